@@ -1,0 +1,20 @@
+"""The error that bad input raises."""
+
+from collections.abc import Iterable
+
+
+class EgvizError(ValueError):
+    """Input that egviz cannot use. The message is one plain-text line that names the cause."""
+
+
+def listing(names: Iterable[str], most: int = 8) -> str:
+    """Names for a message, cut short so that it stays readable."""
+    names = list(names)
+    shown = ", ".join(names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def unknown_variables(unknown: Iterable[str], variables: Iterable[str]) -> EgvizError:
+    return EgvizError(
+        f"The data has no variable named {listing(unknown)}. Its variables are {listing(variables, 12)}."
+    )

@@ -1,0 +1,1 @@
+"""Immutable mixed graphs, Theorem 1, equivalence classes and separation."""

@@ -1,0 +1,55 @@
+"""Chordal undirected graphs, given as each vertex's neighbours and the bit set to work inside."""
+
+from collections.abc import Iterator, Sequence
+
+from egviz.bits import connected_parts, is_clique, lowest, members, shortest_path, union
+
+
+def perfect_order(nb: Sequence[int], within: int) -> Iterator[tuple[int, int]]:
+    """Maximum cardinality search: each vertex with its earlier neighbours.
+
+    The graph is chordal iff every set of earlier neighbours is complete (Tarjan and Yannakakis, 1984).
+    """
+    earlier = 0
+    by_count = [within]  # by_count[k]: the unnumbered vertices with k numbered neighbours
+    while earlier != within:
+        while not by_count[-1]:
+            by_count.pop()
+        v = lowest(by_count[-1])
+        yield v, nb[v] & earlier
+        earlier |= 1 << v
+        by_count[-1] ^= 1 << v
+        by_count.append(0)
+        for k in reversed(range(len(by_count) - 1)):
+            by_count[k + 1] |= by_count[k] & nb[v]
+            by_count[k] &= ~nb[v]
+
+
+def is_chordal(nb: Sequence[int], within: int) -> bool:
+    return all(is_clique(nb, earlier) for _, earlier in perfect_order(nb, within))
+
+
+def perfect_cliques(nb: Sequence[int], within: int) -> list[tuple[int, int]]:
+    """The cliques of a chordal graph in a perfect order, each with its separator (empty for the first)."""
+    cliques: list[tuple[int, int]] = []
+    for v, earlier in perfect_order(nb, within):
+        if cliques and earlier == cliques[-1][0]:
+            cliques[-1] = (earlier | 1 << v, cliques[-1][1])
+        else:
+            cliques.append((earlier | 1 << v, earlier))
+    return cliques
+
+
+def chordless_cycle(nb: Sequence[int], within: int) -> list[int] | None:
+    """A cycle of four or more vertices with no chord, or None if the graph is chordal."""
+    if is_chordal(nb, within):
+        return None
+    for v in members(within):
+        # Such a cycle leaves v's neighbourhood and comes back at a vertex not adjacent to where it left.
+        for outside in connected_parts(nb, within & ~nb[v] & ~(1 << v)):
+            gates = union(nb, outside) & nb[v] & within
+            for a in members(gates):
+                if apart := gates & ~nb[a] & ~(1 << a):
+                    b = lowest(apart)
+                    return [v, *(shortest_path(nb, a, b, outside | 1 << b) or ())]
+    raise AssertionError("a graph that is not chordal has a chordless cycle")

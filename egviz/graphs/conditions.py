@@ -1,0 +1,105 @@
+"""Theorem 1: the four conditions under which a mixed graph is essential."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from egviz.bits import lowest, members, reach, shortest_path, union
+from egviz.errors import EgvizError
+from egviz.graphs.chordal import chordless_cycle
+from egviz.graphs.components import component_masks, ordered_components
+from egviz.graphs.mixed import Edge, MixedGraph
+from egviz.graphs.protection import unprotected_tails
+
+CONDITIONS = {
+    1: "No semi-directed cycle",
+    2: "Chordal components",
+    3: "No flag",
+    4: "Arrows protected",
+}
+
+
+@dataclass(frozen=True)
+class Violation:
+    """A broken `condition` (1 to 4) and the vertices that show it.
+
+    The `witness` lists a cycle in order, a flag a → b – c as (a, b, c), or an arrow as (tail, head).
+    """
+
+    condition: int
+    witness: tuple[str, ...]
+    edges: tuple[Edge, ...]
+
+    def __str__(self) -> str:
+        w = self.witness
+        # A cycle has as many edges as vertices, so its walk returns to the start.
+        walk = w[0] + "".join(
+            f" {'→' if edge.directed else '–'} {w[(k + 1) % len(w)]}" for k, edge in enumerate(self.edges)
+        )
+        match self.condition:
+            case 1:
+                return (
+                    f"{walk} is a semi-directed cycle: it returns to {w[0]} without going against an arrow."
+                )
+            case 2:
+                return f"{walk} is a cycle of {len(w)} lines with no chord."
+            case 3:
+                return f"{walk} is a flag: an arrow meets a line, and {w[0]} and {w[2]} are not adjacent."
+            case _:
+                return f"{walk} is not strongly protected: nothing around it forces its direction."
+
+
+def violations(graph: MixedGraph) -> list[Violation]:
+    """What keeps a graph from being essential; empty iff it is (Theorem 1).
+
+    Every flag and unprotected arrow is listed, and one cycle for each part of the graph that has any.
+
+    >>> print(*violations(MixedGraph.build(arrows=[("a", "b")])))
+    a → b is not strongly protected: nothing around it forces its direction.
+    """
+    return list(each_violation(graph))
+
+
+def each_violation(graph: MixedGraph) -> Iterator[Violation]:
+    yield from _semi_directed_cycles(graph)
+    for tau in component_masks(graph):
+        if cycle := chordless_cycle(graph.nb, tau):
+            yield _walk(graph, 2, cycle, closed=True)
+    for b, parents in enumerate(graph.pa):
+        for a in members(parents):
+            for c in members(graph.nb[b] & ~graph.adj[a]):
+                yield _walk(graph, 3, [a, b, c])
+    for b in range(len(graph.nodes)):
+        for a in unprotected_tails(graph.pa, graph.nb, graph.adj, b):
+            yield _walk(graph, 4, [a, b])
+
+
+def is_essential(graph: MixedGraph) -> bool:
+    return next(each_violation(graph), None) is None
+
+
+def require_essential(graph: MixedGraph) -> None:
+    if violation := next(each_violation(graph), None):
+        raise EgvizError(f"The graph is not essential. {violation}")
+
+
+def _semi_directed_cycles(graph: MixedGraph) -> Iterator[Violation]:
+    if ordered_components(graph) is not None:
+        return
+    forward = [c | n for c, n in zip(graph.ch, graph.nb, strict=True)]
+    backward = [p | n for p, n in zip(graph.pa, graph.nb, strict=True)]
+    left = graph.everything
+    while left:
+        strong = reach(backward, left & -left, reach(forward, left & -left, left))
+        left &= ~strong
+        if heads := union(graph.ch, strong) & strong:
+            b = lowest(heads)
+            a = lowest(graph.pa[b] & strong)
+            back = shortest_path(forward, b, a) or []
+            yield _walk(graph, 1, [a, *back[:-1]], closed=True)
+
+
+def _walk(graph: MixedGraph, condition: int, vertices: list[int], closed: bool = False) -> Violation:
+    names = tuple(graph.nodes[v] for v in vertices)
+    steps = pairwise(names + names[:1] if closed else names)
+    return Violation(condition, names, tuple(edge for a, b in steps if (edge := graph.edge(a, b))))

@@ -1,0 +1,227 @@
+"""A graph with arrows and lines. It need not be essential, or even acyclic."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from egviz.bits import mask_of, members, transpose
+from egviz.errors import EgvizError, unknown_variables
+
+if TYPE_CHECKING:
+    import networkx as nx
+    import pandas as pd
+
+MAX_VERTICES = 50_000
+GRAPH_KEYWORDS = frozenset({"dag", "pdag", "mag", "pag", "graph", "digraph"})
+
+Positions = Mapping[str, tuple[float, float]]
+"""Where each vertex is drawn: x grows to the right and y downwards."""
+
+
+class Edge(NamedTuple):
+    """The arrow a → b if `directed`, else the line a – b."""
+
+    a: str
+    b: str
+    directed: bool
+
+    def __str__(self) -> str:
+        return f"{self.a} {'→' if self.directed else '–'} {self.b}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MixedGraph:
+    """An immutable graph on named vertices. Equality ignores the order of the vertices.
+
+    Algorithms work on bit sets over `nodes`: `pa[v]` holds the parents of vertex v, `ch[v]` its
+    children, `nb[v]` the vertices joined to it by lines, and `adj[v]` all three.
+
+    >>> print(MixedGraph.build("abcd", arrows=[("b", "c")], lines=[("a", "b")]))
+    a -- b; b -> c; d
+    """
+
+    nodes: tuple[str, ...]
+    pa: tuple[int, ...]
+    nb: tuple[int, ...]
+
+    @classmethod
+    def build(
+        cls,
+        nodes: Iterable[str] = (),
+        arrows: Iterable[tuple[str, str]] = (),
+        lines: Iterable[Iterable[str]] = (),
+    ) -> MixedGraph:
+        """A graph from names. Vertices that only an edge mentions come after `nodes`."""
+        edges = [Edge(a, b, True) for a, b in arrows] + [Edge(a, b, False) for a, b in map(sorted, lines)]
+        return cls.from_edges(nodes, edges)
+
+    @classmethod
+    def from_edges(cls, nodes: Iterable[str], edges: Iterable[Edge]) -> MixedGraph:
+        edges = list(edges)
+        names = tuple(dict.fromkeys([*nodes, *(name for edge in edges for name in edge[:2])]))
+        if len(names) > MAX_VERTICES:
+            raise EgvizError(f"The graph has {len(names):,} vertices; the limit is {MAX_VERTICES:,}.")
+        if not all(name.strip() for name in names):
+            raise EgvizError("A vertex needs a name.")
+        index = {name: v for v, name in enumerate(names)}
+        pa, nb = [0] * len(names), [0] * len(names)
+        for a, b, directed in edges:
+            u, v = index[a], index[b]
+            if u == v:
+                raise EgvizError(f"An edge cannot join {a} to itself.")
+            if directed:
+                pa[v] |= 1 << u
+            else:
+                nb[u] |= 1 << v
+                nb[v] |= 1 << u
+            if nb[u] >> v & 1 and (pa[v] >> u | pa[u] >> v) & 1:
+                raise EgvizError(f"{a} and {b} are joined by both a line and an arrow; keep one.")
+        return cls(names, tuple(pa), tuple(nb))
+
+    @cached_property
+    def ch(self) -> tuple[int, ...]:
+        return tuple(transpose(self.pa))
+
+    @cached_property
+    def adj(self) -> tuple[int, ...]:
+        return tuple(p | c | n for p, c, n in zip(self.pa, self.ch, self.nb, strict=True))
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        return {name: v for v, name in enumerate(self.nodes)}
+
+    @property
+    def everything(self) -> int:
+        """The bit set of all vertices."""
+        return (1 << len(self.nodes)) - 1
+
+    def index(self, name: str) -> int:
+        if name not in self._index:
+            raise EgvizError(f"The graph has no vertex named {name}.")
+        return self._index[name]
+
+    def mask(self, names: Iterable[str]) -> int:
+        return mask_of(map(self.index, names))
+
+    def names(self, mask: int) -> tuple[str, ...]:
+        return tuple(self.nodes[v] for v in members(mask))
+
+    @cached_property
+    def edges(self) -> tuple[Edge, ...]:
+        """The lines and then the arrows, each in the order of `nodes`."""
+        nodes = list(enumerate(self.nodes))
+        lines = [Edge(a, b, False) for u, a in nodes for b in self.names(self.nb[u] >> u << u)]
+        return (*lines, *(Edge(a, b, True) for u, a in nodes for b in self.names(self.ch[u])))
+
+    @cached_property
+    def arrows(self) -> frozenset[tuple[str, str]]:
+        return frozenset((a, b) for a, b, directed in self.edges if directed)
+
+    @cached_property
+    def lines(self) -> frozenset[frozenset[str]]:
+        return frozenset(frozenset((a, b)) for a, b, directed in self.edges if not directed)
+
+    def edge(self, a: str, b: str) -> Edge | None:
+        """The edge between two vertices, whichever way it points."""
+        u, v = self.index(a), self.index(b)
+        if self.pa[v] >> u & 1:
+            return Edge(a, b, True)
+        if self.pa[u] >> v & 1:
+            return Edge(b, a, True)
+        return Edge(self.nodes[min(u, v)], self.nodes[max(u, v)], False) if self.nb[u] >> v & 1 else None
+
+    def with_edge(self, edge: Edge) -> MixedGraph:
+        """This graph with `edge` in place of whatever joined its ends."""
+        return self.from_edges(self.nodes, [*self._edges_except(edge.a, edge.b), edge])
+
+    def without_edge(self, a: str, b: str) -> MixedGraph:
+        return self.from_edges(self.nodes, self._edges_except(a, b))
+
+    def _edges_except(self, a: str, b: str) -> list[Edge]:
+        return [edge for edge in self.edges if {edge.a, edge.b} != {a, b}]
+
+    def induced(self, names: Iterable[str]) -> MixedGraph:
+        """The subgraph on `names`, in that order."""
+        kept = dict.fromkeys(names)
+        return self.from_edges(kept, [e for e in self.edges if e.a in kept and e.b in kept])
+
+    def renamed(self, new_names: Mapping[str, str]) -> MixedGraph:
+        nodes = [new_names.get(name, name) for name in self.nodes]
+        if repeated := [name for name, count in Counter(nodes).items() if count > 1]:
+            raise EgvizError(f"Two vertices cannot both be named {repeated[0]}.")
+        return MixedGraph(self.build(nodes).nodes, self.pa, self.nb)
+
+    def over(self, variables: Sequence[str]) -> MixedGraph:
+        """This graph on the data's variables, in their order. Those it leaves out are isolated."""
+        if self.nodes == tuple(variables):
+            return self
+        known = set(variables)
+        if unknown := [name for name in self.nodes if name not in known]:
+            raise unknown_variables(unknown, variables)
+        return self.from_edges(variables, self.edges)
+
+    def skeleton(self) -> MixedGraph:
+        """The same adjacencies, all as lines."""
+        return MixedGraph(self.nodes, (0,) * len(self.nodes), self.adj)
+
+    def to_networkx(self) -> nx.DiGraph[str]:
+        """A digraph whose edges have a `kind`, "arrow" or "line". A line runs both ways."""
+        import networkx as nx
+
+        digraph: nx.DiGraph[str] = nx.DiGraph()
+        digraph.add_nodes_from(self.nodes)
+        for a, b, directed in self.edges:
+            digraph.add_edges_from(
+                [(a, b)] if directed else [(a, b), (b, a)], kind="arrow" if directed else "line"
+            )
+        return digraph
+
+    def to_pandas(self) -> pd.DataFrame:
+        """One row per edge: `from`, `to` and `kind`."""
+        import pandas as pd
+
+        rows = [(a, b, "arrow" if directed else "line") for a, b, directed in self.edges]
+        return pd.DataFrame(rows, columns=["from", "to", "kind"])
+
+    @cached_property
+    def _identity(self) -> tuple[object, ...]:
+        return frozenset(self.nodes), self.arrows, self.lines
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, MixedGraph):
+            return NotImplemented
+        if self.nodes == other.nodes:
+            return self.pa == other.pa and self.nb == other.nb
+        return self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # Workers need the three fields, not the cached views.
+        return MixedGraph, (self.nodes, self.pa, self.nb)
+
+    def __str__(self) -> str:
+        edges = [f"{quoted(a)} {'->' if directed else '--'} {quoted(b)}" for a, b, directed in self.edges]
+        isolated = [quoted(name) for name, adjacent in zip(self.nodes, self.adj, strict=True) if not adjacent]
+        return "; ".join(edges + isolated)
+
+    def __repr__(self) -> str:
+        return f"parse_graph({str(self)!r})"
+
+    def _repr_svg_(self) -> str:
+        from egviz.plots.svg import graph_svg
+
+        return graph_svg(self)
+
+
+def quoted(name: str) -> str:
+    """A name as DAGitty's syntax writes it."""
+    if re.fullmatch(r"[A-Za-z0-9_.]+", name) and name.lower() not in GRAPH_KEYWORDS:
+        return name
+    return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'

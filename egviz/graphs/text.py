@@ -1,0 +1,168 @@
+"""Read DAGitty's syntax, which is also what `str(graph)` writes."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import NoReturn
+
+from egviz.errors import EgvizError
+from egviz.graphs.mixed import GRAPH_KEYWORDS, Edge, MixedGraph, Positions
+
+MAX_NESTING = 50
+MAX_EDGES = 500_000
+
+_TOKEN = re.compile(
+    r"""(?P<skip>[\s;,\ufeff]+|\#[^\n]*|https?://\S+)
+      | (?P<quoted>"(?:[^"\\]|\\.)*"|“[^”]*”)
+      | (?P<refused><-+>|↔|[<@]?-+@|@-+>?|(?<=\s)(?:o-+[o>]?|<?-+o)(?=\s))
+      | (?P<right>-{1,2}>|→) | (?P<left><-{1,2}|←) | (?P<line>-{2,3}|[–—]|(?<=\s)-(?=\s))
+      | (?P<mark>[{}\[\]=])
+      | (?P<name>(?:[\w.]|[^\x00-\x7f\s→←↔–—“”])+)""",
+    re.VERBOSE | re.DOTALL,
+)
+_EDGES = ("right", "left", "line")
+
+
+@dataclass(frozen=True)
+class _Token:
+    kind: str
+    text: str
+    start: int
+
+
+def parse_graph(text: str) -> MixedGraph:
+    """Any mixed graph from text: `a -- b` is a line, `a -> b` an arrow and `a` alone a vertex.
+
+    >>> sorted(parse_graph("a -> {b c}; c <- d").arrows)
+    [('a', 'b'), ('a', 'c'), ('d', 'c')]
+    """
+    return parse_drawing(text)[0]
+
+
+def parse_drawing(text: str) -> tuple[MixedGraph, Positions]:
+    """The graph, and the positions of those vertices that have `[pos="x,y"]`."""
+    parser = _Parser(text)
+    parser.document()
+    return MixedGraph.from_edges(parser.nodes, parser.edges), parser.positions
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        self.nodes: dict[str, None] = {}
+        self.edges: list[Edge] = []
+        self.positions: dict[str, tuple[float, float]] = {}
+        self._text = text
+        self._tokens = self._scan()[::-1]
+
+    def document(self) -> None:
+        first = self._peek()
+        if first.kind == "name" and first.text.lower() in GRAPH_KEYWORDS:
+            titled = self._peek(1).kind in ("name", "quoted")
+            if self._peek(1 + titled).kind == "{":
+                del self._tokens[-1 - titled :]
+        self._statements("end", 0)
+
+    def _statements(self, closer: str, depth: int) -> list[str]:
+        mentioned: list[str] = []
+        while self._peek().kind != closer:
+            if self._peek().kind == "end":
+                self._fail(self._peek().start, "a { is never closed")
+            if self._peek(1).kind == "=":
+                self._attribute()
+            else:
+                mentioned += self._chain(depth)
+        self._tokens.pop()
+        return list(dict.fromkeys(mentioned))
+
+    def _chain(self, depth: int) -> list[str]:
+        left = self._operand(depth)
+        mentioned = list(left)
+        if self._peek().kind == "[":
+            self._place(left, self._attributes())
+        while self._peek().kind in _EDGES:
+            edge = self._tokens.pop()
+            between = self._text[edge.start : self._peek().start]
+            if ";" in between or self._peek().kind == "end":
+                self._fail(edge.start, f"{edge.text} needs a vertex after it")
+            right = self._operand(depth)
+            if len(self.edges) + len(left) * len(right) > MAX_EDGES:
+                self._fail(edge.start, f"the graph passes the limit of {MAX_EDGES:,} edges")
+            tails, heads = (right, left) if edge.kind == "left" else (left, right)
+            self.edges += [Edge(a, b, edge.kind != "line") for a in tails for b in heads]
+            mentioned += right
+            left = right
+            if self._peek().kind == "[":
+                self._attributes()
+        return mentioned
+
+    def _operand(self, depth: int) -> list[str]:
+        if self._peek().kind == "{":
+            if depth >= MAX_NESTING:
+                self._fail(self._peek().start, f"braces nest deeper than the limit of {MAX_NESTING}")
+            self._tokens.pop()
+            return self._statements("}", depth + 1)
+        name = self._word("a vertex")
+        self.nodes[name] = None
+        return [name]
+
+    def _attributes(self) -> dict[str, str]:
+        self._tokens.pop()
+        found = {}
+        while self._peek().kind != "]":
+            key, value = self._attribute()
+            found[key] = value
+        self._tokens.pop()
+        return found
+
+    def _attribute(self) -> tuple[str, str]:
+        key = self._word("an attribute or ]")
+        if self._peek().kind != "=":
+            return key, ""
+        self._tokens.pop()
+        return key, self._word(f"a value for {key}")
+
+    def _place(self, names: list[str], attributes: dict[str, str]) -> None:
+        if "pos" not in attributes:
+            return
+        try:
+            x, y = map(float, attributes["pos"].split(","))
+        except ValueError:
+            x = y = math.nan
+        if not math.isfinite(x + y):
+            self._fail(self._peek().start, f'pos="{attributes["pos"]}" is not two numbers')
+        self.positions.update(dict.fromkeys(names, (x, y)))
+
+    def _word(self, wanted: str) -> str:
+        token = self._peek()
+        if token.kind not in ("name", "quoted"):
+            self._fail(token.start, f"expected {wanted} but found {token.text or 'the end'}")
+        self._tokens.pop()
+        return token.text if token.kind == "name" else re.sub(r'\\(["\\])', r"\1", token.text[1:-1])
+
+    def _peek(self, ahead: int = 0) -> _Token:
+        return self._tokens[max(len(self._tokens) - 1 - ahead, 0)]
+
+    def _scan(self) -> list[_Token]:
+        tokens, at = [], 0
+        while at < len(self._text):
+            match = _TOKEN.match(self._text, at)
+            if match is None:
+                found = self._text[at]
+                if found in '"“':
+                    self._fail(at, "a quotation mark is never closed")
+                self._fail(
+                    at, f"unexpected {found!r}; write edges as -- or ->, and put such a name in double quotes"
+                )
+            if match.lastgroup == "refused":
+                kind = "bidirected" if match[0][0] in "<↔" and match[0][-1] in ">↔" else "circle"
+                self._fail(at, f"{match[0]} is a {kind} edge, which has no meaning in an essential graph")
+            if match.lastgroup != "skip":
+                tokens.append(
+                    _Token(match[0] if match.lastgroup == "mark" else str(match.lastgroup), match[0], at)
+                )
+            at = match.end()
+        return [*tokens, _Token("end", "", at)]
+
+    def _fail(self, at: int, problem: str) -> NoReturn:
+        line, column = self._text.count("\n", 0, at) + 1, at - self._text.rfind("\n", 0, at)
+        raise EgvizError(f"Graph text, line {line}, column {column}: {problem}.")
