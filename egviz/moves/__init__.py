@@ -1,0 +1,1 @@
+"""Perlman's eight transformations and the inclusion boundary."""
