@@ -1,0 +1,1 @@
+"""Coded tables, counting and simulation."""

@@ -1,0 +1,43 @@
+"""A DAG with its conditional probability tables, and forward sampling from it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from egviz.bits import members
+from egviz.data.table import Floats, Ints, Table
+from egviz.errors import EgvizError
+from egviz.graphs.essential import topological_order
+from egviz.graphs.mixed import MixedGraph
+
+MAX_SAMPLED_CELLS = 200_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class BayesianNetwork:
+    """`tables[v]` has an axis for each parent of v, in the order of `dag.nodes`, and a last axis for v."""
+
+    dag: MixedGraph
+    levels: tuple[tuple[str, ...], ...]
+    tables: tuple[Floats, ...]
+
+    def sample(self, rows: int, seed: int = 0) -> Table:
+        """Draw records, parents first. With one seed, a longer sample extends a shorter one."""
+        count = len(self.levels)
+        if rows < 0 or seed < 0:
+            raise EgvizError("The number of rows and the seed cannot be negative.")
+        if rows * count > MAX_SAMPLED_CELLS:
+            raise EgvizError(f"A sample holds at most {MAX_SAMPLED_CELLS:,} values (rows times variables).")
+        codes = np.zeros((count, rows), dtype=np.min_scalar_type(max(map(len, self.levels), default=1)))
+        for v in topological_order(self.dag):
+            parents = [codes[p] for p in members(self.dag.pa[v])]
+            codes[v] = draw_levels(self.tables[v], parents, np.random.default_rng([seed, v]).random(rows))
+        return Table.from_codes(dict(zip(self.dag.nodes, self.levels, strict=True)), codes)
+
+
+def draw_levels(table: Floats, parents: Sequence[Ints], uniforms: Floats) -> Ints:
+    """A level for each record, by inverting the distribution that its parents' levels select."""
+    thresholds = table.cumsum(axis=-1)[..., :-1][tuple(parents)]
+    levels: Ints = (uniforms[:, None] >= thresholds).sum(axis=1)
+    return levels

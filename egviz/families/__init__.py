@@ -1,0 +1,1 @@
+"""Model families beyond essential graphs: log-linear, Gaussian and regression."""

@@ -1,0 +1,1 @@
+"""Plotly figures, pyvis networks, SVG and TikZ."""

@@ -1,0 +1,1 @@
+"""Subset marginals, exponent maps, Bayes factors and independence tests."""

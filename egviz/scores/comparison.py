@@ -1,0 +1,85 @@
+"""The Bayes factor of one essential graph against another, and the independence tests inside it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from egviz.errors import EgvizError
+from egviz.graphs.conditions import require_essential
+from egviz.graphs.mixed import MixedGraph
+from egviz.graphs.separation import Independence
+from egviz.moves.chain import statements_between
+from egviz.moves.move import Move
+from egviz.scores.classical import ClassicalTest
+from egviz.scores.exponents import Exponents, graph_exponents, ratio
+from egviz.scores.subset import SubsetScore
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """h against g, on the same vertices. Without a `score`, only the symbolic part is known."""
+
+    g: MixedGraph
+    h: MixedGraph
+    score: SubsetScore | None = None
+    move: Move | None = None
+
+    @cached_property
+    def _exponents(self) -> Exponents:
+        return ratio(graph_exponents(self.h), graph_exponents(self.g))
+
+    @property
+    def exponents(self) -> dict[frozenset[str], int]:
+        """The power of each subset marginal in f(D|h) / f(D|g), after cancelling."""
+        return {frozenset(self.g.names(subset)): power for subset, power in self._exponents.items()}
+
+    @cached_property
+    def log_bayes_factor(self) -> float | None:
+        """log f(D|h) - log f(D|g), exactly; positive values favour h."""
+        return None if self.score is None else self._under(self.score)
+
+    @property
+    def log_prior_odds(self) -> float:
+        return 0.0 if self.score is None else self.score.log_prior(self.h) - self.score.log_prior(self.g)
+
+    @cached_property
+    def tests(self) -> tuple[Independence, ...]:
+        """Elementary statements whose Bayes factors multiply to this one."""
+        return self.move.tests if self.move else statements_between(self.g, self.h)
+
+    @property
+    def nested(self) -> bool:
+        """Whether one model is the other with further independences."""
+        return len({test.asserted for test in self.tests}) == 1
+
+    @cached_property
+    def classical_test(self) -> ClassicalTest | None:
+        """The test of the smaller model within the larger, if the two are nested and there is data."""
+        return self.score.classical_test(self.tests) if self.score and self.nested else None
+
+    def by_prior_size(self) -> dict[float, float]:
+        """The log Bayes factor under priors of several sizes."""
+        if self.score is None:
+            raise EgvizError("A Bayes factor needs data: give compare a score.")
+        return {size: self._under(self.score.with_prior_size(size)) for size in self.score.prior_sizes()}
+
+    def _under(self, score: SubsetScore) -> float:
+        return score.log_product(self._exponents)
+
+
+def compare(g: MixedGraph, h: MixedGraph, score: SubsetScore | None = None) -> Comparison:
+    """Weigh h against g (section 6). Variables that either leaves out are isolated in it.
+
+    >>> from egviz.graphs.figure1 import FIGURE_1
+    >>> print(*compare(FIGURE_1["G"], FIGURE_1["G1"]).tests)
+    b ⫫ c | a
+    """
+    require_essential(g)
+    require_essential(h)
+    names = score.names if score else tuple(dict.fromkeys(g.nodes + h.nodes))
+    return Comparison(g.over(names), h.over(names), score)
+
+
+def weigh_move(move: Move, score: SubsetScore | None = None) -> Comparison:
+    """The evidence for a move, with the move's own chain of statements."""
+    names = score.names if score else move.source.nodes
+    return Comparison(move.source.over(names), move.result.over(names), score, move)

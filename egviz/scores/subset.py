@@ -1,0 +1,80 @@
+"""What every score of essential graphs shares: it is one cached function of a subset of the variables."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Self
+
+from egviz.errors import EgvizError
+from egviz.graphs.conditions import require_essential
+from egviz.graphs.mixed import MixedGraph
+from egviz.graphs.separation import Independence
+from egviz.moves.move import Move
+from egviz.scores.classical import ClassicalTest
+from egviz.scores.exponents import Exponents, graph_exponents
+
+MAX_CACHED_SUBSETS = 500_000
+
+
+class SubsetScore(ABC):
+    """log f(D|G) for essential graphs on `names`, with the model prior p(G) ∝ exp(-edge_penalty × edges)."""
+
+    def __init__(self, names: tuple[str, ...], rows: int, prior_size: float, edge_penalty: float) -> None:
+        if not math.isfinite(edge_penalty):
+            raise EgvizError("The penalty per edge must be a finite number.")
+        self.names = names
+        self.rows = rows
+        self.prior_size = prior_size
+        self.edge_penalty = edge_penalty
+        self._cache: dict[int, float] = {}
+
+    @abstractmethod
+    def compute(self, subset: int) -> float:
+        """log f(D_A) of the saturated model on a non-empty bit set over `names`, without the cache."""
+
+    @abstractmethod
+    def with_prior_size(self, size: float) -> Self:
+        """The same score of the same data under a prior of another size."""
+
+    @abstractmethod
+    def prior_sizes(self) -> Sequence[float]:
+        """The sizes at which to show how a conclusion depends on the prior."""
+
+    @abstractmethod
+    def classical_test(self, statements: Sequence[Independence]) -> ClassicalTest:
+        """The likelihood ratio test of one statement, or of a chain of them between nested models."""
+
+    def log_marginal(self, subset: int) -> float:
+        value = self._cache.get(subset)
+        if value is None:
+            if len(self._cache) >= MAX_CACHED_SUBSETS:
+                self._cache.clear()
+            value = self._cache[subset] = self.compute(subset) if subset else 0.0
+        return value
+
+    def log_product(self, exponents: Exponents) -> float:
+        return math.fsum(power * self.log_marginal(subset) for subset, power in exponents.items())
+
+    def __call__(self, graph: MixedGraph) -> float:
+        """log f(D|G), by equation (19). Variables that the graph leaves out are isolated."""
+        require_essential(graph)
+        return self.log_product(graph_exponents(graph.over(self.names)))
+
+    def log_prior(self, graph: MixedGraph) -> float:
+        """log p(G), up to a constant."""
+        return -self.edge_penalty * len(graph.edges)
+
+    def log_score(self, graph: MixedGraph) -> float:
+        """sc(G|D) of equation (9)."""
+        return self(graph) + self.log_prior(graph)
+
+    def log_bayes_factor(self, move: Move) -> float:
+        """For a move on a graph over `names`, from only the subsets that it changes."""
+        f, total = self.log_marginal, 0.0
+        for a, b, given in move.statements:
+            total += f(given | 1 << a) + f(given | 1 << b) - f(given) - f(given | 1 << a | 1 << b)
+        return total if move.removes else -total
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A worker refills the cache faster than it could receive it.
+        return {**self.__dict__, "_cache": {}}

@@ -1,0 +1,1 @@
+"""Model spaces, the algorithms that search them, and summaries of what they find."""

@@ -1,0 +1,1 @@
+"""The user's work as plain state with pure transitions."""
