@@ -1,0 +1,1 @@
+"""The spaces of the families other than essential graphs."""
