@@ -63,7 +63,7 @@ class Comparison:
         return {size: self._under(self.score.with_prior_size(size)) for size in self.score.prior_sizes()}
 
     def _under(self, score: SubsetScore) -> float:
-        return score.log_product(self._exponents)
+        return score.log_product(self._exponents, self.g.nodes)
 
 
 def compare(g: MixedGraph, h: MixedGraph, score: SubsetScore | None = None) -> Comparison:
@@ -75,11 +75,12 @@ def compare(g: MixedGraph, h: MixedGraph, score: SubsetScore | None = None) -> C
     """
     require_essential(g)
     require_essential(h)
-    names = score.names if score else tuple(dict.fromkeys(g.nodes + h.nodes))
+    names = tuple(dict.fromkeys(g.nodes + h.nodes))
+    if score:
+        score.require_variables(names)
     return Comparison(g.over(names), h.over(names), score)
 
 
 def weigh_move(move: Move, score: SubsetScore | None = None) -> Comparison:
     """The evidence for a move, with the move's own chain of statements."""
-    names = score.names if score else move.source.nodes
-    return Comparison(move.source.over(names), move.result.over(names), score, move)
+    return Comparison(move.source, move.result, score, move)

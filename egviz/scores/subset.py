@@ -2,10 +2,12 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import Any, Self
 
-from egviz.errors import EgvizError
+from egviz.bits import union
+from egviz.errors import EgvizError, unknown_variables
 from egviz.graphs.conditions import require_essential
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.separation import Independence
@@ -27,6 +29,7 @@ class SubsetScore(ABC):
         self.prior_size = prior_size
         self.edge_penalty = edge_penalty
         self._cache: dict[int, float] = {}
+        self._translation: tuple[tuple[str, ...], list[int]] = (), []
 
     @abstractmethod
     def compute(self, subset: int) -> float:
@@ -52,13 +55,18 @@ class SubsetScore(ABC):
             value = self._cache[subset] = self.compute(subset) if subset else 0.0
         return value
 
-    def log_product(self, exponents: Exponents) -> float:
-        return math.fsum(power * self.log_marginal(subset) for subset, power in exponents.items())
+    def log_product(self, exponents: Exponents, nodes: tuple[str, ...] | None = None) -> float:
+        """log ∏ f(D_A)^e(A), for bit sets over `nodes`, which are `names` unless given."""
+        f = self._marginal_over(nodes or self.names)
+        return math.fsum(power * f(subset) for subset, power in exponents.items())
 
     def __call__(self, graph: MixedGraph) -> float:
         """log f(D|G), by equation (19). Variables that the graph leaves out are isolated."""
         require_essential(graph)
-        return self.log_product(graph_exponents(graph.over(self.names)))
+        drawn = self.log_product(graph_exponents(graph), graph.nodes)
+        if len(graph.nodes) == len(self.names):
+            return drawn
+        return drawn + math.fsum(self._alone[name] for name in self._alone.keys() - graph.nodes)
 
     def log_prior(self, graph: MixedGraph) -> float:
         """log p(G), up to a constant."""
@@ -69,11 +77,33 @@ class SubsetScore(ABC):
         return self(graph) + self.log_prior(graph)
 
     def log_bayes_factor(self, move: Move) -> float:
-        """For a move on a graph over `names`, from only the subsets that it changes."""
-        f, total = self.log_marginal, 0.0
+        """The log Bayes factor of a move, from only the subsets that it changes."""
+        f, total = self._marginal_over(move.source.nodes), 0.0
         for a, b, given in move.statements:
             total += f(given | 1 << a) + f(given | 1 << b) - f(given) - f(given | 1 << a | 1 << b)
         return total if move.removes else -total
+
+    def require_variables(self, names: Iterable[str]) -> None:
+        if unknown := [name for name in names if name not in self._index]:
+            raise unknown_variables(unknown, self.names)
+
+    def _marginal_over(self, nodes: tuple[str, ...]) -> Callable[[int], float]:
+        if nodes == self.names:
+            return self.log_marginal
+        known, bits = self._translation
+        if known != nodes:
+            self.require_variables(nodes)
+            bits = [1 << self._index[name] for name in nodes]
+            self._translation = nodes, bits
+        return lambda subset: self.log_marginal(union(bits, subset))
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        return {name: v for v, name in enumerate(self.names)}
+
+    @cached_property
+    def _alone(self) -> dict[str, float]:
+        return {name: self.compute(1 << v) for name, v in self._index.items()}
 
     def __getstate__(self) -> dict[str, Any]:
         # A worker refills the cache faster than it could receive it.

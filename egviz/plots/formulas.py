@@ -1,0 +1,112 @@
+"""The paper's formulas for given graphs, as LaTeX that KaTeX also reads, and as plain text."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from egviz.graphs.cliques import chain_components
+from egviz.graphs.mixed import MixedGraph
+from egviz.graphs.separation import Independence
+from egviz.scores.comparison import Comparison
+
+_ESCAPES = str.maketrans(
+    {c: "\\" + c for c in "#$%&_{}"}
+    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "-": "{-}"}
+    | dict.fromkeys(map(chr, [*range(32), 127]), " ")
+)
+
+Factor = tuple[tuple[str, ...], tuple[str, ...]]
+"""f(D_R | D_S) as the names in R and in S."""
+
+
+def escape_latex(text: str) -> str:
+    """Text that LaTeX prints as it is, in text mode."""
+    return text.translate(_ESCAPES)
+
+
+def name_latex(name: str) -> str:
+    return name if len(name) == 1 and name.isascii() and name.isalpha() else rf"\text{{{escape_latex(name)}}}"
+
+
+def set_latex(names: Iterable[str]) -> str:
+    return ",".join(map(name_latex, names))
+
+
+def statement_latex(statement: Independence) -> str:
+    given = rf" \mid {set_latex(sorted(statement.given))}" if statement.given else ""
+    return rf"{name_latex(statement.a)} \perp\!\!\!\perp {name_latex(statement.b)}{given}"
+
+
+def factors(graph: MixedGraph) -> list[Factor]:
+    """Equation (24): each clique's new vertices, given its separator and its component's parents."""
+    return [
+        (
+            tuple(v for v in clique if v not in separator),
+            tuple(sorted(separator + tau.parents, key=graph.index)),
+        )
+        for tau in chain_components(graph)
+        for clique, separator in zip(tau.cliques, ((), *tau.separators), strict=True)
+    ]
+
+
+def factor_latex(factor: Factor) -> str:
+    new, given = factor
+    return rf"f({set_latex(new)} \mid {set_latex(given)})" if given else f"f({set_latex(new)})"
+
+
+def factorisation_latex(graph: MixedGraph) -> str:
+    """f(D|G) by equation (24), writing f(a | b) for f(D_a | D_b).
+
+    >>> from egviz import parse_graph
+    >>> print(factorisation_latex(parse_graph("a -> c <- b")))
+    f(a)\\, f(b)\\, f(c \\mid a,b)
+    """
+    return _product(map(factor_latex, factors(graph)))
+
+
+def uncancelled_latex(step: Comparison, most: int = 8) -> str:
+    """The ratio of both factorisations. Past `most` factors, those they share are written as dots."""
+    above, below = factors(step.h), factors(step.g)
+    shared = set(above) & set(below) if max(len(above), len(below)) > most else set()
+    top, bottom = (
+        _product([factor_latex(f) for f in side if f not in shared] + [r"\cdots"] * bool(shared))
+        for side in (above, below)
+    )
+    return rf"\frac{{{top}}}{{{bottom}}}"
+
+
+def cancelled_latex(step: Comparison) -> str:
+    """The Bayes factor as a ratio of subset marginals, as in equation (25)."""
+    top, bottom = (
+        _product(f"f({set_latex(names)})" + f"^{{{power}}}" * (power > 1) for names, power in side)
+        for side in _sides(step.exponents, step.g.nodes)
+    )
+    return rf"\frac{{{top}}}{{{bottom}}}" if step.exponents else "1"
+
+
+def cancelled_text(step: Comparison) -> str:
+    """The same ratio for a terminal.
+
+    >>> from egviz import FIGURE_1, compare
+    >>> cancelled_text(compare(FIGURE_1["G"], FIGURE_1["G1"]))
+    'f(a,b) f(a,c) / (f(a) f(a,b,c))'
+    """
+    top, bottom = (
+        [f"f({','.join(names)})" + f"^{power}" * (power > 1) for names, power in side]
+        for side in _sides(step.exponents, step.g.nodes)
+    )
+    below = f"({' '.join(bottom)})" if len(bottom) > 1 else "".join(bottom)
+    return f"{' '.join(top)} / {below}" if step.exponents else "1"
+
+
+def _sides(
+    exponents: Mapping[frozenset[str], int], order: Sequence[str]
+) -> list[list[tuple[list[str], int]]]:
+    """The numerator's and the denominator's subsets with their powers, small subsets first."""
+    rank = {name: k for k, name in enumerate(order)}
+    terms = [(sorted(subset, key=rank.__getitem__), power) for subset, power in exponents.items()]
+    terms.sort(key=lambda term: (len(term[0]), [rank[name] for name in term[0]]))
+    return [[(names, sign * power) for names, power in terms if sign * power > 0] for sign in (1, -1)]
+
+
+def _product(terms: Iterable[str]) -> str:
+    return r"\, ".join(terms) or "1"

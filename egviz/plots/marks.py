@@ -1,0 +1,66 @@
+"""What to emphasise in a picture of a graph. The canvas and the SVG writer both draw from this."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from egviz.graphs.components import component_masks
+from egviz.graphs.conditions import Violation
+from egviz.graphs.mixed import Edge, MixedGraph
+from egviz.plots.palette import STROKES, Role, Stroke
+
+Pair = frozenset[str]
+
+
+@dataclass(frozen=True)
+class Marks:
+    """Strokes and labels by vertex or pair, `ghosts` to draw though the graph lacks them, and groups to shade.
+
+    With `shaded` None, the chain components of two or more vertices are shaded.
+    """
+
+    nodes: Mapping[str, Stroke] = field(default_factory=dict)
+    edges: Mapping[Pair, Stroke] = field(default_factory=dict)
+    labels: Mapping[Pair, str] = field(default_factory=dict)
+    ghosts: tuple[Edge, ...] = ()
+    shaded: tuple[tuple[str, ...], ...] | None = None
+
+    def plus(self, role: Role, nodes: Iterable[str] = (), edges: Iterable[Iterable[object]] = ()) -> Self:
+        """These marks with more vertices and edges (`Edge`s or pairs of names) drawn in a role."""
+        pairs = (frozenset(map(str, tuple(edge)[:2])) for edge in edges)
+        return replace(
+            self,
+            nodes={**self.nodes, **dict.fromkeys(nodes, STROKES[role])},
+            edges={**self.edges, **dict.fromkeys(pairs, STROKES[role])},
+        )
+
+    def strokes(self, graph: MixedGraph) -> Iterator[tuple[Edge, Stroke | None, str]]:
+        """Each edge to draw, with its stroke if it is marked, and its label."""
+        for edge in (*graph.edges, *self.ghosts):
+            pair = frozenset((edge.a, edge.b))
+            yield edge, self.edges.get(pair), self.labels.get(pair, "")
+
+    def groups(self, graph: MixedGraph) -> tuple[tuple[str, ...], ...]:
+        if self.shaded is not None:
+            return self.shaded
+        return tuple(graph.names(tau) for tau in component_masks(graph) if tau.bit_count() > 1)
+
+
+PLAIN = Marks()
+
+
+def differences(before: MixedGraph, after: MixedGraph) -> Marks:
+    """Marks for a picture of `after`: new edges thick, removed ones dashed, redirected ones in orange."""
+    old, new = ({frozenset(edge[:2]): edge for edge in graph.edges} for graph in (before, after))
+    removed = tuple(edge for pair, edge in old.items() if pair not in new and pair <= set(after.nodes))
+    shared = [(old[pair], edge) for pair, edge in new.items() if pair in old]
+    return (
+        Marks(ghosts=removed)
+        .plus("removed", edges=removed)
+        .plus("added", edges=new.keys() - old.keys())
+        .plus("changed", edges=[now for was, now in shared if was != now and (was.directed or now.directed)])
+    )
+
+
+def witness(violation: Violation, marks: Marks = PLAIN) -> Marks:
+    return marks.plus("witness", violation.witness, violation.edges)

@@ -1,0 +1,39 @@
+"""One meaning for each colour, from Okabe and Ito's colour-blind-safe set. All read on light and dark."""
+
+from typing import Literal, NamedTuple
+
+BLUE = "#2F81C4"  # what the user is looking at: a selection, a main series
+SKY = "#56B4E9"  # what supports it: a conditioning set, a protecting configuration
+GREEN = "#009E73"  # added, in favour, positive
+VERMILLION = "#D55E00"  # removed, against, negative
+ORANGE = "#E69F00"  # changed in direction
+PINK = "#CC5FA0"  # the witness of a fault
+GREY = "#8A8F98"  # context and reference lines
+
+# For telling several series apart, together with DASHES or a label.
+SERIES = (BLUE, ORANGE, GREEN, PINK, SKY, VERMILLION, GREY)
+DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
+
+Role = Literal["selected", "support", "added", "removed", "changed", "witness", "faint"]
+
+
+class Stroke(NamedTuple):
+    colour: str
+    width: float
+    dashes: tuple[int, ...] = ()
+
+
+STROKES: dict[Role, Stroke] = {
+    "selected": Stroke(BLUE, 5),
+    "support": Stroke(SKY, 3.5),
+    "added": Stroke(GREEN, 5),
+    "removed": Stroke(VERMILLION, 3, (9, 8)),
+    "changed": Stroke(ORANGE, 3.5),
+    "witness": Stroke(PINK, 5.5),
+    "faint": Stroke(GREY, 1, (2, 5)),
+}
+
+
+def translucent(colour: str, opacity: float) -> str:
+    red, green, blue = bytes.fromhex(colour[1:])
+    return f"rgba({red},{green},{blue},{opacity:g})"
