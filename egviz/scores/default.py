@@ -1,0 +1,23 @@
+"""The score that suits the data."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from egviz.data.covariance import Covariance
+from egviz.data.table import Table, as_table
+from egviz.scores.bdeu import BDeu
+from egviz.scores.wishart import Wishart
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def default_score(
+    data: Table | Covariance | pd.DataFrame, ess: float = 1.0, delta: float = 3.0, edge_penalty: float = 0.0
+) -> BDeu | Wishart:
+    """The Wishart score if every variable is a measurement, and otherwise BDeu, which bins measurements."""
+    if isinstance(data, Covariance):
+        return Wishart(data, delta, edge_penalty)
+    table = as_table(data)
+    return Wishart(table, delta, edge_penalty) if table.continuous else BDeu(table, ess, edge_penalty)
