@@ -58,7 +58,9 @@ class Constraints:
             forbidden += [*known.forbidden_adjacencies, *((a, b) for a, b in barred if (b, a) in barred)]
             forbidden += [pair for k in known.closed_tiers for pair in combinations(known.tiers[k], 2)]
         must = MixedGraph.build(names, lines=required)
-        found = cls(names, must.mask(settings.explanatory), must.nb, MixedGraph.build(names, lines=forbidden).nb)
+        found = cls(
+            names, must.mask(settings.explanatory), must.nb, MixedGraph.build(names, lines=forbidden).nb
+        )
         found.check(found.required)
         return found
 

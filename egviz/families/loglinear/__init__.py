@@ -1,0 +1,1 @@
+"""Hierarchical log-linear models under the generalised hyper Dirichlet prior."""

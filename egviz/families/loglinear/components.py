@@ -1,0 +1,90 @@
+"""A model's prime components, which are fitted one at a time."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from egviz.bits import mask_of, members
+from egviz.data.table import Table
+from egviz.errors import EgvizError, listing
+from egviz.families.loglinear.dirichlet import HyperDirichlet
+from egviz.families.loglinear.terms import (
+    Generators,
+    exponents,
+    holds,
+    interaction_graph,
+    maximal,
+    relabelled,
+)
+from egviz.families.primes import prime_components
+
+MAX_CELLS = 100_000
+MAX_PARAMETERS = 1_500
+
+
+class TooLarge(EgvizError):
+    """A prime component past MAX_CELLS or MAX_PARAMETERS."""
+
+
+class Component(NamedTuple):
+    """A model on a bit set of the variables."""
+
+    variables: int
+    generators: Generators
+
+    @property
+    def saturated(self) -> bool:
+        return len(self.generators) == 1
+
+
+def decomposition(generators: Generators, sizes: Sequence[int]) -> list[tuple[Component, int]]:
+    """The prime components in a perfect order, each with its separator from those before it.
+
+    A model splits only at a separator that is one of its terms. A variable with one level has no parameter,
+    and is left out.
+    """
+    varying = mask_of(v for v, size in enumerate(sizes) if size > 1)
+    if varying.bit_count() < len(sizes):
+        generators = maximal(g & varying for g in generators)
+    parts: list[tuple[int, int]] = []
+    for prime, separator in prime_components(interaction_graph(generators, len(sizes)), varying):
+        if holds(generators, separator):
+            parts.append((prime, separator))
+        else:
+            k = next(k for k, (part, _) in enumerate(parts) if separator & part == separator)
+            parts[k] = (parts[k][0] | prime, parts[k][1])
+    return [
+        (
+            Component(part, (part,) if holds(generators, part) else maximal(g & part for g in generators)),
+            separator,
+        )
+        for part, separator in parts
+    ]
+
+
+def dimension(generators: Generators, sizes: Sequence[int]) -> int:
+    """d, the number of free parameters."""
+    return sum(
+        power * (math.prod(sizes[v] for v in members(term)) - 1)
+        for term, power in exponents(generators).items()
+    )
+
+
+def require_small(component: Component, table: Table) -> None:
+    """Refuse a component that cannot be fitted, before anything is allocated."""
+    variables = list(members(component.variables))
+    if (cells := table.cells(variables)) > MAX_CELLS:
+        count = f"{cells:,}" if cells < 10**18 else f"over 10^{int(math.log10(cells))}"
+        problem = f"{count} cells; the limit is {MAX_CELLS:,}"
+    elif cells > MAX_PARAMETERS and (d := dimension(component.generators, table.sizes)) > MAX_PARAMETERS:
+        problem = f"{cells:,} cells and {d:,} parameters; the limit is {MAX_PARAMETERS:,} parameters"
+    else:
+        return
+    names = listing(table.names[v] for v in variables)
+    raise TooLarge(f"The prime component on {names} is too large to fit: it has {problem}.")
+
+
+def posterior_density(component: Component, table: Table, alpha: float) -> HyperDirichlet:
+    require_small(component, table)
+    counts = table.contingency(list(members(component.variables)))
+    return HyperDirichlet(counts + alpha / counts.size, relabelled(component.generators, component.variables))

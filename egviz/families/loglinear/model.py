@@ -1,0 +1,150 @@
+"""A hierarchical log-linear model, known by its generators."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from egviz.bits import mask_of, members
+from egviz.errors import EgvizError, unknown_variables
+from egviz.families.loglinear.terms import (
+    Generators,
+    dual_generators,
+    holds,
+    in_reading_order,
+    interaction_graph,
+    maximal,
+    subsets,
+)
+from egviz.families.primes import maximal_cliques
+from egviz.graphs.chordal import is_chordal
+from egviz.graphs.mixed import MixedGraph
+
+MAX_LISTED_TERMS = 100_000
+
+
+@dataclass(frozen=True, repr=False)
+class LogLinearModel:
+    """An immutable model that holds every main effect. Terms are bit sets over `names`.
+
+    >>> model = LogLinearModel.build("ABCD", ["AB", "BC", "AC"])
+    >>> print(model, model.is_graphical)
+    [AB][AC][BC][D] False
+    """
+
+    names: tuple[str, ...]
+    generators: Generators
+
+    @classmethod
+    def build(cls, names: Iterable[str], generators: Iterable[Iterable[str]] = ()) -> LogLinearModel:
+        """The smallest model on `names` that holds the given terms."""
+        names = tuple(names)
+        empty = cls(names, tuple(1 << v for v in range(len(names))))
+        return cls(names, maximal([*empty.generators, *map(empty.term, generators)]))
+
+    @classmethod
+    def from_graph(cls, graph: MixedGraph) -> LogLinearModel:
+        """The graphical model of an undirected graph: its generators are the cliques."""
+        if graph.arrows:
+            a, b = min(graph.arrows)
+            raise EgvizError(f"The graph of a log-linear model has lines only, but {a} -> {b} is an arrow.")
+        return cls(graph.nodes, tuple(maximal_cliques(graph.nb, graph.everything)))
+
+    def over(self, names: Sequence[str]) -> LogLinearModel:
+        """This model on the data's variables. Those it leaves out have only their main effects."""
+        return self if self.names == tuple(names) else self.build(names, map(self.variables, self.generators))
+
+    def term(self, variables: Iterable[str]) -> int:
+        variables = list(variables)
+        if unknown := [name for name in variables if name not in self.names]:
+            raise unknown_variables(unknown, self.names)
+        return mask_of(map(self.names.index, variables))
+
+    def variables(self, term: int) -> tuple[str, ...]:
+        return tuple(self.names[v] for v in members(term))
+
+    def holds(self, term: int) -> bool:
+        return holds(self.generators, term)
+
+    @cached_property
+    def terms(self) -> tuple[int, ...]:
+        """The slides' 𝒟: every non-empty subset of a generator, main effects first."""
+        if sum(1 << generator.bit_count() for generator in self.generators) > MAX_LISTED_TERMS:
+            raise EgvizError(f"The model has too many terms to list; the limit is {MAX_LISTED_TERMS:,}.")
+        return tuple(in_reading_order({t for g in self.generators for t in subsets(g)}))
+
+    @cached_property
+    def nb(self) -> tuple[int, ...]:
+        return interaction_graph(self.generators, len(self.names))
+
+    @cached_property
+    def graph(self) -> MixedGraph:
+        """The interaction graph, which joins the variables that share a term."""
+        return MixedGraph(self.names, (0,) * len(self.names), self.nb)
+
+    @property
+    def is_graphical(self) -> bool:
+        """Whether every complete set of the interaction graph is a term."""
+        return all(term.bit_count() == 2 for term in self.dual_generators)
+
+    @property
+    def is_decomposable(self) -> bool:
+        return is_chordal(self.nb, self.graph.everything) and self.is_graphical
+
+    @property
+    def family(self) -> str:
+        """The narrowest family that holds the model."""
+        return (
+            "decomposable" if self.is_decomposable else "graphical" if self.is_graphical else "hierarchical"
+        )
+
+    @cached_property
+    def dual_generators(self) -> tuple[int, ...]:
+        """The terms that can be added on their own."""
+        return tuple(dual_generators(self.generators, self.nb))
+
+    def blanket(self, name: str) -> tuple[str, ...]:
+        """The Markov blanket: given these variables, `name` is independent of all the others."""
+        return self.variables(self.nb[self.term([name]).bit_length() - 1])
+
+    def with_term(self, term: int) -> LogLinearModel:
+        """The model that also holds `term` and so its subsets."""
+        return LogLinearModel(self.names, maximal([*self.generators, term]))
+
+    def without_term(self, term: int) -> LogLinearModel:
+        """The model without an interaction and the terms that contain it. Its subsets stay."""
+        if term.bit_count() < 2:
+            raise EgvizError("Only an interaction can be dropped: every model holds all the main effects.")
+        kept = [g for g in self.generators if g & term != term]
+        kept += [g ^ 1 << v for g in self.generators if g & term == term for v in members(term)]
+        return LogLinearModel(self.names, maximal(kept))
+
+    def text(self, term: int) -> str:
+        """A term as `str(model)` writes it."""
+        names = self.variables(term)
+        return f"[{''.join(names) if self._lettered else ','.join(map(_written, names))}]"
+
+    @cached_property
+    def _lettered(self) -> bool:
+        return all(len(name) == 1 and name.isalnum() for name in self.names)
+
+    def __str__(self) -> str:
+        return "".join(map(self.text, sorted(self.generators, key=lambda term: tuple(members(term)))))
+
+    def __repr__(self) -> str:
+        return f"<LogLinearModel {self}>"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # Workers need the two fields, not the cached views.
+        return LogLinearModel, (self.names, self.generators)
+
+    def _repr_svg_(self) -> str:
+        return self.graph._repr_svg_()
+
+
+def _written(name: str) -> str:
+    if re.fullmatch(r"[\w.-]+( [\w.-]+)*", name):
+        return name
+    return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'

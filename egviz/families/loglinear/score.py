@@ -1,0 +1,180 @@
+"""The marginal likelihood I(y + s) / I(s) of a hierarchical model, split over its prime components."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from egviz.bits import members
+from egviz.data.table import Table
+from egviz.errors import EgvizError
+from egviz.families.loglinear import constant
+from egviz.families.loglinear.components import Component, TooLarge, decomposition, posterior_density
+from egviz.families.loglinear.dirichlet import HyperDirichlet, NotConverged
+from egviz.families.loglinear.model import LogLinearModel
+from egviz.families.loglinear.terms import Generators, exponents
+from egviz.families.loglinear.text import parse_model
+from egviz.graphs.mixed import MixedGraph
+from egviz.scores.bdeu import BDeu
+
+Method = Literal["best", "exact", "bridge", "corrected", "laplace"]
+ModelLike = LogLinearModel | MixedGraph | str
+
+MAX_CACHED = 200_000
+METHOD_NAMES = {
+    "exact": "exact",
+    "bridge": "Monte Carlo estimate",
+    "corrected": "corrected Laplace approximation",
+    "laplace": "plain Laplace approximation",
+}
+
+
+@dataclass(frozen=True)
+class Marginal:
+    """A log marginal likelihood or log Bayes factor, with the `method` that was in fact used.
+
+    The standard error is 0 if it is exact, and None for an approximation, whose error is not known.
+    """
+
+    value: float
+    standard_error: float | None
+    method: Method
+
+    def __float__(self) -> float:
+        return self.value
+
+    def __str__(self) -> str:
+        error = f" ± {max(self.standard_error, 0.01):.2f}" if self.standard_error else ""
+        return f"{self.value:.{4 if self.method == 'exact' else 2}f}{error} ({METHOD_NAMES[self.method]})"
+
+
+class LogLinearScore:
+    """Scores hierarchical models of a table, under the prior that spreads `alpha` evenly over its cells."""
+
+    def __init__(self, table: Table, alpha: float = 1.0) -> None:
+        if not isinstance(table, Table):
+            raise EgvizError(
+                "Log-linear models need a table of counts or categories, such as read_table gives."
+            )
+        self.table, self.alpha, self.names = table, alpha, table.names
+        self._bdeu = BDeu(table, alpha)
+        self._cache: dict[tuple[object, ...], Any] = {}
+
+    def model(self, model: ModelLike) -> LogLinearModel:
+        """A model, a graph or the text of either, as a model on the table's variables."""
+        if isinstance(model, str):
+            return parse_model(model, self.names)
+        if isinstance(model, MixedGraph):
+            return LogLinearModel.from_graph(model.over(self.names))
+        return model.over(self.names)
+
+    def __call__(
+        self, model: ModelLike, method: Method = "best", seed: int = 0, effort: float = 1.0
+    ) -> Marginal:
+        """log P(Y | model), without the multinomial coefficient.
+
+        "bridge" samples the components that have no closed form, and `effort` multiplies its draws. "best"
+        does too, but uses corrected Laplace for one that is too costly or does not converge.
+        """
+        return self._product(self._factors(self.model(model).generators), method, seed, effort)
+
+    def bayes_factor(
+        self, before: ModelLike, after: ModelLike, method: Method = "best", seed: int = 0, effort: float = 1.0
+    ) -> Marginal:
+        """The log Bayes factor of `after` against `before`. Shared components cancel and are never fitted."""
+        factors = self._factors(self.model(after).generators)
+        factors.subtract(self._factors(self.model(before).generators))
+        return self._product(factors, method, seed, effort)
+
+    def quick(self, generators: Generators, plain: bool = False) -> float:
+        """The value by corrected or plain Laplace, as a search needs it."""
+        return sum(power * self._quick(part, plain) for part, power in self._factors(generators).items())
+
+    def complete(self, subset: int, plain: bool = False) -> float:
+        """The score of the saturated model on a bit set: exact, or by plain Laplace."""
+        if plain and subset:
+            return self._laplace(subset) - self._laplace(subset, prior=True)
+        return self._bdeu.log_marginal(subset)
+
+    def _factors(self, generators: Generators) -> Counter[Component]:
+        factors: Counter[Component] = Counter()
+        for component, separator in decomposition(generators, self.table.sizes):
+            factors[component] += 1
+            if separator:
+                factors[Component(separator, (separator,))] -= 1
+        return factors
+
+    def _product(self, factors: Counter[Component], method: Method, seed: int, effort: float) -> Marginal:
+        if method not in get_args(Method):
+            raise EgvizError(f"The method must be one of {', '.join(get_args(Method))}, not {method}.")
+        if not (0 < effort <= 1000 and seed >= 0):
+            raise EgvizError("The effort must lie between 0 and 1,000, and the seed cannot be negative.")
+        parts = [(part, power) for part, power in factors.items() if power]
+        fitted = [(part, power) for part, power in parts if not part.saturated]
+        if fitted and method == "exact":
+            raise EgvizError(
+                "Only a decomposable model has an exact marginal likelihood; use bridge sampling."
+            )
+        value = math.fsum(power * self._quick(part, method == "laplace") for part, power in parts)
+        if method == "laplace" or (fitted and method == "corrected"):
+            return Marginal(value, None, method)
+        if not fitted:
+            return Marginal(value, 0.0, "exact")
+        shift, error = self._sampled_shift(fitted, method == "bridge", seed, effort)
+        if math.isfinite(error):
+            return Marginal(value + shift, error, "bridge")
+        if method == "bridge":
+            raise NotConverged("Bridge sampling did not converge. Try a greater effort, or a larger α.")
+        return Marginal(value + shift, None, "corrected")
+
+    def _sampled_shift(
+        self, parts: Iterable[tuple[Component, int]], always: bool, seed: int, effort: float
+    ) -> tuple[float, float]:
+        """What sampling adds to corrected Laplace, and its standard error."""
+        powers: Counter[tuple[float, float]] = Counter()
+        for part, power in parts:
+            posterior = posterior_density(part, self.table, self.alpha)
+            shape = posterior.table.shape
+            prior = HyperDirichlet(np.full(shape, self.alpha / posterior.table.size), posterior.generators)
+            for name, density, sign in (part, posterior, 1), ((shape, prior.generators), prior, -1):
+                if not always and not constant.affordable(density, effort):
+                    powers[0.0, math.inf] = 1
+                    continue
+                if (key := (name, seed, effort)) not in self._cache:
+                    value, error = constant.sampled(density, seed, effort)
+                    shift = value - constant.corrected_laplace(density) if math.isfinite(error) else 0.0
+                    self._cache[key] = shift, error
+                # Components of one shape share a prior's estimate, whose error then cancels or doubles.
+                powers[self._cache[key]] += sign * power if math.isfinite(self._cache[key][1]) else 1
+        terms = [(power * shift, power * error) for (shift, error), power in powers.items()]
+        return sum(shift for shift, _ in terms), math.hypot(*(error for _, error in terms))
+
+    def _quick(self, part: Component, plain: bool) -> float:
+        if part.saturated:
+            return self.complete(part.variables, plain)
+        if (key := (part, plain)) not in self._cache:
+            if len(self._cache) >= MAX_CACHED:
+                self._cache.clear()
+            # The prior's mode is uniform, and there Laplace's approximation is the product over margins.
+            self._cache[key] = posterior_density(part, self.table, self.alpha).laplace() + sum(
+                power * (self.complete(margin, plain) - self._laplace(margin))
+                for margin, power in exponents(part.generators).items()
+            )
+        return float(self._cache[key])
+
+    def _laplace(self, subset: int, prior: bool = False) -> float:
+        """Laplace's approximation to log I of a saturated margin."""
+        if (key := (subset, prior)) not in self._cache:
+            variables = list(members(subset))
+            if (cells := self.table.cells(variables)) > 10**12:
+                raise TooLarge("Plain Laplace means nothing on a clique of over 10^12 cells.")
+            counts = np.zeros(0) if prior else self.table.occupied_counts(variables)
+            self._cache[key] = constant.saturated_laplace(counts, cells, self.alpha)
+        return float(self._cache[key])
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A worker refills the cache faster than it could receive it.
+        return {**self.__dict__, "_cache": {}}

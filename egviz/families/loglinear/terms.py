@@ -1,0 +1,91 @@
+"""Downward-closed families of terms, each given by its generators. A term is a bit set of variables."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from egviz.bits import members, union
+
+Generators = tuple[int, ...]
+"""The maximal terms, in increasing order as integers."""
+
+
+def maximal(terms: Iterable[int]) -> Generators:
+    """The terms that no other contains."""
+    kept: list[int] = []
+    for term in sorted(set(terms), reverse=True):
+        for other in kept:
+            if term & other == term:
+                break
+        else:
+            kept.append(term)
+    return tuple(reversed(kept))
+
+
+def holds(generators: Iterable[int], term: int) -> bool:
+    return any(term & generator == term for generator in generators)
+
+
+def subsets(term: int) -> Iterator[int]:
+    """The non-empty subsets of a term."""
+    subset = term
+    while subset:
+        yield subset
+        subset = (subset - 1) & term
+
+
+def in_reading_order(terms: Iterable[int]) -> list[int]:
+    """Main effects first, then two-way terms, and so on, each in the order of the variables."""
+    return sorted(terms, key=lambda term: (term.bit_count(), *members(term)))
+
+
+def interaction_graph(generators: Iterable[int], variables: int) -> tuple[int, ...]:
+    """Each variable's neighbours: those with which it shares a term."""
+    nb = [0] * variables
+    for generator in generators:
+        for v in members(generator):
+            nb[v] |= generator ^ 1 << v
+    return tuple(nb)
+
+
+def dual_generators(generators: Generators, nb: Sequence[int]) -> list[int]:
+    """The absent terms all of whose proper subsets are present."""
+    duals = []
+    for v, neighbours in enumerate(nb):
+        earlier = (1 << v) - 1
+        duals += [1 << u | 1 << v for u in members(earlier & ~neighbours)]
+        # Berge's algorithm: the least sets of earlier neighbours that no generator holds together with v.
+        around, least = neighbours & earlier, [0]
+        for generator in generators:
+            if generator >> v & 1:
+                outside = [term for term in least if term & ~generator]
+                grown = {
+                    term | 1 << u
+                    for term in least
+                    if not term & ~generator
+                    for u in members(around & ~generator)
+                }
+                grown = {term for term in grown if holds(generators, term)}
+                least = outside + [t for t in grown if not any(t & other == other for other in outside)]
+        duals += [term | 1 << v for term in least]
+    return duals
+
+
+def exponents(generators: Sequence[int]) -> dict[int, int]:
+    """μ(A), the sum of (-1)^|D \\ A| over the terms D ⊇ A, by inclusion and exclusion over the generators.
+
+    For a decomposable model it is 1 on each clique and minus the multiplicity on each separator.
+    """
+    found: dict[int, int] = {}
+    for generator in generators:
+        for term, power in list(found.items()):
+            if power and (shared := term & generator):
+                found[shared] = found.get(shared, 0) - power
+        found[generator] = found.get(generator, 0) + 1
+    return {term: power for term, power in found.items() if power}
+
+
+def relabelled(generators: Iterable[int], variables: int) -> Generators:
+    """The same terms, with the members of `variables` numbered from 0."""
+    place = [0] * variables.bit_length()
+    for k, v in enumerate(members(variables)):
+        place[v] = 1 << k
+    return tuple(union(place, generator) for generator in generators)
