@@ -1,0 +1,80 @@
+"""What the readers and writers of graph formats share."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from egviz.bits import lowest
+from egviz.data.network import BayesianNetwork
+from egviz.errors import EgvizError, listing
+from egviz.graphs.mixed import Edge, MixedGraph, Positions
+from egviz.graphs.text import MAX_EDGES
+
+
+@dataclass(frozen=True)
+class GraphFile:
+    """A graph as a file gave it. `convention` tells how the file was read, where there was a choice."""
+
+    graph: MixedGraph
+    format: str
+    positions: Positions = field(default_factory=dict)
+    convention: str = ""
+    network: BayesianNetwork | None = None
+
+    @property
+    def reading(self) -> str:
+        """What was read, for the user to check."""
+        graph = self.graph
+        counts = (
+            counted(len(graph.nodes), "vertex", "vertices"),
+            counted(len(graph.arrows), "arrow", "arrows"),
+            counted(len(graph.lines), "line", "lines"),
+        )
+        return f"{self.format}: {', '.join(counts)}. {self.convention}".strip()
+
+
+def counted(count: int, one: str, many: str) -> str:
+    return f"{count:,} {one if count == 1 else many}"
+
+
+def excerpt(text: str, most: int = 40) -> str:
+    """A piece of a file, short and on one line, for a message."""
+    text = " ".join(text.split())
+    return repr(text if len(text) <= most else text[:most] + "…")
+
+
+def error_at(format: str, text: str, offset: int, problem: str) -> EgvizError:
+    return line_error(format, text.count("\n", 0, offset) + 1, problem)
+
+
+def line_error(format: str, line: int, problem: str) -> EgvizError:
+    return EgvizError(f"{format}, line {line}: {problem}.")
+
+
+def meaningless_edge(a: str, b: str, kind: str) -> str:
+    """Why a bidirected or circle edge is refused."""
+    return f"the edge between {a} and {b} is a {kind} edge, which has no meaning in an essential graph"
+
+
+def require_edge_count(count: int) -> None:
+    if count > MAX_EDGES:
+        raise EgvizError(f"The graph passes the limit of {MAX_EDGES:,} edges.")
+
+
+def arcs_as_edges(arcs: Iterable[tuple[str, str]]) -> list[Edge]:
+    """Edges from arcs, of which two opposite ones are a line."""
+    arcs = dict.fromkeys(arcs)
+    return [Edge(a, b, (b, a) not in arcs) for a, b in arcs]
+
+
+def require_names(names: Iterable[str], unwritable: str, format: str, rule: str) -> None:
+    """Refuse to write the names in which the regular expression `unwritable` finds something."""
+    if refused := [repr(name) for name in names if re.search(unwritable, name)]:
+        raise EgvizError(f"{format} cannot hold the name {listing(refused)}: {rule}.")
+
+
+def require_no_opposite_arrows(graph: MixedGraph, format: str) -> None:
+    for v, name in enumerate(graph.nodes):
+        if both := graph.pa[v] & graph.ch[v]:
+            other = graph.nodes[lowest(both)]
+            raise EgvizError(f"{format} cannot hold the two opposite arrows between {name} and {other}.")
