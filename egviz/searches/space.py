@@ -4,16 +4,26 @@ A model is an immutable, picklable value whose `str` the space's `parse` reads b
 so that it can travel to a worker.
 """
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from egviz.data.table import Floats
 from egviz.graphs.mixed import MixedGraph
 
+if TYPE_CHECKING:
+    from egviz.searches.families import Source
+    from egviz.searches.ledger import Ledger
+    from egviz.searches.options import SearchOptions
+
 M = TypeVar("M")
+
+Method: TypeAlias = "Callable[[Ledger[M], M, SearchOptions, np.random.Generator], Iterable[object] | None]"
+"""A search from a start. It enters what it finds in the ledger, and may yield its steps."""
 
 
 class Estimate(NamedTuple):
@@ -26,7 +36,8 @@ class Estimate(NamedTuple):
 class Neighbourhood(ABC, Generic[M]):
     """The distinct neighbours of one model. None is scored or built until it is asked for.
 
-    The relation is symmetric, as MC³ requires. A neighbour that cannot be scored has the score -inf.
+    The relation is symmetric, as MC³ requires, and the order is the same every time. A neighbour that cannot
+    be scored has the score -inf. A search may ask for a model long after it has moved on.
     """
 
     @abstractmethod
@@ -50,6 +61,12 @@ class Neighbourhood(ABC, Generic[M]):
         """All the scores; override this where they are cheaper together."""
         return np.array([self.log_score(i) for i in range(len(self))], dtype=np.float64)
 
+    def batches(self) -> Iterator[Floats]:
+        """All the scores in runs of under half a second each, between which a search can stop."""
+        if type(self).log_scores is Neighbourhood.log_scores:
+            return (np.array([self.log_score(i)]) for i in range(len(self)))
+        return iter([self.log_scores()])
+
 
 class Space(ABC, Generic[M]):
     """A family of models on the variables `names`, scored on `rows` observations."""
@@ -57,6 +74,8 @@ class Space(ABC, Generic[M]):
     family: str
     names: tuple[str, ...]
     rows: int
+    source: Source | None = None
+    """What `families.make_space` built the space from; the bootstrap builds its replicates likewise."""
 
     @abstractmethod
     def empty(self) -> M:
@@ -87,6 +106,22 @@ class Space(ABC, Generic[M]):
     def estimate(self, model: M, seed: int = 0) -> Estimate:
         """The most accurate log marginal likelihood on offer, for finalists and for single models."""
         return Estimate(self.log_score(model) - self.log_prior(model))
+
+    def approximate(self) -> bool:
+        """Whether `estimate` improves on `log_score`, so that a search should rescore its finalists."""
+        return type(self).estimate is not Space.estimate
+
+    def methods(self) -> Mapping[str, Method[M]]:
+        """Methods that only this space has, or that it does better than the general one of that name."""
+        return {}
+
+    def defaults(self, method: str) -> Mapping[str, object]:
+        """Values of `SearchOptions` that suit this space, for those that the user does not set."""
+        return {}
+
+    def exact_edges(self) -> tuple[Floats, Floats] | None:
+        """P(u and v are adjacent) and P(u → v) over `names`, if quicker than by `every_model`."""
+        return None
 
     def every_model(self) -> Iterable[M] | None:
         """The whole space, if it is small enough to score within seconds."""

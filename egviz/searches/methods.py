@@ -1,0 +1,60 @@
+"""The search methods by name, and a space's say in them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from egviz.errors import EgvizError
+from egviz.searches.exact import exact
+from egviz.searches.greedy import greedy
+from egviz.searches.ledger import Ledger
+from egviz.searches.mc3 import mc3
+from egviz.searches.moss import moss
+from egviz.searches.options import METHODS, SearchOptions
+from egviz.searches.space import M, Method, Space
+from egviz.searches.sss import sss
+
+
+def auto(ledger: Ledger[M], start: M, options: SearchOptions, rng: np.random.Generator) -> Iterator[object]:
+    """Every model if they are few, and otherwise MOSS with the space's defaults."""
+    return (moss if ledger.space.every_model() is None else exact)(ledger, start, options, rng)
+
+
+def methods_of(space: Space[M]) -> dict[str, "Method[M]"]:
+    general: dict[str, Method[M]] = {
+        "auto": auto,
+        "exact": exact,
+        "greedy": greedy,
+        "moss": moss,
+        "sss": sss,
+        "mc3": mc3,
+    }
+    offered = general | dict(space.methods())
+    return {name: offered[name] for name in METHODS if name in offered}
+
+
+def resolved(space: Space[Any], options: SearchOptions) -> SearchOptions:
+    """The options with the space's defaults for those left unset."""
+    if options.method not in (offered := methods_of(space)):
+        raise EgvizError(
+            f"{METHODS[options.method]} cannot search the {space.family} family. "
+            f"Its methods are {', '.join(offered)}."
+        )
+    defaults = SearchOptions(**space.defaults(options.method))
+    values = defaults.given() | options.given()
+    if "c_prime" in options.model_fields_set:
+        values.setdefault("c", max(defaults.c, options.c_prime))
+    else:
+        values["c_prime"] = min(defaults.c_prime, values.get("c", defaults.c))
+    return SearchOptions(**values)
+
+
+def start_of(space: Space[M], options: SearchOptions) -> M:
+    return space.empty() if options.start is None else space.parse(options.start)
+
+
+def method_steps(ledger: Ledger[M], start: M, options: SearchOptions) -> Iterator[Any]:
+    """Run a method, one step for each item asked for. It raises Spent where the ledger does."""
+    method = methods_of(ledger.space)[options.method]
+    yield from method(ledger, start, options, np.random.default_rng(options.seed)) or ()

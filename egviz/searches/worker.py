@@ -1,0 +1,146 @@
+"""A worker process, and the handle by which its parent calls functions in it.
+
+The worker is a fresh interpreter, so the caller's script needs no main guard and is never run again. It
+exits as soon as its standard input closes, so it cannot outlive its parent. Messages each way are pickles.
+"""
+
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import IO, Any
+
+from egviz.errors import EgvizError
+
+# The workers fill the cores between them.
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1"
+)
+
+
+class WorkerDied(EgvizError):
+    """The process ended in the middle of a call."""
+
+
+class Line:
+    """A running function's link to its caller. It is also a stop signal."""
+
+    def __init__(self, out: IO[bytes]) -> None:
+        self._out = out
+        self._lock = threading.Lock()
+        self.stopped = threading.Event()
+
+    def is_set(self) -> bool:
+        return self.stopped.is_set()
+
+    def send(self, event: object, kind: str = "event") -> None:
+        message = pickle.dumps((kind, event))
+        with self._lock:
+            self._out.write(message)
+            self._out.flush()
+
+
+class Worker:
+    """One process that runs one call at a time."""
+
+    def __init__(self) -> None:
+        path = os.pathsep.join(entry for entry in sys.path if entry)
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={**os.environ, **ONE_THREAD, "PYTHONPATH": path},
+            # Ctrl-C is for the parent, which then stops its workers and collects what they found.
+            start_new_session=True,
+        )
+        self._writing = threading.Lock()
+        self.pid = self._process.pid
+
+    def call(self, function: Callable[[Line], Any], on_event: Callable[[Any], object]) -> Any:
+        """The value of `function(line)` in the worker. What it sends on the line goes to `on_event`."""
+        assert self._process.stdout is not None
+        self._write(pickle.dumps(function))
+        while True:
+            try:
+                kind, value = pickle.load(self._process.stdout)
+            except (EOFError, pickle.UnpicklingError, ValueError):
+                self.kill()
+                raise WorkerDied(
+                    f"A worker process ended unexpectedly (exit code {self._process.returncode}), "
+                    "perhaps for lack of memory."
+                ) from None
+            if kind == "value":
+                return value
+            if kind == "refused":
+                raise EgvizError(value)
+            if kind == "failed":
+                raise RuntimeError(value)
+            on_event(value)
+
+    def stop(self) -> None:
+        """Ask the running call, and any later one, to finish early."""
+        self._write(None)
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def close(self) -> None:
+        """End the process, once no call is waiting on it."""
+        self.kill()
+        for pipe in (self._process.stdin, self._process.stdout):
+            assert pipe is not None
+            with suppress(OSError):
+                pipe.close()
+
+    def _write(self, message: bytes | None) -> None:
+        assert self._process.stdin is not None
+        # A closed pipe means a dead worker, which `call` reports.
+        with self._writing, suppress(OSError, ValueError):
+            pickle.dump(message, self._process.stdin)
+            self._process.stdin.flush()
+
+
+def relay(generator: Callable[..., Iterable[object]], heeds_stop: bool, line: Line) -> None:
+    """In the worker: send on each item. A generator that takes no stop signal is left at its next item."""
+    for item in generator(stop=line) if heeds_stop else generator():
+        line.send(item)
+        if line.is_set() and not heeds_stop:
+            return
+
+
+def serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Private copies of the pipes: a stray print cannot corrupt them, nor a child process inherit them.
+    source, line = os.fdopen(os.dup(0), "rb"), Line(os.fdopen(os.dup(1), "wb"))
+    os.dup2(2, 1)
+    calls: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+
+    def listen() -> None:
+        try:
+            while True:
+                if (message := pickle.load(source)) is None:
+                    line.stopped.set()
+                else:
+                    calls.put(message)
+        finally:
+            os._exit(0)
+
+    threading.Thread(target=listen, daemon=True).start()
+    while True:
+        message = calls.get()
+        try:
+            line.send(pickle.loads(message)(line), "value")
+        except EgvizError as error:
+            line.send(str(error), "refused")
+        except BrokenPipeError:
+            os._exit(0)
+        except Exception as error:
+            traceback.print_exc()
+            line.send(f"{type(error).__name__}: {error}", "failed")
