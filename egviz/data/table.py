@@ -11,10 +11,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from egviz.errors import listing, unknown_variables
+from egviz.errors import EgvizError, listing, unknown_variables
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from egviz.data.reading import Reading
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -26,7 +28,7 @@ class Table:
 
     `codes[v, r]` is the index in `levels[v]` of record r's value, and the record stands for `weights[r]` > 0
     rows. A level may be declared and never seen. A measurement is binned in `codes`, and `measurements`
-    keeps its values, one per record.
+    keeps its values, one per record. `reading` says how the table was read from a file, if it was.
     """
 
     names: tuple[str, ...]
@@ -34,6 +36,7 @@ class Table:
     codes: NDArray[np.unsignedinteger[Any]]
     weights: Ints
     measurements: Mapping[str, Floats] = field(default_factory=dict)
+    reading: Reading | None = None
 
     @classmethod
     def from_codes(
@@ -63,6 +66,27 @@ class Table:
     def continuous(self) -> bool:
         """Whether every variable is a measurement."""
         return len(self.measurements) == len(self.names) > 0
+
+    @cached_property
+    def numeric(self) -> bool:
+        """Whether every variable has `numbers`."""
+        return all(name in self.measurements or self._level_numbers(name) is not None for name in self.names)
+
+    def numbers(self, name: str) -> Floats:
+        """One number per record, for a measurement or for a category whose levels are numbers, like 0 and 1."""
+        if name in self.measurements:
+            return self.measurements[name]
+        v, numbers = self.index(name), self._level_numbers(name)
+        if numbers is None:
+            raise EgvizError(f"{name} does not hold numbers: its levels are {listing(self.levels[v], 4)}.")
+        return numbers[self.codes[v]]
+
+    def _level_numbers(self, name: str) -> Floats | None:
+        try:
+            numbers = np.array(self.levels[self.index(name)], dtype=np.float64)
+        except ValueError:
+            return None
+        return numbers if np.isfinite(numbers).all() else None
 
     @cached_property
     def _index(self) -> dict[str, int]:
@@ -135,3 +159,14 @@ class Table:
 
     def __repr__(self) -> str:
         return f"<Table of {self.rows:,} rows: {listing(self.names)}>"
+
+
+def as_table(data: Table | pd.DataFrame) -> Table:
+    """A table as it is, or a DataFrame read with the default choices."""
+    if isinstance(data, Table):
+        return data
+    from egviz.data.choices import Choices
+    from egviz.data.coding import code_table
+    from egviz.data.sheet import sheet_of_frame
+
+    return code_table(sheet_of_frame(data), Choices())

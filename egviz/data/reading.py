@@ -1,0 +1,81 @@
+"""The account of what was read from a file: rows used and dropped, and each column's role."""
+
+from collections import defaultdict
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from egviz.data.choices import Role
+from egviz.errors import listing
+
+ROLE_WORDS: dict[Role, str] = {
+    "category": "category",
+    "measurement": "measurement",
+    "frequency": "frequency",
+    "omit": "left out",
+}
+
+
+@dataclass(frozen=True)
+class ColumnReading:
+    """`missing` and `distinct` describe the whole column; `note` says why it has its role, or what changed."""
+
+    name: str
+    role: Role
+    numeric: bool
+    distinct: int
+    missing: int
+    note: str = ""
+    levels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Rows count observations, so a line of a frequency table stands for several."""
+
+    columns: tuple[ColumnReading, ...]
+    rows_used: int
+    rows_dropped: int
+    costs: tuple[tuple[str, int], ...] = ()
+    """The columns whose missing values dropped rows, and how many each, the costliest first."""
+    notes: tuple[str, ...] = ()
+
+    def column(self, name: str) -> ColumnReading:
+        return next(column for column in self.columns if column.name == name)
+
+    def having(self, role: Role) -> list[ColumnReading]:
+        return [column for column in self.columns if column.role == role]
+
+    @property
+    def rows_sentence(self) -> str:
+        if not self.rows_dropped:
+            return f"{self.rows_used:,} rows used, none dropped."
+        return (
+            f"{self.rows_used:,} rows used, {self.rows_dropped:,} dropped for missing values "
+            f"in {listing((f'{name} ({rows:,})' for name, rows in self.costs), 5)}."
+        )
+
+    def sentences(self, most: int = 50) -> list[str]:
+        """The whole account, naming at most `most` columns of a kind."""
+        groups = {
+            "Categories": [f"{c.name} ({len(c.levels)} levels)" for c in self.having("category")],
+            "Measurements": [c.name for c in self.having("measurement")],
+            "Frequencies": [c.name for c in self.having("frequency")],
+            "Left out": [f"{c.name} ({c.note})" for c in self.having("omit")],
+        }
+        noted = defaultdict(list)
+        for column in self.columns:
+            if column.note and column.role != "omit":
+                noted[column.note].append(column.name)
+        return [
+            self.rows_sentence,
+            *(f"{title}: {listing(names, most)}." for title, names in groups.items() if names),
+            *(f"{listing(names)}: {note}." for note, names in list(noted.items())[:most]),
+            *self.notes,
+        ]
+
+    def record(self) -> dict[str, Any]:
+        """Plain values, for JSON."""
+        return {**asdict(self), "costs": dict(self.costs)}
+
+    def __str__(self) -> str:
+        return "\n".join(self.sentences())

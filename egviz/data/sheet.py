@@ -1,0 +1,132 @@
+"""Named columns of cells as a file holds them, before anything is decided about their meaning."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from egviz.errors import EgvizError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from egviz.data.table import Table
+
+MAX_COLUMNS = 50_000
+MAX_CELLS = 200_000_000
+SIMULATED = "The rows are simulated."
+
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u2060\u00ad\0"))
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """`cells` holds an Arrow array for each of `names`. A column with no header is in `unnamed`."""
+
+    names: tuple[str, ...]
+    cells: tuple[pa.Array, ...]
+    unnamed: frozenset[str] = frozenset()
+    declared: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The levels of columns that the source itself calls categories."""
+    measurements: bool = False
+    """Whether the source calls all its numbers measurements."""
+    simulated: bool = False
+    delimiter: str | None = None
+    notes: tuple[str, ...] = ()
+    tabs: tuple[str, ...] = ()
+    """The names of a workbook's sheets, the one that was read first."""
+
+    @classmethod
+    def build(cls, header: Sequence[str], cells: Sequence[pa.Array]) -> Sheet:
+        names = [tidy(name) for name in header]
+        unnamed = {k: f"column {k + 1}" for k, name in enumerate(names) if not name}
+        names = [unnamed.get(k, name) for k, name in enumerate(names)]
+        first: dict[str, int] = {}
+        for k, name in enumerate(names):
+            if first.setdefault(name, k) != k:
+                raise EgvizError(
+                    f"Columns {first[name] + 1} and {k + 1} are both named {name}. "
+                    "Give each column its own name, or choose to read the file without a header."
+                )
+        if not cells:
+            raise EgvizError("The table has no columns.")
+        if not len(cells[0]):
+            raise EgvizError("The table has column names but no rows.")
+        return cls(tuple(names), tuple(cells), frozenset(unnamed.values()))
+
+    @property
+    def length(self) -> int:
+        return len(self.cells[0])
+
+
+def tidy(text: str) -> str:
+    """Text without the differences that no one can see: padding, kinds of space, and composed accents."""
+    if not text.isascii() or "\0" in text:
+        text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
+    return " ".join(text.split())
+
+
+def check_size(rows: int, columns: int, most_cells: int = MAX_CELLS) -> None:
+    if columns > MAX_COLUMNS:
+        raise EgvizError(f"The table has {columns:,} columns; the limit is {MAX_COLUMNS:,}.")
+    if rows * columns > most_cells:
+        raise EgvizError(f"The table spans {rows * columns:,} cells; the limit is {most_cells:,}.")
+
+
+def sheet_of_frame(frame: pd.DataFrame) -> Sheet:
+    """A named index counts as columns, and a categorical's categories are its declared levels."""
+    import pandas as pd
+
+    check_size(*frame.shape)
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    header, cells, declared = [], [], {}
+    for label, series in frame.items():
+        header.append(" ".join(map(str, label)) if isinstance(label, tuple) else str(label))
+        if isinstance(series.dtype, pd.CategoricalDtype):
+            levels = tuple(map(cell_text, series.cat.categories))
+            declared[tidy(header[-1])] = levels
+            cells.append(_coded(series.cat.codes.to_numpy(), levels))
+        elif series.dtype.kind in "iuf":
+            cells.append(pa.array(series.to_numpy("float64", na_value=float("nan"))))
+        else:
+            try:
+                codes, values = series.factorize()
+            except (TypeError, NotImplementedError):  # lists and other cells that cannot be hashed
+                codes, values = series.map(str).factorize()
+            cells.append(_coded(codes, tuple(map(cell_text, values))))
+    sheet = Sheet.build(header, cells)
+    return Sheet(sheet.names, sheet.cells, sheet.unnamed, declared)
+
+
+def sheet_of_table(table: Table) -> Sheet:
+    """A simulated table as cells again, so that the user's choices apply to it as to a file."""
+    cells = [
+        _coded(codes.repeat(table.weights), levels)
+        for codes, levels in zip(table.codes, table.levels, strict=True)
+    ]
+    declared = dict(zip(table.names, table.levels, strict=True))
+    return Sheet(table.names, tuple(cells), declared=declared, simulated=True, notes=(SIMULATED,))
+
+
+def cell_text(value: object) -> str:
+    """A typed cell as a CSV file would hold it."""
+    if isinstance(value, float):
+        return number_text(value)
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return str(value)
+
+
+def number_text(value: float) -> str:
+    """The shortest text that reads back as this number."""
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def _coded(codes: pa.Array, labels: Sequence[str]) -> pa.Array:
+    indices = pa.array(codes.astype("int32"), mask=codes < 0)
+    return pa.DictionaryArray.from_arrays(indices, pa.array(labels, pa.large_string()))

@@ -1,0 +1,211 @@
+"""Finding the table in rows of cells, among titles, comments, empty rows and footnotes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from egviz.data.numerals import is_number
+from egviz.data.sheet import Sheet, check_size, tidy
+from egviz.errors import EgvizError, listing
+
+HEAD_ROWS = 200
+FOOT_ROWS = 20
+_COLUMNS_EXAMINED = 100
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
+_FOOTNOTE = re.compile(r"#|\*+ ?\w|(sources?|notes?)\b.|\(?\d+ rows?\b", re.IGNORECASE)
+
+
+class Row(NamedTuple):
+    """A row that is not empty. Its `extent` runs to its last filled cell."""
+
+    line: int
+    cells: list[str]
+    extent: int
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in map(str.strip, self.cells) if cell]
+
+
+def filled_rows(numbered: Iterable[tuple[int, list[str]]]) -> Iterable[Row]:
+    for line, cells in numbered:
+        extent = len(cells)
+        while extent and not cells[extent - 1].strip():
+            extent -= 1
+        if extent:
+            yield Row(line, cells, extent)
+
+
+def usual(sizes: Iterable[int]) -> int:
+    """The commonest size, and the larger of two equally common."""
+    return max(Counter(sizes).items(), key=lambda item: item[::-1])[0]
+
+
+@dataclass
+class Grid:
+    """A table being read: its `header`, and the rows from `first_line` on, a block at a time."""
+
+    header: list[str]
+    first_line: int
+    notes: list[str]
+    unit: str
+    blocks: list[list[pa.Array]] = field(default_factory=list)
+    length: int = 0
+
+    def add_columns(self, columns: list[pa.Array]) -> None:
+        self.length += len(columns[0])
+        check_size(self.length, len(self.header))
+        self.blocks.append(columns)
+
+    def add_rows(self, rows: Iterable[Row], last: bool = False) -> None:
+        width = len(self.header)
+        body = [row for row in rows if row.line >= self.first_line]
+        if last:
+            self._drop_footer(body)
+        kept = []
+        for row in body:
+            if len(row.cells) >= width >= row.extent:
+                kept.append(row.cells[:width])
+            elif not row.cells[0].startswith("#"):
+                found = row.extent if row.extent > width else len(row.cells)
+                raise EgvizError(
+                    f"{self.unit.capitalize()} {row.line:,} has {found:,} field{'s' * (found != 1)} where the "
+                    f"table has {width:,} columns: {tidy(', '.join(row.cells[:12]))[:60]}"
+                )
+        if width > 1 and self.header in kept:
+            kept = [cells for cells in kept if cells != self.header]
+            self.notes.append("Skipped rows that repeat the header.")
+        # One transposition of all the cells is far quicker than an array built for each column.
+        count = len(kept)
+        flat = pa.array(chain.from_iterable(kept), pa.string(), size=count * width)
+        flat = flat.take(np.arange(count * width).reshape(count, width).T.ravel())
+        self.add_columns([flat.slice(k * count, count) for k in range(width)])
+
+    def _drop_footer(self, body: list[Row]) -> None:
+        if len(self.header) == 1:
+            return
+        end = len(body)
+        for k in range(len(body) - 1, max(len(body) - FOOT_ROWS, 0), -1):
+            row = body[k]
+            if row.extent > 1 and not row.cells[0].startswith("#"):
+                break
+            apart = row.line > body[k - 1].line + 1 and (k < 2 or body[k - 1].line == body[k - 2].line + 1)
+            if _FOOTNOTE.match(row.cells[0].strip()) or (len(row.cells[0].split()) > 2 and apart):
+                end = k
+        if end > 1 and _is_total(body[end - 1], body[: end - 1]):
+            end -= 1
+        if end < len(body):
+            self.notes.append(f"Skipped the totals or notes from {self.unit} {body[end].line:,} on.")
+            del body[end:]
+
+    def sheet(self) -> Sheet:
+        header, cells = [], []
+        for name, chunks in zip(self.header, zip(*self.blocks, strict=True), strict=True):
+            column = chunks[0] if len(chunks) == 1 else pa.chunked_array(chunks)
+            # An empty margin, or the field after a trailing delimiter, is no column at all.
+            if name.strip() or any(cell.strip() for cell in column.unique().to_pylist()):
+                header.append(name)
+                cells.append(column)
+        return replace(Sheet.build(header, cells), notes=tuple(dict.fromkeys(self.notes)))
+
+
+def _is_total(row: Row, above: Sequence[Row]) -> bool:
+    label, *rest = row.filled
+    if not _TOTAL.fullmatch(label) or not all(is_number(cell) or _TOTAL.fullmatch(cell) for cell in rest):
+        return False
+    return not any(label in other.filled for other in above[-HEAD_ROWS:])
+
+
+def find_grid(head: Sequence[Row], header: bool | None, unit: str = "line") -> Grid:
+    """The header among the first rows of a file. `header` is the user's word on whether there is one."""
+    if not head:
+        raise EgvizError("The file is empty.")
+    typical = usual(row.extent for row in head[len(head) // 2 :])
+    check_size(0, max(row.extent for row in head))
+    start = _top(head, typical)
+    top, below = head[start], head[start + 1 :]
+    notes = [f"Skipped the title above {unit} {top.line:,}."] if start else []
+    width = max(top.extent, typical)
+    if not (_has_header(top, below) if header is None else header):
+        notes.append("The table has no header, so its columns are named V1, V2 and so on.")
+        return Grid([f"V{k + 1}" for k in range(width)], top.line, notes, unit)
+    names = top.cells[: top.extent]
+    if below and all(len(row.cells) == len(top.cells) for row in below[:2]):
+        names = top.cells[: max(width, top.extent)] if unit == "line" else top.cells
+    elif typical == top.extent + 1 and _numbers_rows(below):
+        names = ["", *names]  # R writes no name above its row names
+    return Grid(names, top.line + 1, notes, unit)
+
+
+def _top(head: Sequence[Row], typical: int) -> int:
+    """The first row that belongs to the table."""
+    for k, row in enumerate(head):
+        below = head[k + 1 :]
+        if len(row.filled) == 1 < typical - 1 and row.extent == 1 and below:
+            continue
+        following = next((r for r in below if not r.cells[0].startswith("#")), None)
+        if following is None:
+            return k
+        rest = [r for r in below if r.line > following.line]
+        named_below = following.extent >= typical and _looks_like_names(following, rest)
+        set_apart = following.line > row.line + 1 and bool(rest) and rest[0].line == following.line + 1
+        if row.cells[0].startswith("#") and row.cells[0].strip() != "#":
+            if named_below or following is not below[0] or row.extent != typical:
+                continue
+            row.cells[0] = row.cells[0].lstrip("# ")  # as numpy writes its header
+        elif row.extent >= typical and 2 * len(row.filled) >= typical:
+            if named_below and set_apart and (len(rest) > 3 or len(row.cells) != len(following.cells)):
+                continue
+        elif following.extent < typical or len(row.filled) == 1 < following.extent - 1:
+            continue
+        elif named_below and (len(rest) > 3 or set_apart or not _numbers_rows(below) or _numeric(rest)):
+            continue
+        return k
+    return 0
+
+
+def _numbers_rows(rows: Sequence[Row]) -> bool:
+    return len({row.cells[0] for row in rows}) == len(rows)
+
+
+def _numeric(rows: Sequence[Row]) -> bool:
+    return any(is_number(cell) for row in rows[:1] for cell in row.filled[1:_COLUMNS_EXAMINED])
+
+
+def _recurring(row: Row, below: Sequence[Row]) -> list[bool]:
+    """For each filled cell, whether its column holds it again."""
+    others = [other.cells for other in below if other.cells != row.cells]
+    return [
+        any(k < len(cells) and cells[k] == cell for cells in others)
+        for k, cell in enumerate(row.cells[:_COLUMNS_EXAMINED])
+        if cell.strip()
+    ]
+
+
+def _looks_like_names(row: Row, below: Sequence[Row]) -> bool:
+    return not any(map(is_number, row.filled[:_COLUMNS_EXAMINED])) and not any(_recurring(row, below))
+
+
+def _has_header(top: Row, below: Sequence[Row]) -> bool:
+    cells = top.filled[:_COLUMNS_EXAMINED]
+    numeric, recurring = list(map(is_number, cells)), _recurring(top, below)
+    if not below or not all(n or r for n, r in zip(numeric, recurring, strict=True)):
+        return True
+    if not any(numeric):
+        if len(set(cells)) < len(cells):
+            return False
+        raise EgvizError(
+            f"The first row ({listing(cells, 4)}) holds values that recur below it. "
+            "Choose whether it is a header."
+        )
+    # Numbers do name columns when they count up, as years and pandas' default names do.
+    steps = {int(b) - int(a) for a, b in pairwise(cells)} if all(map(str.isdecimal, cells)) else set()
+    return (
+        len(steps) == 1 and min(steps) > 0 and (cells[0] == "0" or not any(recurring)) and not all(recurring)
+    )

@@ -1,0 +1,80 @@
+"""The catalogue of bundled samples."""
+
+from __future__ import annotations
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from egviz.data.choices import Choices
+    from egviz.data.network import BayesianNetwork
+    from egviz.data.sheet import Sheet
+    from egviz.data.table import Table
+    from egviz.graphs.mixed import MixedGraph
+
+# A wheel holds the samples inside the package, and a checkout beside it.
+_PACKAGE = Path(__file__).resolve().parent.parent
+_FOLDER = (_PACKAGE if (_PACKAGE / "sample_data").is_dir() else _PACKAGE.parent) / "sample_data"
+
+
+def _text(filename: str) -> str:
+    return (_FOLDER / filename).read_text("utf-8")
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """`variables` gives each one's meaning, and `response` the one that is usually predicted."""
+
+    key: str
+    title: str
+    description: str
+    source: str
+    variables: Mapping[str, str]
+    response: str | None = None
+    file: str = ""
+    rows: int = 0
+    measurements: bool = False
+    levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    @property
+    def simulated(self) -> bool:
+        return not self.file.endswith(".csv")
+
+    def network(self) -> BayesianNetwork | None:
+        """The network that the rows are drawn from, if there is one."""
+        from egviz.formats.bif import parse_bif
+
+        return parse_bif(_text(self.file)) if self.file.endswith(".bif") else None
+
+    def true_graph(self) -> MixedGraph | None:
+        """The DAG of that network."""
+        return network.dag if (network := self.network()) else None
+
+    def contents(self, choices: Choices) -> Sheet | Table:
+        """The sample before roles, bins and levels are chosen."""
+        from egviz.data.snps import simulated_snps
+        from egviz.formats.delimited import parse_delimited
+        from egviz.formats.tables import draw_rows
+
+        if network := self.network():
+            return draw_rows(network, choices)
+        if not self.file:
+            return simulated_snps(choices.sample_size or self.rows, seed=choices.seed)
+        sheet = parse_delimited(_text(self.file), choices)
+        declared = {name: tuple(levels) for name, levels in self.levels.items()}
+        return replace(sheet, declared=declared, measurements=self.measurements)
+
+    def load(self, choices: Choices | None = None) -> Table:
+        from egviz.data.choices import Choices
+        from egviz.data.coding import code_table
+
+        choices = choices or Choices()
+        return code_table(self.contents(choices), choices)
+
+
+SAMPLES: Mapping[str, Sample] = {
+    key: Sample(key, **entry) for key, entry in tomllib.loads(_text("catalogue.toml")).items()
+}

@@ -1,0 +1,116 @@
+"""Excel workbooks."""
+
+import io
+import re
+import zipfile
+import zlib
+from dataclasses import replace
+from datetime import datetime, time
+from itertools import islice
+
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from egviz.data.choices import Choices
+from egviz.data.sheet import Sheet, cell_text, check_size
+from egviz.errors import EgvizError, listing
+from egviz.formats.grid import HEAD_ROWS, filled_rows, find_grid
+
+MAX_UNZIPPED_BYTES = 1_000_000_000
+MAX_WORKBOOK_CELLS = 20_000_000
+_FILLED_CELL = re.compile(rb"""\br\s*=\s*["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]{0,200}(?<!/)>""")
+_DAMAGED = "The file is not an Excel workbook that egviz can open. It may be damaged or need a password."
+
+
+def parse_workbook(content: bytes, choices: Choices) -> Sheet:
+    """The chosen sheet, or else the first that holds a table."""
+    if content.startswith(b"PK"):
+        _check_archive(content)
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        tabs = [
+            tab.name
+            for tab in sorted(book.sheets_metadata, key=lambda tab: tab.visible != SheetVisibleEnum.Visible)
+            if tab.typ == SheetTypeEnum.WorkSheet
+        ]
+        tab = _chosen_tab(book, tabs, choices.sheet)
+        cells = _cells(tab)
+    except (EgvizError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException:  # a damaged file can make the Rust reader panic, which is no Exception
+        raise EgvizError(_DAMAGED) from None
+    rows = list(filled_rows(enumerate(cells, tab.start[0] + 1 if tab.start else 1)))
+    grid = find_grid(list(islice(rows, HEAD_ROWS)), choices.header, "row")
+    grid.header += [""] * (len(cells[0]) - len(grid.header))
+    grid.add_rows(rows, last=True)
+    if others := [name for name in tabs if name != tab.name]:
+        grid.notes.insert(0, f"Read the sheet {tab.name}, and not {listing(others)}.")
+    return replace(grid.sheet(), tabs=(tab.name, *others))
+
+
+def _chosen_tab(book: CalamineWorkbook, tabs: list[str], chosen: str | None) -> CalamineSheet:
+    if chosen is not None:
+        if chosen not in tabs:
+            raise EgvizError(f"The workbook has no sheet named {chosen}. Its sheets are {listing(tabs)}.")
+        return book.get_sheet_by_name(chosen)
+    fullest = None
+    for tab in map(book.get_sheet_by_name, tabs):
+        # A cover or a code book usually comes first, and is much shorter than the data.
+        if fullest is None or (tab.width > 1 and (fullest.width < 2 or 5 * fullest.height < tab.height)):
+            fullest = tab
+        if fullest.width > 1 and fullest.height > 20:
+            break
+    if fullest is None:
+        raise EgvizError("The workbook has no sheet of cells.")
+    return fullest
+
+
+def _cells(tab: CalamineSheet) -> list[list[str]]:
+    if tab.start is None:
+        return []
+    cells = [[cell if type(cell) is str else _text(cell) for cell in row] for row in tab.to_python()]
+    top, left = tab.start
+    # A label merged down a column applies to each of its rows.
+    for (first, column), (last, right) in tab.merged_cell_ranges or ():
+        if column == right and first > top and 0 <= column - left < tab.width:
+            for row in cells[first - top + 1 : last - top + 1]:
+                row[column - left] = cells[first - top][column - left]
+    return cells
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    if isinstance(cell, datetime) and cell.time() == time():
+        return str(cell.date())
+    text = cell_text(cell)
+    # A fourth decimal keeps 1.234 from ever being taken for a number with a thousands mark.
+    return text + "0" if isinstance(cell, float) and text[-4:-3] == "." else text
+
+
+def _check_archive(content: bytes) -> None:
+    """Refuse what would fill the memory: a huge archive, or a few cells so far apart as to span billions."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if "xl/workbook.xml" not in archive.namelist():
+                raise EgvizError("The file is a zip archive but no xlsx workbook. Save it as xlsx or CSV.")
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNZIPPED_BYTES:
+                raise EgvizError(
+                    f"The workbook unpacks to more than the limit of {MAX_UNZIPPED_BYTES // 10**6:,} MB."
+                )
+            for member in archive.infolist():
+                with archive.open(member) as stream:
+                    rows, columns, rest = 0, 0, b""
+                    while block := stream.read(1 << 22):
+                        if found := _FILLED_CELL.findall(rest + block):
+                            rows = max(rows, *map(int, {number for _, number in found}))
+                            columns = max(columns, *map(_column_number, {letters for letters, _ in found}))
+                            check_size(rows, columns, MAX_WORKBOOK_CELLS)
+                        rest = block[-256:]
+    except EgvizError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, ValueError):
+        raise EgvizError(_DAMAGED) from None
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - 64) * 26**k for k, letter in enumerate(reversed(letters.upper())))
