@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
+from importlib import import_module
 from typing import Any, Protocol, TypeVar
 
 from egviz.errors import EgvizError
@@ -100,11 +101,11 @@ class DaskPool:
 
     def __init__(self, space: Space[Any], address: str) -> None:
         try:
-            from distributed import Client, Event
+            dask = import_module("distributed")
         except ImportError:
             raise EgvizError('A scheduler needs Dask: pip install "egviz[dask]".') from None
         try:
-            self._client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+            self._client = dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError):
             raise EgvizError(f"No Dask scheduler answers at {address}.") from None
         self.size = sum(self._client.nthreads().values())
@@ -112,7 +113,7 @@ class DaskPool:
             self._client.close()
             raise EgvizError(f"The Dask scheduler at {address} has no workers.")
         self._name = f"egviz-{uuid.uuid4().hex}"
-        self._stopped: Any = Event(self._name, self._client)  # type: ignore[no-untyped-call]
+        self._stopped = dask.Event(self._name, self._client)
         # As a task, not scattered data, the space survives the loss of the worker that holds it.
         self._space = self._client.submit(bytes, pickle.dumps(space), pure=False)
         self._executor = self._client.get_executor(pure=False)
@@ -134,9 +135,7 @@ class _ClusterCaller:
     """Asks the scheduler about the stop signal a few times a second. A part reports only when it ends."""
 
     def __init__(self, name: str) -> None:
-        from distributed import Event
-
-        self._stopped: Any = Event(name)  # type: ignore[no-untyped-call]
+        self._stopped = import_module("distributed").Event(name)
         self._due = 0.0
 
     def is_set(self) -> bool:

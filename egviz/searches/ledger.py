@@ -110,7 +110,7 @@ class Ledger(Generic[M]):
         self.evaluated = 0
         self.threshold = -math.inf
         """The score that a model must beat to be kept."""
-        self.stage = "Searching"
+        self._stage = "Searching"
         self.fraction: float | None = None
         self.curve: list[Point] = []
 
@@ -131,6 +131,7 @@ class Ledger(Generic[M]):
         self._keys: set[Hashable] = set()
         self._entered = self._plotted = self._held = 0
         self._began = self._due = time.monotonic()
+        self._paused_at: float | None = None
 
     @property
     def best_score(self) -> float:
@@ -146,8 +147,20 @@ class Ledger(Generic[M]):
         return math.inf if self.max_models is None else self.max_models - self.evaluated
 
     @property
+    def stage(self) -> str:
+        return self._stage
+
+    @stage.setter
+    def stage(self, stage: str) -> None:
+        # The clock stands still for the compiler, or the first short search would find nothing.
+        elapsed, self._stage = self.elapsed, stage
+        self._began, self._paused_at = time.monotonic() - elapsed, elapsed if stage == COMPILING else None
+        if stage == COMPILING:
+            self.announce()
+
+    @property
     def elapsed(self) -> float:
-        return time.monotonic() - self._began
+        return time.monotonic() - self._began if self._paused_at is None else self._paused_at
 
     def ranked(self) -> list[Kept[M]]:
         """Best first; of equal scores, the one found first."""
@@ -231,7 +244,7 @@ class Ledger(Generic[M]):
             self.announce()
         if self.stop is not None and self.stop.is_set():
             raise Spent("stopped")
-        if self.seconds is not None and now - self._began >= self.seconds:
+        if self.seconds is not None and self.elapsed >= self.seconds:
             raise Spent("seconds")
 
     def begin(self, stage: str, fraction: float | None = None) -> None:

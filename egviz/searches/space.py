@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -115,7 +115,7 @@ class Space(ABC, Generic[M]):
         """Methods that only this space has, or that it does better than the general one of that name."""
         return {}
 
-    def defaults(self, method: str) -> Mapping[str, object]:
+    def defaults(self, method: str) -> Mapping[str, Any]:
         """Values of `SearchOptions` that suit this space, for those that the user does not set."""
         return {}
 

@@ -1,0 +1,187 @@
+"""Figures of a search: its progress, a race, and the probabilities of the edges."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from egviz.graphs.mixed import MixedGraph
+from egviz.plots.figure import figure, label
+from egviz.plots.marks import Marks
+from egviz.plots.palette import BLUE, DASHES, GREY, SERIES, SKY, Stroke, translucent
+
+if TYPE_CHECKING:
+    from egviz.searches.edges import EdgeProbabilities
+    from egviz.searches.ledger import Point
+    from egviz.searches.race import Standings
+
+MOST_HEATMAP_VARIABLES = 40
+FAINTEST_EDGE = 0.1
+_HOVER = "%{y:.2f} after %{x:,} models"
+
+
+def _steps(x: Sequence[float], y: Sequence[float], name: str, **line: Any) -> dict[str, Any]:
+    return {
+        "type": "scatter",
+        "x": list(x),
+        "y": list(y),
+        "name": name,
+        "mode": "lines" if len(x) > 1 else "markers",
+        "line": {"shape": "hv", **line},
+        "hovertemplate": _HOVER,
+    }
+
+
+def _models_axis(most: int) -> dict[str, Any]:
+    """Logarithmic, because a search does most of its climbing at once and then refines."""
+    return {"type": "log", "dtick": 1 if most > 30 else "D2", "tickformat": "~s", "showgrid": True}
+
+
+def progress_figure(curve: Sequence[Point], height: int = 260, near: bool = False) -> go.Figure:
+    """The best score and the next few against models evaluated; with `near`, only the top of the climb."""
+    traces = []
+    ranks = max((len(point.top) for point in curve), default=0)
+    for rank in reversed(range(ranks)):
+        points = [point for point in curve if len(point.top) > rank]
+        x, y = [max(point.evaluated, 1) for point in points], [point.top[rank] for point in points]
+        style = {"color": SKY, "width": 1} if rank else {"color": BLUE, "width": 3}
+        trace = _steps(x, y, f"rank {rank + 1}" if rank else "best", **style)
+        if rank == 1:
+            trace["name"] = f"next {ranks - 1}"
+        traces.append(trace | {"showlegend": rank < 2, "legendrank": rank})
+    xaxis, yaxis = _models_axis(curve[-1].evaluated if curve else 1), {"tickformat": ",~f"}
+    view: dict[str, Any] = {}
+    if near and curve:
+        best, last = curve[-1].top[0], curve[-1].top[-1]
+        span = max(best - last, 1.0)
+        view = {"range": [best - 2.5 * span, best + 0.15 * span]}
+        first = next(point.evaluated for point in curve if point.top[0] >= view["range"][0])
+        xaxis = {"range": [0.9 * first, max(curve[-1].evaluated, first + 1)], "tickformat": "~s"}
+    return figure(traces, height, x="models evaluated", y="log score", xaxis=xaxis, yaxis=yaxis | view)
+
+
+def _references(standings: Standings, others: Mapping[str, float]) -> dict[str, Any]:
+    known = {} if standings.optimum is None else {"true optimum": standings.optimum}
+    levels = [*known.items(), *others.items()]
+    line = {"color": GREY, "dash": "dot", "width": 1.5}
+    return {
+        "shapes": [
+            {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": y, "y1": y, "line": line}
+            for _, y in levels
+        ],
+        "annotations": [
+            {"xref": "paper", "x": 0, "y": y, "yanchor": "bottom", "text": label(name), "showarrow": False}
+            for name, y in levels
+        ],
+    }
+
+
+def race_figure(
+    standings: Standings, height: int = 320, references: Mapping[str, float] | None = None, near: bool = False
+) -> go.Figure:
+    """Each runner's best score against models evaluated. `references` are further scores to rule across."""
+    traces = [
+        _steps(
+            [max(point.evaluated, 1) for point in lane.curve],
+            [point.top[0] for point in lane.curve],
+            str(lane.runner),
+            color=SERIES[k % len(SERIES)],
+            dash=DASHES[k % len(DASHES)],
+            width=2.5,
+        )
+        for k, lane in enumerate(standings.lanes)
+    ]
+    yaxis: dict[str, Any] = {"tickformat": ",~f"}
+    if near and (bests := [lane.scores[0] for lane in standings.lanes if lane.scores]):
+        high = max(*bests, standings.optimum or -np.inf, *(references or {}).values())
+        span = max(high - min(bests), 10.0)
+        yaxis["range"] = [high - 1.6 * span, high + 0.15 * span]
+    xaxis = _models_axis(standings.max_models) | {"range": [0, np.log10(max(standings.max_models, 2))]}
+    layout = _references(standings, references or {})
+    return figure(
+        traces,
+        height,
+        "models evaluated",
+        "best log score",
+        xaxis=xaxis,
+        yaxis=yaxis,
+        showlegend=True,
+        **layout,
+    )
+
+
+def top_scores_figure(
+    standings: Standings, height: int = 320, references: Mapping[str, float] | None = None
+) -> go.Figure:
+    """The distribution of each runner's best scores, as on the slide."""
+    traces = [
+        {
+            "type": "box",
+            "y": list(lane.scores),
+            "name": str(lane.runner).replace(", ", "<br>"),
+            "marker": {"color": SERIES[k % len(SERIES)], "size": 3},
+            "line": {"width": 1.5},
+            "yhoverformat": ".2f",
+        }
+        for k, lane in enumerate(standings.lanes)
+    ]
+    most = max(len(lane.scores) for lane in standings.lanes)
+    return figure(
+        traces,
+        height,
+        y=f"log scores of the top {most}",
+        showlegend=False,
+        yaxis={"tickformat": ",~f"},
+        **_references(standings, references or {}),
+    )
+
+
+def edge_heatmap(edges: EdgeProbabilities, arrows: bool = False, height: int = 380) -> go.Figure:
+    """Adjacencies or, with `arrows`, row → column. Of many variables, those with the likeliest edges."""
+    likeliest = dict.fromkeys(name for edge in edges.edges for name in edge[:2])
+    few = len(edges.names) <= MOST_HEATMAP_VARIABLES
+    shown = set(edges.names if few else list(likeliest)[:MOST_HEATMAP_VARIABLES])
+    index = {name: v for v, name in enumerate(name for name in edges.names if name in shown)}
+    z = np.zeros((len(index), len(index)))
+    for a, b, adjacent, forward, backward in edges.edges:
+        if a in shown and b in shown:
+            z[index[a], index[b]], z[index[b], index[a]] = (forward, backward) if arrows else (adjacent,) * 2
+    np.fill_diagonal(z, np.nan)
+    names = [label(name) for name in index]
+    trace = {
+        "type": "heatmap",
+        "z": z.round(4).tolist(),
+        "x": names,
+        "y": names,
+        "zmin": 0,
+        "zmax": 1,
+        "colorscale": [[0, translucent(BLUE, 0.04)], [1, translucent(BLUE, 1)]],
+        "colorbar": {"thickness": 10, "outlinewidth": 0},
+        "xgap": 1,
+        "ygap": 1,
+        "hoverongaps": False,
+        "hovertemplate": f"%{{y}} {'→' if arrows else 'and'} %{{x}}: %{{z:.3f}}<extra></extra>",
+    }
+    axis = {"type": "category", "showgrid": False, "dtick": 1}
+    # As annotations, the numbers take the theme's ink; a heat map's own text ignores transparency.
+    numbers = [
+        {"x": int(v), "y": int(u), "text": f"{z[u, v]:.2f}", "showarrow": False, "font": {"size": 11}}
+        for u, v in (np.argwhere(z >= 0.005) if len(index) <= 12 else ())
+    ]
+    titles = ("to", "from") if arrows else ("", "")
+    yaxis = axis | {"autorange": "reversed"}
+    return figure([trace], height, *titles, xaxis=axis, yaxis=yaxis, annotations=numbers)
+
+
+def edge_drawing(edges: EdgeProbabilities, floor: float = FAINTEST_EDGE) -> tuple[MixedGraph, Marks]:
+    """The edges above `floor` in their likeliest form: the thicker the likelier, and dashed up to a half."""
+    shown = {frozenset(edge[:2]): edge.probability for edge in edges.edges if edge.probability > floor}
+    strokes = {
+        pair: Stroke(BLUE, 1 + 4 * p) if p > 0.5 else Stroke(GREY, 1 + 4 * p, (6, 6))
+        for pair, p in shown.items()
+    }
+    doubtful = {pair: f"{p:.2f}" for pair, p in shown.items() if p < 0.995 and len(shown) <= 40}
+    return edges.median_graph(floor), Marks(edges=strokes, labels=doubtful, shaded=())
