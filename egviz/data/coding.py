@@ -37,9 +37,8 @@ class Survey:
     def __init__(self, sheet: Sheet, choices: Choices) -> None:
         known = set(sheet.names)
         if unknown := [name for name in choices.named if name not in known]:
-            raise EgvizError(
-                f"The data has no column named {listing(unknown)}. Its columns are {listing(sheet.names, 12)}."
-            )
+            columns = listing(sheet.names, 12)
+            raise EgvizError(f"The data has no column named {listing(unknown)}. Its columns are {columns}.")
         self.choices = choices
         self.length = sheet.length
         self.notes = sheet.notes
@@ -169,7 +168,7 @@ def _declared(labels: Labels, levels: list[str]) -> Labels:
 
 
 def _final_levels(labels: Labels) -> Labels:
-    """Forget levels that only dropped rows had, as if those rows had never been in the file; add "missing"."""
+    """Forget levels that only dropped rows had, as if the file had never had those rows; add "missing"."""
     counts = np.bincount(labels.codes.astype(np.intp) + 1, minlength=labels.distinct + 1)
     if not labels.declared and not counts[1:].all():
         seen = [level for level, count in zip(labels.levels, counts[1:], strict=True) if count]

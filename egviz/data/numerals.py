@@ -1,6 +1,7 @@
 """Numbers as people write them: decimal commas, grouped thousands, currency and per cent signs."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 _SIGNS = str.maketrans("−–’", "--'", "$€£¥%")
@@ -29,6 +30,8 @@ def parse_number(text: str, decimal: str = ".") -> float | None:
     """
     if len(text) > 64:
         return None
+    if not text.isascii():
+        text = re.sub("[\uff01-\uff5e]", lambda wide: unicodedata.normalize("NFKC", wide[0]), text)
     text = text.translate(_SIGNS).strip()
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1].strip()

@@ -17,7 +17,7 @@ ROLE_WORDS: dict[Role, str] = {
 
 @dataclass(frozen=True)
 class ColumnReading:
-    """`missing` and `distinct` describe the whole column; `note` says why it has its role, or what changed."""
+    """`missing` and `distinct` describe the whole column; `note` explains its role, or a change."""
 
     name: str
     role: Role

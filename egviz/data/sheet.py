@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,7 +21,7 @@ MAX_COLUMNS = 50_000
 MAX_CELLS = 200_000_000
 SIMULATED = "The rows are simulated."
 
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u2060\u00ad\0"))
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\ufeff\u200b\u2060\u00ad]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +66,8 @@ class Sheet:
 
 def tidy(text: str) -> str:
     """Text without the differences that no one can see: padding, kinds of space, and composed accents."""
-    if not text.isascii() or "\0" in text:
-        text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
     return " ".join(text.split())
 
 

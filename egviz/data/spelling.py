@@ -1,6 +1,7 @@
 """Which spellings are one level, and the order in which levels are shown."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -31,11 +32,17 @@ _SCALES = (
 
 def spelling_keys(labels: list[str]) -> list[str]:
     """A key for each label, equal for `Yes` and `yes` but not for the codes `AA`, `Aa` and `aa`."""
-    folded = [label.casefold() for label in labels]
+    folded = [_folded(label) for label in labels]
     distinct = set(folded)
     if len(distinct) == len(labels) or distinct in _INITIALS:
         return folded
     return [label if _is_code(fold) else fold for label, fold in zip(labels, folded, strict=True)]
+
+
+@lru_cache(maxsize=4096)
+def _folded(label: str) -> str:
+    folded = unicodedata.normalize("NFKC", label).casefold()
+    return folded.removesuffix(".") if folded[-3:-1].isalpha() else folded
 
 
 def _is_code(folded: str) -> bool:

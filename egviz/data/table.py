@@ -73,7 +73,7 @@ class Table:
         return all(name in self.measurements or self._level_numbers(name) is not None for name in self.names)
 
     def numbers(self, name: str) -> Floats:
-        """One number per record, for a measurement or for a category whose levels are numbers, like 0 and 1."""
+        """One number per record, for a measurement or a category whose levels are numbers, like 0 and 1."""
         if name in self.measurements:
             return self.measurements[name]
         v, numbers = self.index(name), self._level_numbers(name)

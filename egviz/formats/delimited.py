@@ -18,7 +18,7 @@ from egviz.formats.grid import FOOT_ROWS, HEAD_ROWS, Grid, Row, filled_rows, fin
 
 BLOCK = 4_000_000
 _HEAD = 64_000
-_END = "\0"
+_END = "\ud800"  # no decoded text holds a lone surrogate
 
 
 def parse_delimited(text: str, choices: Choices) -> Sheet:

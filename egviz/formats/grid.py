@@ -17,6 +17,7 @@ from egviz.errors import EgvizError, listing
 HEAD_ROWS = 200
 FOOT_ROWS = 20
 _COLUMNS_EXAMINED = 100
+_RULE = re.compile(r"\s*(```\w*|:?-{3,}[-+:]*|\x1a)\s*")  # what a copy of Markdown, or DOS, leaves behind
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
 _FOOTNOTE = re.compile(r"#|\*+ ?\w|(sources?|notes?)\b.|\(?\d+ rows?\b", re.IGNORECASE)
 
@@ -38,7 +39,7 @@ def filled_rows(numbered: Iterable[tuple[int, list[str]]]) -> Iterable[Row]:
         extent = len(cells)
         while extent and not cells[extent - 1].strip():
             extent -= 1
-        if extent:
+        if extent and not all(_RULE.fullmatch(cell) for cell in cells if cell.strip()):
             yield Row(line, cells, extent)
 
 
@@ -75,8 +76,8 @@ class Grid:
             elif not row.cells[0].startswith("#"):
                 found = row.extent if row.extent > width else len(row.cells)
                 raise EgvizError(
-                    f"{self.unit.capitalize()} {row.line:,} has {found:,} field{'s' * (found != 1)} where the "
-                    f"table has {width:,} columns: {tidy(', '.join(row.cells[:12]))[:60]}"
+                    f"{self.unit.capitalize()} {row.line:,} has {found:,} field{'s' * (found != 1)} where "
+                    f"the table has {width:,} columns: {tidy(', '.join(row.cells[:12]))[:60]}"
                 )
         if width > 1 and self.header in kept:
             kept = [cells for cells in kept if cells != self.header]
@@ -162,10 +163,11 @@ def _top(head: Sequence[Row], typical: int) -> int:
         elif row.extent >= typical and 2 * len(row.filled) >= typical:
             if named_below and set_apart and (len(rest) > 3 or len(row.cells) != len(following.cells)):
                 continue
-        elif following.extent < typical or len(row.filled) == 1 < following.extent - 1:
-            continue
-        elif named_below and (len(rest) > 3 or set_apart or not _numbers_rows(below) or _numeric(rest)):
-            continue
+        else:
+            # A short row is a title, unless it is R's header, which has no name for the row names.
+            title = len(rest) > 3 or set_apart or not _numbers_rows(below) or _numeric(rest)
+            if following.extent < typical or (named_below and title):
+                continue
         return k
     return 0
 

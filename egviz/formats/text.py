@@ -1,18 +1,20 @@
 """Bytes as text."""
 
-import math
+import re
 
 from egviz.errors import EgvizError
 
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_OPENING = 4096
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\ufffd]")
 
 
 def decode(content: bytes) -> str:
-    """The text of a file in UTF-8, UTF-16, UTF-32 or Windows-1252, without its byte-order mark."""
-    from charset_normalizer import from_bytes
+    """The text of a file in UTF-8 or Windows-1252, or in UTF-16 or UTF-32 with a byte-order mark."""
+    from bs4.dammit import UnicodeDammit
 
-    # Tables and graphs are mostly punctuation, which the default threshold would reject as noise.
-    match = from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False).best()
-    if match is None or "\0" in (text := str(match)):
+    # The order is fixed. Detectors that go by letter frequencies mistake some valid UTF-8 for Windows-1252.
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    opening = text[:_OPENING]
+    if len(_CONTROL.findall(opening)) > len(opening) / 25:
         raise EgvizError("The file is not text that egviz can read. Save it as UTF-8.")
     return text
