@@ -37,6 +37,7 @@ def _work(part: Part[T], top: int, budget: float, space: Space[Any], caller: Cal
     ledger = Ledger(space, top, None if budget == math.inf else int(budget), stop=caller, report=caller.send)
     steps, finished, outcome = part(ledger), False, None
     try:
+        space.prepare(ledger)
         while True:
             next(steps)
     except StopIteration as end:

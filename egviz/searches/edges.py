@@ -72,7 +72,7 @@ class EdgeProbabilities(BaseModel):
         if self.basis == "enumeration":
             return "Posterior probabilities, summed over every model."
         if self.basis == "chains":
-            return f"Posterior probabilities from {self.draws:,} steps of MC³ chains that agree; {error}."
+            return f"Posterior probabilities from {self.draws:,} steps of Markov chains that agree; {error}."
         return (
             f"Bootstrap frequencies, not posterior probabilities: the share of {self.draws:,} resamples "
             f"of the data whose best model has the edge; {error}."

@@ -28,7 +28,14 @@ class Family(NamedTuple):
     def suits(self, data: Data) -> bool:
         if self.needs == "counts":
             return isinstance(data, Table)
-        return self.needs == "either" or measured(data)
+        return (
+            self.needs == "either" or not isinstance(data, Table) or bool(data.measurements and data.numeric)
+        )
+
+    def own(self, settings: ModelSettings) -> ModelSettings:
+        """The settings without those that only other families read."""
+        read = {"ess", "delta", "edge_penalty", "binned", *self.settings}
+        return ModelSettings(**{name: value for name, value in settings.given().items() if name in read})
 
 
 FAMILIES = {
@@ -94,12 +101,12 @@ class Source(NamedTuple):
     @property
     def prior_setting(self) -> Literal["ess", "delta"]:
         """The setting that is the size of this space's prior."""
-        needs = FAMILIES[self.family].needs
-        return "delta" if needs == "measurements" or (needs == "either" and measured(self.data)) else "ess"
-
-
-def measured(data: Data) -> bool:
-    return not isinstance(data, Table) or data.continuous
+        needs, data = FAMILIES[self.family].needs, self.data
+        if needs != "either" or not isinstance(data, Table):
+            return "ess" if needs == "counts" else "delta"
+        if self.family == "regression":
+            return "delta" if self.settings.response in data.measurements and data.numeric else "ess"
+        return "delta" if data.continuous else "ess"
 
 
 def families_for(data: Data) -> list[str]:

@@ -57,4 +57,5 @@ def start_of(space: Space[M], options: SearchOptions) -> M:
 def method_steps(ledger: Ledger[M], start: M, options: SearchOptions) -> Iterator[Any]:
     """Run a method, one step for each item asked for. It raises Spent where the ledger does."""
     method = methods_of(ledger.space)[options.method]
+    ledger.space.prepare(ledger)
     yield from method(ledger, start, options, np.random.default_rng(options.seed)) or ()

@@ -3,16 +3,40 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from egviz.errors import EgvizError
 from egviz.searches.families import Data, make_space
-from egviz.searches.ledger import Kept
+from egviz.searches.ledger import Kept, Progress, Signal
 from egviz.searches.result import Outcome, ScoredModel, SearchResult
-from egviz.searches.run import search
+from egviz.searches.run import search, with_edges
 from egviz.searches.settings import ModelSettings
+from egviz.searches.space import Space
+from egviz.searches.streaming import streamed
+
+_DEFAULTS = ModelSettings()
+
+
+class _Parsed(Sequence[Any]):
+    """Models that are read from their text when they are first looked at."""
+
+    def __init__(self, space: Space[Any], texts: Sequence[str]) -> None:
+        self._space = space
+        self._texts = texts
+        self._models: dict[str, Any] = {}
+
+    def __len__(self) -> int:
+        return len(self._texts)
+
+    def __getitem__(self, i: int | slice) -> Any:
+        if isinstance(i, slice):
+            return _Parsed(self._space, self._texts[i])
+        if (text := self._texts[i]) not in self._models:
+            self._models[text] = self._space.parse(text)
+        return self._models[text]
 
 
 class ModelRecord(BaseModel):
@@ -64,27 +88,21 @@ class SearchRecord(Outcome):
                 f"The search was of {self.rows:,} rows and {self.variables:,} variables, "
                 f"but this data has {space.rows:,} and {len(space.names):,}."
             )
-
-        def parsed(i: int) -> Any:
-            return space.parse(self.models[i].model)
-
+        parsed = _Parsed(space, [entry.model for entry in self.models]).__getitem__
         models = tuple(
             ScoredModel(space, Kept(i, entry.log_score, parsed, i), entry.probability, entry.standard_error)
             for i, entry in enumerate(self.models)
         )
-        draws = tuple(model for text, count in self.draws.items() for model in [space.parse(text)] * count)
-        path = tuple(map(space.parse, self.path))
+        path, draws = _Parsed(space, self.path), _Parsed(space, list(Counter(self.draws).elements()))
         return SearchResult(**_outcome(self), space=space, models=models, path=path, draws=draws)
 
     def arguments(self) -> dict[str, Any]:
-        """Keywords with which `search(data, ...)` gives this result again. Defaults are left out."""
-        chosen = {
-            name: value
-            for values in (self.settings, self.replay_options)
-            for name, value in values
-            if value != type(values).model_fields[name].default or name in values.model_fields_set
+        """Keywords with which `search(data, ...)` gives this result again."""
+        settings = {name: value for name, value in self.settings if value != getattr(_DEFAULTS, name)}
+        options = {
+            name: value for name, value in self.replay_options.given().items() if value not in (None, ())
         }
-        return {"family": self.family} | chosen
+        return {"family": self.family, **settings, **options}
 
     def replay(self, data: Data) -> SearchResult:
         return search(data, **self.arguments())
@@ -92,3 +110,19 @@ class SearchRecord(Outcome):
 
 def _outcome(outcome: Outcome) -> dict[str, Any]:
     return {name: getattr(outcome, name) for name in Outcome.model_fields}
+
+
+def recorded_search(
+    data: Data, stop: Signal | None = None, **choices: Any
+) -> Iterator[Progress | SearchRecord]:
+    """`search_events` for another process to read: a record travels without the data."""
+    return streamed(lambda report, halt: search(data, progress=report, stop=halt, **choices).record(), stop)
+
+
+def recorded_edges(
+    result: SearchResult, stop: Signal | None = None, **choices: Any
+) -> Iterator[Progress | SearchRecord]:
+    """The same for `with_edges`."""
+    return streamed(
+        lambda report, halt: with_edges(result, progress=report, stop=halt, **choices).record(), stop
+    )

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import html
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic
 
-from pydantic import BaseModel, ConfigDict, SkipValidation
+from pydantic import BaseModel, ConfigDict, SkipValidation, field_serializer
 
 from egviz.errors import EgvizError
 from egviz.graphs.mixed import MixedGraph
@@ -89,6 +90,10 @@ class Outcome(BaseModel):
     convergence: Convergence | None
     notes: tuple[str, ...]
 
+    @field_serializer("replay_options")
+    def _only_given(self, options: SearchOptions) -> dict[str, Any]:
+        return options.given()
+
     @property
     def probability_note(self) -> str:
         if self.log_evidence is not None:
@@ -106,8 +111,8 @@ class SearchResult(Outcome):
 
     space: SkipValidation[Space[Any]]
     models: SkipValidation[tuple[ScoredModel[Any], ...]]
-    path: SkipValidation[tuple[Any, ...]]
-    draws: SkipValidation[tuple[Any, ...]]
+    path: SkipValidation[Sequence[Any]]
+    draws: SkipValidation[Sequence[Any]]
 
     @property
     def best(self) -> ScoredModel[Any]:

@@ -119,6 +119,14 @@ class Space(ABC, Generic[M]):
         """Values of `SearchOptions` that suit this space, for those that the user does not set."""
         return {}
 
+    def prepare(self, ledger: Ledger[M]) -> None:
+        """Load what is slow to load, calling `ledger.spend()` meanwhile. Every search begins with this."""
+        return
+
+    def edge_chains(self) -> Method[M] | None:
+        """A quicker sampler than MC³ that sets the ledger's `edges`, `convergence` and `draws` as it does."""
+        return None
+
     def exact_edges(self) -> tuple[Floats, Floats] | None:
         """P(u and v are adjacent) and P(u → v) over `names`, if quicker than by `every_model`."""
         return None

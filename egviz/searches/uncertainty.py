@@ -33,6 +33,7 @@ def weigh_edges(ledger: Ledger[M], best: M, options: SearchOptions, seconds: flo
     """Set `ledger.edges`, or note why there are none, in `seconds` more."""
     deadline = math.inf if seconds is None else ledger.elapsed + seconds
     try:
+        ledger.space.prepare(ledger)
         if options.edges is True and ledger.edges is None:
             _enumerate(ledger, best, deadline)
         if options.edges != "bootstrap" and ledger.edges is None and ledger.convergence is None:
@@ -46,7 +47,7 @@ def weigh_edges(ledger: Ledger[M], best: M, options: SearchOptions, seconds: flo
         ledger.notes.append(str(error))
     if ledger.convergence and not ledger.convergence.agree:
         ledger.notes.append(
-            f"The MC³ chains did not agree: after {ledger.convergence.steps:,} steps each, they differ by up "
+            f"The Markov chains did not agree: after {ledger.convergence.steps:,} steps each, they differ by up "
             f"to {ledger.convergence.spread:.2f} on an edge."
         )
     if ledger.edges is None:
@@ -75,7 +76,8 @@ def _run_chains(ledger: Ledger[M], best: M, options: SearchOptions, seconds: flo
     with ledger.aside(seconds=seconds) as side:
         try:
             rng = np.random.default_rng([options.seed, 1])
-            deque(mc3(side, best, resolved(ledger.space, own), rng), maxlen=0)
+            chains = ledger.space.edge_chains() or mc3
+            deque(chains(side, best, resolved(ledger.space, own), rng) or (), maxlen=0)
         finally:
             ledger.edges, ledger.convergence, ledger.draws = side.edges, side.convergence, side.draws
 

@@ -59,11 +59,17 @@ class Job:
 
     A generator with a parameter `stop` is given a signal, and may still yield its results once that is set.
     `tag` is for the page: it says what the job was asked, so that a stale result can be recognised.
+    `on_end` gets the last item, on the job's thread, whichever page the visitor is on by then.
     """
 
     def __init__(
-        self, generator: Callable[[], Iterable[Any]], tag: object = None, queue: Queue = QUEUE
+        self,
+        generator: Callable[[], Iterable[Any]],
+        tag: object = None,
+        on_end: Callable[[Any], object] | None = None,
+        queue: Queue = QUEUE,
     ) -> None:
+        self._on_end = on_end
         self.tag = tag
         self.state: State = "queued"
         self.latest: Any = None
@@ -139,6 +145,8 @@ class Job:
                 self._worker = None if self.stopping else Worker()
             if self._worker is not None:
                 self._worker.call(partial(relay, generator, self._heeds_stop), self._receive)
+                if self._on_end is not None:
+                    self._on_end(self.latest)
         except WorkerDied as error:
             failure = None if self.stopping else str(error)
         except EgvizError as error:
@@ -163,10 +171,16 @@ class Job:
 class Jobs(dict[str, Job]):
     """One visitor's jobs, by name."""
 
-    def start(self, name: str, generator: Callable[[], Iterable[Any]], tag: object = None) -> Job:
+    def start(
+        self,
+        name: str,
+        generator: Callable[[], Iterable[Any]],
+        tag: object = None,
+        on_end: Callable[[Any], object] | None = None,
+    ) -> Job:
         """Start a job in place of any other of that name."""
         self.discard(name)
-        job = self[name] = Job(generator, tag)
+        job = self[name] = Job(generator, tag, on_end)
         return job
 
     def current(self, name: str, tag: object) -> Job | None:

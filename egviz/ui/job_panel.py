@@ -1,0 +1,48 @@
+"""A background job on a page: its place in the queue, its progress, a Stop button and any failure."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from egviz.ui.jobs import Job
+from egviz.ui.widgets import counted, plain
+
+POLL_SECONDS = 0.4
+
+
+def watch(job: Job, draw: Callable[[Job], object] | None = None, key: str = "job") -> None:
+    """Call `draw` under the job's status, again and again while it is active, and rerun the page when it ends.
+
+    The status shows the `stage` and `fraction` of the job's latest item, if it has them.
+    """
+    active = job.active
+
+    @st.fragment(run_every=POLL_SECONDS if active else None)
+    def panel() -> None:
+        if active and not job.active:
+            st.rerun()
+        with st.container(key=f"{key}-status"):
+            if active:
+                _status(job, key)
+            elif job.message:
+                (st.error if job.state == "failed" else st.info)(plain(job.message))
+        if draw is not None and job.latest is not None:
+            draw(job)
+
+    panel()
+
+
+def _status(job: Job, key: str) -> None:
+    if job.stopping:
+        text = "Stopping"
+    elif (ahead := job.ahead) is not None:
+        place = f"{counted(ahead, 'other')} ahead of you" if ahead else "you are next"
+        text = f"Waiting for a turn, as the server is busy with other searches: {place}"
+    elif job.latest is None:
+        text = "Starting"
+    else:
+        text = f"{getattr(job.latest, 'stage', 'Running')} · {job.seconds:.0f} s"
+    fraction = min(getattr(job.latest, "fraction", None) or 0.0, 1.0)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("Stop", icon=":material/stop:", key=f"{key}-stop", on_click=job.stop, disabled=job.stopping)
+        st.progress(float(fraction), plain(text))
