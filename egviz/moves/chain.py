@@ -3,12 +3,13 @@
 from collections import Counter
 from itertools import islice
 
-from egviz.bits import members
+from egviz.bits import lowest, members
 from egviz.graphs.essential import member_dag
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.separation import Independence, d_connected
 from egviz.moves.boundary import each_boundary_move
 from egviz.moves.move import Move
+from egviz.moves.perlman import perlman_moves_at
 
 # Large cliques have exponentially many deletions. Stopping early only makes the chain longer.
 _DELETIONS_PER_EDGE = 4096
@@ -20,6 +21,8 @@ def statements_between(g: MixedGraph, h: MixedGraph) -> tuple[Independence, ...]
     Edges are deleted from either graph until the two meet. If one model lies inside the other, Meek's
     conjecture always offers a deletion that the smaller one implies, so the statements all go one way.
     """
+    if move := _perlman_move_between(g, h):
+        return move.tests
     net: Counter[Independence] = Counter()
     while g != h:
         move = _implied_deletion(g, h) or _implied_deletion(h, g) or _disputed_deletion(g, h)
@@ -34,6 +37,15 @@ def statements_between(g: MixedGraph, h: MixedGraph) -> tuple[Independence, ...]
         for test, count in net.items()
         for _ in range(abs(count))
     )
+
+
+def _perlman_move_between(g: MixedGraph, h: MixedGraph) -> Move | None:
+    """A step made by a move reads the same afterwards as it did on offer."""
+    changed = [
+        (a, lowest(was ^ now)) for a, (was, now) in enumerate(zip(g.adj, h.adj, strict=True)) if was != now
+    ]
+    legal = perlman_moves_at(g, *(g.nodes[v] for v in changed[0]))[0] if changed else []
+    return next((move for move in legal if move.result == h), None)
 
 
 def _implied_deletion(graph: MixedGraph, other: MixedGraph) -> Move | None:

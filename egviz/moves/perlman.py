@@ -110,9 +110,10 @@ class _Site:
             elif g.pa[a] != parents:
                 yield Move("Bγ", g, self._bundle(a, tau, parents), _edited)
         for kind, pool in (("Cα", parents & self.singletons), ("Cβ", outside & self.singletons)):
-            for a in members(pool & tails):
-                pool ^= 1 << a
-                for b in members(pool & ~g.adj[a]):
+            for tail in members(pool & tails):
+                pool ^= 1 << tail
+                for other in members(pool & ~g.adj[tail]):
+                    a, b = min(tail, other), max(tail, other)
                     rest = parents & ~(1 << a | 1 << b)
                     with_a = self._bundle(b, tau, rest | 1 << a)
                     alone = self._bundle(a, tau, rest)

@@ -14,18 +14,19 @@ MOST_STRATA = 6
 _PATTERNS = ("", "/", ".", "x", "\\", "+", "-")
 
 
-def strata_figure(table: Table, statement: Independence, height: int = 190) -> go.Figure:
-    """For each of the largest strata, the distribution of b at each level of a. Independence makes them alike."""
-    if table.sizes[table.index(statement.a)] > table.sizes[table.index(statement.b)]:
-        statement = Independence(statement.b, statement.a, statement.given)
+def strata_figure(table: Table, statement: Independence, height: int = 175) -> go.Figure:
+    """In each of the largest strata, the distribution of b at each level of a."""
     levels = table.levels[table.index(statement.b)]
     given = sorted(statement.given)
+    shown = strata(table, statement, MOST_STRATA)
+    # Bars carry their variables' names while there is room; after that the caption does.
+    short = sum(len(statement.a) + len(level) + 3 for s in shown for level in s.a_levels) <= 56
     groups, bars, rows = [], [], []
-    for stratum in strata(table, statement, MOST_STRATA):
+    for stratum in shown:
         for level, counts in zip(stratum.a_levels, stratum.counts, strict=True):
-            named = [f"{given[0]} = {stratum.given[0]}"] if len(given) == 1 else stratum.given
-            groups.append("<br>".join(map(label, named)) or " ")
-            bars.append(label(level))
+            named = [f"{name} = {value}" for name, value in zip(given, stratum.given, strict=True)]
+            groups.append(label(", ".join(named if short else stratum.given)))
+            bars.append(label(f"{statement.a} = {level}" if short else level))
             rows.append((dict(zip(stratum.b_levels, counts.tolist(), strict=True)), float(counts.sum())))
     traces = [
         {
@@ -45,11 +46,20 @@ def strata_figure(table: Table, statement: Independence, height: int = 190) -> g
     return figure(
         traces,
         height,
-        x=label(statement.a + (f", within each level of {', '.join(given)}" if given else "")),
         barmode="stack",
         showlegend=len(levels) <= 6,
-        xaxis={"type": "multicategory" if given else "category"},
+        xaxis={"type": "multicategory" if given else "category", "tickfont": {"size": 11}},
         yaxis={"tickformat": ".0%", "range": [0, 1], "dtick": 0.5},
+    )
+
+
+def strata_caption(table: Table, statement: Independence) -> str:
+    given = sorted(statement.given)
+    grouped = f", grouped by {', '.join(given)}" if given else ""
+    cut = f" (the {MOST_STRATA} largest groups)" if table.cells(map(table.index, given)) > MOST_STRATA else ""
+    alike = "a group's bars" if given else "the bars"
+    return (
+        f"{statement.b} at each level of {statement.a}{grouped}{cut}. Independence would make {alike} alike."
     )
 
 

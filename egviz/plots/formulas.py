@@ -74,10 +74,11 @@ def uncancelled_latex(step: Comparison, most: int = 8) -> str:
     return rf"\frac{{{top}}}{{{bottom}}}"
 
 
-def cancelled_latex(step: Comparison) -> str:
-    """The Bayes factor as a ratio of subset marginals, as in equation (25)."""
+def cancelled_latex(step: Comparison, in_full: bool = False) -> str:
+    """The Bayes factor as a ratio of subset marginals; `in_full`, in the notation of equation (25)."""
+    marginal = "f_{{{0}}}(D_{{{0}}})" if in_full else "f({0})"
     top, bottom = (
-        _product(f"f({set_latex(names)})" + f"^{{{power}}}" * (power > 1) for names, power in side)
+        _product(marginal.format(set_latex(names)) + f"^{{{power}}}" * (power > 1) for names, power in side)
         for side in _sides(step.exponents, step.g.nodes)
     )
     return rf"\frac{{{top}}}{{{bottom}}}" if step.exponents else "1"

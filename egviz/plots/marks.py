@@ -14,7 +14,7 @@ Pair = frozenset[str]
 
 @dataclass(frozen=True)
 class Marks:
-    """Strokes and labels by vertex or pair, `ghosts` to draw though the graph lacks them, and groups to shade.
+    """Strokes and labels by vertex or pair, `ghosts` that the graph lacks, and groups to shade.
 
     With `shaded` None, the chain components of two or more vertices are shaded.
     """

@@ -3,6 +3,7 @@
 import math
 import unicodedata
 from html import escape
+from itertools import pairwise
 
 from egviz.graphs.mixed import Edge, MixedGraph, Positions
 from egviz.plots.layout import placed
@@ -12,6 +13,7 @@ from egviz.plots.palette import GREY, Stroke
 RADIUS = 20
 FONT_SIZE = 20
 _MARGIN = 14
+_MOST_FILLED_EDGES = 60
 
 Point = tuple[float, float]
 
@@ -60,6 +62,24 @@ def bounds(graph: MixedGraph, positions: Positions) -> tuple[float, float, float
     )
 
 
+def patches(group: tuple[str, ...], graph: MixedGraph, at: Positions) -> list[tuple[str, ...]]:
+    """What to shade for a group: its edges, and those of its triangles that cover no outsider."""
+    inside = graph.mask(group)
+    found: list[tuple[str, ...]] = [(e.a, e.b) for e in graph.edges if e.a in group and e.b in group]
+    if len(found) <= _MOST_FILLED_EDGES:
+        outsiders = [at[name] for name in graph.names(graph.everything & ~inside)]
+        common = {(a, b): graph.adj[graph.index(a)] & graph.adj[graph.index(b)] & inside for a, b in found}
+        triangles = {tuple(sorted((*edge, c))) for edge, third in common.items() for c in graph.names(third)}
+        found += [t for t in sorted(triangles) if not any(_covers([at[n] for n in t], p) for p in outsiders)]
+    return found or [group[:1]]
+
+
+def _covers(triangle: list[Point], point: Point) -> bool:
+    sides = pairwise([*triangle, triangle[0]])
+    x, y = point
+    return len({(bx - ax) * (y - ay) > (by - ay) * (x - ax) for (ax, ay), (bx, by) in sides}) == 1
+
+
 def graph_svg(
     graph: MixedGraph, positions: Positions | None = None, marks: Marks = PLAIN, ink: str = "currentColor"
 ) -> str:
@@ -73,7 +93,8 @@ def graph_svg(
         (x, y), half = at[name], half_width(name)
         parts.append(
             f'<rect x="{x - half:.1f}" y="{y - RADIUS:.1f}" width="{2 * half:.1f}" height="{2 * RADIUS}" '
-            f'rx="{RADIUS}" fill="none" {_pen(marks.nodes.get(name, plain))}/>{_text(name, (x, y), FONT_SIZE, ink)}'
+            f'rx="{RADIUS}" fill="none" {_pen(marks.nodes.get(name, plain))}/>'
+            + _text(name, (x, y), FONT_SIZE, ink)
         )
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{left:.1f} {top:.1f} {width:.1f} {height:.1f}" '
@@ -88,7 +109,8 @@ def _xml(text: str) -> str:
 
 
 def _text(text: str, at: Point, size: int, ink: str) -> str:
-    return f'<text x="{at[0]:.1f}" y="{at[1] + 0.35 * size:.1f}" font-size="{size}" fill="{ink}">{_xml(text)}</text>'
+    place = f'x="{at[0]:.1f}" y="{at[1] + 0.35 * size:.1f}"'
+    return f'<text {place} font-size="{size}" fill="{ink}">{_xml(text)}</text>'
 
 
 def _pen(stroke: Stroke) -> str:
@@ -111,13 +133,10 @@ def _edge(edge: Edge, at: Positions, stroke: Stroke, label: str, ink: str) -> st
 
 
 def _shade(group: tuple[str, ...], graph: MixedGraph, at: Positions) -> str:
-    """A thick band along a group's own edges. Unlike a convex hull, it covers no outsider."""
-    inside = set(group)
-    bands = [_path(at[e.a], at[e.b]) for e in graph.edges if e.a in inside and e.b in inside]
+    outlines = [_path(*(at[name] for name in patch)) for patch in patches(group, graph, at)]
     for name in group:
         (x, y), straight = at[name], half_width(name) - RADIUS
-        bands.append(_path((x - straight, y), (x + straight, y)))
-    return (
-        f'<path d="{"".join(bands)}" fill="none" stroke="{GREY}" stroke-opacity="0.17" '
-        f'stroke-width="{2 * RADIUS + 20}" stroke-linecap="round"/>'
-    )
+        outlines.append(_path((x - straight, y), (x + straight, y)))
+    paths = "".join(f'<path d="{outline}Z"/>' for outline in outlines)
+    pen = f'stroke="{GREY}" stroke-width="{2 * RADIUS + 20}" stroke-linejoin="round" stroke-linecap="round"'
+    return f'<g opacity="0.17" fill="{GREY}" {pen}>{paths}</g>'

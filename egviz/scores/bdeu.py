@@ -1,19 +1,24 @@
 """The score for counts: equations (15), (20) and (21), known for DAGs as BDeu."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from scipy.special import gammaln
 
 from egviz.bits import members
-from egviz.data.table import Table
+from egviz.data.table import Table, as_table
 from egviz.errors import EgvizError
 from egviz.graphs.separation import Independence
 from egviz.scores.classical import ClassicalTest
 from egviz.scores.g_squared import g_squared_test
 from egviz.scores.subset import SubsetScore
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 ESS_RANGE = (1e-6, 1e6)
 
@@ -21,11 +26,12 @@ ESS_RANGE = (1e-6, 1e6)
 class BDeu(SubsetScore):
     """The hyper Dirichlet marginal likelihood. The prior spreads `ess` observations evenly over the cells."""
 
-    def __init__(self, table: Table, ess: float = 1.0, edge_penalty: float = 0.0) -> None:
+    def __init__(self, table: Table | pd.DataFrame, ess: float = 1.0, edge_penalty: float = 0.0) -> None:
         if not ESS_RANGE[0] <= ess <= ESS_RANGE[1]:
             raise EgvizError(
                 f"The equivalent sample size must lie between 0.000001 and 1,000,000, not {ess:g}."
             )
+        table = as_table(table)
         super().__init__(table.names, table.rows, ess, edge_penalty)
         self.table = table
         self.ess = ess

@@ -1,0 +1,5 @@
+"""Run with `streamlit run app.py`."""
+
+from egviz.ui.shell import main
+
+main()

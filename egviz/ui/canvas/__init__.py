@@ -1,0 +1,1 @@
+"""The two-way drawing surface, and the widgets that do the same from the keyboard."""

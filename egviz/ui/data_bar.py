@@ -1,0 +1,128 @@
+"""The row above a page that works on the data: which data, how much of it, and the prior."""
+
+from functools import partial
+
+import streamlit as st
+
+from egviz.data.table import Table
+from egviz.errors import listing
+from egviz.formats.samples import SAMPLES
+from egviz.scores.bdeu import ESS_RANGE
+from egviz.ui.glossary import GLOSSARY
+from egviz.ui.navigation import page_of
+from egviz.ui.session import bound, desk, update, workspace
+from egviz.ui.widgets import counted, plain
+from egviz.workspace.dataset import FIGURE_1_DATA, Bundled, Dataset, Simulation, Upload, load
+from egviz.workspace.state import Workspace
+
+
+def data_bar(history: bool = False) -> None:
+    """With `history`, it also has Undo and Redo."""
+    now = workspace()
+    with st.container(horizontal=True, vertical_alignment="center", key="data-bar"):
+        _picker(now)
+        with st.popover("Upload", icon=":material/upload:"):
+            st.file_uploader(
+                "A table: CSV, TSV, text, xlsx or Parquet", key="quick-upload", on_change=_uploaded
+            )
+            st.page_link(page_of("data"), label="Check how it was read, or paste a table")
+        st.caption(**_summary(now.dataset), width="stretch")
+        if history:
+            at, last = now.history.at, len(now.history.steps) - 1
+            st.button(
+                "Undo", icon=":material/undo:", disabled=at == 0, on_click=update, args=(Workspace.undo,)
+            )
+            st.button(
+                "Redo", icon=":material/redo:", disabled=at == last, on_click=update, args=(Workspace.redo,)
+            )
+        with st.popover("Settings", icon=":material/tune:"):
+            _settings(now)
+
+
+def projector_toggle() -> None:
+    mine = desk()
+    st.session_state["projector"] = mine.projector
+    st.toggle(
+        "Projector",
+        key="projector",
+        on_change=lambda: setattr(mine, "projector", st.session_state["projector"]),
+        help="Larger graphs, formulas and text, on every page.",
+    )
+
+
+def _picker(now: Workspace) -> None:
+    titles = {"figure-1": "Figure 1 (simulated)"} | {key: sample.title for key, sample in SAMPLES.items()}
+    source = now.dataset.source if now.dataset else None
+    chosen = "upload" if source else "none"
+    if isinstance(source, Bundled):
+        chosen = source.key
+    elif source == FIGURE_1_DATA:
+        chosen = "figure-1"
+    elif now.dataset and isinstance(source, Simulation):
+        chosen, titles["simulation"] = "simulation", now.dataset.title
+    if now.upload:
+        titles = {"upload": now.upload.title} | titles
+    titles["none"] = "No data"
+    st.selectbox(
+        "Data",
+        titles,
+        format_func=titles.__getitem__,
+        label_visibility="collapsed",
+        icon=":material/table:",
+        width=290,
+        **bound("data-picker", chosen, _switched),
+    )
+
+
+def _switched(now: Workspace, key: str) -> Workspace:
+    if key == "figure-1" or key in SAMPLES:
+        return now.with_data(load(Bundled(key) if key in SAMPLES else FIGURE_1_DATA))
+    return now.with_data({"upload": now.upload, "simulation": now.dataset}.get(key))
+
+
+def _uploaded() -> None:
+    if file := st.session_state["quick-upload"]:
+        update(lambda now: now.with_data(load(Upload(file.name, file.getvalue()))))
+
+
+def _summary(dataset: Dataset | None) -> dict[str, str]:
+    if dataset is None:
+        return {"body": "Without data you get the moves, formulas and statements, but no numbers."}
+    data = dataset.data
+    body = f"{counted(data.rows, 'row')}, {counted(len(data.names), 'variable')}"
+    details = [f"{name}: {meaning}" for name, meaning in dataset.meanings.items()]
+    if isinstance(dataset.source, Simulation):
+        body = f"{dataset.title}: {body}"
+        details = [
+            f"Binary variables, drawn with seed {dataset.source.seed}. These are not real observations."
+        ]
+    elif isinstance(dataset.source, Bundled):
+        details.insert(0, SAMPLES[dataset.source.key].description)
+    elif isinstance(data, Table) and data.reading:
+        body += f"; {counted(data.reading.rows_dropped, 'row')} dropped" if data.reading.rows_dropped else ""
+        details = str(data.reading).splitlines()
+    return {"body": plain(body), "help": "  \n".join(map(plain, details[:45] or [listing(data.names, 40)]))}
+
+
+def _settings(now: Workspace) -> None:
+    def setting(name: str) -> dict[str, object]:
+        return bound(
+            f"setting-{name}",
+            float(getattr(now.settings, name)),
+            lambda w, value: w.with_settings(**{name: value}),
+        )
+
+    data = now.dataset.data if now.dataset else None
+    field = partial(st.number_input, format="%g")
+    if data is None or (isinstance(data, Table) and not data.continuous):
+        field(
+            "Equivalent sample size",
+            *ESS_RANGE,
+            step=1.0,
+            help=GLOSSARY["equivalent sample size"],
+            **setting("ess"),
+        )
+    else:
+        field("Prior shape δ", 2.001, 1e6, step=1.0, help=GLOSSARY["δ"], **setting("delta"))
+    field("Penalty per edge", step=0.5, help=GLOSSARY["penalty per edge"], **setting("edge_penalty"))
+    projector_toggle()

@@ -1,0 +1,116 @@
+"""The evidence for one step: in words, on a scale, as a formula, as a test and as a plot."""
+
+import streamlit as st
+
+from egviz.graphs.separation import Independence
+from egviz.plots.evidence import prior_size_figure, strata_caption, strata_figure
+from egviz.plots.formulas import cancelled_latex, uncancelled_latex
+from egviz.plots.residuals import residual_caption, residual_figure
+from egviz.scores.bdeu import BDeu
+from egviz.scores.comparison import Comparison
+from egviz.scores.strength import odds, strength
+from egviz.scores.wishart import Wishart
+from egviz.ui.session import desk
+from egviz.ui.widgets import chart, counted, evidence_scale, number, plain, say, strong, term
+
+_MOST_STATEMENTS = 4
+_MOST_FACTORS = 24
+
+
+def verdict(log_bayes_factor: float, subject: str = "this step", how: str = "exact") -> None:
+    """The direction and strength of the evidence for `subject`. `how` says whether the number is exact."""
+    favoured = log_bayes_factor >= 0
+    say(
+        f"{strength(log_bayes_factor).capitalize()} evidence {'for' if favoured else 'against'} {subject}",
+        style="answer",
+    )
+    say(
+        "Log ",
+        term("Bayes factor"),
+        " ",
+        strong(number(log_bayes_factor, signed=True)),
+        f" ({how}): it makes the data {odds(log_bayes_factor)}× {'more' if favoured else 'less'} likely.",
+    )
+    evidence_scale(log_bayes_factor, "against", "for")
+
+
+def step_evidence(step: Comparison, key: str = "evidence") -> None:
+    """All that is known of a step. Without data, that is its statements and its formula."""
+    if step.log_bayes_factor is not None:
+        verdict(step.log_bayes_factor)
+    if step.log_prior_odds and step.log_bayes_factor is not None:
+        total = number(step.log_bayes_factor + step.log_prior_odds, signed=True)
+        say("With the ", term("penalty per edge"), f", the log posterior odds are {total}.", style="note")
+    if len(step.exponents) > _MOST_FACTORS:
+        say(
+            f"The graphs are far apart: {counted(len(step.exponents), 'factor')} remain after cancelling.",
+            style="note",
+        )
+        return
+    statements(step)
+    with st.container(key="formula"):
+        before, after = uncancelled_latex(step, 5), cancelled_latex(step)
+        st.latex(rf"\begin{{aligned}}\text{{BF}} &= {before} \\[6pt] &= {after}\end{{aligned}}")
+    say(
+        "Before and after cancelling. ",
+        term("f", "f(…)"),
+        " is the marginal likelihood of those columns.",
+        style="note",
+    )
+    if step.score and step.tests:
+        _plots(step, key)
+
+
+def statements(step: Comparison) -> None:
+    """The independences that a step asserts or drops, and their classical test."""
+    if len(step.tests) == 1:
+        (test,) = step.tests
+        say(f"It {_verb(test)} ", strong(str(test)), ", that ", term("⫫", test.in_words()), ".")
+    else:
+        for asserted in (True, False):
+            if tests := [test for test in step.tests if test.asserted == asserted]:
+                more = f" and {len(tests) - _MOST_STATEMENTS} more" if len(tests) > _MOST_STATEMENTS else ""
+                listed = ";  ".join(map(str, tests[:_MOST_STATEMENTS]))
+                say(f"It {_verb(tests[0])} the ", term("⫫", "independences"), " ", strong(listed), f"{more}.")
+    if step.classical_test:
+        say(term("classical test", "Classical test"), f": {step.classical_test}.")
+    elif step.score and step.tests:
+        say("Neither model lies inside the other, so there is no classical test.", style="note")
+
+
+def _verb(test: Independence) -> str:
+    return "asserts" if test.asserted else "drops"
+
+
+def _plots(step: Comparison, key: str) -> None:
+    data, prior = st.tabs(
+        ["The data behind it", "Effect of the prior"], key=f"{key}-plots", on_change="rerun"
+    )
+    score = step.score
+    assert score
+    if prior.open:
+        with prior:
+            by_size = desk().memo(f"{key}-sizes", step, step.by_prior_size)
+            chart(prior_size_figure(by_size, score.prior_size), f"{key}-prior")
+        return
+    with data.container(gap="xxsmall"):
+        test = step.tests[0]
+        if len(step.tests) > 1:
+            shown = {plain(str(test)): test for test in step.tests[:_MOST_STATEMENTS]}
+            first = next(iter(shown))
+            test = shown[
+                st.pills(
+                    "Statement",
+                    list(shown),
+                    default=first,
+                    required=True,
+                    size="small",
+                    label_visibility="collapsed",
+                )
+            ]
+        if isinstance(score, BDeu):
+            chart(strata_figure(score.table, test), f"{key}-data")
+            say(strata_caption(score.table, test), style="note")
+        elif isinstance(score, Wishart):
+            chart(residual_figure(score.data, test), f"{key}-data")
+            say(residual_caption(score.data, test), style="note")

@@ -1,0 +1,104 @@
+"""Figure 1 of the paper, computed: three ways to remove one line, and the data's verdict on each."""
+
+import streamlit as st
+
+from egviz.graphs.cliques import chain_components
+from egviz.graphs.figure1 import FIGURE_1, FIGURE_1_POSITIONS
+from egviz.plots.formulas import cancelled_latex, factor_latex, factors
+from egviz.plots.marks import PLAIN, differences
+from egviz.scores.comparison import Comparison, compare
+from egviz.scores.strength import strength
+from egviz.ui.data_bar import projector_toggle
+from egviz.ui.glossary import GLOSSARY
+from egviz.ui.navigation import go_to
+from egviz.ui.session import desk, workspace
+from egviz.ui.widgets import counted, number, picture, say, strong, term
+from egviz.workspace.dataset import Dataset, Simulation, load
+from egviz.workspace.history import Step
+
+_SIZES = (10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000)
+
+
+def page() -> None:
+    kept = desk().kept.setdefault("figure-1", {"truth": "G1", "rows": 500, "seed": 0})
+    heading = st.container(gap="xxsmall")
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
+        for name, value in kept.items():
+            st.session_state.setdefault(f"figure-{name}", value)
+        kept["truth"] = st.segmented_control(
+            "The data come from", FIGURE_1, key="figure-truth", required=True
+        )
+        kept["rows"] = st.select_slider(
+            "Sample size", _SIZES, key="figure-rows", format_func="{:,}".format, width=420
+        )
+        kept["seed"] = st.number_input("Seed", 0, 10**6, key="figure-seed", width=130)
+        projector_toggle()
+    dataset = load(Simulation(FIGURE_1[kept["truth"]], kept["rows"], kept["seed"]))
+    score = dataset.score(workspace().settings)
+    steps = {name: compare(FIGURE_1["G"], graph, score) for name, graph in FIGURE_1.items()}
+    winner = max(FIGURE_1, key=lambda name: score(FIGURE_1[name]))
+    with heading:
+        outcome = (
+            "the graph that generated them"
+            if winner == kept["truth"]
+            else f"though {kept['truth']} generated them"
+        )
+        say(f"On {kept['rows']:,} simulated rows, {winner} scores best, {outcome}", style="answer")
+        say(
+            "Removing the line b – c from G gives three different ",
+            term("essential graph", "essential graphs"),
+            ". Each tests another independence.",
+        )
+    for column, (name, step) in zip(st.columns(4, border=True, gap="xsmall"), steps.items(), strict=True):
+        with column.container(gap="xsmall", key=f"figure-{name}"):
+            _column(name, step, name == winner, dataset)
+
+
+def _column(name: str, step: Comparison, best: bool, dataset: Dataset) -> None:
+    graph, components = step.h, chain_components(step.h)
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        say(f"{name} ★ best" if best else name, style="answer")
+        if st.button("Open in workbench", key=f"open-{name}", size="small"):
+            go_to(
+                "workbench",
+                lambda now: (
+                    now.open(Step(step.g, "Figure 1's G"), FIGURE_1_POSITIONS)
+                    .with_data(dataset)
+                    .push(Step(graph, f"Figure 1's {name}"))
+                ),
+            )
+    picture(graph, FIGURE_1_POSITIONS, differences(step.g, graph) if step.tests else PLAIN, height=140)
+    listed = " ".join("{" + ",".join(tau.nodes) + "}" for tau in components)
+    say(term("chain component", counted(len(components), "component")), f": {listed}", style="note")
+    product = " ".join(f"${factor_latex(factor)}$" for factor in factors(graph))
+    with st.container(height=52, border=False):
+        st.markdown(product, help=f"The factorisation (24). {GLOSSARY['f']}")
+    assert step.score and step.log_bayes_factor is not None
+    if step.tests:
+        st.latex(cancelled_latex(step, in_full=True))
+        say("Tests ", strong(str(step.tests[0])), " ", term("⫫", "(what is ⫫?)"))
+        side = "for" if step.log_bayes_factor >= 0 else "against"
+        weight = strong(number(step.log_bayes_factor, signed=True))
+        say(
+            "Log ",
+            term("Bayes factor"),
+            " ",
+            weight,
+            f": {strength(step.log_bayes_factor)} evidence {side} {name}",
+        )
+        say(term("classical test", str(step.classical_test)), style="note")
+    else:
+        say(
+            "The others are weighed against G. Its log ",
+            term("marginal likelihood"),
+            " is ",
+            strong(number(step.score(graph))),
+            ".",
+        )
+        say(
+            "None of the three is one of Perlman's moves: deleting b – c alone leaves a cycle with no chord. "
+            "They are neighbours in the ",
+            term("inclusion boundary"),
+            ".",
+            style="note",
+        )

@@ -1,0 +1,61 @@
+"""One definition for each term and symbol, for `help=` and for `widgets.term`."""
+
+GLOSSARY = {
+    "essential graph": (
+        "The union of all DAGs that imply the same independences. An arrow points the same way in all of "
+        "them; a line points one way in some and the other way in others. Also called a CPDAG."
+    ),
+    "chain component": (
+        "A largest set of vertices that lines connect, written τ. Each is shaded in the picture."
+    ),
+    "semi-directed cycle": (
+        "A cycle with at least one arrow that never goes against an arrow. Condition (i): a graph without"
+        " one is a chain graph."
+    ),
+    "chordal": ("Every cycle of four or more lines has a chord, a line across it. Condition (ii)."),
+    "flag": ("An arrow into a line, a → b – c, with a and c not adjacent. Condition (iii) forbids it."),
+    "strongly protected": (
+        "An arrow that cannot be reversed without making or breaking an immorality, or closing a cycle. "
+        "Condition (iv) asks this of every arrow."
+    ),
+    "immorality": ("Two arrows that meet head to head, a → c ← b, with a and b not adjacent."),
+    "clique": ("A largest set of vertices that are all adjacent to each other."),
+    "separator": ("What a clique shares with the cliques before it in a perfect order."),
+    "marginal likelihood": (
+        "f(D | G): how probable the data D are under the graph G, averaged over its parameters. Higher is"
+        " better. All logarithms are natural."
+    ),
+    "Bayes factor": (
+        "The ratio of two models' marginal likelihoods: how many times better one predicted the data. Its"
+        " natural logarithm is positive when the new model is favoured."
+    ),
+    "Kass and Raftery": (
+        "Their names for the size of a log Bayes factor: under 1 is weak, 1 to 3 positive, 3 to 5 strong,"
+        " and over 5 very strong."
+    ),
+    "f": (
+        "f(a,b) is the marginal likelihood of the columns a and b alone, with no independence assumed: "
+        "the paper's f_{a,b}(D_{a,b}). f(a | b) is f(a,b) / f(b)."
+    ),
+    "⫫": (
+        "a ⫫ b | c says that a and b are independent given c: once c is known, a tells nothing more about b."
+    ),
+    "classical test": (
+        "The likelihood ratio test of the independence. G² is twice the log likelihood ratio, df its "
+        "degrees of freedom, and p the chance of a statistic this large if the independence holds. For "
+        "measurements it is the test that a partial correlation is zero."
+    ),
+    "equivalent sample size": (
+        "The weight of the prior, as a number of imaginary observations spread evenly over the cells. The"
+        " paper uses 1; the slides call it α."
+    ),
+    "δ": (
+        "The shape of the Wishart prior on the precision matrix. It must exceed 2; larger values weigh "
+        "the prior more."
+    ),
+    "penalty per edge": (
+        "The model prior: each edge lowers the log prior by this much. 0 makes all graphs equally likely."
+        " It steers searches and leaves Bayes factors unchanged."
+    ),
+    "inclusion boundary": ("The models that have exactly one independence statement more or one fewer."),
+}

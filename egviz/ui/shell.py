@@ -1,0 +1,81 @@
+"""What surrounds every page: the visitor's desk, the style, the navigation and the notice."""
+
+from functools import cache
+
+import streamlit as st
+from streamlit import net_util
+
+from egviz.assets import asset
+from egviz.errors import EgvizError
+from egviz.plots import palette
+from egviz.plots.network import vis_library
+from egviz.ui.navigation import current_page
+from egviz.ui.session import desk, seat
+from egviz.ui.widgets import plain
+
+# Streamlit would fetch a named icon from the web.
+_ICON = (
+    f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32" fill="{palette.BLUE}">'
+    f'<path d="M6 7 16 25 26 7" fill="none" stroke="{palette.BLUE}" stroke-width="3"/>'
+    '<circle cx="6" cy="7" r="5"/><circle cx="26" cy="7" r="5"/><circle cx="16" cy="25" r="5"/></svg>'
+)
+_PROJECTOR = ".katex{font-size:1.45em!important} html{font-size:18px!important}"
+
+
+def main() -> None:
+    stay_offline()
+    st.set_page_config(page_title="egviz", page_icon=_ICON, layout="wide")
+    page = current_page()
+    with st.container(key="plumbing"):
+        _settle()
+    with st.container(key="notice"):
+        notice = st.empty()
+    if "desk" not in st.session_state:
+        return
+    mine = desk()
+    if mine.kept.setdefault("page", page.url_path) != page.url_path:
+        mine.kept["page"], mine.notice = page.url_path, ""
+    if mine.notice:
+        notice.error(plain(mine.notice), icon=":material/block:")
+    try:
+        with st.container(key=f"page-{page.url_path or 'workbench'}"):
+            page.run()
+    except EgvizError as error:
+        st.error(plain(str(error)), icon=":material/block:")
+    st.session_state["runs"] = runs = st.session_state.get("runs", 0) + 1
+    # Browser tests and benchmarks wait for this to change.
+    st.container(key="end").html(f'<span data-run="{runs}"></span>')
+
+
+def stay_offline() -> None:
+    """Streamlit asks an outside service for this machine's address when a foreign page knocks."""
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
+
+
+def _settle() -> None:
+    """Find the visitor's desk. A browser that has been here is first asked for its token."""
+    answer = st.session_state.get("tab", {}).get("token")
+    if answer is not None or "desk" in st.session_state or "egviz" not in st.context.cookies:
+        seat(answer)
+    mine = st.session_state.get("desk")
+    tab = st.components.v2.component("egviz_tab", js=asset("ui/tab.js"))
+    tab(
+        key="tab",
+        data={"token": mine.token if mine else None, "heard": answer is not None},
+        on_token_change=lambda: None,
+    )
+    # Constant and apart from the canvas, so that the browser receives the library only once.
+    st.components.v2.component("egviz_vis", js=_vis_loader())(key="vis")
+    st.html(f"<style>{_style()}{_PROJECTOR if mine and mine.projector else ''}</style>")
+
+
+@cache
+def _style() -> str:
+    names = ("BLUE", "GREEN", "VERMILLION", "PINK", "GREY")
+    colours = "".join(f"--{name.lower()}:{getattr(palette, name)};" for name in names)
+    return f":root{{{colours}}}{asset('plots/independence.css')}{asset('ui/style.css')}"
+
+
+@cache
+def _vis_loader() -> str:
+    return f"{vis_library()}\nwindow.dispatchEvent(new Event('egviz-vis'));\nexport default () => {{}};\n"

@@ -1,0 +1,86 @@
+"""Small pieces that every page uses. Users' text goes through them, and stays text."""
+
+import re
+from html import escape
+from typing import Any, Literal
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from egviz.graphs.mixed import MixedGraph, Positions
+from egviz.plots.marks import PLAIN, Marks
+from egviz.plots.palette import GREEN, VERMILLION, translucent
+from egviz.plots.svg import graph_svg
+from egviz.scores.strength import BANDS
+from egviz.ui.glossary import GLOSSARY
+
+_SCALE_END = 8.0
+
+
+class Html(str):
+    """Markup of our own, which `say` does not escape."""
+
+
+def plain(text: str) -> str:
+    """Text for anything that reads Markdown: labels, captions, alerts and `help`."""
+    # Links, emoji and arrows are found after escapes are undone, so an invisible joiner breaks them up.
+    text = re.sub(
+        r"(:(?=\S)|@|(?<=www)(?=\.)|[-<>~](?=[-=>]))", "\\1\u2060", " ".join(text.splitlines()), flags=re.I
+    )
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)
+
+
+def term(name: str, shown: str | None = None) -> Html:
+    """A word or symbol whose definition is one hover away."""
+    return Html(f'<abbr title="{escape(GLOSSARY[name])}">{escape(shown or name)}</abbr>')
+
+
+def strong(text: str) -> Html:
+    return Html(f"<b>{escape(text)}</b>")
+
+
+def say(*parts: str, style: Literal["answer", "text", "note", "witness"] = "text") -> None:
+    """One paragraph, from plain strings and `term`s or `strong`s."""
+    st.html(f'<p class="eg-{style}">{"".join(p if isinstance(p, Html) else escape(p) for p in parts)}</p>')
+
+
+def number(value: float, digits: int = 2, signed: bool = False) -> str:
+    """With a true minus sign."""
+    return f"{value:{'+' if signed else ''}z,.{digits}f}".replace("-", "−")
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def picture(
+    graph: MixedGraph, positions: Positions | None = None, marks: Marks = PLAIN, height: int = 160
+) -> None:
+    """A still graph that follows the theme and the projector setting."""
+    svg = graph_svg(graph, positions, marks).replace("<svg ", f'<svg style="height:{height / 15:.1f}rem" ', 1)
+    # st.html would strip the SVG.
+    st.markdown(f'<div class="eg-picture">{svg}</div>', unsafe_allow_html=True)
+
+
+def chart(figure: go.Figure, key: str, **options: Any) -> Any:
+    return st.plotly_chart(figure, key=key, config={"displayModeBar": False}, **options)
+
+
+def evidence_scale(log_bayes_factor: float, against: str, favours: str) -> None:
+    """Kass and Raftery's bands in both directions, with a pointer."""
+    ceilings = [floor for floor, _ in BANDS[1:]] + [_SCALE_END]
+    bands = [
+        (ceiling - floor, name, 0.12 + 0.12 * k)
+        for k, ((floor, name), ceiling) in enumerate(zip(BANDS, ceilings, strict=True))
+    ]
+    spans = "".join(
+        f'<span style="flex:{width} 0 0;background:{translucent(colour, depth)}">{name}</span>'
+        for colour, side in ((VERMILLION, bands[::-1]), (GREEN, bands))
+        for width, name, depth in side
+    )
+    at = 50 + 50 * max(-0.98, min(0.98, log_bayes_factor / _SCALE_END))
+    st.html(
+        f'<div class="eg-scale" title="{escape(GLOSSARY["Kass and Raftery"])}">{spans}'
+        f'<b style="left:{at:.1f}%">▼</b></div>'
+        f'<div class="eg-ends eg-note"><span>← {escape(against)}</span><span>{escape(favours)} →</span></div>'
+    )

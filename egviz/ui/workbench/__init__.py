@@ -1,0 +1,1 @@
+"""The main page: draw, check, transform and weigh an essential graph."""

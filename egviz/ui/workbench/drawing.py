@@ -1,0 +1,71 @@
+"""The canvas with what it is showing: a preview, a witness, or the protection of an arrow."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from egviz.errors import EgvizError
+from egviz.graphs.conditions import Violation
+from egviz.graphs.essential import essential_graph
+from egviz.graphs.mixed import MixedGraph
+from egviz.graphs.protection import Protection, protections
+from egviz.moves.move import BlockedMove, Move
+from egviz.plots.marks import PLAIN, Marks, differences, witness
+from egviz.ui.canvas.component import workspace_canvas
+from egviz.ui.canvas.controls import graph_text
+from egviz.ui.session import update
+from egviz.ui.validity import checklist
+from egviz.ui.widgets import say, strong, term
+from egviz.workspace.history import Step
+from egviz.workspace.state import Workspace
+
+
+def drawing_panel(now: Workspace, found: Sequence[Violation]) -> None:
+    guards = _guards(now)
+    workspace_canvas(*_picture(now, found, guards))
+    checklist(found)
+    if found:
+        _completion(now.graph)
+    if now.preview:
+        say(
+            strong("Preview. "),
+            "Thick green is added, dashed is removed, and orange is redirected.",
+            style="note",
+        )
+    elif guards:
+        say(strong(str(guards[0].edges[0])), " is ", term("strongly protected"), ", by the light blue edges.")
+        for guard in guards[:3]:
+            say(f"Configuration {guard.configuration}. {guard.reason}", style="note")
+    graph_text(now.graph)
+
+
+def _guards(now: Workspace) -> list[Protection]:
+    edge = now.graph.edge(*now.selection) if len(now.selection) == 2 else None
+    return protections(now.graph, edge.a, edge.b) if edge and edge.directed else []
+
+
+def _picture(
+    now: Workspace, found: Sequence[Violation], guards: Sequence[Protection]
+) -> tuple[MixedGraph, Marks]:
+    match now.preview:
+        case Move(result=result):
+            return result, differences(now.graph, result)
+        case BlockedMove(attempt=attempt, violation=violation):
+            return attempt, witness(violation, differences(now.graph, attempt))
+    marks = PLAIN.plus("support", edges=[edge for guard in guards for edge in guard.edges[1:]])
+    return now.graph, witness(found[0], marks) if found else marks
+
+
+def _completion(graph: MixedGraph) -> None:
+    try:
+        step = Step(essential_graph(graph), "Complete to the essential graph")
+    except EgvizError:
+        say("No DAG has these arrows and immoralities, so an edge has to change.", style="note")
+    else:
+        st.button(
+            "Complete it" if graph.lines else "Turn this DAG into its essential graph",
+            type="primary",
+            help="Keep every adjacency and immorality, and direct exactly the edges that they force.",
+            on_click=update,
+            args=(lambda now: now.push(step),),
+        )

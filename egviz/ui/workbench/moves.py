@@ -1,0 +1,107 @@
+"""The moves at the selection, or all legal moves, best first."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from egviz.errors import EgvizError
+from egviz.moves.move import KINDS, BlockedMove, Move
+from egviz.moves.perlman import perlman_moves_at
+from egviz.scores.ranking import RankedMove, ranked_moves
+from egviz.ui.canvas.controls import selection_picker
+from egviz.ui.session import desk, update
+from egviz.ui.widgets import counted, number, plain, say, term
+from egviz.workspace.state import Workspace
+
+_PAGE = 6
+
+
+def moves_panel(now: Workspace) -> Move | None:
+    """Returns the move to show evidence for until the user picks one."""
+    selection_picker()
+    pair = (now.selection[0], now.selection[1]) if len(now.selection) == 2 else None
+    score = now.score
+    try:
+        ranked = desk().memo(
+            f"moves-{bool(pair)}", (now.graph, score, pair), lambda: ranked_moves(now.graph, score, pair)
+        )
+    except EgvizError as error:
+        say(str(error), style="note")
+        return None
+    if pair is None:
+        _everywhere(now, ranked)
+        return None
+    say(counted(len(ranked), "legal move"), " here", *_order(now), style="note")
+    offered = ranked[0].move if ranked else None
+    _legal(now, ranked, offered)
+    _blocked(now, perlman_moves_at(now.graph, *pair)[1])
+    st.button(
+        "Show all legal moves",
+        type="tertiary",
+        icon=":material/list:",
+        on_click=update,
+        args=(lambda w: w.select(()),),
+    )
+    return offered
+
+
+def _order(now: Workspace) -> tuple[str, ...]:
+    return (", by log ", term("Bayes factor"), ". Click one to preview it.") if now.score else (".",)
+
+
+def _everywhere(now: Workspace, ranked: Sequence[RankedMove]) -> None:
+    kinds = st.multiselect(
+        "Kinds of move",
+        KINDS,
+        format_func=lambda kind: f"{kind}: {KINDS[kind]}",
+        placeholder="Filter by kind",
+        label_visibility="collapsed",
+        key="move-kinds",
+        persist_state="page",
+    )
+    shown = [entry for entry in ranked if entry.move.kind in kinds] if kinds else ranked
+    say(counted(len(shown), "legal move"), *_order(now), style="note")
+    _legal(now, shown, None)
+
+
+def _legal(now: Workspace, ranked: Sequence[RankedMove], offered: Move | None) -> None:
+    rows = st.container(gap="xxsmall", key="list-moves")
+    start = 0
+    if len(ranked) > _PAGE:
+        # A new graph or filter starts again from the best.
+        key = f"moves-page-{hash((now.graph, now.selection, len(ranked)))}"
+        start = (st.pagination(-(-len(ranked) // _PAGE), max_visible_pages=4, key=key) - 1) * _PAGE
+    knowledge = now.settings.knowledge
+    for k, (move, log_bayes_factor) in enumerate(ranked[start : start + _PAGE]):
+        objection = knowledge.restricted(now.graph.nodes).objection(move.result) if knowledge else None
+        weight = "" if log_bayes_factor is None else f"**{number(log_bayes_factor, signed=True)}** &nbsp; "
+        more = f" and {len(move.tests) - 1} more" if len(move.tests) > 1 else ""
+        detail = f"{move.kind} · {'asserts' if move.removes else 'drops'} {move.tests[0]}{more}"
+        rows.button(
+            f"{weight}{plain(str(move))}  \n:small[{plain(detail)}]"
+            + ("  \n:small[⚠ Breaks your knowledge]" if objection else ""),
+            key=f"move-{k}",
+            type="primary" if move is (now.preview or offered) else "secondary",
+            width="stretch",
+            wrap=True,
+            on_click=update,
+            args=(lambda w, move=move: w.previewing(move if w.graph == move.source else None),),
+        )
+
+
+def _blocked(now: Workspace, blocked: Sequence[BlockedMove]) -> None:
+    if not blocked:
+        return
+    say("Blocked. Click one to see why.", style="note")
+    with st.container(gap="xxsmall", key="list-blocked"):
+        for k, move in enumerate(blocked[:_PAGE]):
+            st.button(
+                f"{move.kind} · {plain(move.description)}",
+                key=f"blocked-{k}",
+                icon=":material/block:",
+                type="primary" if move == now.preview else "secondary",
+                width="stretch",
+                wrap=True,
+                on_click=update,
+                args=(lambda w, move=move: w.previewing(move if w.graph == now.graph else None),),
+            )

@@ -1,0 +1,41 @@
+"""Canvas, moves and evidence side by side."""
+
+import streamlit as st
+
+from egviz.graphs.conditions import violations
+from egviz.moves.move import Move
+from egviz.ui.data_bar import data_bar
+from egviz.ui.session import workspace
+from egviz.ui.widgets import say, term
+from egviz.ui.workbench.drawing import drawing_panel
+from egviz.ui.workbench.history import history_panel
+from egviz.ui.workbench.members import class_panel
+from egviz.ui.workbench.moves import moves_panel
+from egviz.ui.workbench.step import step_panel
+
+
+def page() -> None:
+    data_bar(history=True)
+    now = workspace()
+    found = violations(now.graph)
+    left, middle, right = st.columns([41, 25, 34], gap="medium")
+    with left.container(gap="xsmall", key="drawing"):
+        drawing_panel(now, found)
+    offered: Move | None = None
+    moves, history, members = middle.tabs(
+        ["Moves", "History", "Class"], key="workbench-tabs", on_change="rerun"
+    )
+    if history.open:
+        with history.container(gap="xsmall"):
+            history_panel(now)
+    elif found:
+        with moves if moves.open else members:
+            say("This is not yet an ", term("essential graph"), ". Mend what the checklist shows, or undo.")
+    elif members.open:
+        with members.container(gap="xsmall"):
+            class_panel(now)
+    else:
+        with moves.container(gap="xsmall", key="moves"):
+            offered = moves_panel(now)
+    with right.container(gap="xsmall", key="evidence"):
+        step_panel(now, offered, essential=not found)

@@ -1,0 +1,124 @@
+"""The data in a workspace: where it came from, how it was read, and what that gave."""
+
+import hashlib
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+from egviz.data.choices import Choices
+from egviz.data.covariance import Covariance
+from egviz.data.simulate import simulate
+from egviz.data.table import Table
+from egviz.errors import EgvizError, listing
+from egviz.formats.samples import SAMPLES
+from egviz.graphs.figure1 import FIGURE_1
+from egviz.graphs.mixed import MixedGraph
+from egviz.scores.default import default_score
+from egviz.scores.subset import SubsetScore
+from egviz.searches.settings import ModelSettings
+
+MAX_SIMULATED_ROWS = 100_000
+MAX_SIMULATED_VERTICES = 200
+AS_FOUND = Choices()
+
+
+@dataclass(frozen=True)
+class Bundled:
+    """One of `SAMPLES`."""
+
+    key: str
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """Binary data forward-sampled from a graph."""
+
+    graph: MixedGraph
+    rows: int
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Upload:
+    """The user's own table, covariance matrix or BIF network, byte for byte."""
+
+    filename: str
+    content: bytes = field(repr=False)
+
+
+Source = Bundled | Simulation | Upload
+FIGURE_1_DATA = Simulation(FIGURE_1["G"], 500)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Build one with `load`. The source and the choices determine the data."""
+
+    source: Source
+    choices: Choices
+    data: Table | Covariance = field(compare=False)
+    _scores: dict[object, SubsetScore] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def title(self) -> str:
+        match self.source:
+            case Bundled(key):
+                return SAMPLES[key].title
+            case Simulation(graph):
+                known = [f"Figure 1's {name}" for name, drawn in FIGURE_1.items() if drawn == graph]
+                return f"Simulated from {known[0] if known else 'a graph'}"
+            case Upload(filename):
+                return filename
+
+    @property
+    def meanings(self) -> dict[str, str]:
+        """What each variable stands for, where that is known."""
+        return dict(SAMPLES[self.source.key].variables) if isinstance(self.source, Bundled) else {}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for equal sources and choices, so that a result can name the data it belongs to."""
+        digest = hashlib.sha256(
+            f"{self.source!r}{self.choices.model_dump_json(exclude_defaults=True)}".encode()
+        )
+        if isinstance(self.source, Upload):
+            digest.update(self.source.content)
+        return digest.hexdigest()
+
+    def __hash__(self) -> int:
+        return hash(self.fingerprint)
+
+    def score(self, settings: ModelSettings) -> SubsetScore:
+        """The score of essential graphs. The last few are kept, with the subsets they have counted."""
+        key = settings.ess, settings.delta, settings.edge_penalty
+        score = self._scores.get(key)
+        if score is None:
+            if len(self._scores) >= 4:
+                self._scores.clear()
+            score = self._scores[key] = default_score(self.data, *key)
+        return score
+
+
+def load(source: Source, choices: Choices = AS_FOUND) -> Dataset:
+    if isinstance(source, Upload):
+        from egviz.formats.tables import parse_data  # pandas, which the first screen does without
+
+        return Dataset(source, choices, parse_data(source.content, source.filename, choices))
+    order = source.graph.nodes if isinstance(source, Simulation) else ()
+    return _shared(source, order, choices.model_dump_json())
+
+
+@lru_cache(maxsize=16)
+def _shared(source: Bundled | Simulation, order: tuple[str, ...], choices_json: str) -> Dataset:
+    """Data that is nobody's own is loaded once for all. The `order` of vertices affects a simulation."""
+    choices = Choices.model_validate_json(choices_json)
+    if isinstance(source, Bundled):
+        if source.key not in SAMPLES:
+            raise EgvizError(
+                f"There is no sample named {source.key}. The samples are {listing(SAMPLES, 20)}."
+            )
+        return Dataset(source, choices, SAMPLES[source.key].load(choices))
+    if not 0 < source.rows <= MAX_SIMULATED_ROWS or not 0 < len(order) <= MAX_SIMULATED_VERTICES:
+        raise EgvizError(
+            f"A simulation needs 1 to {MAX_SIMULATED_VERTICES} vertices and 1 to {MAX_SIMULATED_ROWS:,} rows."
+        )
+    return Dataset(source, choices, simulate(source.graph, source.rows, source.seed))

@@ -1,0 +1,171 @@
+"""All of a user's work as one immutable value. Each transition returns a new one or raises EgvizError."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+from egviz.graphs.figure1 import FIGURE_1, FIGURE_1_POSITIONS
+from egviz.graphs.mixed import MixedGraph, Positions
+from egviz.moves.move import BlockedMove, Move
+from egviz.plots.layout import layout, placed
+from egviz.scores.ranking import MAX_RANKED_VERTICES
+from egviz.scores.subset import SubsetScore
+from egviz.searches.settings import ModelSettings
+from egviz.workspace.dataset import FIGURE_1_DATA, Bundled, Dataset, Upload, load
+from egviz.workspace.history import History, Step
+
+if TYPE_CHECKING:
+    from egviz.searches.result import SearchResult
+
+MAX_KEPT_SEARCHES = 20
+
+
+@dataclass(frozen=True)
+class KeptSearch:
+    """A result with the fingerprint of the data and the settings under which it holds."""
+
+    data: str
+    settings: ModelSettings
+    result: SearchResult
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """`selection` is up to two vertices. `upload` keeps the user's own data while they look at a sample."""
+
+    history: History
+    positions: Positions
+    dataset: Dataset | None = None
+    settings: ModelSettings = field(default_factory=ModelSettings)
+    searches: tuple[KeptSearch, ...] = ()
+    upload: Dataset | None = None
+    selection: tuple[str, ...] = ()
+    preview: Move | BlockedMove | None = None
+
+    @classmethod
+    def of(
+        cls, graph: MixedGraph, dataset: Dataset | None = None, positions: Positions | None = None
+    ) -> Workspace:
+        return cls(History((Step(graph, "Start"),)), placed(graph, positions or {}), dataset)
+
+    @classmethod
+    def figure_1(cls) -> Workspace:
+        """What the app opens with."""
+        return cls.of(FIGURE_1["G"], load(FIGURE_1_DATA), FIGURE_1_POSITIONS).select(("b", "c"))
+
+    @property
+    def graph(self) -> MixedGraph:
+        return self.history.current.graph
+
+    def unknown(self, graph: MixedGraph | None = None) -> list[str]:
+        """The vertices, of `graph` or the current one, that the data lacks."""
+        if self.dataset is None:
+            return []
+        variables = set(self.dataset.data.names)
+        return [name for name in (graph or self.graph).nodes if name not in variables]
+
+    @property
+    def score(self) -> SubsetScore | None:
+        """The score, if there is data for every vertex."""
+        return self.dataset.score(self.settings) if self.dataset and not self.unknown() else None
+
+    @property
+    def results(self) -> list[SearchResult]:
+        """The searches that hold for the present data and settings, latest first."""
+        now = self.dataset and self.dataset.fingerprint, self.settings
+        return [kept.result for kept in reversed(self.searches) if (kept.data, kept.settings) == now]
+
+    def keep(self, search: KeptSearch) -> Workspace:
+        return replace(self, searches=(*self.searches, search)[-MAX_KEPT_SEARCHES:])
+
+    def push(self, step: Step) -> Workspace:
+        """Take a step. Vertices stay where they are."""
+        current = self.history.current
+        if (step.graph, step.generators) == (current.graph, current.generators):
+            return self
+        return self._showing(self.history.pushed(step))
+
+    def open(self, step: Step, positions: Positions | None = None) -> Workspace:
+        """Take a step to a graph from elsewhere, which brings its own layout or gets a new one."""
+        arranged = placed(step.graph, positions) if positions else layout(step.graph)
+        return self.push(step).moved(arranged)
+
+    def apply(self, move: Move) -> Workspace:
+        return self.push(Step(move.result, str(move), move.kind))
+
+    def jump(self, at: int) -> Workspace:
+        return self._showing(self.history.jumped(at))
+
+    def undo(self) -> Workspace:
+        return self.jump(self.history.at - 1)
+
+    def redo(self) -> Workspace:
+        return self.jump(self.history.at + 1)
+
+    def moved(self, positions: Positions) -> Workspace:
+        return replace(self, positions={**self.positions, **positions})
+
+    def select(self, names: Iterable[str]) -> Workspace:
+        chosen = [name for name in dict.fromkeys(names) if name in self.graph.nodes]
+        return replace(self, selection=tuple(chosen[:2]), preview=None)
+
+    def previewing(self, move: Move | BlockedMove | None) -> Workspace:
+        return replace(self, preview=move)
+
+    def with_settings(self, **changes: Any) -> Workspace:
+        return replace(self, settings=self.settings.changed(**changes))
+
+    def with_data(self, dataset: Dataset | None) -> Workspace:
+        """Switch data. The graph stays if it still applies, and otherwise starts afresh as a new step."""
+        if dataset is None:
+            return replace(self, dataset=None, preview=None)
+        own = isinstance(dataset.source, Upload)
+        before = self.dataset.source if self.dataset else None
+        switched = replace(self, dataset=dataset, upload=dataset if own else self.upload, preview=None)
+        switched = switched._with_settings_for(dataset)
+        if dataset.source == before:
+            return switched.on_the_data(keep_edges=True)
+        # Two samples may both call a variable A and mean different things.
+        fits = not switched.unknown() and not (
+            isinstance(before, Bundled) and isinstance(dataset.source, Bundled)
+        )
+        # A graph that was waiting for its data stays, so that differing names can be matched.
+        waiting = own and self.graph.edges and (before is None or self.unknown())
+        if fits:
+            return switched.on_the_data(keep_edges=True)
+        if waiting:
+            return switched
+        if dataset.source == FIGURE_1_DATA:
+            return switched.open(Step(FIGURE_1["G"], "Figure 1's G"), FIGURE_1_POSITIONS).select(("b", "c"))
+        return switched.on_the_data()
+
+    def on_the_data(self, keep_edges: bool = False) -> Workspace:
+        """A vertex for each variable, or for as many of a wide table's as the canvas can use."""
+        if self.dataset is None:
+            return self
+        names = self.dataset.data.names
+        drawn = set(self.graph.nodes if keep_edges else ()).intersection(names)
+        shown = drawn.union(
+            names[: max(MAX_RANKED_VERTICES - len(drawn), 0)] if len(names) > MAX_RANKED_VERTICES else names
+        )
+        nodes = [name for name in names if name in shown]
+        if not keep_edges:
+            return self.open(Step(MixedGraph.build(nodes), f"No edges, on {self.dataset.title}"))
+        graph = self.graph.induced(nodes)
+        return (
+            self if graph == self.graph else self.push(Step(graph, f"The variables of {self.dataset.title}"))
+        )
+
+    def _with_settings_for(self, dataset: Dataset) -> Workspace:
+        """Forget a response or an explanatory variable that the data lacks."""
+        names, settings = set(dataset.data.names), self.settings
+        return self.with_settings(
+            response=settings.response if settings.response in names else None,
+            explanatory=tuple(name for name in settings.explanatory if name in names),
+        )
+
+    def _showing(self, history: History) -> Workspace:
+        positions = placed(history.current.graph, self.positions)
+        return replace(self, history=history, positions=positions, selection=(), preview=None)

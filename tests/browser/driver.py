@@ -1,0 +1,166 @@
+"""Start the app and drive it in Chromium as a user would. The benchmarks use this too."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+from playwright.sync_api import expect
+
+expect.set_options(timeout=30_000)
+
+_SETTLED = """run => {
+  const app = document.querySelector('[data-testid=stApp]'), end = document.querySelector('[data-run]');
+  if (document.querySelector('[data-testid=stException]')) return true;
+  return app?.dataset.testScriptState === 'notRunning' && end && end.dataset.run !== run;
+}"""
+_PLACE = """(root, name) => {
+  const { network, surface } = root.board, box = surface.getBoundingClientRect();
+  const { x, y } = network.canvasToDOM(network.getPosition('v' + name));
+  return [box.left + x, box.top + y];
+}"""
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serving(*arguments, log=subprocess.DEVNULL):
+    """Run the `egviz` command on loopback, and give its address and process."""
+    port = free_port()
+    command = [sys.executable, "-m", "egviz", *map(str, arguments), "--port", str(port), "--no-browser"]
+    with subprocess.Popen(command, stdout=log, stderr=log) as process:
+        try:
+            while True:
+                assert process.poll() is None, "the server did not start"
+                with socket.socket() as probe:
+                    if probe.connect_ex(("127.0.0.1", port)) == 0:
+                        break
+                time.sleep(0.02)
+            yield f"http://127.0.0.1:{port}", process
+        finally:
+            process.terminate()
+
+
+def launch_chromium(playwright):
+    """CHROMIUM, or one on PATH, or the one that `playwright install chromium` fetched."""
+    found = os.environ.get("CHROMIUM") or next(
+        filter(None, map(shutil.which, ("chromium", "google-chrome"))), None
+    )
+    return playwright.chromium.launch(executable_path=found, args=["--disable-gpu", "--disable-quic"])
+
+
+class App:
+    """One visitor in a browser context of their own. Each action waits for the app to answer it."""
+
+    def __init__(self, browser, url, theme="light"):
+        self.url = url
+        self.context = browser.new_context(viewport={"width": 1366, "height": 768}, color_scheme=theme)
+        self.page = self.context.new_page()
+        self.page.set_default_timeout(60_000)
+        self.problems = []
+        self.page.on("request", self._check_request)
+        self.page.on("pageerror", lambda error: self.problems.append(f"script error: {error}"))
+        self.page.on("dialog", lambda dialog: self.problems.append(f"dialog: {dialog.message}"))
+
+    def _check_request(self, request):
+        if request.url.startswith("http") and urlsplit(request.url).netloc != urlsplit(self.url).netloc:
+            self.problems.append(f"outside request: {request.url}")
+
+    def open(self, path=""):
+        """Load a page afresh, as a refresh does."""
+        self.page.goto(f"{self.url}/{path}")
+        self._settle(None)
+        return self
+
+    def _settle(self, run):
+        self.page.wait_for_function(_SETTLED, arg=run)
+        self.page.locator(".board:not([data-pending='0'])").first.wait_for(state="detached")
+        assert not self.page.get_by_test_id("stException").count(), "the page raised an exception"
+
+    @contextmanager
+    def rerun(self):
+        run = self.page.locator("[data-run]").last.get_attribute("data-run")
+        yield
+        self._settle(run)
+
+    def visit(self, title, group=None):
+        """Go to a page by the navigation bar."""
+        if group:
+            self.page.get_by_test_id("stTopNavSection").filter(has_text=group).last.click()
+        with self.rerun():
+            self.page.locator("a[data-testid^=stTopNav]:visible").filter(has_text=title).last.click()
+
+    def click(self, name, role="button", exact=False):
+        with self.rerun():
+            self.page.get_by_role(role, name=name, exact=exact).first.click()
+
+    def press(self, key):
+        """Click the button that has this Streamlit key."""
+        with self.rerun():
+            self.part(key).locator("button:visible").first.click()
+
+    def choose(self, key, option):
+        """Pick from the select box that has this Streamlit key."""
+        box = self.part(key).get_by_role("combobox")
+        box.click()
+        box.fill(option)
+        with self.rerun():
+            self.page.get_by_role("option", name=option).first.click()
+
+    def type(self, key, text):
+        box = self.part(key).locator("textarea, input").first
+        box.fill(text)
+        with self.rerun():
+            box.blur()
+
+    def upload(self, name, content):
+        """Upload a table from the data bar."""
+        self.page.get_by_role("button", name="Upload").first.click()
+        file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+        with self.rerun():
+            self.part("quick-upload").locator("input[type=file]").set_input_files(file)
+        self.page.keyboard.press("Escape")
+
+    def part(self, key):
+        return self.page.locator(f".st-key-{key}")
+
+    def shows(self, text, key=None):
+        expect(self.part(key) if key else self.page.get_by_test_id("stMain")).to_contain_text(text)
+
+    @property
+    def graph_text(self):
+        return self.part("graph-text").locator("textarea").input_value()
+
+    @property
+    def board(self):
+        return self.page.locator(".board").first
+
+    def place(self, *names):
+        """Where on the screen a vertex is, or the middle of an edge."""
+        points = [self.board.evaluate(_PLACE, name) for name in names]
+        return [sum(axis) / len(points) for axis in zip(*points, strict=True)]
+
+    def tap(self, *names):
+        """Click a vertex, or the edge between two."""
+        with self.rerun():
+            self.page.mouse.click(*self.place(*names))
+
+    def drag(self, start, end):
+        with self.rerun():
+            self.page.mouse.move(*start)
+            self.page.mouse.down()
+            self.page.mouse.move(*end, steps=4)
+            self.page.mouse.up()
+
+    def draw(self, tool, a, b):
+        """Draw a "Line" or an "Arrow" with the mouse."""
+        self.board.get_by_role("button", name=tool).click()
+        self.drag(self.place(a), self.place(b))
+        self.board.get_by_role("button", name="Select").click()
