@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from egviz.bits import connected_parts, is_clique, lowest, members, reach
+from egviz.bits import connected_parts, is_clique, lowest, members, reach, transpose
 from egviz.graphs.chordal import perfect_order
 
 
@@ -14,6 +15,11 @@ class Rules:
     may: tuple[int, ...]
     required: tuple[int, ...]
     max_parents: int
+
+    @cached_property
+    def may_point_to(self) -> list[int]:
+        """The permitted children of each vertex."""
+        return transpose(self.may)
 
     def allow(self, pa: Sequence[int], nb: Sequence[int], around: int) -> bool:
         """Whether the chain components that meet `around` comply. Each is directed on its own."""

@@ -51,7 +51,7 @@ def test_an_objection_names_its_cause(values, graph, reason):
         ({"required": [("a", "b")], "forbidden_adjacencies": [("b", "a")]}, "may not be adjacent"),
         ({"required": [("a", "b")], "tiers": [["b"], ["a"]]}, "a is in a later tier than b"),
         ({"required": [("a", "b")], "tiers": [["a", "b"]], "closed_tiers": [0]}, "tier 1 allows no edges"),
-        ({"required": [("a", "b"), ("b", "c"), ("c", "a")]}, "cycle a → b → c → a"),
+        ({"required": [("a", "b"), ("b", "c"), ("c", "a")]}, r"the cycle (?=.*a → b)(?=.*b → c)(?=.*c → a)"),
         ({"required": [("a", "c"), ("b", "c")], "max_parents": 1}, "c must have a, b as parents"),
         ({"tiers": [["a"], ["b", "a"]]}, "a is in both tier 1 and tier 2"),
         ({"forbidden": [("a", "a")]}, "from a to itself"),

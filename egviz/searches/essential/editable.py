@@ -1,0 +1,133 @@
+"""An essential graph that a search edits in place, at a cost that depends on how much changes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from egviz.bits import lowest, members, reach, union
+from egviz.graphs.chordal import perfect_order
+from egviz.graphs.mixed import MixedGraph
+from egviz.moves.boundary import complete_subsets
+
+
+def some_dag(graph: MixedGraph) -> list[int]:
+    """The parents in one DAG of an essential graph's class."""
+    parents = list(graph.pa)
+    for v, earlier in perfect_order(graph.nb, union(graph.nb, graph.everything)):
+        parents[v] |= earlier
+    return parents
+
+
+def parent_sets(pa: Sequence[int], nb: Sequence[int], y: int) -> Iterator[int]:
+    """The parents of y in every DAG of the class: pa(y) and a complete set of its line neighbours."""
+    return (pa[y] | clique for clique in complete_subsets(nb, nb[y]))
+
+
+class Editable:
+    """The bit sets of a MixedGraph, with `forward` for children and line neighbours, and one DAG's `parents`.
+
+    Every operator of GES changes one arrow of some DAG in the class. So an edit first turns to that DAG, then
+    changes the arrow, and then labels arrows as compelled or reversible again, downstream of the change only.
+    """
+
+    __slots__ = ("adj", "forward", "nb", "pa", "parents")
+
+    def __init__(
+        self,
+        pa: Sequence[int],
+        nb: Sequence[int],
+        adj: Sequence[int],
+        forward: Sequence[int],
+        parents: Sequence[int],
+    ) -> None:
+        self.pa, self.nb, self.adj = list(pa), list(nb), list(adj)
+        self.forward, self.parents = list(forward), list(parents)
+
+    @classmethod
+    def of(cls, graph: MixedGraph) -> Editable:
+        forward = [c | n for c, n in zip(graph.ch, graph.nb, strict=True)]
+        return cls(graph.pa, graph.nb, graph.adj, forward, some_dag(graph))
+
+    def copy(self) -> Editable:
+        return Editable(self.pa, self.nb, self.adj, self.forward, self.parents)
+
+    def graph(self, names: tuple[str, ...]) -> MixedGraph:
+        return MixedGraph(names, tuple(self.pa), tuple(self.nb))
+
+    def toggle(self, x: int, y: int, parents: int) -> int:
+        """Add or remove x → y in a DAG where y has these parents. Returns the vertices that changed."""
+        if self.parents[y] != parents:
+            self._direct(y, parents, y)
+        self.parents[y] ^= 1 << x
+        self.adj[x] ^= 1 << y
+        self.adj[y] ^= 1 << x
+        return self._relabel(1 << x | 1 << y)
+
+    def turn(self, x: int, y: int, parents: int) -> int:
+        """Turn y → x around in a DAG where y has these parents and x has as few as it then can."""
+        if self.nb[y] >> x & 1:
+            self._direct(y, parents, x)
+        else:
+            self._direct(y, parents, y)
+            self._direct(x, self.pa[x], x)
+        self.parents[x] ^= 1 << y
+        self.parents[y] ^= 1 << x
+        return self._relabel(1 << x | 1 << y)
+
+    def _direct(self, y: int, parents: int, early: int) -> None:
+        """Give y these parents, by maximum cardinality search from them that takes `early` when it can.
+
+        Only their ancestors in the chain component need to be directed afresh.
+        """
+        nb, clique = self.nb, parents & self.nb[y]
+        left = frontier = clique | 1 << y | 1 << early
+        while frontier:
+            v = lowest(frontier)
+            new = self.parents[v] & nb[v] & ~left
+            left |= new
+            frontier ^= new | 1 << v
+        first, done = [y, *members(clique)], 0
+        while left:
+            v = (
+                first.pop()
+                if first
+                else max(members(left), key=lambda u: 2 * (nb[u] & done).bit_count() + (u == early))
+            )
+            self.parents[v] = self.pa[v] | nb[v] & done
+            done |= 1 << v
+            left ^= 1 << v
+
+    def _relabel(self, ends: int) -> int:
+        """Chickering's (1995) rule, repeated until nothing changes, which needs no topological order."""
+        pa, nb, adj, parents = self.pa, self.nb, self.adj, self.parents
+        waiting = touched = ends
+        for v in members(ends):
+            waiting |= adj[v] & ~parents[v]
+        before: dict[int, int] = {}
+        while waiting:
+            y = lowest(waiting)
+            waiting ^= 1 << y
+            compelled = parents[y]
+            for x in members(compelled):
+                if compelled & ~parents[x] == 1 << x:  # x is the last parent, and in no immorality at y
+                    if not pa[x] & ~compelled:
+                        compelled = pa[x]
+                    break
+            if compelled != pa[y]:
+                before.setdefault(y, pa[y])
+                pa[y] = compelled
+                waiting |= adj[y] & ~parents[y]
+        for y, old in before.items():
+            if old != pa[y]:
+                touched |= old ^ pa[y] | 1 << y
+        for v in members(touched):
+            self.forward[v] = lines = adj[v] & ~pa[v]
+            for u in members(lines):
+                if pa[u] >> v & 1:
+                    lines ^= 1 << u
+            nb[v] = lines
+        return touched
+
+    def below(self, y: int, parents: int) -> int:
+        """y and all that descends from it in some DAG where it has these parents."""
+        return reach(self.forward, 1 << y, ~parents)

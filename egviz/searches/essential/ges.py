@@ -1,0 +1,46 @@
+"""Greedy equivalence search (Chickering, 2002), with Hauser and Bühlmann's (2012) turning phase."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from egviz.errors import listing
+from egviz.graphs.mixed import MixedGraph
+from egviz.searches.essential.climber import Climber
+from egviz.searches.essential.operators import DELETE, INSERT, TURN
+from egviz.searches.ledger import Ledger
+
+if TYPE_CHECKING:
+    from egviz.searches.essential.space import EssentialSpace
+
+PHASES = {INSERT: "forward", DELETE: "backward", TURN: "turning"}
+
+
+def ges(space: EssentialSpace, ledger: Ledger[MixedGraph], start: MixedGraph) -> Climber:
+    """Take the best step of each phase while one gains, and repeat the phases until none does."""
+    ledger.path.append(start)
+    climber, steps = Climber(space, ledger, start), 0
+    while len(ledger.path) > steps:
+        steps = len(ledger.path)
+        for kind, phase in PHASES.items():
+            ledger.stage = f"GES, {phase} phase"
+            while operator := climber.best(kind):
+                climber.spend()
+                climber.apply(operator)
+                ledger.path.append(climber.record())
+    climber.spend()
+    return climber
+
+
+def step_label(before: MixedGraph, after: MixedGraph) -> str:
+    """One step of a path in words.
+
+    >>> step_label(MixedGraph.build("abc", lines=["ab"]), MixedGraph.build(arrows=["ab", "cb"]))
+    'Forward: add c → b'
+    """
+    added = [edge for edge in after.edges if not before.edge(edge.a, edge.b)]
+    removed = [edge for edge in before.edges if not after.edge(edge.a, edge.b)]
+    if added or removed:
+        return f"Forward: add {added[0]}" if added else f"Backward: remove {removed[0]}"
+    redirected = [edge for edge in after.edges if before.edge(edge.a, edge.b) != edge]
+    return f"Turning: now {listing(map(str, redirected), 3)}"

@@ -1,0 +1,67 @@
+"""Subset marginals in bulk, for any score. Subclasses compute the same numbers faster."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from egviz.data.table import Floats
+from egviz.scores.subset import MAX_CACHED_SUBSETS, SubsetScore
+
+CACHE_BYTES = 100_000_000
+"""The most that each cache of vectors holds before it is emptied."""
+
+# Marginals are rounded to multiples of this, far below their accuracy. Sums of them are then exact, so that
+# equal scores stay equal whatever the route to them and whatever the order of the columns.
+_GRID = 2.0**-32
+
+
+class Marginals:
+    """log f(A) for one bit set, for all the sets one variable away from it, or for every set."""
+
+    def __init__(self, score: SubsetScore) -> None:
+        self.score = score
+        self.count = len(score.names)
+        self.capacity = CACHE_BYTES // (8 * self.count + 500)
+        """How many vectors with an entry per variable a cache may hold."""
+        self.subset_cost = 30e-6 + 1e-8 * min(score.rows, 1e6)
+        """A rough and cautious number of seconds per subset, for pacing work without reading the clock."""
+        self._singles: dict[int, float] = {0: 0.0}
+        self._rows: dict[int, Floats] = {}
+
+    def single(self, subset: int) -> float:
+        value = self._singles.get(subset)
+        return self._remember(subset, self._single(subset)) if value is None else value
+
+    def around(self, subset: int) -> Floats:
+        """Entry x is log f of `subset` with x added or, if x is a member, removed."""
+        row = self._rows.get(subset)
+        if row is None:
+            if len(self._rows) >= self.capacity:
+                self._rows.clear()
+            row = self._rows[subset] = np.rint(self._around(subset) * (1 / _GRID)) * _GRID
+        return row
+
+    def fill(self, values: Floats, largest: int) -> Iterator[int]:
+        """Set `values[A]` for the sets of at most `largest` members, yielding now and then how far it is."""
+        step = max(int(0.1 / self.subset_cost), 1)
+        for start in range(1, len(values), step):
+            stop = min(start + step, len(values))
+            self._fill(values, largest, start, stop)
+            values[start:stop] = np.rint(values[start:stop] * (1 / _GRID)) * _GRID
+            yield stop
+
+    def _remember(self, subset: int, value: float) -> float:
+        if len(self._singles) >= MAX_CACHED_SUBSETS:
+            self._singles = {0: 0.0}
+        return self._singles.setdefault(subset, round(value / _GRID) * _GRID)
+
+    def _single(self, subset: int) -> float:
+        return self.score.log_marginal(subset)
+
+    def _around(self, subset: int) -> Floats:
+        return np.array([self.single(subset ^ 1 << x) for x in range(self.count)])
+
+    def _fill(self, values: Floats, largest: int, start: int, stop: int) -> None:
+        for subset in range(start, stop):
+            if subset.bit_count() <= largest:
+                values[subset] = self._single(subset)
