@@ -1,11 +1,15 @@
 """Bytes as text."""
 
+import logging
 import re
 
 from egviz.errors import EgvizError
 
 _OPENING = 4096
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\ufffd]")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+
+# It warns of undecodable bytes, which raise an error here.
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 
 def decode(content: bytes) -> str:
@@ -13,8 +17,9 @@ def decode(content: bytes) -> str:
     from bs4.dammit import UnicodeDammit
 
     # The order is fixed. Detectors that go by letter frequencies mistake some valid UTF-8 for Windows-1252.
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    opening = text[:_OPENING]
-    if len(_CONTROL.findall(opening)) > len(opening) / 25:
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    text = decoded.unicode_markup or ""
+    binary = len(_CONTROL.findall(text, 0, _OPENING)) > min(len(text), _OPENING) / 25
+    if binary or (text and decoded.contains_replacement_characters):
         raise EgvizError("The file is not text that egviz can read. Save it as UTF-8.")
     return text

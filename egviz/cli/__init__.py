@@ -1,0 +1,94 @@
+"""The `egviz` command. A command imports the library only when it runs, so that `--help` is quick."""
+
+import difflib
+import sys
+from collections.abc import Sequence
+from os.path import lexists
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from egviz.cli import data, graphs, scoring, searching
+from egviz.cli.groups import with_groups
+from egviz.cli.terminal import complain, tolerate_any_text
+from egviz.errors import EgvizError
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+
+
+def open_app(
+    files: Annotated[
+        list[Path] | None, typer.Argument(help="Data, a graph, knowledge or a saved workspace.")
+    ] = None,
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="By default, the first free one.")
+    ] = None,
+    host: Annotated[str, typer.Option(help="Where to listen; 0.0.0.0 admits other machines.")] = "127.0.0.1",
+    browser: Annotated[bool, typer.Option(help="Open the app in a browser.")] = True,
+) -> None:
+    """Open the app. This is what `egviz FILE...` and a bare `egviz` do."""
+    from egviz.cli.launch import launch
+
+    launch(files or [], host, port, browser)
+
+
+COMMANDS = {
+    "open": open_app,
+    "check": graphs.check,
+    "score": scoring.score,
+    "compare": scoring.compare,
+    "search": searching.search,
+    "read": data.read,
+    "samples": data.samples,
+    "convert": graphs.convert,
+}
+
+app = typer.Typer(
+    help="Draw, transform, score and search graphical models.\n\n"
+    "With no command, `egviz [FILE...] [--port N] [--no-browser]` opens the app.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _name, _command in COMMANDS.items():
+    app.command(_name)(with_groups(_command))
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and give its exit status. Bad input of any kind is one line on standard error."""
+    tolerate_any_text()
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if arguments == ["--version"]:
+        from importlib.metadata import version
+
+        print(f"egviz {version('egviz')}")
+        return 0
+    try:
+        return int(app(_with_command(arguments), prog_name="egviz", standalone_mode=False) or 0)
+    except EgvizError as error:
+        complain(str(error))
+    except typer.TyperException as error:
+        complain(error.format_message())
+    except MemoryError:
+        complain("There is not enough memory for this. Choose fewer columns or rows.")
+    except (typer.Abort, KeyboardInterrupt):
+        return INTERRUPTED
+    return BAD_INPUT
+
+
+def _with_command(arguments: list[str]) -> list[str]:
+    first = arguments[0] if arguments else "--browser"
+    if first in (*COMMANDS, "-h", "--help"):
+        return arguments
+    if first == "help":
+        return [*arguments[1:2], "--help"]
+    if first.isalpha() and not lexists(first):
+        from egviz.formats.samples import SAMPLES
+
+        if first not in SAMPLES:
+            close = difflib.get_close_matches(first, [*COMMANDS, *SAMPLES], 1)
+            hint = f"Did you mean {close[0]}?" if close else f"The commands are {', '.join(COMMANDS)}."
+            raise EgvizError(f"There is no command or file named {first}. {hint}")
+    return ["open", *arguments]

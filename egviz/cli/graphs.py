@@ -1,0 +1,95 @@
+"""The commands that need no data: `check` and `convert`."""
+
+from itertools import islice
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from egviz.cli.terminal import AsJson, say, say_json
+from egviz.errors import EgvizError
+
+NOT_ESSENTIAL = 1
+_MOST_SHOWN = 20
+_MOST_LISTED = 10_000
+
+GraphArgument = Annotated[str, Argument(metavar="GRAPH", help="A file, or text such as 'a -- b; b -> c'.")]
+Transposed = Annotated[bool, Option("--transposed", help="Read a matrix as pcalg writes it: column → row.")]
+
+
+def check(graph: GraphArgument, transposed: Transposed = False, as_json: AsJson = False) -> None:
+    """Explain why a graph is or is not essential. Exits 1 if it is not."""
+    from egviz.formats.graphs import graph_argument
+    from egviz.graphs.conditions import CONDITIONS, each_violation
+    from egviz.graphs.essential import completion
+
+    if not graph.strip():
+        raise EgvizError("There is no graph to check: the text is empty.")
+    found = graph_argument(graph, transposed)
+    drawn = found.graph
+    broken = list(islice(each_violation(drawn), _MOST_LISTED))
+    repaired = completion(drawn) if broken else None
+    say(found.reading, aside=as_json)
+    if as_json:
+        violations = [
+            {
+                "condition": v.condition,
+                "name": CONDITIONS[v.condition],
+                "witness": v.witness,
+                "reason": str(v),
+            }
+            for v in broken
+        ]
+        say_json(
+            {
+                "essential": not broken,
+                "nodes": drawn.nodes,
+                "arrows": [edge[:2] for edge in drawn.edges if edge.directed],
+                "lines": [edge[:2] for edge in drawn.edges if not edge.directed],
+                "violations": violations,
+                "completion": str(repaired) if repaired else None,
+            }
+        )
+    else:
+        say("", "The graph is not essential." if broken else "The graph is essential.")
+        for number, title in CONDITIONS.items():
+            reasons = [f"       {v}" for v in broken if v.condition == number]
+            if not reasons and len(broken) == _MOST_LISTED and number > broken[-1].condition:
+                break
+            say(f"  {number}. {title}: {'fails' if reasons else 'holds'}", *reasons[:_MOST_SHOWN])
+            if len(reasons) > _MOST_SHOWN:
+                say("       There are more; --json lists them.")
+        if repaired:
+            say("", "The essential graph with the same adjacencies and immoralities:", f"  {repaired}")
+    if broken:
+        raise Exit(NOT_ESSENTIAL)
+
+
+def convert(
+    graph: GraphArgument,
+    output: Annotated[
+        Path | None, Argument(help="The file to write; its ending tells the format. By default, print.")
+    ] = None,
+    to: Annotated[
+        str | None,
+        Option(help="dagitty, tetrad, dot, graphml, matrix, pcalg, causal-learn, arcs or bnlearn."),
+    ] = None,
+    essential: Annotated[bool, Option("--essential", help="Write the essential graph of a DAG.")] = False,
+    transposed: Transposed = False,
+    force: Annotated[bool, Option("--force", help="Replace the file if it exists.")] = False,
+) -> None:
+    """Write a graph in another format."""
+    from os.path import lexists
+
+    from egviz.formats.graphs import graph_argument, graph_text, write_graph
+    from egviz.graphs.essential import essential_graph
+
+    found = graph_argument(graph, transposed)
+    drawn = essential_graph(found.graph) if essential else found.graph
+    if output is None:
+        say(*graph_text(drawn, to or "dagitty", found.positions).expandtabs().splitlines())
+    elif lexists(output.expanduser()) and not force:
+        raise EgvizError(f"{output} exists already; --force replaces it.")
+    else:
+        write_graph(drawn, output, to, found.positions)
+    say(found.reading, aside=True)
