@@ -51,9 +51,13 @@ from .scores.wishart import Wishart as Wishart
 from .searches.families import FAMILIES as FAMILIES
 from .searches.families import make_space as make_space
 from .searches.options import SearchOptions as SearchOptions
+from .searches.race import Runner as Runner
+from .searches.race import race as race
 from .searches.record import SearchRecord as SearchRecord
 from .searches.result import SearchResult as SearchResult
 from .searches.run import search as search
 from .searches.run import search_events as search_events
 from .searches.run import search_steps as search_steps
 from .searches.settings import ModelSettings as ModelSettings
+from .searches.summaries import markov_blanket as markov_blanket
+from .searches.summaries import prior_sensitivity as prior_sensitivity

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import statistics
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -44,6 +45,10 @@ class Lane(NamedTuple):
     best_model: str | None
     scores: tuple[float, ...]
     curve: tuple[Point, ...]
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.scores)
 
     @property
     def best_found_at(self) -> int:

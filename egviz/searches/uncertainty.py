@@ -47,8 +47,8 @@ def weigh_edges(ledger: Ledger[M], best: M, options: SearchOptions, seconds: flo
         ledger.notes.append(str(error))
     if ledger.convergence and not ledger.convergence.agree:
         ledger.notes.append(
-            f"The Markov chains did not agree: after {ledger.convergence.steps:,} steps each, they differ by up "
-            f"to {ledger.convergence.spread:.2f} on an edge."
+            f"The Markov chains did not agree: after {ledger.convergence.steps:,} steps each, they differ "
+            f"by up to {ledger.convergence.spread:.2f} on an edge."
         )
     if ledger.edges is None:
         ledger.notes.append("Edge probabilities were not reached; allow more time.")

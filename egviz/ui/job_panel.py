@@ -11,7 +11,7 @@ POLL_SECONDS = 0.4
 
 
 def watch(job: Job, draw: Callable[[Job], object] | None = None, key: str = "job") -> None:
-    """Call `draw` under the job's status, again and again while it is active, and rerun the page when it ends.
+    """Call `draw` under the job's status, repeatedly while it is active, and rerun the page when it ends.
 
     The status shows the `stage` and `fraction` of the job's latest item, if it has them.
     """
