@@ -1,0 +1,114 @@
+"""Prediction averaged over regressions, each in proportion to its posterior probability."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+import numpy as np
+
+from egviz.data.table import Floats, Ints
+from egviz.errors import EgvizError, listing
+from egviz.families.regression.counts import CountScore
+from egviz.families.regression.linear import LinearScore
+from egviz.families.regression.model import Regression
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+S = TypeVar("S", CountScore, LinearScore)
+
+
+class _Average(Generic[S]):
+    def __init__(self, score: S, weights: Mapping[Regression, float]) -> None:
+        self.score: S = score
+        total = math.fsum(weights.values())
+        self.weights = {model: weight / total for model, weight in weights.items() if weight > 0}
+        self._terms = [(score.numbered(model.predictors), weight) for model, weight in self.weights.items()]
+
+    @cached_property
+    def shares(self) -> dict[str, float]:
+        """The weight of the regressions that hold each predictor, largest first."""
+        shares: defaultdict[str, float] = defaultdict(float)
+        for model, weight in self.weights.items():
+            for name in model.predictors:
+                shares[name] = min(shares[name] + weight, 1.0)
+        return dict(sorted(shares.items(), key=lambda pair: -pair[1]))
+
+    def _frame(self, rows: pd.DataFrame | Mapping[str, Any]) -> pd.DataFrame:
+        import pandas as pd
+
+        frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame([rows])
+        if absent := [name for name in self.shares if name not in frame.columns]:
+            raise EgvizError(f"A prediction needs a value of {listing(absent)}.")
+        return frame
+
+
+class CountAverage(_Average[CountScore]):
+    def predict(self, rows: pd.DataFrame | Mapping[str, Any]) -> pd.DataFrame:
+        """The probability of each level of the response, for a frame of new rows or for one as a mapping."""
+        import pandas as pd
+
+        frame, used = self._frame(rows), self.score.numbered(list(self.shares))
+        codes = {v: self.score.coded(v, frame[self.score.names[v]].tolist()) for v in used}
+        return pd.DataFrame(self.probabilities(codes, len(frame)), frame.index, list(self.score.levels))
+
+    def probabilities(self, codes: Mapping[int, Ints] | Sequence[Ints] | Ints, rows: int) -> Floats:
+        """The same from `codes[v]`, the new rows' codes of each variable v."""
+        total = np.zeros((rows, len(self.score.levels)))
+        for predictors, weight in self._terms:
+            cells = np.array([codes[v] for v in predictors], dtype=np.int64).reshape(len(predictors), rows)
+            total += weight * self.score.predictive(predictors, cells)
+        return total
+
+    def typical(self) -> dict[str, str]:
+        """The commonest level of each predictor."""
+        table, used = self.score.table, self.score.numbered(list(self.shares))
+        return {table.names[v]: table.levels[v][int(table.contingency([v]).argmax())] for v in used}
+
+
+class LinearAverage(_Average[LinearScore]):
+    def predict(self, rows: pd.DataFrame | Mapping[str, Any]) -> pd.DataFrame:
+        """The predictive mean and standard deviation, for a frame of new rows or for one as a mapping."""
+        import pandas as pd
+
+        frame = self._frame(rows)
+        values = {
+            name: pd.to_numeric(frame[name].astype(object), "coerce").to_numpy(float) for name in self.shares
+        }
+        if bad := [name for name, column in values.items() if not np.isfinite(column).all()]:
+            raise EgvizError(f"A prediction needs a number in every row of {listing(bad)}.")
+        mean, deviation = self.moments(values, len(frame))
+        return pd.DataFrame({"mean": mean, "standard deviation": deviation}, frame.index)
+
+    def moments(self, values: Mapping[str, Floats], rows: int) -> tuple[Floats, Floats]:
+        """The same from the new rows' numbers. The deviation includes doubt about which regression is right."""
+        score = self.score
+        centred = {v: values[score.names[v]] - score.mean(v) for v in score.numbered(list(self.shares))}
+        first, second = np.zeros(rows), np.zeros(rows)
+        for predictors, weight in self._terms:
+            x = np.array([centred[v] for v in predictors]).reshape(len(predictors), rows)
+            mean, variance = score.predictive(predictors, x)
+            first += weight * mean
+            second += weight * (variance + mean**2)
+        return score.mean(score.y) + first, np.sqrt(second - first**2)
+
+    def slopes(self) -> pd.DataFrame:
+        """Each slope's posterior mean and standard deviation. A regression without it counts as zero."""
+        import pandas as pd
+
+        first, second = np.zeros((2, len(self.score.names)))
+        for predictors, weight in self._terms:
+            mean, variance = self.score.coefficients(predictors)
+            first[predictors] += weight * mean
+            second[predictors] += weight * (variance + mean**2)
+        used = self.score.numbered(list(self.shares))
+        deviation = np.sqrt(second - first**2)
+        return pd.DataFrame({"mean": first[used], "standard deviation": deviation[used]}, list(self.shares))
+
+    def typical(self) -> dict[str, float]:
+        """The mean of each predictor."""
+        return {self.score.names[v]: self.score.mean(v) for v in self.score.numbered(list(self.shares))}
