@@ -13,6 +13,7 @@ from .formats.graphs import read_graph as read_graph
 from .formats.graphs import write_graph as write_graph
 from .formats.knowledge import read_knowledge as read_knowledge
 from .formats.samples import SAMPLES as SAMPLES
+from .formats.tables import parse_data as parse_data
 from .formats.tables import read_data as read_data
 from .formats.tables import read_table as read_table
 from .graphs.classes import class_members as class_members
