@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 from egviz.bits import mask_of, members
@@ -13,8 +15,8 @@ from egviz.families.loglinear.terms import (
     exponents,
     holds,
     interaction_graph,
-    maximal,
     relabelled,
+    restricted,
 )
 from egviz.families.primes import prime_components
 
@@ -43,9 +45,10 @@ def decomposition(generators: Generators, sizes: Sequence[int]) -> list[tuple[Co
     A model splits only at a separator that is one of its terms. A variable with one level has no parameter,
     and is left out.
     """
-    varying = mask_of(v for v, size in enumerate(sizes) if size > 1)
-    if varying.bit_count() < len(sizes):
-        generators = maximal(g & varying for g in generators)
+    covered = reduce(or_, generators, 0)
+    varying = mask_of(v for v in members(covered) if sizes[v] > 1)
+    if varying != covered:
+        generators = restricted(generators, varying)
     parts: list[tuple[int, int]] = []
     for prime, separator in prime_components(interaction_graph(generators, len(sizes)), varying):
         if holds(generators, separator):
@@ -55,7 +58,7 @@ def decomposition(generators: Generators, sizes: Sequence[int]) -> list[tuple[Co
             parts[k] = (parts[k][0] | prime, parts[k][1])
     return [
         (
-            Component(part, (part,) if holds(generators, part) else maximal(g & part for g in generators)),
+            Component(part, (part,) if holds(generators, part) else restricted(generators, part)),
             separator,
         )
         for part, separator in parts

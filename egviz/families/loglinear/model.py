@@ -17,6 +17,7 @@ from egviz.families.loglinear.terms import (
     interaction_graph,
     maximal,
     subsets,
+    without,
 )
 from egviz.families.primes import maximal_cliques
 from egviz.graphs.chordal import is_chordal
@@ -117,9 +118,7 @@ class LogLinearModel:
         """The model without an interaction and the terms that contain it. Its subsets stay."""
         if term.bit_count() < 2:
             raise EgvizError("Only an interaction can be dropped: every model holds all the main effects.")
-        kept = [g for g in self.generators if g & term != term]
-        kept += [g ^ 1 << v for g in self.generators if g & term == term for v in members(term)]
-        return LogLinearModel(self.names, maximal(kept))
+        return LogLinearModel(self.names, without(self.generators, term))
 
     def text(self, term: int) -> str:
         """A term as `str(model)` writes it."""

@@ -13,6 +13,7 @@ from egviz.data.table import Floats
 from egviz.families.loglinear.dirichlet import HyperDirichlet
 from egviz.families.loglinear.sampling import BayesianIPF
 from egviz.families.loglinear.terms import exponents
+from egviz.families.loglinear.theta import log_margin
 
 CHAINS = 32
 SPACING = 0.8  # in log s
@@ -46,7 +47,7 @@ def _remainder(density: HyperDirichlet, log_p: Floats) -> Floats:
     total, cells = density.log_kernel(log_p), log_p.reshape(*density.table.shape, -1)
     for term, power in exponents(density.generators).items():
         axes = density.outside(term)
-        top = cells.max(axis=axes, keepdims=True)
-        log_margin = top + np.log(np.exp(cells - top).sum(axis=axes, keepdims=True))
-        total -= power * density.table.sum(axis=axes).ravel() @ log_margin.reshape(-1, len(total))
+        total -= (
+            power * density.table.sum(axis=axes).ravel() @ log_margin(cells, axes).reshape(-1, len(total))
+        )
     return total

@@ -1,15 +1,17 @@
 """The marginal likelihood I(y + s) / I(s) of a hierarchical model, split over its prime components."""
 
+from __future__ import annotations
+
 import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 
 from egviz.bits import members
-from egviz.data.table import Table
+from egviz.data.table import Table, as_table
 from egviz.errors import EgvizError
 from egviz.families.loglinear import constant
 from egviz.families.loglinear.components import Component, TooLarge, decomposition, posterior_density
@@ -19,6 +21,9 @@ from egviz.families.loglinear.terms import Generators, exponents
 from egviz.families.loglinear.text import parse_model
 from egviz.graphs.mixed import MixedGraph
 from egviz.scores.bdeu import BDeu
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Method = Literal["best", "exact", "bridge", "corrected", "laplace"]
 ModelLike = LogLinearModel | MixedGraph | str
@@ -54,11 +59,8 @@ class Marginal:
 class LogLinearScore:
     """Scores hierarchical models of a table, under the prior that spreads `alpha` evenly over its cells."""
 
-    def __init__(self, table: Table, alpha: float = 1.0) -> None:
-        if not isinstance(table, Table):
-            raise EgvizError(
-                "Log-linear models need a table of counts or categories, such as read_table gives."
-            )
+    def __init__(self, table: Table | pd.DataFrame, alpha: float = 1.0) -> None:
+        table = as_table(table)
         self.table, self.alpha, self.names = table, alpha, table.names
         self._bdeu = BDeu(table, alpha)
         self._cache: dict[tuple[object, ...], Any] = {}

@@ -21,7 +21,18 @@ def maximal(terms: Iterable[int]) -> Generators:
 
 
 def holds(generators: Iterable[int], term: int) -> bool:
-    return any(term & generator == term for generator in generators)
+    return term in map(term.__and__, generators)
+
+
+def restricted(generators: Iterable[int], variables: int) -> Generators:
+    """The generators of the terms that lie within `variables`."""
+    return maximal(map(variables.__and__, generators))
+
+
+def without(generators: Generators, term: int) -> Generators:
+    """The generators left when `term` and the terms that contain it are dropped."""
+    kept = [g for g in generators if g & term != term]
+    return maximal(kept + [g ^ 1 << v for g in generators if g & term == term for v in members(term)])
 
 
 def subsets(term: int) -> Iterator[int]:

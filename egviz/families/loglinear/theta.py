@@ -36,6 +36,12 @@ def normalised(log_p: Floats) -> Floats:
     return shifted
 
 
+def log_margin(log_p: Floats, axes: tuple[int, ...]) -> Floats:
+    """The log of the sum over `axes`, which are kept with length 1."""
+    top = log_p.max(axis=axes, keepdims=True)
+    return np.asarray(top + np.log(np.exp(log_p - top).sum(axis=axes, keepdims=True)))
+
+
 class Grid:
     """The transforms for one shape, on flattened tables. A second axis, if any, runs over several tables."""
 

@@ -4,26 +4,38 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterable
+from functools import cached_property, reduce
+from operator import or_
 from typing import TYPE_CHECKING, Any
 
+from egviz.bits import mask_of, members
 from egviz.data.table import Table
 from egviz.errors import EgvizError
-from egviz.families.loglinear.components import TooLarge
+from egviz.families.loglinear.components import TooLarge, decomposition
 from egviz.families.loglinear.dirichlet import NotConverged
 from egviz.families.loglinear.model import LogLinearModel
 from egviz.families.loglinear.score import LogLinearScore
-from egviz.families.loglinear.terms import Generators
-from egviz.families.primes import maximal_cliques
+from egviz.families.loglinear.terms import Generators, restricted, without
+from egviz.families.primes import maximal_cliques, touched_region
 from egviz.graphs.mixed import MixedGraph
 from egviz.searches.settings import ModelSettings
-from egviz.searches.space import Estimate, Listed, Neighbourhood, Space
-from egviz.searches.spaces.undirected import Adjacency, Constraints, UndirectedSpace
+from egviz.searches.space import Estimate, Neighbourhood, Space
+from egviz.searches.spaces.undirected import Adjacency, Constraints, Toggles, UndirectedSpace, toggled
 
 if TYPE_CHECKING:
     from egviz.data.covariance import Covariance
 
 # Five variables have 6,894 hierarchical models and six have 7,785,062.
 ENUMERABLE_VARIABLES = 5
+FEW_VARIABLES = 10
+WALLED: dict[str, dict[str, object]] = {
+    "auto": {"c_prime": 1e-6, "q": 0},
+    "moss": {"c_prime": 1e-6, "q": 0},
+    "greedy": {"restarts": 100},
+    "sss": {"temperature": 4, "max_models": 100_000},
+    "mc3": {"chains": 16, "max_models": 500_000},
+}
+MAX_REMEMBERED = 2_000_000  # models × variables
 
 
 class LogLinearSpace(Space[LogLinearModel]):
@@ -33,12 +45,21 @@ class LogLinearSpace(Space[LogLinearModel]):
         self.score = LogLinearScore(table, settings.ess)
         self.settings = settings
         self._plain = settings.marginal == "laplace"
+        self._met: dict[Generators, float] = {}
+        # A term with a one-level variable changes nothing, so no move adds or drops one.
+        self.constant = mask_of(v for v, size in enumerate(table.sizes) if size < 2)
 
     def quick(self, generators: Generators) -> float:
-        try:
-            return self.score.quick(generators, self._plain)
-        except (TooLarge, NotConverged):
-            return -math.inf
+        """The search's log marginal likelihood, or -inf for a model that cannot be fitted."""
+        if (value := self._met.get(generators)) is None:
+            try:
+                value = self.score.quick(generators, self._plain)
+            except (TooLarge, NotConverged):
+                value = -math.inf
+            if len(self._met) * len(self.names) >= MAX_REMEMBERED:
+                self._met.clear()
+            self._met[generators] = value
+        return value
 
     def estimate(self, model: LogLinearModel, seed: int = 0) -> Estimate:
         found = self.score(model, self.settings.marginal, seed)
@@ -47,8 +68,18 @@ class LogLinearSpace(Space[LogLinearModel]):
     def approximate(self) -> bool:
         return self.family != "decomposable" or self._plain
 
-    def defaults(self, method: str) -> dict[str, Any]:
-        return {}
+    def defaults(self, method: str) -> dict[str, object]:
+        """Chordality walls off the decomposable models' peaks, so that search looks deeper and restarts more."""
+        few, walled = len(self.names) <= FEW_VARIABLES, self.family == "decomposable"
+        chosen: dict[str, object] = {"finalists": 30, "tolerance": 0.01}
+        if method == "auto" and not few:
+            chosen["seconds"] = 60
+        if walled and few:
+            chosen |= WALLED.get(method, {})
+        return chosen
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_met": {}}
 
 
 class GraphicalSpace(UndirectedSpace[LogLinearModel], LogLinearSpace):
@@ -59,6 +90,10 @@ class GraphicalSpace(UndirectedSpace[LogLinearModel], LogLinearSpace):
         UndirectedSpace.__init__(
             self, family, table.names, table.rows, settings, chordal=family == "decomposable"
         )
+        self.free_pairs = [pair for pair in self.free_pairs if not mask_of(pair) & self.constant]
+
+    def neighbours(self, model: LogLinearModel) -> Neighbourhood[LogLinearModel]:
+        return _EdgeMoves(self, model)
 
     def from_adjacency(self, nb: Adjacency) -> LogLinearModel:
         return LogLinearModel(self.names, tuple(maximal_cliques(nb, (1 << len(nb)) - 1)))
@@ -111,15 +146,18 @@ class HierarchicalSpace(LogLinearSpace):
 
     def neighbours(self, model: LogLinearModel) -> Neighbourhood[LogLinearModel]:
         fixed = self.constraints
-        dropped = [
-            model.without_term(term)
+        droppable = [
+            term
             for term in model.generators
-            if term.bit_count() > 1 and term != fixed.explanatory and not _edge_of(fixed.required, term)
+            if term.bit_count() > 1 and term != fixed.explanatory and self._free(term, fixed.required)
         ]
-        return Listed(self, dropped + [model.with_term(term) for term in self._addable(model)])
+        return _TermMoves(self, model, droppable, self._addable(model))
 
     def _addable(self, model: LogLinearModel) -> list[int]:
-        return [term for term in model.dual_generators if not _edge_of(self.constraints.forbidden, term)]
+        return [term for term in model.dual_generators if self._free(term, self.constraints.forbidden)]
+
+    def _free(self, term: int, fixed: Adjacency) -> bool:
+        return not (term & self.constant or (term.bit_count() == 2 and fixed[term.bit_length() - 1] & term))
 
     def parse(self, text: str) -> LogLinearModel:
         model = self.score.model(text)
@@ -144,8 +182,86 @@ class HierarchicalSpace(LogLinearSpace):
                 yield from self._above(model.with_term(term), term)
 
 
-def _edge_of(nb: Adjacency, term: int) -> bool:
-    return term.bit_count() == 2 and bool(nb[term.bit_length() - 1] & term)
+class _Regions:
+    """A move changes the score only through the prime components that its term touches."""
+
+    def __init__(self, space: LogLinearSpace, generators: Generators) -> None:
+        self._generators = generators
+        parts = decomposition(generators, space.score.table.sizes)
+        self._primes = [(component.variables, separator) for component, separator in parts]
+        self._models: dict[int, Generators] = {}
+
+    def around(self, term: int) -> tuple[int, Generators]:
+        """The union of those components, and the model within it."""
+        if term.bit_count() == 2:
+            region = touched_region(self._primes, *members(term))
+        else:
+            region = reduce(or_, (prime for prime, _ in self._primes if prime & term == term))
+        if region not in self._models:
+            self._models[region] = restricted(self._generators, region)
+        return region, self._models[region]
+
+
+class _EdgeMoves(Toggles[LogLinearModel]):
+    _space: GraphicalSpace
+
+    def __init__(self, space: GraphicalSpace, model: LogLinearModel) -> None:
+        super().__init__(space, model)
+        self._model = model
+
+    @cached_property
+    def _regions(self) -> _Regions:
+        return _Regions(self._space, self._model.generators)
+
+    def refit(self, a: int, b: int) -> float:
+        region, before = self._regions.around(1 << a | 1 << b)
+        after = tuple(maximal_cliques(toggled(self._nb, a, b), region))
+        return self._space.quick(after) - self._space.quick(before)
+
+
+class _TermMoves(Neighbourhood[LogLinearModel]):
+    def __init__(
+        self, space: HierarchicalSpace, model: LogLinearModel, drop: list[int], add: list[int]
+    ) -> None:
+        self._space, self._model, self._terms, self._drops = space, model, drop + add, len(drop)
+        self._scores: dict[int, float] = {}
+
+    def __len__(self) -> int:
+        return len(self._terms)
+
+    def key(self, i: int) -> Generators:
+        return self._moved(self._model.generators, i)
+
+    def model(self, i: int) -> LogLinearModel:
+        return LogLinearModel(self._model.names, self.key(i))
+
+    def log_score(self, i: int) -> float:
+        if i not in self._scores:
+            self._scores[i] = self._scored(i)
+        return self._scores[i]
+
+    def _scored(self, i: int) -> float:
+        space, term, (score, regions) = self._space, self._terms[i], self._start
+        if score == -math.inf:
+            return space.log_score(self.model(i))
+        _, before = regions.around(term)
+        edges = (term.bit_count() == 2) * (-1 if i < self._drops else 1)
+        return (
+            score
+            + space.quick(self._moved(before, i))
+            - space.quick(before)
+            - edges * space.settings.edge_penalty
+        )
+
+    @cached_property
+    def _start(self) -> tuple[float, _Regions]:
+        return self._space.log_score(self._model), _Regions(self._space, self._model.generators)
+
+    def _moved(self, generators: Generators, i: int) -> Generators:
+        term = self._terms[i]
+        if i < self._drops:
+            return without(generators, term)
+        return tuple(sorted([term, *(g for g in generators if g & ~term)]))
 
 
 def make_space(family: str, data: Table | Covariance, settings: ModelSettings) -> LogLinearSpace:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import random
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import TYPE_CHECKING, TypeVar
 
@@ -167,7 +169,8 @@ class Toggles(Neighbourhood[M]):
 
     def __init__(self, space: UndirectedSpace[M], model: M) -> None:
         self._space, self._nb, self._key = space, space.adjacency(model), space.key(model)
-        self._score: float | None = None
+        self._scores: dict[int, float] = {}
+        self._sides: dict[tuple[int, int], int] = {}
         self.pairs = space.free_pairs
         if space.chordal:
             self.pairs = [(a, b) for a, b in self.pairs if self._stays_chordal(a, b)]
@@ -182,18 +185,35 @@ class Toggles(Neighbourhood[M]):
         return self._space.from_adjacency(toggled(self._nb, *self.pairs[i]))
 
     def log_score(self, i: int) -> float:
-        space, nb, (a, b) = self._space, self._nb, self.pairs[i]
-        if self._score is None:
-            self._score = space.log_marginal(nb) + space.graph_prior(nb)
-        common = nb[a] & nb[b]
-        local = space.chordal or (is_clique(nb, common) and self._separated(a, b))
-        if not local or self._score == float("-inf"):
-            other = toggled(nb, a, b)
-            return space.log_marginal(other) + space.graph_prior(other)
+        if i not in self._scores:
+            self._scores[i] = self._scored(*self.pairs[i])
+        return self._scores[i]
+
+    def refit(self, a: int, b: int) -> float:
+        """The change in the log marginal likelihood where no closed form gives it. Override this to refit
+        only the prime components that the edge touches."""
+        return self._space.log_marginal(toggled(self._nb, a, b)) - self._log_marginal
+
+    @cached_property
+    def _log_marginal(self) -> float:
+        return self._space.log_marginal(self._nb)
+
+    @cached_property
+    def _log_prior(self) -> float:
+        return self._space.graph_prior(self._nb)
+
+    def _scored(self, a: int, b: int) -> float:
+        space, nb = self._space, self._nb
+        common, sign = nb[a] & nb[b], -1 if nb[a] >> b & 1 else 1
+        prior = self._log_prior - sign * space.edge_penalty
+        if self._log_marginal == -math.inf:
+            return space.log_marginal(toggled(nb, a, b)) + prior
+        if not (space.chordal or (is_clique(nb, common) and self._separated(a, b))):
+            return self._log_marginal + self.refit(a, b) + prior
         # The edge lies in one complete prime component, so all but four marginals cancel.
         f = space.log_complete
         gain = f(common | 1 << a | 1 << b) + f(common) - f(common | 1 << a) - f(common | 1 << b)
-        return self._score + (space.edge_penalty - gain if nb[a] >> b & 1 else gain - space.edge_penalty)
+        return self._log_marginal + sign * gain + prior
 
     def _stays_chordal(self, a: int, b: int) -> bool:
         nb = self._nb
@@ -202,7 +222,11 @@ class Toggles(Neighbourhood[M]):
     def _separated(self, a: int, b: int) -> bool:
         """Whether every path from a to b, but the edge itself, meets a common neighbour."""
         nb = self._nb
-        return not reach(nb, 1 << a, ~(nb[a] & nb[b] | 1 << b)) & nb[b] & ~(1 << a)
+        if nb[a] >> b & 1:
+            return not reach(nb, 1 << a, ~(nb[a] & nb[b] | 1 << b)) & nb[b] & ~(1 << a)
+        if (key := (a, nb[a] & nb[b])) not in self._sides:
+            self._sides[key] = reach(nb, 1 << a, ~key[1])
+        return not self._sides[key] >> b & 1
 
 
 def toggled(nb: Adjacency, a: int, b: int) -> Adjacency:

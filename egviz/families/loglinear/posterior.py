@@ -1,0 +1,141 @@
+"""The posterior of θ. Each prime component's distribution given its separator is independent of the others'."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from egviz.bits import members
+from egviz.data.table import Floats, Table
+from egviz.errors import EgvizError
+from egviz.families.loglinear.components import Component, decomposition, posterior_density
+from egviz.families.loglinear.dirichlet import HyperDirichlet
+from egviz.families.loglinear.model import LogLinearModel
+from egviz.families.loglinear.sampling import BayesianIPF, cost
+from egviz.families.loglinear.score import LogLinearScore, ModelLike
+from egviz.families.loglinear.theta import log_margin
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+CHAINS = 64
+DRAWS = (1024, 16_384)
+# What the draws of one model may cost, in the units of `sampling.cost`.
+WORK = 60_000_000
+
+Parameter = tuple[tuple[int, int], ...]
+"""One free θ, as (variable, level) pairs. No level is the baseline, 0."""
+
+
+class Coefficient(NamedTuple):
+    """A summary of the draws of one θ. `lower` to `upper` is an equal-tailed credible interval."""
+
+    variables: tuple[str, ...]
+    levels: tuple[str, ...]
+    mean: float
+    sd: float
+    lower: float
+    upper: float
+    monte_carlo_error: float
+    """The standard error of `mean`."""
+    inclusion: float = 1.0
+    """The probability of the models that hold the term."""
+
+    @property
+    def label(self) -> str:
+        pairs = zip(self.variables, self.levels, strict=True)
+        return ", ".join(f"{name} = {level}" for name, level in pairs) or "intercept"
+
+
+@dataclass(frozen=True)
+class Coefficients:
+    """Estimates from Bayesian IPF. They are rough unless the chains `mixed`."""
+
+    rows: tuple[Coefficient, ...]
+    credibility: float
+    draws: int
+    mixed: bool
+
+    def to_pandas(self) -> pd.DataFrame:
+        import pandas as pd
+
+        frame = pd.DataFrame(self.rows, columns=Coefficient._fields).drop(columns=["variables", "levels"])
+        return frame.set_axis(pd.Index([row.label for row in self.rows], name="parameter"))
+
+
+def coefficients(
+    score: LogLinearScore, model: ModelLike, credibility: float = 0.95, seed: int = 0
+) -> Coefficients:
+    """Every free θ of a model, main effects first. Each variable's first level is its baseline."""
+    draws = theta_draws(score, score.model(model), np.random.default_rng(seed))
+    return summarise(score.table, [(1.0, draws)], credibility)
+
+
+def theta_draws(
+    score: LogLinearScore, model: LogLinearModel, rng: np.random.Generator, about: int = 0, share: float = 1.0
+) -> dict[Parameter, Floats]:
+    """Joint draws of θ, one row per chain: of all terms, or of those that contain the variables `about`.
+
+    `share` scales the number of draws down, for one model of an average.
+    """
+    parts = [
+        part for part in decomposition(model.generators, score.table.sizes) if about & ~part[0].variables == 0
+    ]
+    densities = [posterior_density(component, score.table, score.alpha) for component, _ in parts]
+    count = min(DRAWS[1], WORK // max(1, sum(map(cost, densities))))
+    sweeps = max(DRAWS[0], int(count * share)) // CHAINS
+    found: dict[Parameter, Floats] = {}
+    for (component, separator), density in zip(parts, densities, strict=True):
+        sampler = BayesianIPF(density, CHAINS, sweeps, rng)
+        given = (conditional(density, component, separator, sampler.sweep()) for _ in range(sweeps))
+        theta = np.stack([density.grid.differences(log_p)[density.free] for log_p in given], axis=2)
+        variables = list(members(component.variables))
+        for levels, draws in zip(density.grid.levels(density.free).tolist(), theta, strict=True):
+            parameter = tuple((v, level) for v, level in zip(variables, levels, strict=True) if level)
+            if set(members(about)) <= dict(parameter).keys():
+                found[parameter] = found.get(parameter, 0.0) + draws
+    return found
+
+
+def conditional(density: HyperDirichlet, component: Component, separator: int, log_p: Floats) -> Floats:
+    """log p(component | separator) from log p(component); both are flattened, with a column per draw."""
+    axes = tuple(k for k, v in enumerate(members(component.variables)) if not separator >> v & 1)
+    cells = log_p.reshape(*density.table.shape, -1)
+    return (cells - log_margin(cells, axes)).reshape(log_p.shape)
+
+
+def summarise(
+    table: Table, mixture: Iterable[tuple[float, dict[Parameter, Floats]]], credibility: float
+) -> Coefficients:
+    """Summaries of a mixture of models, given with weights that sum to 1. An absent term's θ is 0."""
+    if not 0 < credibility < 1:
+        raise EgvizError(f"The credibility of an interval must lie between 0 and 1, not {credibility:g}.")
+    mixture = list(mixture)
+    parameters = {parameter for _, draws in mixture for parameter in draws}
+    rows, mixed = [], True
+    for parameter in sorted(parameters, key=lambda p: (len(p), *zip(*p, strict=True))):
+        parts = [(weight, draws.get(parameter, np.zeros((2, 1)))) for weight, draws in mixture]
+        values = np.concatenate([x.ravel() for _, x in parts])
+        weights = np.concatenate([np.full(x.size, weight / x.size) for weight, x in parts])
+        mean = float(weights @ values)
+        tails = [(1 - credibility) / 2, (1 + credibility) / 2]
+        lower, upper = np.quantile(values, tails, weights=weights, method="inverted_cdf").tolist()
+        between = [x.mean(axis=1).var(ddof=1) for _, x in parts]
+        mixed &= all(b <= x.var() / 2 for b, (_, x) in zip(between, parts, strict=True))
+        rows.append(
+            Coefficient(
+                tuple(table.names[v] for v, _ in parameter),
+                tuple(table.levels[v][level] for v, level in parameter),
+                mean,
+                float(weights @ (values - mean) ** 2) ** 0.5,
+                lower,
+                upper,
+                float(sum(w**2 * b / CHAINS for b, (w, _) in zip(between, parts, strict=True))) ** 0.5,
+                min(1.0, sum(weight for weight, draws in mixture if parameter in draws)),
+            )
+        )
+    total = sum(next(iter(draws.values())).size for _, draws in mixture if draws)
+    return Coefficients(tuple(rows), credibility, total, bool(mixed))
