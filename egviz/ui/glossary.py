@@ -57,5 +57,13 @@ GLOSSARY = {
         "The model prior: each edge lowers the log prior by this much. 0 makes all graphs equally likely."
         " It steers searches and leaves Bayes factors unchanged."
     ),
+    "inclusion probability": (
+        "The posterior probability that a variable is among the predictors: the summed probability of all "
+        "the regressions that hold it. It is evidence of association, not of cause."
+    ),
+    "AUC": (
+        "The area under the ROC curve: the chance that a random row with this level gets a higher predicted "
+        "probability than a random row without it. Guessing scores 0.5. After ± comes its standard error."
+    ),
     "inclusion boundary": ("The models that have exactly one independence statement more or one fewer."),
 }
