@@ -62,3 +62,8 @@ from .searches.run import search_steps as search_steps
 from .searches.settings import ModelSettings as ModelSettings
 from .searches.summaries import markov_blanket as markov_blanket
 from .searches.summaries import prior_sensitivity as prior_sensitivity
+from .data.snps import simulated_snps as simulated_snps
+from .families.regression.model import Regression as Regression
+from .searches.cross_validation import cross_validate as cross_validate
+from .searches.selection import Selection as Selection
+from .searches.selection import select_predictors as select_predictors
