@@ -6,6 +6,10 @@ from collections.abc import Iterable
 class EgvizError(ValueError):
     """Input that egviz cannot use. The message is one plain-text line that names the cause."""
 
+    def __init__(self, message: str) -> None:
+        # A name in the message may hold a line break.
+        super().__init__(" ".join(message.splitlines()))
+
 
 def listing(names: Iterable[str], most: int = 8) -> str:
     """Names for a message, cut short so that it stays readable."""

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from egviz.graphs.mixed import MixedGraph, Positions
+from egviz.plots.geometry import FONT_SIZE, RADIUS, ROUNDNESS, bends
 from egviz.plots.marks import PLAIN, Marks
 from egviz.plots.palette import Stroke
-from egviz.plots.svg import FONT_SIZE, RADIUS
 
 if TYPE_CHECKING:
     from pyvis.network import Network
@@ -50,6 +50,7 @@ def network_data(
         }
         for v, name in enumerate(graph.nodes)
     ]
+    bent = bends((*graph.edges, *marks.ghosts), graph, positions)
     edges = [
         {
             "id": k,
@@ -57,6 +58,8 @@ def network_data(
             "to": graph.index(edge.b),
             "arrows": {"to": {"enabled": edge.directed, "scaleFactor": 0.9}},
             "label": label,
+            "smooth": bool(bent[k])
+            and {"type": "curvedCW" if bent[k] > 0 else "curvedCCW", "roundness": ROUNDNESS},
             **(
                 {"color": stroke.colour, "width": stroke.width, "dashes": list(stroke.dashes) or False}
                 if stroke

@@ -82,7 +82,9 @@ def _switched(now: Workspace, key: str) -> Workspace:
 
 def _uploaded() -> None:
     if file := st.session_state["quick-upload"]:
-        update(lambda now: now.with_data(load(Upload(file.name, file.getvalue()))))
+        from egviz.ui.data.draft import offer  # the table readers, which the first screen does without
+
+        update(lambda now: offer(now, Upload(file.name, file.getvalue())))
 
 
 def _summary(dataset: Dataset | None) -> dict[str, str]:

@@ -9,10 +9,9 @@ from egviz.plots.marks import PLAIN, differences
 from egviz.scores.comparison import Comparison, compare
 from egviz.scores.strength import strength
 from egviz.ui.data_bar import projector_toggle
-from egviz.ui.glossary import GLOSSARY
 from egviz.ui.navigation import go_to
 from egviz.ui.session import desk, workspace
-from egviz.ui.widgets import counted, number, picture, say, strong, term
+from egviz.ui.widgets import Html, counted, number, picture, say, strong, term
 from egviz.workspace.dataset import Dataset, Simulation, load
 from egviz.workspace.history import Step
 
@@ -39,7 +38,7 @@ def page() -> None:
     winner = max(FIGURE_1, key=lambda name: score(FIGURE_1[name]))
     with heading:
         outcome = (
-            "the graph that generated them"
+            "and it did generate them"
             if winner == kept["truth"]
             else f"though {kept['truth']} generated them"
         )
@@ -67,24 +66,21 @@ def _column(name: str, step: Comparison, best: bool, dataset: Dataset) -> None:
                     .push(Step(graph, f"Figure 1's {name}"))
                 ),
             )
-    picture(graph, FIGURE_1_POSITIONS, differences(step.g, graph) if step.tests else PLAIN, height=140)
+    picture(graph, FIGURE_1_POSITIONS, differences(step.g, graph) if step.tests else PLAIN, height=165)
     listed = " ".join("{" + ",".join(tau.nodes) + "}" for tau in components)
     say(term("chain component", counted(len(components), "component")), f": {listed}", style="note")
-    product = " ".join(f"${factor_latex(factor)}$" for factor in factors(graph))
-    with st.container(height=52, border=False):
-        st.markdown(product, help=f"The factorisation (24). {GLOSSARY['f']}")
+    say(term("f", "Factorisation (24)"), style="note")
+    st.markdown(" ".join(f"${factor_latex(factor)}$" for factor in factors(graph)))
     assert step.score and step.log_bayes_factor is not None
     if step.tests:
+        say(term("Bayes factor"), " against G, which tests ", Html(f"<b>{term('⫫', str(step.tests[0]))}</b>"))
         st.latex(cancelled_latex(step, in_full=True))
-        say("Tests ", strong(str(step.tests[0])), " ", term("⫫", "(what is ⫫?)"))
         side = "for" if step.log_bayes_factor >= 0 else "against"
         weight = strong(number(step.log_bayes_factor, signed=True))
         say(
-            "Log ",
-            term("Bayes factor"),
-            " ",
+            strong(f"{strength(step.log_bayes_factor).capitalize()} evidence {side} {name}"),
+            ": log BF ",
             weight,
-            f": {strength(step.log_bayes_factor)} evidence {side} {name}",
         )
         say(term("classical test", str(step.classical_test)), style="note")
     else:

@@ -9,6 +9,7 @@ from egviz.assets import asset
 from egviz.errors import EgvizError
 from egviz.plots import palette
 from egviz.plots.network import vis_library
+from egviz.ui.files.link import follow_link
 from egviz.ui.navigation import current_page
 from egviz.ui.session import desk, seat
 from egviz.ui.widgets import plain
@@ -35,6 +36,7 @@ def main() -> None:
     mine = desk()
     if mine.kept.setdefault("page", page.url_path) != page.url_path:
         mine.kept["page"], mine.notice = page.url_path, ""
+    follow_link()
     if mine.notice:
         notice.error(plain(mine.notice), icon=":material/block:")
     try:

@@ -1,6 +1,7 @@
 """The data in a workspace: where it came from, how it was read, and what that gave."""
 
 import hashlib
+import json
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
@@ -75,14 +76,20 @@ class Dataset:
         return dict(SAMPLES[self.source.key].variables) if isinstance(self.source, Bundled) else {}
 
     @cached_property
+    def origin(self) -> str:
+        """A digest of the source. Saved workspaces hold these, so the recipe must not change."""
+        match self.source:
+            case Bundled(key):
+                return _digest(["sample", key])
+            case Simulation(graph, rows, seed):
+                return _digest(["simulation", graph.nodes, graph.edges, rows, seed])
+            case Upload(filename, content):
+                return _digest(["upload", filename, hashlib.sha256(content).hexdigest()])
+
+    @cached_property
     def fingerprint(self) -> str:
         """Equal for equal sources and choices, so that a result can name the data it belongs to."""
-        digest = hashlib.sha256(
-            f"{self.source!r}{self.choices.model_dump_json(exclude_defaults=True)}".encode()
-        )
-        if isinstance(self.source, Upload):
-            digest.update(self.source.content)
-        return digest.hexdigest()
+        return _digest([self.origin, self.choices.model_dump(mode="json", exclude_defaults=True)])
 
     def __hash__(self) -> int:
         return hash(self.fingerprint)
@@ -96,6 +103,10 @@ class Dataset:
                 self._scores.clear()
             score = self._scores[key] = default_score(self.data, *key)
         return score
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 def load(source: Source, choices: Choices = AS_FOUND) -> Dataset:
@@ -121,4 +132,9 @@ def _shared(source: Bundled | Simulation, order: tuple[str, ...], choices_json: 
         raise EgvizError(
             f"A simulation needs 1 to {MAX_SIMULATED_VERTICES} vertices and 1 to {MAX_SIMULATED_ROWS:,} rows."
         )
-    return Dataset(source, choices, simulate(source.graph, source.rows, source.seed))
+    table = simulate(source.graph, source.rows, source.seed)
+    if choices != AS_FOUND:
+        from egviz.data.coding import code_table
+
+        table = code_table(table, choices)
+    return Dataset(source, choices, table)

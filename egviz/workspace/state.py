@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from egviz.searches.result import SearchResult
 
 MAX_KEPT_SEARCHES = 20
+_ABOUT_VARIABLES = ("knowledge", "response", "explanatory")
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Workspace:
     upload: Dataset | None = None
     selection: tuple[str, ...] = ()
     preview: Move | BlockedMove | None = None
+    shelved: Mapping[str, ModelSettings] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -120,26 +122,28 @@ class Workspace:
     def with_data(self, dataset: Dataset | None) -> Workspace:
         """Switch data. The graph stays if it still applies, and otherwise starts afresh as a new step."""
         if dataset is None:
-            return replace(self, dataset=None, preview=None)
+            return replace(self._with_settings_for(None), dataset=None, preview=None)
         own = isinstance(dataset.source, Upload)
         before = self.dataset.source if self.dataset else None
-        switched = replace(self, dataset=dataset, upload=dataset if own else self.upload, preview=None)
-        switched = switched._with_settings_for(dataset)
-        if dataset.source == before:
-            return switched.on_the_data(keep_edges=True)
         # Two samples may both call a variable A and mean different things.
-        fits = not switched.unknown() and not (
-            isinstance(before, Bundled) and isinstance(dataset.source, Bundled)
+        unrelated = (
+            isinstance(before, Bundled) and isinstance(dataset.source, Bundled) and before != dataset.source
         )
-        # A graph that was waiting for its data stays, so that differing names can be matched.
-        waiting = own and self.graph.edges and (before is None or self.unknown())
-        if fits:
+        switched = self._with_settings_for(dataset, unrelated)
+        switched = replace(switched, dataset=dataset, upload=dataset if own else self.upload, preview=None)
+        if dataset.source == before or not (unrelated or switched.unknown()):
             return switched.on_the_data(keep_edges=True)
-        if waiting:
+        # A graph that was waiting for its data stays, so that differing names can be matched.
+        if own and self.graph.edges and (before is None or self.unknown()):
             return switched
         if dataset.source == FIGURE_1_DATA:
             return switched.open(Step(FIGURE_1["G"], "Figure 1's G"), FIGURE_1_POSITIONS).select(("b", "c"))
         return switched.on_the_data()
+
+    def objection(self, graph: MixedGraph) -> str | None:
+        """How a graph breaks the background knowledge about its vertices, if it does."""
+        knowledge = self.settings.knowledge
+        return knowledge.restricted(graph.nodes).objection(graph) if knowledge else None
 
     def on_the_data(self, keep_edges: bool = False) -> Workspace:
         """A vertex for each variable, or for as many of a wide table's as the canvas can use."""
@@ -158,12 +162,20 @@ class Workspace:
             self if graph == self.graph else self.push(Step(graph, f"The variables of {self.dataset.title}"))
         )
 
-    def _with_settings_for(self, dataset: Dataset) -> Workspace:
-        """Forget a response or an explanatory variable that the data lacks."""
-        names, settings = set(dataset.data.names), self.settings
-        return self.with_settings(
-            response=settings.response if settings.response in names else None,
-            explanatory=tuple(name for name in settings.explanatory if name in names),
+    def _with_settings_for(self, dataset: Dataset | None, unrelated: bool = False) -> Workspace:
+        """Settings that name variables belong to their data: they are shelved with it, and return with it."""
+        about = {name: getattr(self.settings, name) for name in _ABOUT_VARIABLES}
+        shelved = dict(self.shelved)
+        if self.dataset and any(about.values()):
+            shelved[self.dataset.origin] = ModelSettings(**about)
+        if dataset is None:
+            return replace(self, shelved=shelved)
+        wanted = shelved.pop(dataset.origin, ModelSettings() if unrelated else self.settings)
+        names = dataset.data.names
+        return replace(self, shelved=shelved).with_settings(
+            knowledge=(wanted.knowledge and wanted.knowledge.restricted(names)) or None,
+            response=wanted.response if wanted.response in names else None,
+            explanatory=tuple(name for name in wanted.explanatory if name in names),
         )
 
     def _showing(self, history: History) -> Workspace:

@@ -1,5 +1,7 @@
+import os
+
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Error, sync_playwright
 
 from tests.browser.driver import App, launch_chromium, serving
 
@@ -15,7 +17,13 @@ def url(tmp_path_factory):
 @pytest.fixture(scope="package")
 def browser():
     with sync_playwright() as playwright:
-        yield launch_chromium(playwright)
+        try:
+            chromium = launch_chromium(playwright)
+        except Error:
+            if os.environ.get("CI"):
+                raise
+            pytest.skip("No Chromium: install one, or run `playwright install chromium`.")
+        yield chromium
 
 
 @pytest.fixture

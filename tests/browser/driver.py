@@ -18,9 +18,11 @@ _SETTLED = """run => {
   if (document.querySelector('[data-testid=stException]')) return true;
   return app?.dataset.testScriptState === 'notRunning' && end && end.dataset.run !== run;
 }"""
-_PLACE = """(root, name) => {
+_PLACE = """(root, names) => {
   const { network, surface } = root.board, box = surface.getBoundingClientRect();
-  const { x, y } = network.canvasToDOM(network.getPosition('v' + name));
+  const ids = names.map((name) => 'v' + name);
+  const edge = Object.values(network.body.edges).find((e) => ids.includes(e.fromId) && ids.includes(e.toId));
+  const { x, y } = network.canvasToDOM(edge ? edge.edgeType.getPoint(0.5) : network.getPosition(ids[0]));
   return [box.left + x, box.top + y];
 }"""
 
@@ -134,6 +136,9 @@ class App:
     def shows(self, text, key=None):
         expect(self.part(key) if key else self.page.get_by_test_id("stMain")).to_contain_text(text)
 
+    def has_graph(self, text):
+        expect(self.part("graph-text").locator("textarea")).to_have_value(text)
+
     @property
     def graph_text(self):
         return self.part("graph-text").locator("textarea").input_value()
@@ -144,8 +149,7 @@ class App:
 
     def place(self, *names):
         """Where on the screen a vertex is, or the middle of an edge."""
-        points = [self.board.evaluate(_PLACE, name) for name in names]
-        return [sum(axis) / len(points) for axis in zip(*points, strict=True)]
+        return self.board.evaluate(_PLACE, list(names))
 
     def tap(self, *names):
         """Click a vertex, or the edge between two."""

@@ -1,7 +1,7 @@
 // Python owns the graph and the positions. This draws them, and reports what the user does as edits.
 
 const MODES = {
-  select: { label: "Select", key: "s", tip: "Click an edge or two vertices. Drag a vertex to move it." },
+  select: { label: "Select", key: "s", tip: "Select and move" },
   line: { label: "– Line", key: "l", tip: "Drag from one vertex to another to draw a line." },
   arrow: { label: "→ Arrow", key: "a", tip: "Drag from the arrow's tail to its head." },
   vertex: { label: "+ Vertex", key: "v", tip: "Click an empty spot to add a vertex." },
@@ -114,6 +114,7 @@ class Board {
     this.patches = data.patches.map((patch) => patch.map(idOf));
     if (!this.outbox.length) this.selection = data.selection;
     this.zoom = data.zoom;
+    this.selectTip = data.tip;
     if (rearranged || gone.length > 1) this.fit();
     this.root.setAttribute("aria-label", `Graph of ${nodes.length} vertices and ${data.edges.length} edges`);
     this.refreshTools();
@@ -143,7 +144,7 @@ class Board {
       if (tool in MODES) button.setAttribute("aria-pressed", tool === this.mode);
       button.disabled = enabled[tool] === false;
     }
-    this.tip.textContent = MODES[this.mode].tip;
+    this.tip.textContent = this.mode === "select" ? this.selectTip : MODES[this.mode].tip;
     this.root.classList.toggle("drawing", this.mode !== "select");
   }
 

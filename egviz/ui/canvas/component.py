@@ -6,9 +6,9 @@ import streamlit as st
 
 from egviz.assets import asset
 from egviz.graphs.mixed import MixedGraph, Positions
+from egviz.plots.geometry import patches
 from egviz.plots.marks import PLAIN, Marks
 from egviz.plots.network import OPTIONS, network_data
-from egviz.plots.svg import patches
 from egviz.ui.session import desk, update_desk, workspace
 from egviz.workspace.edits import Edit, apply_edit
 
@@ -26,9 +26,13 @@ def canvas(
     selection: Sequence[str] = (),
     tools: Sequence[str] = ALL_TOOLS,
     hints: Mapping[str, str] | None = None,
+    tip: str = "Click an edge or two vertices. Drag a vertex to move it.",
     height: int = 400,
 ) -> None:
-    """Draw a graph and call `on_edit` once for each edit, in order. `hints` appear over vertices."""
+    """Draw a graph and call `on_edit` once for each edit, in order.
+
+    `hints` appear over vertices, and `tip` says what a click does.
+    """
     mine = desk()
     acknowledged = mine.kept.setdefault(f"canvas:{key}", {})
 
@@ -50,6 +54,7 @@ def canvas(
         "tools": list(tools),
         "hints": [(hints or {}).get(name, "") for name in graph.nodes],
         "acknowledged": list(acknowledged.items())[-8:],
+        "tip": tip,
         "height": height,
         "zoom": 2.2 if mine.projector else 1.25,
     }

@@ -15,7 +15,7 @@ from egviz.ui.canvas.component import workspace_canvas
 from egviz.ui.canvas.controls import graph_text
 from egviz.ui.session import update
 from egviz.ui.validity import checklist
-from egviz.ui.widgets import say, strong, term
+from egviz.ui.widgets import number, say, strong, term
 from egviz.workspace.history import Step
 from egviz.workspace.state import Workspace
 
@@ -37,6 +37,11 @@ def drawing_panel(now: Workspace, found: Sequence[Violation]) -> None:
         for guard in guards[:3]:
             say(f"Configuration {guard.configuration}. {guard.reason}", style="note")
     graph_text(now.graph)
+    if not found and (score := now.score):
+        total = strong(number(score(now.graph), 4))
+        say("This graph's log ", term("marginal likelihood"), " is ", total, " (exact).")
+    if not found and (objection := now.objection(now.graph)):
+        say(f"It breaks your background knowledge. {objection}", style="witness")
 
 
 def _guards(now: Workspace) -> list[Protection]:

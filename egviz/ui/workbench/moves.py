@@ -31,7 +31,7 @@ def moves_panel(now: Workspace) -> Move | None:
     if pair is None:
         _everywhere(now, ranked)
         return None
-    say(counted(len(ranked), "legal move"), " here", *_order(now), style="note")
+    say(counted(len(ranked), "legal move"), *_order(now), style="note")
     offered = ranked[0].move if ranked else None
     _legal(now, ranked, offered)
     _blocked(now, perlman_moves_at(now.graph, *pair)[1])
@@ -46,7 +46,7 @@ def moves_panel(now: Workspace) -> Move | None:
 
 
 def _order(now: Workspace) -> tuple[str, ...]:
-    return (", by log ", term("Bayes factor"), ". Click one to preview it.") if now.score else (".",)
+    return (", by log ", term("Bayes factor"), ". Click to preview.") if now.score else (".",)
 
 
 def _everywhere(now: Workspace, ranked: Sequence[RankedMove]) -> None:
@@ -71,9 +71,8 @@ def _legal(now: Workspace, ranked: Sequence[RankedMove], offered: Move | None) -
         # A new graph or filter starts again from the best.
         key = f"moves-page-{hash((now.graph, now.selection, len(ranked)))}"
         start = (st.pagination(-(-len(ranked) // _PAGE), max_visible_pages=4, key=key) - 1) * _PAGE
-    knowledge = now.settings.knowledge
     for k, (move, log_bayes_factor) in enumerate(ranked[start : start + _PAGE]):
-        objection = knowledge.restricted(now.graph.nodes).objection(move.result) if knowledge else None
+        objection = now.objection(move.result)
         weight = "" if log_bayes_factor is None else f"**{number(log_bayes_factor, signed=True)}** &nbsp; "
         more = f" and {len(move.tests) - 1} more" if len(move.tests) > 1 else ""
         detail = f"{move.kind} · {'asserts' if move.removes else 'drops'} {move.tests[0]}{more}"

@@ -10,7 +10,7 @@ from egviz.scores.comparison import compare, weigh_move
 from egviz.ui.evidence import step_evidence
 from egviz.ui.mismatch import missing_data
 from egviz.ui.session import desk, update
-from egviz.ui.widgets import Html, number, say, strong, term
+from egviz.ui.widgets import Html, say, strong
 from egviz.workspace.state import Workspace
 
 
@@ -39,12 +39,12 @@ def _on_offer(now: Workspace, move: Move) -> None:
         # A double click must not apply the move to its own result.
         st.button(
             "Apply",
+            key="apply",
             type="primary",
             on_click=update,
             args=(lambda w: w.apply(move) if w.graph == move.source else w,),
         )
-    knowledge = now.settings.knowledge
-    if objection := knowledge and knowledge.restricted(now.graph.nodes).objection(move.result):
+    if objection := now.objection(move.result):
         say(f"It breaks your background knowledge. {objection}", style="witness")
     score = now.score
     step_evidence(desk().memo("step", (move, score), lambda: weigh_move(move, score)))
@@ -64,12 +64,4 @@ def _taken(now: Workspace) -> None:
         say(f"Step {history.at}, taken: ", *kind, strong(history.current.label), since)
         step_evidence(
             desk().memo("step", (before, now.graph, score), lambda: compare(before, now.graph, score))
-        )
-    if score:
-        say(
-            "This graph's log ",
-            term("marginal likelihood"),
-            " is ",
-            strong(number(score(now.graph), 4)),
-            " (exact).",
         )

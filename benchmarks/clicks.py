@@ -1,0 +1,88 @@
+"""How long a user waits in Chromium: for the first screen, and from a click to the updated evidence."""
+
+import statistics
+import time
+
+from playwright.sync_api import sync_playwright
+
+from benchmarks.report import markdown_table, publish
+from tests.browser.driver import App, launch_chromium, serving
+
+MOVES = 15
+STARTS = 5
+
+# Timed inside the page, from the click to the first frame in which the evidence panel has its new words.
+TIMED_CLICK = """([selector, expected]) => new Promise((done) => {
+  const start = performance.now();
+  document.querySelector(selector).click();
+  const look = () => {
+    const evidence = document.querySelector('.st-key-evidence').textContent;
+    if (new RegExp(expected).test(evidence) && evidence.includes('Classical test')) done(performance.now() - start);
+    else requestAnimationFrame(look);
+  };
+  look();
+})"""
+
+
+def first_screen(browser):
+    """Seconds from starting the command to a drawn canvas and a Bayes factor, with an empty browser cache."""
+    start = time.perf_counter()
+    with serving() as (url, _):
+        app = App(browser, url)
+        app.page.goto(url, wait_until="commit")
+        app.page.wait_for_function(
+            "() => document.querySelector('.st-key-evidence')?.textContent.includes('Log Bayes factor')"
+        )
+        app.page.locator(".board[data-pending='0']").wait_for()
+        seconds = time.perf_counter() - start
+        app.context.close()
+    return seconds
+
+
+def climb(browser, url, sample):
+    """Preview and apply the best of all moves, repeatedly. Applying ranks all the new graph's moves."""
+    app = App(browser, url).open()
+    app.choose("data-picker", sample)
+    previews, applications = [], []
+    for step in range(2, MOVES + 2):
+        for times, selector, expected in (
+            (previews, ".st-key-move-0 button", "Apply"),
+            (applications, ".st-key-apply button", f"Step {step}, taken"),
+        ):
+            app.page.wait_for_timeout(700)  # a person reads before the next click
+            with app.rerun():
+                times.append(app.page.evaluate(TIMED_CLICK, [selector, expected]))
+    app.context.close()
+    return previews, applications
+
+
+def main():
+    with sync_playwright() as playwright:
+        browser = launch_chromium(playwright)
+        starts = [first_screen(browser) for _ in range(STARTS)]
+        rows = [
+            [
+                "From the command to a usable first screen",
+                f"{statistics.median(starts):.1f} s",
+                f"{max(starts):.1f} s",
+                "4 s",
+            ]
+        ]
+        with serving() as (url, _):
+            for sample, target in (("Rochdale", 200), ("Alarm", 500)):
+                for what, times in zip(
+                    ("preview a move", "apply it, all moves ranked"), climb(browser, url, sample), strict=True
+                ):
+                    rows.append(
+                        [
+                            f"{sample}: {what}",
+                            f"{statistics.median(times):.0f} ms",
+                            f"{max(times):.0f} ms",
+                            f"{target} ms",
+                        ]
+                    )
+    publish("clicks", markdown_table(["What", "Median", "Slowest", "Target"], rows))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,34 @@
+"""A graph as a TikZ picture for a paper."""
+
+from egviz.graphs.mixed import MixedGraph, Positions
+from egviz.plots.formulas import escape_latex
+from egviz.plots.geometry import bends, bounds
+from egviz.plots.layout import placed
+
+_CENTIMETRES_PER_PIXEL = 1 / 60  # At this scale, 10 pt text is as large as the names on screen.
+_LARGEST_CENTIMETRES = 400  # TeX has no length beyond 575 cm.
+
+
+def graph_tikz(graph: MixedGraph, positions: Positions | None = None) -> str:
+    r"""A `tikzpicture` to \input. It needs \usepackage{tikz} and no library."""
+    at = placed(graph, positions or {})
+    left, top, width, height = bounds(graph, at)
+    unit = min(_CENTIMETRES_PER_PIXEL, _LARGEST_CENTIMETRES / max(width, height))
+    lines = [r"% Needs \usepackage{tikz}."]
+    if any(ord(c) > 0x17F for name in graph.nodes for c in name):
+        lines.append("% Some names need XeLaTeX or LuaLaTeX, with a font that has their letters.")
+    lines += [
+        r"\begin{tikzpicture}[",
+        "  vertex/.style={draw, rounded corners=3.3mm, minimum size=6.7mm, inner xsep=1.5mm, inner ysep=0pt},",
+        "  line/.style={semithick},",
+        "  arrow/.style={semithick, -latex}]",
+    ]
+    for v, name in enumerate(graph.nodes):
+        x, y = (at[name][0] - left) * unit, (top + height - at[name][1]) * unit
+        lines.append(rf"  \node[vertex] (v{v}) at ({x:.2f}, {y:.2f}) {{{escape_latex(name)}}};")
+    for (a, b, directed), bend in zip(graph.edges, bends(graph.edges, graph, at), strict=True):
+        path = {0: "--", 1: "to[bend left]", -1: "to[bend right]"}[bend]
+        lines.append(
+            rf"  \draw[{'arrow' if directed else 'line'}] (v{graph.index(a)}) {path} (v{graph.index(b)});"
+        )
+    return "\n".join([*lines, r"\end{tikzpicture}", ""])

@@ -1,0 +1,77 @@
+import math
+from itertools import combinations
+from xml.etree import ElementTree
+
+import pytest
+
+import egviz
+from egviz import FIGURE_1, MixedGraph, parse_graph
+from egviz.plots.evidence import strata_figure
+from egviz.plots.formulas import cancelled_latex, factorisation_latex, uncancelled_latex
+from egviz.plots.geometry import RADIUS, bends, route
+from egviz.plots.layout import layout, placed
+from egviz.plots.marks import differences
+from egviz.plots.palette import STROKES
+from tests import brute
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_arrows_point_down_and_vertices_keep_apart(seed):
+    graph = egviz.essential_graph(brute.random_dag(12, 0.25, seed))
+    at = layout(graph)
+    assert all(at[a][1] < at[b][1] for a, b in graph.arrows)
+    assert min(math.dist(p, q) for p, q in combinations(at.values(), 2)) > 45
+
+
+@pytest.mark.parametrize(
+    "text", ["", "a", "a -> b -> c -> a", "; ".join(f"v{k} -> v{k + 7}" for k in range(200))]
+)
+def test_any_graph_has_a_layout(text):
+    graph = parse_graph(text)
+    assert len(set(layout(graph).values())) == len(graph.nodes)
+
+
+def test_a_new_vertex_moves_no_other():
+    known = {"a": (0, 0), "b": (120, 0)}
+    at = placed(parse_graph("a -- b -- c"), known)
+    assert known.items() <= at.items() and min(math.dist(at["c"], p) for p in known.values()) > 100
+
+
+def test_names_stay_text_in_a_picture():
+    names = ["<script>x</script>", "a&b", "年齢"]
+    root = ElementTree.fromstring(MixedGraph.build(names, lines=[names[:2]])._repr_svg_())
+    assert [text.text for text in root.iterfind("{*}text")] == names
+
+
+def test_a_preview_marks_each_kind_of_change():
+    marks = differences(FIGURE_1["G"], FIGURE_1["G2"])
+    roles = {"bc": "removed", "ab": "changed", "ac": "changed"}
+    assert marks.edges == {frozenset(pair): STROKES[role] for pair, role in roles.items()}
+
+
+def test_figure_1s_formulas_in_the_papers_notation():
+    step = egviz.compare(FIGURE_1["G"], FIGURE_1["G1"])
+    assert cancelled_latex(step, in_full=True) == (
+        r"\frac{f_{a,b}(D_{a,b})\, f_{a,c}(D_{a,c})}{f_{a}(D_{a})\, f_{a,b,c}(D_{a,b,c})}"
+    )
+    tail = r"f(d \mid b,c)\, f(e \mid d)"
+    assert uncancelled_latex(step) == rf"\frac{{f(a,b)\, f(c \mid a)\, {tail}}}{{f(a,b,c)\, {tail}}}"
+
+
+def test_names_stay_text_in_a_formula():
+    assert factorisation_latex(MixedGraph.build(["a_b$%#}"])) == r"f(\text{a\_b\$\%\#\}})"
+
+
+def test_the_bars_are_the_conditional_distributions():
+    table = brute.random_table([2, 3, 2], records=100)
+    counts = table.contingency([2, 0, 1])
+    shares = (counts / counts.sum(axis=2, keepdims=True)).reshape(4, 3).T
+    figure = strata_figure(table, egviz.Independence("a", "b", frozenset("c")))
+    assert [list(trace.y) for trace in figure.data] == shares.tolist()
+
+
+def test_an_edge_bends_around_a_vertex_in_its_way():
+    graph, at = parse_graph("a -- c; a -- b"), {"a": (0, 0), "b": (120, 5), "c": (240, 0)}
+    around, straight = bends(graph.edges, graph, at)
+    assert not straight
+    assert min(math.dist(point, at["b"]) for point in route(graph.edges[0], at, around)) > RADIUS + 10
