@@ -66,4 +66,66 @@ GLOSSARY = {
         "probability than a random row without it. Guessing scores 0.5. After ± comes its standard error."
     ),
     "inclusion boundary": ("The models that have exactly one independence statement more or one fewer."),
+    "generator": (
+        "A largest term of a log-linear model. The model holds every subset of it too, so [ABC] brings "
+        "[AB], [AC], [BC] and the main effects."
+    ),
+    "hierarchical model": (
+        "A log-linear model that holds the subsets of each of its terms. [AB][BC][AC] is hierarchical but "
+        "not graphical: it lacks [ABC]."
+    ),
+    "graphical model": (
+        "A log-linear model whose generators are the cliques of its graph, so that it says nothing but "
+        "conditional independences."
+    ),
+    "decomposable model": (
+        "A graphical model whose graph is chordal. Its fit and its marginal likelihood have closed forms."
+    ),
+    "Markov blanket": (
+        "The variables that shield one variable from all the others: once they are known, the rest tell "
+        "nothing more about it."
+    ),
+    "prime component": (
+        "A largest part of a model that no complete separator splits further. Each is fitted on its own "
+        "marginal table."
+    ),
+    "I": (
+        "The normalising constant of the generalised hyper Dirichlet distribution. s is the prior's "
+        "imaginary table, of total α, and y is the table of n observed counts."
+    ),
+    "θ": (
+        "The log-linear parameters: a cell's log probability is the sum of the θ of its terms. Each "
+        "variable's first level is the baseline, where θ is 0."
+    ),
+    "plain Laplace": (
+        "Laplace's approximation replaces a density by the normal curve at its mode. It is poor for a weak "
+        "prior, and there favours large models."
+    ),
+    "corrected Laplace": (
+        "Laplace's approximation plus its known error on each term's saturated margin. It is quick enough "
+        "to search with, and exact for decomposable models."
+    ),
+    "bridge sampling": (
+        "A Monte Carlo estimate of a normalising constant, from draws of the distribution and of a known "
+        "one that overlaps it. Where they overlap too little, a path of distributions joins them."
+    ),
+    "Bayesian IPF": (
+        "A Gibbs sampler that works like iterative proportional fitting, but matches each generator's "
+        "margin to a random Dirichlet draw instead of to the counts."
+    ),
+    "credible interval": (
+        "The range that holds the parameter with this posterior probability, leaving equal tails on both "
+        "sides."
+    ),
+    "Pearson residual": (
+        "(observed − fitted) / √fitted. Where fitted counts are not small, about 1 in 20 or fewer lie "
+        "beyond ±2 under a model that fits."
+    ),
+    "M(c)": (
+        "Occam's window: the models that are at least c times as probable as the best one."
+    ),
+    "term inclusion": (
+        "The share of the posterior probability in M(c) that belongs to models with the term. Models "
+        "outside the window are ignored, so values near 0 and 1 are overstated."
+    ),
 }
