@@ -1,4 +1,4 @@
-"""Write a network as BIF, in the part of the format that pgmpy, pyAgrum and bnlearn all read."""
+"""Write a network as BIF, in the part of the format that both pgmpy and pyAgrum read."""
 
 from itertools import product
 from pathlib import Path

@@ -1,6 +1,6 @@
 """Graphviz's DOT, in the dialects of bnlearn, Tetrad, causal-learn and networkx.
 
-The grammar is parsed here because pydot ignores running defaults, and its time doubles with each nested brace.
+It is parsed here because pydot ignores running defaults, and its time doubles with each nested brace.
 """
 
 import html
@@ -27,7 +27,8 @@ _NAME = r"(?:[\w.]|[^\x00-\x7f\s])++"
 _START = re.compile(rf"{_SKIP}(?:strict\s+)?(?:di)?graph\b\s*+(?:{_QUOTED}|{_NAME})?{_SKIP}\{{", re.I | re.S)
 _TOKEN = re.compile(
     rf"""{_SKIP}(?:(?P<quoted>{_QUOTED}) | (?P<edge>->|--) | (?P<name>-?{_NAME})
-                 | (?P<html><(?:[^<>]++|<[^<>]*+>)*+>) | (?P<mark>[{{}}\[\];,=:+]) | (?P<end>\Z) | (?P<bad>.))""",
+                 | (?P<html><(?:[^<>]++|<[^<>]*+>)*+>) | (?P<mark>[{{}}\[\];,=:+])
+                 | (?P<end>\Z) | (?P<bad>.))""",
     re.VERBOSE | re.DOTALL,
 )
 _WORDS = ("name", "quoted", "html")

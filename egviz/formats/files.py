@@ -2,6 +2,8 @@
 
 import gzip
 import io
+import re
+import unicodedata
 import zlib
 from pathlib import Path
 
@@ -45,7 +47,10 @@ def as_text(content: bytes | str) -> str:
     """A graph, network or knowledge file as text, whether it was uploaded, gzipped or pasted."""
     require_size(len(content), MAX_TEXT_BYTES, "The file")
     text = content if isinstance(content, str) else decode(unzipped(content))
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+    if fenced := re.fullmatch(r"\s*```\w*(\n.*\n)```\s*", text, re.DOTALL):  # as copied from a README
+        text = fenced[1]
+    return unicodedata.normalize("NFC", text)
 
 
 def require_size(size: int, limit: int, subject: str) -> None:

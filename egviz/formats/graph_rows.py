@@ -22,16 +22,16 @@ def split_rows(text: str) -> list[Row]:
     lines_with = {delimiter: sum(delimiter in line.strip(" ") for line in outside) for delimiter in "\t;,"}
     delimiter = max(lines_with, key=lines_with.__getitem__)
     # R labels the rows of a printed matrix [1,] and its columns [,1]; those commas separate nothing.
-    if 2 * lines_with[delimiter] < len(outside) or re.search(
-        r"^ *\[1,\]|\[,1\]", text[:200_000], re.MULTILINE
-    ):
+    printed_by_r = any(re.match(r" *\[(1,|,1)\]", line) for line in outside[:10])
+    if 2 * lines_with[delimiter] < len(outside) or printed_by_r:
         delimiter = " "
         text = "\n".join(line.replace("\t", " ").strip() for line in text.split("\n"))
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     rows = []
+    clean = (lambda cell: unguarded(cell.strip())) if "'" in text else str.strip
     try:
         for cells in reader:
-            cells = [unguarded(cell.strip()) for cell in cells]
+            cells = list(map(clean, cells))
             while cells and not cells[-1]:
                 cells.pop()
             if cells:

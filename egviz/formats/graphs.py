@@ -7,7 +7,7 @@ from os.path import isfile
 from pathlib import Path
 
 from egviz.errors import EgvizError, listing
-from egviz.formats.arcs import arc_header, arcs_text, parse_arcs
+from egviz.formats.arcs import arc_header, arcs_text, is_arc_list, parse_arcs
 from egviz.formats.bif import is_bif, parse_bif_graph
 from egviz.formats.dagitty import dagitty_text, parse_dagitty
 from egviz.formats.dot import dot_text, is_dot, parse_dot
@@ -15,12 +15,20 @@ from egviz.formats.files import MEGABYTE, as_text, read_bytes, require_size, wri
 from egviz.formats.graph_file import GraphFile
 from egviz.formats.graphml import graphml_text, is_graphml, parse_graphml
 from egviz.formats.knowledge import is_knowledge
-from egviz.formats.matrix import is_matrix, matrix_rows, matrix_text, parse_matrix
+from egviz.formats.matrix import (
+    MAX_MATRIX_VERTICES,
+    has_empty_diagonal,
+    is_matrix,
+    matrix_rows,
+    matrix_text,
+    parse_matrix,
+)
 from egviz.formats.model_string import is_model_string, model_string, parse_model_string
 from egviz.formats.tetrad import is_tetrad, parse_tetrad, tetrad_text
 from egviz.graphs.mixed import MixedGraph, Positions
 
 MAX_GRAPH_CHARACTERS = 10 * MEGABYTE
+_OPENING = 200_000
 _FILE_NAME = re.compile(r"[^\n\"\[\]{};>]*\.(?:txt|csv|tsv|dot|gv|graphml|xml|bif|gz|dag|dagitty|json)", re.I)
 
 
@@ -107,8 +115,6 @@ def _loose_format(text: str) -> str:
     except EgvizError:
         return "dagitty"
     header = arc_header(rows)
-    unquoted = re.sub(r'"(?:[^"\\]++|\\.)*+"|“[^”]*+”', "q", text)
-    has_edges = re.search(r"->|<-|--|[{}→←↔–—@]|\s-\s|\[pos", unquoted)
     if header and len(rows[header[0]].cells) == 2 and not re.search(r"->|<-|--", rows[header[0]].cells[0]):
         return "arcs"
     if is_matrix(rows):
@@ -116,15 +122,44 @@ def _loose_format(text: str) -> str:
     if header and not any(re.search(r"->|<-|--", cell) for cell in rows[header[0]].cells):
         return "arcs"
     # Without this, a table would pass for a list of isolated vertices.
-    if not has_edges and sum(len(cells) > 1 for _, cells in rows) > 1:
+    if not _has_edges(text) and sum(len(cells) > 1 for _, cells in rows) > 1:
         return "arcs" if max(len(cells) for _, cells in rows) == 2 else "matrix"
     return "dagitty"
+
+
+def is_graph(text: str) -> bool:
+    """Whether a file that could also be data is plainly a graph."""
+    opening = text[: text.rfind("\n", 0, _OPENING) + 1] if len(text) > _OPENING else text
+    if declared_format(opening):
+        return True
+    if len(text) > MAX_GRAPH_CHARACTERS:
+        return False
+    format = _loose_format(opening)
+    if format == "arcs":
+        return is_arc_list(matrix_rows(opening))
+    if format == "matrix":
+        # Rows of data are more than the columns, and are not split here in vain.
+        rows = matrix_rows(text) if text.count("\n") <= 2 * MAX_MATRIX_VERTICES else []
+        return is_matrix(rows) and has_empty_diagonal(rows)
+    if format == "bnlearn":
+        return text.rstrip().rstrip("\"'").endswith("]")
+    # A table may have a level such as "--" or "5 – 10", but its rows recur or are split alike.
+    lines = [line for line in opening.split("\n") if line.strip()]
+    if not lines or not re.search("->|<-|--|[→←]", opening):
+        return False
+    split_alike = any(2 * sum(gap in line.strip("; \t") for line in lines) > len(lines) for gap in ",;\t|")
+    return bool(re.search("->|<-|--|[→←]", lines[0])) or not (split_alike or len(set(lines)) < len(lines))
+
+
+def _has_edges(text: str) -> bool:
+    unquoted = re.sub(r'"(?:[^"\\]++|\\.)*+"|“[^”]*+”', "q", text)
+    return bool(re.search(r"->|<-|--|[{}→←↔–—@]|\s-\s|\[pos", unquoted))
 
 
 def file_or_text(source: str) -> str:
     """The text of the file that a command-line argument names, or else the argument itself."""
     # Unlike Path.is_file, this is False for text too long to be a path.
-    if isfile(source) or _FILE_NAME.fullmatch(source) and not re.search("--|<-", source):  # noqa: PTH113
+    if isfile(source) or (_FILE_NAME.fullmatch(source) and not re.search("--|<-", source)):  # noqa: PTH113
         return as_text(read_bytes(source))
     return source
 

@@ -43,7 +43,8 @@ def matrix_rows(text: str) -> list[Row]:
 
 
 def _is_note(cells: list[str], width: int) -> bool:
-    return _number(cells[0]) is None and (len(cells) == 1 or cells[0].startswith("#") and len(cells) != width)
+    comment = cells[0].startswith("#") and len(cells) != width
+    return _number(cells[0]) is None and (len(cells) == 1 or comment)
 
 
 def is_matrix(rows: list[Row]) -> bool:
@@ -51,6 +52,13 @@ def is_matrix(rows: list[Row]) -> bool:
     width = max((len(cells) for _, cells in rows), default=0)
     body = {cell for _, cells in rows[1:50] for cell in cells[1:]}
     return bool(body) and abs(len(rows) - width) <= 1 and all(_number(cell) is not None for cell in body)
+
+
+def has_empty_diagonal(rows: list[Row]) -> bool:
+    """True of an adjacency matrix, and not of a covariance matrix or of a small table."""
+    last = max(len(cells) for _, cells in rows) - 1
+    diagonal = [cells[last - k : last - k + 1] for k, (_, cells) in enumerate(rows[:0:-1]) if k < last]
+    return all(_number(cell) == 0 for cells in diagonal for cell in cells)
 
 
 def parse_matrix(text: str, transposed: bool = False) -> GraphFile:
@@ -103,13 +111,15 @@ def _labelled(rows: list[Row]) -> tuple[list[str], list[Row]]:
     by_label = {cells[0]: Row(line, cells[1:]) for line, cells in rows[1:]}
     if set(labels) == set(columns):
         return columns, [by_label[name] for name in columns]
-    for label, column, row in zip(labels, columns, rows[1:], strict=True):
-        if label != column and (label in columns or column in by_label):
-            raise line_error(TITLE, row.line, f"row {excerpt(label)} stands where the columns have {column}")
-    if all(map(_GENERATED.fullmatch, labels)):
-        unnamed = columns[0] == "[,1]"
-        return [f"X{v + 1}" for v in range(count)] if unnamed else columns, list(by_label.values())
-    # R rewrites a column's name, social-class as social.class, and leaves the row's alone.
+    if all(_GENERATED.fullmatch(label) or _number(label) is not None for label in labels):
+        names = [f"X{v + 1}" for v in range(count)] if columns[0] == "[,1]" else columns
+        return names, list(by_label.values())
+    if not all(map(_GENERATED.fullmatch, columns)):
+        for label, column, row in zip(labels, columns, rows[1:], strict=True):
+            # R rewrites a column's name, social-class as social.class, and leaves the row's alone.
+            if re.sub(r"^X|\W", "", label).casefold() != re.sub(r"^X|\W", "", column).casefold():
+                problem = f"the row is named {excerpt(label)} but its column {excerpt(column)}"
+                raise line_error(TITLE, row.line, problem)
     return labels, list(by_label.values())
 
 
@@ -137,7 +147,7 @@ def _entries(names: list[str], rows: list[Row]) -> NDArray[np.int8]:
             )
             problem = f"{excerpt(cells[v])} between {names[u]} and {names[v]} is not 0, 1 or −1{circle}"
             raise line_error(TITLE, line, problem)
-        m[u, : len(values)] = values
+        m[u, : len(values)] = np.array(values)
     return m
 
 
@@ -159,7 +169,9 @@ def matrix_text(graph: MixedGraph, transposed: bool = False, endpoints: bool = F
     _require_size(len(graph.nodes))
     if not graph.nodes:
         raise EgvizError("An adjacency matrix cannot hold a graph without vertices.")
-    require_names(graph.nodes, r"^\s|\s$|\r", "An adjacency matrix", "spaces around a cell are not kept")
+    require_names(
+        graph.nodes, r"^\s|\s$|[\r\x00]", "An adjacency matrix", "spaces around a cell are not kept"
+    )
     require_no_opposite_arrows(graph, "An adjacency matrix")
     m = np.zeros((len(graph.nodes), len(graph.nodes)), dtype=np.int8)
     for v in range(len(graph.nodes)):

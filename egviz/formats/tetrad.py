@@ -75,6 +75,6 @@ def _sections(text: str) -> dict[str, list[tuple[int, str]]]:
 
 def tetrad_text(graph: MixedGraph) -> str:
     rule = "its names have no spaces, commas or semicolons, and no parentheses around them"
-    require_names(graph.nodes, r"[\s;,]|^\(.+\)$", TITLE, rule)
+    require_names(graph.nodes, r"[\s;,\x00]|^\(.+\)$", TITLE, rule)
     edges = [f"{k}. {a} {'-->' if arrow else '---'} {b}" for k, (a, b, arrow) in enumerate(graph.edges, 1)]
     return "\n".join(["Graph Nodes:", ";".join(graph.nodes), "", "Graph Edges:", *edges, ""])

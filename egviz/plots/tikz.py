@@ -19,7 +19,7 @@ def graph_tikz(graph: MixedGraph, positions: Positions | None = None) -> str:
         lines.append("% Some names need XeLaTeX or LuaLaTeX, with a font that has their letters.")
     lines += [
         r"\begin{tikzpicture}[",
-        "  vertex/.style={draw, rounded corners=3.3mm, minimum size=6.7mm, inner xsep=1.5mm, inner ysep=0pt},",
+        "  vertex/.style={draw, rounded corners=3.3mm, minimum size=6.7mm, inner sep=1.5mm},",
         "  line/.style={semithick},",
         "  arrow/.style={semithick, -latex}]",
     ]

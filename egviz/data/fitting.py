@@ -1,0 +1,120 @@
+"""Conditional probability tables for a DAG of a class, under the Dirichlet prior that BDeu uses."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from egviz.bits import members
+from egviz.data.network import BayesianNetwork
+from egviz.data.table import Floats, Table
+from egviz.errors import EgvizError
+from egviz.graphs.conditions import is_essential
+from egviz.graphs.essential import meek_closure, member_dag
+from egviz.graphs.knowledge import Knowledge
+from egviz.graphs.mixed import Edge, MixedGraph
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_FITTED_CELLS = 1_000_000
+
+
+def fit(
+    graph: MixedGraph, table: Table, ess: float = 1.0, knowledge: Knowledge | None = None
+) -> FittedNetwork:
+    """The posterior of each table of one DAG of the class, which for a DAG is the DAG itself.
+
+    Every DAG of a class gives the same joint distribution, since one Dirichlet prior on the whole table
+    induces all their priors. The DAG is one that keeps to `knowledge`, if the class has one.
+    """
+    if not (math.isfinite(ess) and ess > 0):
+        raise EgvizError("The equivalent sample size must be a positive number.")
+    dag = _member(graph.over(table.names), knowledge)
+    families = [[*members(parents), v] for v, parents in enumerate(dag.pa)]
+    cells = [table.cells(family) for family in families]
+    if sum(cells) > MAX_FITTED_CELLS:
+        v = cells.index(max(cells))
+        raise EgvizError(
+            f"The tables pass the limit of {MAX_FITTED_CELLS:,} probabilities; "
+            f"that of {dag.nodes[v]} and its {len(families[v]) - 1} parents alone has {cells[v]:,}."
+        )
+    return FittedNetwork(dag, table.levels, tuple(map(table.contingency, families)), ess)
+
+
+def _member(graph: MixedGraph, knowledge: Knowledge | None) -> MixedGraph:
+    """Direct the lines that the knowledge allows only one way, and what that forces, then the rest."""
+    if knowledge and is_essential(graph) and knowledge.allows(graph):
+        may, index = knowledge.rules(graph.nodes).may, graph.index
+        edges = []
+        for a, b, directed in graph.edges:
+            forward, backward = may[index(b)] >> index(a) & 1, may[index(a)] >> index(b) & 1
+            edges.append(Edge(a, b, directed or not backward) if forward else Edge(b, a, True))
+        graph = meek_closure(MixedGraph.from_edges(graph.nodes, edges))
+    return member_dag(graph)
+
+
+@dataclass(frozen=True, eq=False)
+class FittedNetwork:
+    """`counts[v]` has an axis for each parent of v and a last axis for v, like a network's table."""
+
+    dag: MixedGraph
+    levels: tuple[tuple[str, ...], ...]
+    counts: tuple[Floats, ...]
+    ess: float
+
+    @cached_property
+    def network(self) -> BayesianNetwork:
+        """The posterior means."""
+        posteriors = map(self._posterior, range(len(self.counts)))
+        return BayesianNetwork(self.dag, self.levels, tuple(a / a.sum(-1, keepdims=True) for a in posteriors))
+
+    def parents(self, name: str) -> tuple[str, ...]:
+        return self.dag.names(self.dag.pa[self.dag.index(name)])
+
+    def table(self, name: str, coverage: float = 0.95) -> pd.DataFrame:
+        """One row per probability: its posterior mean and its exact equal-tailed credible interval.
+
+        `count` rows have the level, out of the `rows` that meet the condition `given`.
+        """
+        import pandas as pd
+        from scipy.special import betaincinv
+
+        if not 0 < coverage < 1:
+            raise EgvizError("The coverage of an interval lies between 0 and 1.")
+        v = self.dag.index(name)
+        size = len(self.levels[v])
+        counts, a = self.counts[v].reshape(-1, size), self._posterior(v).reshape(-1, size)
+        # Each component of a Dirichlet is Beta(its own parameter, the sum of the others).
+        others = counts.sum(1, keepdims=True) - counts + (size - 1) * self.ess / counts.size
+        lower, upper = (
+            betaincinv(a, others, tail) if size > 1 else np.ones_like(a)
+            for tail in ((1 - coverage) / 2, (1 + coverage) / 2)
+        )
+        terms = [[f"{p} = {level}" for level in self.levels[self.dag.index(p)]] for p in self.parents(name)]
+        return pd.DataFrame(
+            {
+                "variable": name,
+                "given": [given for given in map(", ".join, product(*terms)) for _ in range(size)],
+                "level": self.levels[v] * len(counts),
+                "probability": self.network.tables[v].ravel(),
+                "lower": lower.ravel(),
+                "upper": upper.ravel(),
+                "count": counts.ravel().astype(np.int64),
+                "rows": counts.sum(1).repeat(size).astype(np.int64),
+            }
+        )
+
+    def to_pandas(self, coverage: float = 0.95) -> pd.DataFrame:
+        """Every variable's table, one below the other."""
+        import pandas as pd
+
+        return pd.concat([self.table(name, coverage) for name in self.dag.nodes], ignore_index=True)
+
+    def _posterior(self, v: int) -> Floats:
+        return self.counts[v] + self.ess / self.counts[v].size

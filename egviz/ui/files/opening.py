@@ -1,0 +1,132 @@
+"""Open a file or pasted text, say how it was read, and offer what usually comes next."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import streamlit as st
+
+from egviz.formats import matrix
+from egviz.formats.graph_file import GraphFile
+from egviz.graphs.conditions import violations
+from egviz.graphs.essential import completion
+from egviz.plots.marks import PLAIN, witness
+from egviz.ui.files.link import SET_ASIDE, set_aside
+from egviz.ui.navigation import page_of
+from egviz.ui.session import desk, update
+from egviz.ui.widgets import counted, picture, say, term
+from egviz.workspace.history import Step
+from egviz.workspace.opening import Kind, Opened, open_file, open_text, sample_network
+from egviz.workspace.state import Workspace
+
+_LAST = "last-opened"
+
+
+class _Last(NamedTuple):
+    """The last thing opened, which is described for as long as its step is on screen."""
+
+    name: str
+    kind: Kind
+    reading: str
+    step: Step
+    file: GraphFile | None
+    content: bytes
+    transposed: bool
+
+
+def opening_panel(now: Workspace) -> None:
+    # A new key empties the box, so that the same file can be opened again.
+    key = f"open-file-{st.session_state.get('files-opened', 0)}"
+    with st.container(key="open-file"):
+        st.file_uploader(
+            "Open a workspace, a graph, a network or background knowledge",
+            key=key,
+            on_change=_uploaded,
+            args=(key,),
+            help="Graphs: DAGitty, Tetrad text, DOT, GraphML, adjacency matrices, arc lists and bnlearn "
+            "model strings. Networks: BIF. Knowledge: Tetrad's files. The content tells which it is.",
+        )
+    with st.expander("Paste a graph or a link instead"), st.form("paste", border=False):
+        st.text_area("Text", key="pasted", placeholder="[A][B|A][C|A:B]", label_visibility="collapsed")
+        st.form_submit_button("Open the text", on_click=_pasted)
+    last: _Last | None = desk().kept.get(_LAST)
+    if last and last.step != now.history.current:
+        last = None
+    with st.container(key="reading", gap="xsmall"):
+        if last:
+            say(f"Opened {last.name}", style="answer")
+            say(last.reading)
+        _on_screen(now, last)
+
+
+def _on_screen(now: Workspace, last: _Last | None) -> None:
+    graph, found = now.graph, violations(now.graph)
+    essential = completion(graph) if found else None
+    if not found:
+        size = f"{counted(len(graph.nodes), 'vertex', 'vertices')} and {counted(len(graph.edges), 'edge')}"
+        say("On screen: an ", term("essential graph"), f" with {size}.")
+    elif essential and not graph.lines:
+        say("On screen: a DAG, as it was given. Some of its arrows differ among the DAGs of its class.")
+    else:
+        say("On screen: not an ", term("essential graph"), f". {found[0]}")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if essential:
+            step = Step(essential, "Complete to the essential graph")
+            st.button(
+                "Show its essential graph", type="primary", on_click=update, args=(lambda w: w.push(step),)
+            )
+        if last and last.file and last.file.format == matrix.TITLE:
+            st.button(
+                "Flip the arrows",
+                help="Read the matrix the other way round. The numbers alone cannot tell which is meant.",
+                on_click=_open,
+                args=(last.name, last.content, not last.transposed),
+            )
+        if last and last.kind == "network" and now.dataset and now.dataset.title != last.name:
+            st.button(
+                "Simulate data from it",
+                help="Rows drawn from the network's tables take the place of your uploaded data.",
+                on_click=update,
+                args=(lambda w: sample_network(w, last.name, last.content),),
+            )
+        if SET_ASIDE in desk().kept:
+            st.button(
+                "Back to the earlier work", icon=":material/history:", on_click=update, args=(_swapped,)
+            )
+        st.page_link(page_of("workbench"), label="Go to the workbench", icon=":material/arrow_forward:")
+    if graph.nodes:
+        picture(graph, now.positions, witness(found[0]) if found and not essential else PLAIN, height=270)
+
+
+def _uploaded(key: str) -> None:
+    if file := st.session_state[key]:
+        st.session_state["files-opened"] = st.session_state.get("files-opened", 0) + 1
+        _open(file.name, file.getvalue())
+
+
+def _pasted() -> None:
+    text = st.session_state["pasted"]
+    _take("pasted text", text.encode(errors="replace"), False, lambda now: open_text(now, text))
+
+
+def _open(name: str, content: bytes, transposed: bool = False) -> None:
+    _take(name, content, transposed, lambda now: open_file(now, name, content, transposed))
+
+
+def _take(name: str, content: bytes, transposed: bool, opener: Callable[[Workspace], Opened]) -> None:
+    def change(now: Workspace) -> Workspace:
+        after, kind, reading, file = opener(now)
+        if kind == "workspace":
+            set_aside(now)
+        desk().kept[_LAST] = _Last(
+            name, kind, reading, after.history.current, file, content if file else b"", transposed
+        )
+        return after
+
+    update(change)
+
+
+def _swapped(now: Workspace) -> Workspace:
+    earlier: Workspace = desk().kept.pop(SET_ASIDE, now)
+    desk().kept.pop(_LAST, None)
+    set_aside(now)
+    return earlier

@@ -1,0 +1,72 @@
+"""The whole of the work: as a file, a report, a script or a link."""
+
+from urllib.parse import urljoin, urlsplit
+
+import streamlit as st
+
+from egviz.errors import EgvizError
+from egviz.ui.files.downloads import explained_download
+from egviz.ui.files.link import PARAMETER
+from egviz.ui.session import desk
+from egviz.ui.widgets import say, strong
+from egviz.workspace.dataset import Upload
+from egviz.workspace.file import workspace_bytes
+from egviz.workspace.link import share_token
+from egviz.workspace.report import report_html
+from egviz.workspace.script import MAX_EMBEDDED_BYTES, replay_script
+from egviz.workspace.state import Workspace
+
+
+def saving_panel(now: Workspace) -> None:
+    # A search may end after the page is drawn, so each file is made from the desk as it then stands.
+    mine = desk()
+    source = now.dataset.source if now.dataset else None
+    holds = f"It holds a copy of {now.upload.title}." if now.upload else ""
+    explained_download(
+        "Workspace",
+        lambda: workspace_bytes(mine.workspace),
+        "workspace.egviz.json",
+        f"Everything, to reopen here: the graph, layout, history, settings, knowledge and searches. {holds}",
+        primary=True,
+    )
+    explained_download(
+        "Report",
+        lambda: report_html(mine.workspace),
+        "report.html",
+        "The model, steps and searches as one page to read offline. It holds no rows of data.",
+    )
+    embeds = isinstance(source, Upload) and len(source.content) <= MAX_EMBEDDED_BYTES
+    explained_download(
+        "Python script",
+        lambda: replay_script(mine.workspace),
+        "replay.py",
+        f"Replays the steps and searches, and prints the same numbers. {holds if embeds else ''}"
+        if source
+        else "Replays the steps and searches, once there is data.",
+        disabled=source is None,
+    )
+    with st.container(key="share", gap="xsmall"):
+        _link(now, own_data=isinstance(source, Upload))
+
+
+def _link(now: Workspace, own_data: bool) -> None:
+    held = "the graph, its layout and its history"
+    try:
+        try:
+            token = share_token(now)
+        except EgvizError:
+            token = share_token(now, history=False)
+            held = "the graph and its layout (the history is too long for a link)"
+    except EgvizError as error:
+        say(strong("Share link. "), str(error))
+        return
+    data = "and the names of your variables, but none of your data" if own_data else "and which data it is on"
+    say(strong("Share link. "), f"It holds {held}{f', {data}' if now.dataset else ''}.")
+    here = st.context.url or ""
+    page = "loglinear" if now.history.current.generators else ""
+    st.code(f"{urljoin(here, './' + page)}?{PARAMETER}={token}", language=None)
+    if urlsplit(here).hostname in ("localhost", "127.0.0.1"):
+        say(
+            "This address is of your own computer. Others paste the link into this page of their egviz.",
+            style="note",
+        )

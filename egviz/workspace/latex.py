@@ -1,0 +1,51 @@
+"""A workspace's formulas as LaTeX for a paper."""
+
+from egviz.plots.formulas import (
+    cancelled_latex,
+    escape_latex,
+    factorisation_latex,
+    set_latex,
+    statement_latex,
+)
+from egviz.workspace.journal import Entry, journal
+from egviz.workspace.state import Workspace
+
+_MOST_STATEMENTS = 12
+
+
+def formulas_latex(workspace: Workspace) -> str:
+    r"""The model on screen, then the Bayes factor of each step. It needs \usepackage{amsmath}."""
+    entries = journal(workspace)
+    lines = [r"% Needs \usepackage{amsmath}. f(a \mid b) stands for f(D_a \mid D_b).", *_model(entries[-1])]
+    for number, entry in enumerate(entries):
+        lines += _step(number, entry)
+    return "\n".join(lines) + "\n"
+
+
+def _model(entry: Entry) -> list[str]:
+    lines = []
+    if entry.model and entry.model.essential:
+        lines.append(rf"\[ f(D \mid G) = {factorisation_latex(entry.model.essential)} \]")
+    elif entry.step.generators:
+        lines.append(rf"\[ G = {''.join(f'[{set_latex(term)}]' for term in entry.step.generators)} \]")
+    if entry.estimate:
+        value, error = entry.estimate
+        lines.append(rf"\[ \log f(D \mid G) {_relation(error == 0)} {value:.4f} \]")
+    return lines
+
+
+def _step(number: int, entry: Entry) -> list[str]:
+    step, lines = entry.comparison, []
+    if step:
+        lines.append(rf"\[ B_{{{number}}} = {cancelled_latex(step)} \]")
+        if 0 < len(step.tests) <= _MOST_STATEMENTS:
+            tests = (f"{'asserts' if t.asserted else 'drops'} ${statement_latex(t)}$" for t in step.tests)
+            lines.append(f"The step {', '.join(tests)}.")
+    if entry.log_bayes_factor is not None:
+        lines.append(rf"\[ \log B_{{{number}}} {_relation(entry.exact_step)} {entry.log_bayes_factor:.4f} \]")
+    # The label goes in a comment, since pdfLaTeX lacks its arrows and Greek letters.
+    return ["", f"% Step {number}: {escape_latex(entry.step.label)}", *lines] if lines else []
+
+
+def _relation(exact: bool) -> str:
+    return "=" if exact else r"\approx"

@@ -1,0 +1,77 @@
+"""Match the names in a graph or in knowledge to the data's, where they are spelled differently."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+
+from egviz.errors import EgvizError
+from egviz.workspace.history import Step
+from egviz.workspace.state import Workspace
+
+_LIKENESS = 0.8
+_MOST_COMPARED = 200_000
+
+
+def unmatched(workspace: Workspace) -> tuple[list[str], list[str]]:
+    """The names that the data lacks, and the variables that are not yet a vertex."""
+    if workspace.dataset is None:
+        return [], []
+    variables, knowledge = workspace.dataset.data.names, workspace.settings.knowledge
+    known, drawn = set(variables), set(workspace.graph.nodes)
+    names = dict.fromkeys([*workspace.graph.nodes, *(knowledge.variables if knowledge else ())])
+    strangers = [name for name in names if name not in known]
+    taken = drawn if drawn.issuperset(strangers) else set()
+    return strangers, [name for name in variables if name not in taken]
+
+
+def likely_matches(names: Sequence[str], variables: Sequence[str]) -> dict[str, str]:
+    """Proposals, for the user to confirm: the same letters first, and then near spellings.
+
+    >>> likely_matches(["Social class", "age", "X1", "incme"], ["âge", "social.class", "X2", "income"])
+    {'Social class': 'social.class', 'age': 'âge', 'incme': 'income'}
+    """
+    times = Counter(map(_letters, variables))
+    free = {key: name for name in variables if times[key := _letters(name)] == 1}
+    found = {name: free.pop(key) for name in names if (key := _letters(name)) in free}
+    if len(names) * len(free) <= _MOST_COMPARED:
+        for name in (name for name in names if name not in found):
+            key = _letters(name)
+            # pip2 is not a misspelling of pip3.
+            alike = [other for other in free if re.findall(r"\d+", other) == re.findall(r"\d+", key)]
+            if close := get_close_matches(key, alike, 1, _LIKENESS):
+                found[name] = free.pop(close[0])
+    return found
+
+
+def in_order(workspace: Workspace) -> dict[str, str]:
+    """The first vertex as the first variable, and so on, as a matrix without labels means it."""
+    variables = workspace.dataset.data.names if workspace.dataset else ()
+    nodes = workspace.graph.nodes
+    return (
+        dict(zip(nodes, variables, strict=True))
+        if len(workspace.unknown()) == len(nodes) == len(variables)
+        else {}
+    )
+
+
+def matched(workspace: Workspace, new_names: Mapping[str, str | None]) -> Workspace:
+    """Rename vertices and the knowledge's names in one step. A name matched to None is deleted."""
+    renames = {old: new for old, new in new_names.items() if new is not None}
+    graph, generators = workspace.graph, workspace.history.current.generators
+    kept = {name: renames.get(name, name) for name in graph.nodes if new_names.get(name, name) is not None}
+    if repeated := [name for name, count in Counter(kept.values()).items() if count > 1]:
+        raise EgvizError(f"Two vertices cannot both be the variable {repeated[0]}.")
+    if knowledge := workspace.settings.knowledge:
+        staying = [name for name in knowledge.variables if new_names.get(name, name) is not None]
+        workspace = workspace.with_settings(knowledge=knowledge.restricted(staying).renamed(renames) or None)
+    if generators is not None:
+        terms = (tuple(kept[name] for name in term if name in kept) for term in generators)
+        generators = tuple(filter(None, terms))
+    step = Step(graph.induced(kept).renamed(kept), "Match names to the data", generators=generators)
+    return workspace.moved({new: workspace.positions[old] for old, new in kept.items()}).push(step)
+
+
+def _letters(name: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFKD", name).casefold() if c.isalnum()) or name

@@ -1,0 +1,173 @@
+"""Open any file into a workspace: a saved workspace, data, a graph, a network or knowledge."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from egviz.errors import EgvizError
+from egviz.formats.bif import is_bif
+from egviz.formats.files import as_text, read_bytes, unzipped
+from egviz.formats.graph_file import GraphFile, counted
+from egviz.formats.graphs import is_graph, parse_graph_file
+from egviz.formats.knowledge import is_knowledge, parse_knowledge
+from egviz.graphs.mixed import MixedGraph, Positions
+from egviz.plots.svg import RADIUS, half_width
+from egviz.workspace.dataset import Upload, load
+from egviz.workspace.edits import drawable
+from egviz.workspace.file import MAX_WORKSPACE_BYTES, is_workspace, parse_workspace
+from egviz.workspace.history import History, Step
+from egviz.workspace.link import parse_token
+from egviz.workspace.state import Workspace
+
+Kind = Literal["workspace", "data", "network", "graph", "knowledge"]
+_ORDER: tuple[Kind, ...] = ("workspace", "data", "network", "graph", "knowledge")
+_GAP = 36
+_WIDEST = 20_000
+
+
+class Opened(NamedTuple):
+    """`reading` tells the user what was read. `file` is the graph's, if it was one."""
+
+    workspace: Workspace
+    kind: Kind
+    reading: str
+    file: GraphFile | None = None
+
+
+def open_files(paths: Iterable[Path]) -> Workspace:
+    """What `egviz FILE...` starts with. In whatever order they are given, the data comes before its graph."""
+    files: dict[Kind, tuple[str, bytes]] = {}
+    for path in paths:
+        content = read_bytes(path, MAX_WORKSPACE_BYTES)
+        kind = kind_of(content)
+        rival = files.get(kind) or (files.get("network") if kind == "graph" else None)
+        if rival := rival or (files.get("graph") if kind == "network" else None):
+            raise EgvizError(f"{rival[0]} and {path.name} are of the same kind ({kind}); open one of them.")
+        files[kind] = path.name, content
+    workspace = Workspace.of(MixedGraph.build())
+    for kind in _ORDER:
+        if kind in files:
+            name, content = files[kind]
+            try:
+                workspace = open_file(workspace, name, content).workspace
+            except EgvizError as error:
+                raise EgvizError(f"{name}: {error}") from None
+    if "workspace" in files:
+        return workspace
+    return replace(workspace, history=History((workspace.history.current,)))
+
+
+def kind_of(content: bytes) -> Kind:
+    """What a file holds, by its content. Whatever is nothing else is taken for data."""
+    if is_workspace(content):
+        return "workspace"
+    if content.startswith((b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0")):
+        return "data"
+    try:
+        text = as_text(content)
+    except EgvizError:  # too long for a graph, or no text: the reader of tables will say which
+        return "data"
+    if is_workspace(text[:1000].encode()):
+        return "workspace"
+    return (
+        "network"
+        if is_bif(text)
+        else "knowledge"
+        if is_knowledge(text)
+        else "graph"
+        if is_graph(text)
+        else "data"
+    )
+
+
+def open_file(workspace: Workspace, name: str, content: bytes, transposed: bool = False) -> Opened:
+    """A workspace file replaces `workspace`. Anything else is added to it."""
+    match kind := kind_of(content):
+        case "workspace":
+            return _open_workspace(content)
+        case "data":
+            dataset = load(Upload(name, content))
+            size = f"{counted(dataset.data.rows, 'row', 'rows')} of {len(dataset.data.names):,} variables"
+            return Opened(workspace.with_data(dataset), kind, f"Data: {size}.")
+        case "knowledge":
+            return _open_knowledge(workspace, content)
+        case "graph" | "network":
+            opened = open_graph(workspace, name, parse_graph_file(content, transposed=transposed))
+            # The user's own data is never displaced by a simulation.
+            if kind == "graph" or workspace.upload:
+                return opened
+            sampled = sample_network(opened.workspace, name, content)
+            return Opened(
+                sampled, "network", f"{opened.reading} The data is simulated from its tables.", opened.file
+            )
+
+
+def open_text(workspace: Workspace, text: str, transposed: bool = False) -> Opened:
+    """Pasted text, which is taken for a graph unless it is plainly something else."""
+    if link := re.fullmatch(r"\s*<?https?://\S*?[?&]share=(.*)", text, re.DOTALL):
+        return Opened(parse_token(link[1]), "workspace", "A share link.")
+    content = text.encode(errors="replace")
+    if kind_of(content) == "data":
+        return open_graph(workspace, "pasted text", parse_graph_file(text, transposed=transposed))
+    return open_file(workspace, "pasted text", content, transposed)
+
+
+def open_graph(workspace: Workspace, name: str, file: GraphFile) -> Opened:
+    """The graph as it is, DAG or not, in the file's layout if it has one."""
+    step = Step(drawable(file.graph), f"Open {name}")
+    kind: Kind = "network" if file.network else "graph"
+    return Opened(workspace.open(step, _spread(file.positions)), kind, file.reading, file)
+
+
+def sample_network(workspace: Workspace, name: str, content: bytes) -> Workspace:
+    """With rows drawn from a BIF file as the data."""
+    return workspace.with_data(load(Upload(name, content)))
+
+
+def _open_workspace(content: bytes) -> Opened:
+    if not is_workspace(content):  # it was gzipped, or saved again in another encoding
+        content = as_text(unzipped(content)).encode()
+    workspace, dropped = parse_workspace(content)
+    parts = [
+        counted(len(workspace.history.steps), "step", "steps"),
+        counted(len(workspace.searches), "search", "searches"),
+    ]
+    reading = f"Workspace: {' and '.join(parts)}" + (
+        f", on {workspace.dataset.title}." if workspace.dataset else "."
+    )
+    if dropped:
+        reading += f" Left out {counted(dropped, 'search', 'searches')} of data that now reads differently."
+    return Opened(workspace, "workspace", reading)
+
+
+def _open_knowledge(workspace: Workspace, content: bytes) -> Opened:
+    knowledge = parse_knowledge(content, workspace.dataset.data.names if workspace.dataset else ())
+    reading = (
+        f"Knowledge: {counted(len(knowledge.tiers), 'tier', 'tiers')}, {len(knowledge.forbidden):,} "
+        f"forbidden and {len(knowledge.required):,} required arrows. Searches of graphs keep to it."
+    )
+    return Opened(workspace.with_settings(knowledge=knowledge or None), "knowledge", reading)
+
+
+def _spread(positions: Positions) -> Positions:
+    """The same picture at a size where names stay apart. DAGitty's coordinates are of the order of 1."""
+    points = np.array(list(positions.values())).reshape(-1, 2)
+    halves = np.array([half_width(name) for name in positions])
+    with np.errstate(all="ignore"):
+        apart = np.abs(points[:, None] - points)
+        needed = np.minimum(
+            (halves[:, None] + halves + _GAP) / apart[..., 0], (2 * RADIUS + _GAP) / apart[..., 1]
+        )
+        needed[~np.isfinite(needed)] = 0
+        # A few vertices that nearly coincide must not blow up the whole.
+        scale = float(np.quantile(needed.max(axis=1), 0.8)) if len(points) else 0.0
+        if 0 < scale < 1.5 and np.abs(points).max() < _WIDEST:
+            return positions
+        points = (points - points.mean(axis=0)) * scale if scale else points
+    if not scale or not np.abs(points).max() < _WIDEST:
+        return {}
+    return {name: (round(x), round(y)) for name, (x, y) in zip(positions, points.tolist(), strict=True)}

@@ -1,0 +1,77 @@
+"""A Python script that replays a workspace through the public API. Users' text enters only as literals."""
+
+from collections.abc import Mapping
+from pathlib import PureWindowsPath
+from pprint import pformat
+from string import Template
+from textwrap import indent
+from typing import Any
+
+from pydantic import BaseModel
+
+from egviz.assets import asset
+from egviz.errors import EgvizError
+from egviz.formats.files import MEGABYTE
+from egviz.workspace.dataset import Bundled, Dataset, Simulation
+from egviz.workspace.file import packed
+from egviz.workspace.journal import Entry, journal, step_settings
+from egviz.workspace.state import Workspace
+
+MAX_EMBEDDED_BYTES = 5 * MEGABYTE
+
+
+def replay_script(workspace: Workspace) -> str:
+    """The steps up to the one on screen, and the searches that hold for the present data and settings."""
+    if workspace.dataset is None:
+        raise EgvizError("A script replays the numbers, and without data there are none.")
+    steps = list(map(_step, journal(workspace)))
+    searches = [_plain(result.record().arguments()) for result in reversed(workspace.results)]
+    return Template(asset("workspace/script.py.txt")).substitute(
+        settings=_literal(step_settings(workspace).model_dump()),
+        steps=_literal(steps),
+        searches=_literal(searches),
+        data=indent(_loading(workspace.dataset), "    "),
+    )
+
+
+def _step(entry: Entry) -> tuple[str, str | None, str, bool]:
+    if entry.model is None or entry.estimate is None:
+        return entry.step.label, None, entry.reason, False
+    return entry.step.label, entry.model.family, entry.model.text, entry.log_bayes_factor is not None
+
+
+def _plain(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: value.model_dump(exclude_defaults=True) if isinstance(value, BaseModel) else value
+        for name, value in arguments.items()
+        if value is not None and name not in ("scheduler", "workers")
+    }
+
+
+def _literal(value: object) -> str:
+    return pformat(value, indent=4, width=110, sort_dicts=False)
+
+
+def _loading(dataset: Dataset) -> str:
+    """The body of the function that gives the data."""
+    source = dataset.source
+    chosen = ", ".join(f"{k}={v!r}" for k, v in dataset.choices.model_dump(exclude_defaults=True).items())
+    choices = f"choices = egviz.Choices({chosen})\n"
+    if isinstance(source, Bundled):
+        return f"{choices}return egviz.SAMPLES[{source.key!r}].load(choices)"
+    if isinstance(source, Simulation):
+        graph = f"egviz.parse_graph({str(source.graph)!r}).over({source.graph.nodes!r})"
+        return f"graph = {graph}\nreturn egviz.simulate(graph, rows={source.rows}, seed={source.seed})"
+    if len(source.content) > MAX_EMBEDDED_BYTES:
+        name = PureWindowsPath(source.filename).name  # which knows both kinds of slash
+        return (
+            f"{choices}# The file is too large to include. Put it beside this script.\n"
+            f"return egviz.read_data(Path(__file__).with_name({name!r}), choices)"
+        )
+    copy = packed(source.content)
+    lines = "".join(f'    "{copy[at : at + 96]}"\n' for at in range(0, len(copy), 96))
+    return (
+        f"{choices}# A copy of the data file, gzipped. For the file itself: egviz.read_data(path, choices).\n"
+        f"copy = (\n{lines})\n"
+        f"return egviz.parse_data(gzip.decompress(base64.b64decode(copy)), {source.filename!r}, choices)"
+    )

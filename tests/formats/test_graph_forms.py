@@ -1,0 +1,227 @@
+"""Graphs as other tools write them."""
+
+import gzip
+
+import networkx as nx
+import pytest
+
+from egviz import EgvizError, essential_graph, parse_graph, violations
+from egviz.formats import files
+from egviz.formats.graphs import graph_argument, graph_text, parse_graph_file, read_graph, write_graph
+
+MIXED = parse_graph("a -- b; b -> c; d -> c; e")
+NUMBERED = MIXED.renamed({name: f"X{k}" for k, name in enumerate("abcde", 1)})
+ROWS = ["0 1 0 0 0", "1 0 1 0 0", "0 0 0 0 0", "0 0 1 0 0", "0 0 0 0 0"]
+ENDPOINTS = ["0 -1 0 0 0", "-1 0 -1 0 0", "0 1 0 1 0", "0 0 -1 0 0", "0 0 0 0 0"]
+
+
+def labelled(header, labels, gap=",", rows=ROWS):
+    return "\n".join([header, *(gap.join([a, *row.split()]) for a, row in zip(labels, rows, strict=True))])
+
+
+def graphml(body, default="directed"):
+    keys = '<key id="k" attr.name="name"/><key id="t" attr.name="kind"/>'
+    return f'<graphml>{keys}<graph edgedefault="{default}">{body}</graph></graphml>'
+
+
+FORMS = {
+    "dagitty": 'https://example.org/#\npdag {\nbb="0,0,1,1"\na [exposure,pos="1,2"]\ne\na -- b -> c <- d\n}',
+    "dagitty without a header": "a -- b\n{b d} -> c; e",
+    "tetrad": "Graph Nodes:\na;b;c;d;(e)\n\nGraph Edges:\n1. a --- b\n2. b --> c dd nl\n3. c <-- d [0.9]\n\n"
+    "Graph Attributes:\nScore: 1\n\nOther edges:\n1. a --> e\n",
+    "tetrad with commas": "A title\nGraph Nodes:\n\na,b, c,d,e\n\n"
+    "Graph Edges:\n\n1. a --- b\n2. b --> c\n3. d --> c",
+    "arcs": '"","from","to"\n"1","a","b"\n"2","b","a"\n"3","b","c"\n"4","d","c"\n"5","e",""',
+    "arcs with kinds": "My arcs\n\nSource;Target;Kind;\na;b;line;\nb;c;arrow;\nd;c;arrow;\ne;;;",
+    "arcs as R prints them": '     from to \n[1,] "a"  "b"\n[2,] "b"  "a"\n'
+    '[3,] "b"  "c"\n[4,] "d" "c"\n[5,] "e" ""',
+    "arcs without a header": "a\tb\nb\ta\nb\tc\nd\tc\ne",
+    "dot from bnlearn": 'digraph {\n "e" ;\n edge [dir=none] "a" -> "b" ;\n'
+    ' edge [dir=forward] "b" -> "c" ;\n d -> c }',
+    "dot from tetrad": 'digraph g { e; "a" -> "b" [arrowtail=none, arrowhead=none];\n'
+    "b -> c [arrowtail=none, arrowhead=normal]; d -> c [arrowtail=none, arrowhead=normal]; }",
+    "dot from causal-learn": 'digraph "" { dpi=200; 0 [label=a]; 1 [label=b];'
+    "2 [label=c]; 3 [label=d]; 4 [label=e];"
+    "0 -> 1 [arrowhead=none, arrowtail=none, dir=both]; 1 -> 2 [arrowhead=normal, arrowtail=none, dir=both];"
+    "2 -> 3 [arrowhead=none, arrowtail=normal, dir=both]; }",
+    "dot with subgraphs": "/* x -> y */ strict DiGraph { node [shape=box] "
+    "subgraph cluster_0 { edge [dir=none] a -> b }"
+    '\n{ b, d } -> c:n // a -> e\n e [label=<<b>E</b>>]; e -> a [style=invis]; "" + "e" }',
+    "undirected dot": "graph { a -- b; b -- c [dir=forward]; c -- d [dir=back]; e }",
+    "matrix": labelled(",a,b,c,d,e", "abcde"),
+    "matrix with a corner": labelled("node\ta\tb\tc\td\te", "abcde", "\t"),
+    "matrix from write.table": labelled('"a" "b" "c" "d" "e"', "abcde", " "),
+    "matrix with numbered rows": labelled('"","a","b","c","d","e"', "12345")
+    .replace(",0", ",FALSE")
+    .replace(",1", ",TRUE"),
+    "matrix with named rows": labelled(",V1,V2,V3,V4,V5", "abcde"),
+    "matrix with rows in another order": labelled(",a,b,c,d,e", "edcba", rows=ROWS[::-1]),
+    "matrix with a header only": "a b c d e\n" + "\n".join(ROWS),
+    "matrix with row names only": labelled("", "abcde"),
+    "matrix with blanks": ",a,b,c,d,e\na,,1\nb,1,,1\nc\nd,,,1\ne",
+    "matrix from a spreadsheet": labelled("Title\n\n;a;b;c;d;e;", "abcde", ";").replace(";1", "; 1,0")
+    + "\n\nA note",
+    "causal-learn matrix": labelled(",a,b,c,d,e", "abcde", rows=ENDPOINTS),
+    "mixed graphml": graphml(
+        "".join(f'<node id="{name}"/>' for name in "abcde")
+        + '<edge source="a" target="b" directed="false"/>'
+        + '<edge source="b" target="c"/><edge source="d" target="c"/>'
+    ),
+    "graphml from igraph": graphml(
+        "".join(f'<node id="n{k}"><data key="k">{name}</data></node>' for k, name in enumerate("abcde"))
+        + "".join(f'<edge source="n{a}" target="n{b}"/>' for a, b in ("01", "10", "12", "32"))
+    ),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same_graph_however_it_is_saved(form):
+    text = FORMS[form]
+    saved = [
+        text.encode("utf-8-sig"),
+        text.replace("\n", "\r\n").encode("utf-16"),
+        gzip.compress(text.encode()),
+    ]
+    for content in (text, f"```text\n{text}\n```\n", *saved):
+        assert parse_graph_file(content).graph == MIXED
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\n".join(ROWS),
+        "\n".join(" ".join(f"{float(x):.18e}" for x in row.split()) for row in ENDPOINTS),
+        "[" + "\n ".join(f"[{row}]" for row in ENDPOINTS) + "]",
+        str([[int(x) for x in row.split()] for row in ROWS]),
+        labelled("     [,1] [,2] [,3] [,4] [,5]", [f"[{k},]" for k in range(1, 6)], "    "),
+    ],
+)
+def test_an_unlabelled_matrix_numbers_its_vertices(text):
+    assert parse_graph_file(text).graph == NUMBERED
+
+
+def test_names_are_not_split_by_how_accents_are_stored_nor_changed_by_r():
+    assert parse_graph_file("âge -> b; a\u0302ge -> c").graph.nodes == ("âge", "b", "c")
+    assert parse_graph_file(",social.class,X2nd\nsocial-class,0,1\n2nd,0,0").graph.arrows == {
+        ("social-class", "2nd")
+    }
+
+
+def test_a_matrix_states_its_reading_and_can_be_flipped():
+    usual, flipped = (parse_graph_file(FORMS["matrix"], transposed=flip) for flip in (False, True))
+    assert "row → column" in usual.reading and "pcalg" in usual.reading
+    assert "column → row" in flipped.reading
+    assert flipped.graph == parse_graph("a -- b; c -> b; c -> d; e")
+
+
+def test_each_matrix_convention_is_written_as_its_tool_expects():
+    graph = parse_graph("a -> b")
+    assert graph_text(graph, "matrix").splitlines()[1:] == ['"a",0,1', '"b",0,0']
+    assert graph_text(graph, "pcalg").splitlines()[1:] == ['"a",0,0', '"b",1,0']
+    assert graph_text(graph, "causal-learn").splitlines()[1:] == ['"a",0,-1', '"b",1,0']
+
+
+@pytest.mark.parametrize("text", ["[A][B|A][C|A:B]", '[1] "[A][B|A][C|A:B]"', "[C|B:A]\n [A] [B|A]\n"])
+def test_a_model_string_is_a_dag_and_stays_one(text):
+    assert parse_graph_file(text).graph == parse_graph("A -> B -> C; A -> C")
+
+
+def test_a_model_string_holds_one_dag_of_the_class():
+    graph = parse_graph("a -- b; b -> c; d -> c")
+    dag = parse_graph_file(graph_text(graph, "bnlearn")).graph
+    assert not dag.lines and essential_graph(dag) == graph
+
+
+@pytest.mark.parametrize(
+    "text", ["dag { a -> b b -> a }", "Graph Nodes:\na;b\n\nGraph Edges:\n1. a --> b\n2. b --> a"]
+)
+def test_opposite_arrows_are_a_cycle(text):
+    graph = parse_graph_file(text).graph
+    assert graph.arrows == {("a", "b"), ("b", "a")} and not graph.lines
+    assert violations(graph)[0].condition == 1
+
+
+def test_networkx_reads_our_graphml():
+    digraph = nx.parse_graphml(graph_text(MIXED, "graphml", {"a": (1, 2)}))
+    assert nx.get_edge_attributes(digraph, "kind") == {
+        ("a", "b"): "line",
+        ("b", "a"): "line",
+        ("b", "c"): "arrow",
+        ("d", "c"): "arrow",
+    }
+    assert digraph.nodes["a"] == {"x": 1, "y": 2} and "e" in digraph
+
+
+def test_dagitty_is_written_as_pdag_and_dot_counts_y_upwards():
+    assert graph_text(MIXED, "dagitty", {"a": (1, 2)}).startswith('pdag {\na [pos="1.000,2.000"]\n')
+    assert parse_graph_file('digraph { a [pos="1,2!"] }').positions == {"a": (1, -2)}
+
+
+TETRAD = "Graph Nodes:\na;b\n\nGraph Edges:\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("dag { a <-> b }", "bidirected"),
+        ("pag { a @-> b }", "circle"),
+        (TETRAD + "1. a <-> b", "line 5: the edge between a and b is a bidirected"),
+        (TETRAD + "1. a o-> b", "between a and b is a circle"),
+        ("digraph { a -> b [dir=both] }", "between a and b is a bidirected"),
+        ("digraph {\na -> b [dir=both, arrowtail=odot] }", "line 2: the edge between a and b is a circle"),
+        ("0 1 0\n1 0 -1\n0 1 0", "between X1 and X2 is a bidirected"),
+        ("0 2\n1 0", "circle"),
+        ("from,to,type\na,b,bidirected", "bidirected"),
+        (TETRAD + "1. a --> z", "'z' is not listed"),
+        (TETRAD + "1. a --> b\n\n2. b --> a", "line 7: this edge follows a blank line"),
+        ("Graph Nodes:\na;b\n", "cut short"),
+        ("digraph { a -> b", "found the end"),
+        ("<graphml><graph>", "cut short"),
+        (graphml('<node id="a"/><edge source="a" target="z"/>'), "'z', which is not a vertex"),
+        ('<!DOCTYPE g [<!ENTITY a "aa">]><graphml>&a;</graphml>', "entities"),
+        ("[A|B][B|A]", "cycle"),
+        ("[A][B|Z]", "no bracket for the parent 'Z'"),
+        ("0 0.37\n0 0", "'0.37' between X1 and X2"),
+        ("1 1\n0 0", "joins X1 to itself"),
+        (",a,a\na,0,1\na,0,0", "names 'a' twice"),
+        (",a,b,c\na,0,1,0\nb,0,0\nc,0,0,0", "line 3: the row has 2 entries, not 3"),
+        (",a,b,c\na,0,1,0\nb,0,0,1", "cut short"),
+        ("age,sex,job\n" + "old,male,none\n" * 9, "10 rows of 3 cells"),
+        (",age,sex\nage,0,1\nsxe,0,0", "row is named 'sxe' but its column 'sex'"),
+        ("from,to\nage,sex\nSex,job", "'sex' and 'Sex' are one vertex or two"),
+        ("from,to,strength,direction\na,b,0.1,0.5", "strengths"),
+        ("/knowledge\naddtemporal\n", "knowledge, not a graph"),
+        (" \n", "empty"),
+        (gzip.compress(b"a -> b")[:-6], "cut short"),
+    ],
+)
+def test_a_refusal_names_its_cause(text, message):
+    with pytest.raises(EgvizError, match=message):
+        parse_graph_file(text)
+
+
+@pytest.mark.parametrize(
+    ("make", "limit"),
+    [
+        (lambda: "digraph " + "{" * 5000, "limit of 50"),
+        (lambda: "digraph { {%s} -> {%s} }" % ((" ".join(map(str, range(800))),) * 2), "500,000 edges"),
+        (lambda: "".join(f"[v{k}]" for k in range(50_001)), "limit is 50,000"),
+        (lambda: ("0 " * 2002 + "\n") * 2002, "limit of 2,000 vertices"),
+        (lambda: "a;" * 5_000_001, "limit of 10 MB"),
+        (lambda: gzip.compress(bytes(files.MAX_TEXT_BYTES + 1), 1), "decompressed file .* limit of 50 MB"),
+    ],
+)
+def test_input_past_a_limit_is_refused_by_the_limit(make, limit):
+    with pytest.raises(EgvizError, match=limit):
+        parse_graph_file(make())
+
+
+def test_an_argument_is_a_file_or_the_text_itself(tmp_path):
+    write_graph(MIXED, tmp_path / "g.dot")
+    assert graph_argument(str(tmp_path / "g.dot")).graph == read_graph(tmp_path / "g.dot") == MIXED
+    assert graph_argument(str(MIXED) + " " * 5000).graph == MIXED
+    assert graph_argument("").graph.nodes == ()
+    with pytest.raises(EgvizError, match=r"Cannot read missing\.txt"):
+        graph_argument("missing.txt")
+    with pytest.raises(EgvizError, match="tells no format"):
+        write_graph(MIXED, tmp_path / "g.png")

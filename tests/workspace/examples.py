@@ -1,0 +1,81 @@
+"""Workspaces with some of everything in them.
+
+`python -m tests.workspace.examples` writes the frozen file and link of the newest format. Run it only for a
+new format: the point of the older ones is that they never change.
+"""
+
+from pathlib import Path
+
+import numpy as np
+
+from egviz import Choices, Knowledge, parse_graph, perlman_moves, search
+from egviz.workspace import file, link
+from egviz.workspace.dataset import Bundled, Upload, load
+from egviz.workspace.history import Step
+from egviz.workspace.state import KeptSearch, Workspace
+
+FROZEN = Path(__file__).parent / "frozen"
+NAMES = ("social-class", "âge", "年齢", "a_b$%#}")
+SURVEY = "\n".join(
+    [",".join([*NAMES, "n"])]
+    + [
+        ",".join([*(("low", "None")[k >> v & 1] for v in range(4)), str(count)])
+        for k, count in enumerate([31, 9, 12, 20, 7, 3, 18, 25, 22, 5, 6, 14, 2, 4, 27, 40])
+    ]
+).encode()
+
+
+def named(text):
+    return parse_graph(text).renamed(dict(zip("abcd", NAMES, strict=True)))
+
+
+def searched(workspace, family, method="auto", **choices):
+    dataset, settings = workspace.dataset, workspace.settings
+    result = search(dataset.data, method, family=family, ess=settings.ess, workers=1, top=5, **choices)
+    return workspace.keep(KeptSearch(dataset.fingerprint, settings, result))
+
+
+def survey():
+    """Uploaded counts: a DAG, a move, a mistake, a four-cycle, a hierarchical model and an undone step."""
+    dataset = load(Upload("survey.csv", SURVEY), Choices(roles={"n": "frequency"}))
+    knowledge = Knowledge(tiers=[NAMES[:1], NAMES[1:]], forbidden=[NAMES[2:]])
+    now = Workspace.of(
+        named("a -> b -> c; d"), positions={name: (100.5 * k, k * k * 40) for k, name in enumerate(NAMES)}
+    )
+    now = now.with_data(dataset).with_settings(ess=2.5, knowledge=knowledge)
+    now = now.push(Step(named("a -- b -- c; d"), "Complete"))
+    now = now.apply(next(move for move in perlman_moves(now.graph) if len(move.result.edges) == 3))
+    now = now.push(Step(named("a -> b -- c; d"), "A flag")).push(
+        Step(named("a -- b -- c -- d -- a"), "A cycle")
+    )
+    pairs = (NAMES[:2], NAMES[1:3], NAMES[:3:2], NAMES[3:])
+    now = now.push(Step(named("a -- b -- c -- a; d"), "No three-way term", generators=pairs))
+    now = now.push(Step(named("a; b; c; d"), "Undone")).undo().select(NAMES[:2])
+    now = searched(now, "essential", knowledge=knowledge, edges=True)
+    now = searched(now, "decomposable", "mc3", iterations=40, seed=3)
+    now = searched(now, "hierarchical", "moss", max_models=40, finalists=2, seed=1)
+    return searched(now, "regression", response=NAMES[0])
+
+
+def measurements():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(40, 4)).cumsum(axis=1).round(3)
+    content = "\n".join([",".join(NAMES), *(",".join(map(str, row)) for row in values)]).encode()
+    now = Workspace.of(named("a -- b -- c -- d"), load(Upload("heights.csv", content)))
+    now = now.push(Step(named("a -- b -- c -- d -- a"), "Close the cycle"))
+    now = searched(now, "gaussian", "greedy", finalists=2)
+    return searched(searched(now, "gaussian-decomposable"), "essential", "ges")
+
+
+def titanic():
+    now = Workspace.of(parse_graph("Class; Sex; Age; Survived"), load(Bundled("titanic"))).with_settings(
+        ess=4
+    )
+    now = now.push(Step(parse_graph("Class -> Survived <- Sex; Age"), "Two causes"))
+    return now.moved({"Age": (12.5, -300)})
+
+
+if __name__ == "__main__":
+    FROZEN.mkdir(exist_ok=True)
+    (FROZEN / f"format-{file.VERSION}.egviz.json").write_bytes(file.workspace_bytes(survey()))
+    (FROZEN / f"link-{link.VERSION}.txt").write_text(link.share_token(titanic()) + "\n")

@@ -1,0 +1,189 @@
+"""The workspace file, and the report, script and formulas that are made from a workspace."""
+
+import base64
+import gzip
+import json
+import re
+import runpy
+from functools import cache
+from html import escape
+
+import pytest
+
+from egviz import BDeu, EgvizError, MixedGraph, parse_graph
+from egviz.workspace import file, script
+from egviz.workspace.dataset import Bundled, Upload, load
+from egviz.workspace.file import parse_workspace, workspace_bytes
+from egviz.workspace.history import Step
+from egviz.workspace.journal import journal
+from egviz.workspace.latex import formulas_latex
+from egviz.workspace.report import report_html
+from egviz.workspace.script import replay_script
+from egviz.workspace.state import Workspace
+from tests.mutation import mutants, refusals
+from tests.workspace import examples
+from tests.workspace.examples import FROZEN, NAMES, SURVEY, named, searched
+
+survey, measurements = cache(examples.survey), cache(examples.measurements)
+EXAMPLES = pytest.mark.parametrize("example", [survey, measurements, examples.titanic, Workspace.figure_1])
+
+
+def numbers(workspace):
+    """Every figure, as the report and the script print it."""
+    entries = journal(workspace)
+    found = [scored for result in workspace.results for scored in result.models]
+    values = [entry.estimate.value for entry in entries if entry.estimate]
+    values += [entry.log_bayes_factor for entry in entries if entry.log_bayes_factor is not None]
+    values += [value for scored in found for value in (scored.log_marginal_likelihood, scored.probability)]
+    values += [edge.probability for r in workspace.results if r.edges for edge in r.edges.edges]
+    return [f"{abs(value):.4f}" for value in values]
+
+
+def edited(change):
+    content = json.loads(workspace_bytes(survey()))
+    change(content)
+    return json.dumps(content).encode()
+
+
+def run(text, folder, capsys):
+    (folder / "replay.py").write_text(text, "utf-8")
+    runpy.run_path(str(folder / "replay.py"), run_name="__main__")
+    return capsys.readouterr().out
+
+
+@EXAMPLES
+def test_a_workspace_reopens_whole(example):
+    before = example()
+    after, dropped = parse_workspace(workspace_bytes(before))
+    for part in ("history", "positions", "dataset", "upload", "settings", "selection", "shelved"):
+        assert getattr(after, part) == getattr(before, part)
+    assert after.graph.nodes == before.graph.nodes and not dropped
+    assert [r.to_pandas().to_csv() for r in after.results] == [r.to_pandas().to_csv() for r in before.results]
+    assert workspace_bytes(after) == workspace_bytes(before)
+
+
+def test_work_on_other_data_returns_with_it_but_a_replaced_file_is_not_saved():
+    titanic = load(Bundled("titanic"))
+    elsewhere = searched(survey().with_data(titanic), "decomposable").with_data(load(Bundled("czech")))
+    back, _ = parse_workspace(workspace_bytes(elsewhere))
+    assert len(back.with_data(titanic).results) == 1
+    own = back.with_data(back.upload)
+    assert own.settings == survey().settings and len(own.results) == 4
+
+    replaced = json.loads(
+        workspace_bytes(survey().with_data(load(Upload("other.csv", b"x,y\na,b\nb,a\na,a\nb,b"))))
+    )
+    assert [data["filename"] for data in replaced["data"]] == ["other.csv"] and not replaced["searches"]
+
+
+def test_format_1_opens_with_the_numbers_it_was_saved_with():
+    workspace, dropped = parse_workspace((FROZEN / "format-1.egviz.json").read_bytes())
+    assert (len(workspace.history.steps), workspace.history.at, dropped) == (7, 5, 0)
+    assert workspace.graph == named("a -- b -- c -- a; d") and workspace.positions[NAMES[3]] == (301.5, 360)
+    assert workspace.dataset.data.rows == 245 and workspace.settings.knowledge.forbidden == (NAMES[2:],)
+    families = [result.space.family for result in workspace.results]
+    assert families == ["regression", "hierarchical", "decomposable", "essential"]
+    best = workspace.results[-1].best
+    assert best.log_marginal_likelihood == pytest.approx(BDeu(workspace.dataset.data, 2.5)(best.model))
+    assert len(list(FROZEN.glob("format-*"))) == file.VERSION
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda c: c.update(version=2, novelty=1), "newer egviz: it is in format 2"),
+        (lambda c: c.update(format="other"), "not an egviz workspace"),
+        (lambda c: c.update(current=7), "data that it does not hold"),
+        (lambda c: c["data"][0].update(path="survey.csv"), "damaged at 'data.0.upload.path'"),
+        (
+            lambda c: c["data"].__setitem__(0, {"source": "sample", "name": "./x.csv", "choices": {}}),
+            "no sample",
+        ),
+        (lambda c: c["data"][0].update(content="é"), "base64"),
+        (lambda c: c["drawing"]["steps"][0].update(generators=[["z"]]), "no vertex named z"),
+        (lambda c: c["drawing"]["positions"].update(a=[1e300, 0]), "positions"),
+        (lambda c: c["searches"][0]["record"].update(draws={"": 10**12}), "limit of 100,000"),
+    ],
+)
+def test_a_refusal_names_its_cause(change, message):
+    with pytest.raises(EgvizError, match=message):
+        parse_workspace(edited(change))
+
+
+def test_truncation_nesting_and_decompression_are_refused(monkeypatch):
+    content = workspace_bytes(survey())
+    for end in range(1, len(content), 97):
+        with pytest.raises(EgvizError, match="cut short"):
+            parse_workspace(content[:end])
+    with pytest.raises(EgvizError, match="recursion limit"):
+        parse_workspace(b'{"format":' + b"[" * 100_000)
+    monkeypatch.setattr(file, "MAX_DATA_BYTES", 10**6)
+    bomb = base64.b64encode(gzip.compress(bytes(2 * 10**6))).decode()
+    with pytest.raises(EgvizError, match="limit of 1 MB"):
+        parse_workspace(edited(lambda c: c["data"][0].update(content=bomb)))
+
+
+def test_a_damaged_file_ends_in_a_workspace_or_our_error():
+    texts = mutants(workspace_bytes(survey()).decode(), 400)
+    assert refusals(lambda text: parse_workspace(text.encode()), texts) > 0
+
+
+def test_a_search_of_data_that_now_reads_differently_is_dropped():
+    workspace, dropped = parse_workspace(
+        edited(lambda c: c["data"][0]["choices"].update(levels={NAMES[0]: ["low", "None", "x"]}))
+    )
+    assert dropped == 4 and not workspace.searches
+
+
+def test_a_file_cannot_name_a_scheduler():
+    def change(content):
+        for options in ("options", "replay_options"):
+            content["searches"][0]["record"][options]["scheduler"] = "an address"
+
+    result = parse_workspace(edited(change))[0].searches[0].result
+    assert result.options.scheduler is None and result.replay_options.scheduler is None
+
+
+def test_steps_are_scored_by_their_own_family():
+    entries = journal(survey())
+    families = [entry.model and entry.model.family for entry in entries]
+    assert families == ["essential", "essential", "essential", None, "graphical", "hierarchical"]
+    assert entries[1].log_bayes_factor == 0 and entries[4].log_bayes_factor is None
+    assert entries[2].exact_step and not entries[5].exact_step
+    assert journal(measurements())[1].model.family == "gaussian"
+
+
+@EXAMPLES
+def test_the_script_and_the_report_give_the_same_numbers(example, tmp_path, capsys):
+    workspace = example()
+    expected = numbers(workspace)
+    assert expected
+    for text in (run(replay_script(workspace), tmp_path, capsys), report_html(workspace)):
+        assert [number for number in expected if number not in text] == []
+
+
+def test_a_script_reads_a_large_file_from_beside_itself(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(script, "MAX_EMBEDDED_BYTES", 10)
+    (tmp_path / "survey.csv").write_bytes(SURVEY)
+    workspace = Workspace.of(named("a -- b; c; d"), survey().dataset)
+    text = replay_script(workspace)
+    assert "b64decode" not in text and numbers(workspace)[0] in run(text, tmp_path, capsys)
+
+
+def test_users_text_stays_text(tmp_path, capsys):
+    name = "\"\"\"'''); raise SystemExit #<script>$steps{{ 1 }}"
+    content = '"{}",b\nx,y\ny,x\nx,x\ny,y\n'.format(name.replace('"', '""')).encode()
+    now = Workspace.of(MixedGraph.build([name, "b"]), load(Upload(f"{name}\n.csv", content)))
+    now = now.push(Step(MixedGraph.build(lines=[(name, "b")]), f"\n{name}\n\\input{{x}}"))
+    now = searched(now, "essential", edges=True)
+    assert name in run(replay_script(now), tmp_path, capsys)
+    report = report_html(now)
+    assert "<script" not in report and escape(name) in report
+    assert not re.search(r"\b(src|href)=", report)
+    assert r"\input" not in formulas_latex(now)
+
+
+def test_a_report_and_formulas_need_no_data_and_no_essential_graph():
+    now = Workspace.of(parse_graph("a -- b; c")).push(Step(parse_graph("a -> b <- c"), "Add"))
+    assert r"f(D \mid G) = f(a)\, f(c)\, f(b \mid a,c)" in formulas_latex(now)
+    assert "not an essential graph" in report_html(now.push(Step(parse_graph("a -> b -- c"), "A flag")))
