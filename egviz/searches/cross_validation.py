@@ -36,7 +36,7 @@ def cross_validate(
     stop: Signal | None = None,
     **choices: Any,
 ) -> CountValidation | LinearValidation:
-    """Predict each fold by the model average of the others. `choices` are those of `search`, for each fold."""
+    """Predict each fold by the model average of the others. `choices` go to each fold's search."""
     space, options = request(data, "regression", response=response, **choices)
     assert isinstance(space, RegressionSpace) and space.source is not None
     if options.start is not None:

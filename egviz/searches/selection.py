@@ -55,7 +55,7 @@ class Selection:
 
     @cached_property
     def average(self) -> CountAverage | LinearAverage:
-        """Over the chains' draws if there are any, and otherwise over the regressions that the search kept."""
+        """Over the chains' draws if there are any, and otherwise over the regressions kept."""
         weights: dict[Regression, float] = {m: float(n) for m, n in Counter(self.result.draws).items()}
         weights = weights or {scored.model: scored.probability for scored in self.result.models}
         score = self.space.score

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from egviz.data.table import Floats, Ints
 from egviz.errors import EgvizError, listing
@@ -53,10 +54,12 @@ class CountAverage(_Average[CountScore]):
         import pandas as pd
 
         frame, used = self._frame(rows), self.score.numbered(list(self.shares))
-        codes = {v: self.score.coded(v, frame[self.score.names[v]].tolist()) for v in used}
+        codes = {
+            v: self.score.coded(v, frame[self.score.names[v]].to_numpy(object, na_value=None)) for v in used
+        }
         return pd.DataFrame(self.probabilities(codes, len(frame)), frame.index, list(self.score.levels))
 
-    def probabilities(self, codes: Mapping[int, Ints] | Sequence[Ints] | Ints, rows: int) -> Floats:
+    def probabilities(self, codes: Mapping[int, Ints] | NDArray[np.integer[Any]], rows: int) -> Floats:
         """The same from `codes[v]`, the new rows' codes of each variable v."""
         total = np.zeros((rows, len(self.score.levels)))
         for predictors, weight in self._terms:
@@ -85,7 +88,7 @@ class LinearAverage(_Average[LinearScore]):
         return pd.DataFrame({"mean": mean, "standard deviation": deviation}, frame.index)
 
     def moments(self, values: Mapping[str, Floats], rows: int) -> tuple[Floats, Floats]:
-        """The same from the new rows' numbers. The deviation includes doubt about which regression is right."""
+        """The same from the new rows' numbers. The deviation includes doubt about the predictors."""
         score = self.score
         centred = {v: values[score.names[v]] - score.mean(v) for v in score.numbered(list(self.shares))}
         first, second = np.zeros(rows), np.zeros(rows)
@@ -112,3 +115,19 @@ class LinearAverage(_Average[LinearScore]):
     def typical(self) -> dict[str, float]:
         """The mean of each predictor."""
         return {self.score.names[v]: self.score.mean(v) for v in self.score.numbered(list(self.shares))}
+
+
+def estimates(score: CountScore | LinearScore, model: Regression) -> pd.DataFrame:
+    """What one regression says: its slopes, or the response's probabilities in each occupied cell."""
+    import pandas as pd
+
+    if isinstance(score, LinearScore):
+        return LinearAverage(score, {model: 1.0}).slopes()
+    predictors, table = score.numbered(model.predictors), score.table
+    first = np.unique(table.cell_index(predictors), return_index=True)[1]
+    cells = table.codes[predictors][:, first].astype(np.int64)
+    names = [", ".join(table.levels[v][k] for v, k in zip(predictors, cell, strict=True)) for cell in cells.T]
+    columns = [f"P({level})" for level in score.levels]
+    frame = pd.DataFrame(score.predictive(predictors, cells), names, columns)
+    frame.insert(0, "rows", score.counts(predictors, cells).sum(axis=1).astype(np.int64))
+    return frame

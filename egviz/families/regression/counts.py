@@ -9,8 +9,9 @@ from numbers import Real
 import numpy as np
 from scipy.special import gammaln
 
+from egviz.data.choices import MISSING_LEVEL
 from egviz.data.sheet import number_text, tidy
-from egviz.data.table import Floats, Ints, Table
+from egviz.data.table import Floats, Ints
 from egviz.errors import EgvizError, listing
 from egviz.families.regression.score import RegressionScore
 from egviz.scores.bdeu import BDeu
@@ -64,7 +65,7 @@ class CountScore(RegressionScore):
         return scores
 
     def counts(self, predictors: Sequence[int], cells: Ints) -> Floats:
-        """The response's counts in some cells of the predictors: a row for each column of codes in `cells`."""
+        """The response's counts in some cells of the predictors, each a column of codes in `cells`."""
         table, outcomes = self.table, len(self.levels)
         records = len(table.weights)
         both = np.hstack([table.codes[list(predictors)], cells])
@@ -81,20 +82,25 @@ class CountScore(RegressionScore):
             math.exp(math.log(self.alpha) - math.log(self.table.cells([self.y, *predictors]))), 1e-300
         )
         posterior = self.counts(predictors, cells) + prior
-        return posterior / posterior.sum(axis=1, keepdims=True)
+        posterior /= posterior.sum(axis=1, keepdims=True)
+        return posterior
 
     def coded(self, v: int, values: Iterable[object]) -> Ints:
-        """The codes of a variable's values, given as its levels or, if it was binned, as numbers."""
+        """The codes of values, given as levels or, if it was binned, as numbers. None is missing."""
         levels = self.table.levels[v]
         # A bin's name holds its upper bound exactly.
         bounds = [float(match[1]) for level in levels if (match := _BIN.fullmatch(level))]
         binned = f"> {number_text(bounds[-1])}" in levels if bounds else False
 
         def code(value: object) -> int:
+            if value is None:
+                if MISSING_LEVEL not in levels:
+                    raise EgvizError(f"A prediction needs {self.names[v]}, which is missing in a row.")
+                return levels.index(MISSING_LEVEL)
             text = number_text(float(value)) if isinstance(value, float) else tidy(str(value))
             if text in levels:
                 return levels.index(text)
-            if binned and isinstance(value, Real) and not math.isnan(value):
+            if binned and isinstance(value, Real):
                 return bisect_left(bounds, float(value))
             raise EgvizError(f"{self.names[v]} has no level {text}. Its levels are {listing(levels)}.")
 

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from egviz.data.table import Floats, Ints, Table
+from egviz.data.table import Floats, Ints
 from egviz.errors import EgvizError
 from egviz.families.regression.score import RegressionScore
 from egviz.scores.wishart import Wishart
 
 
 class LinearScore(RegressionScore):
-    """With M = I + U, f(y | A) depends on the data through det M_AA and the residual M_yy − M_yA M_AA⁻¹ M_Ay."""
+    """With M = I + U, f(y | A) is a function of det M_AA and the residual M_yy − M_yA M_AA⁻¹ M_Ay."""
 
     def __init__(self, score: Wishart, response: str) -> None:
         super().__init__(score, response)
@@ -23,7 +23,8 @@ class LinearScore(RegressionScore):
 
     def from_parts(self, size: int | Ints, log_det: float | Floats, residual: Floats) -> Floats:
         """log f(y | A) from the number of predictors, log det M_AA and the residual."""
-        return self._size_terms[size] - (log_det + (self._degrees + size) * np.log(residual)) / 2
+        value: Floats = self._size_terms[size] - (log_det + (self._degrees + size) * np.log(residual)) / 2
+        return value
 
     def extensions(self, base: Sequence[int]) -> Floats:
         rows = self.scale.take(base, 0)
@@ -49,14 +50,14 @@ class LinearScore(RegressionScore):
         return slopes @ x * self._units[self.y], noise * (1 + leverage) * self._units[self.y] ** 2
 
     def mean(self, v: int) -> float:
-        records: Table | None = self.data.records
+        records = self.data.records
         if records is None:
             raise EgvizError("A covariance matrix has no means, so it cannot predict: use the records.")
         return float(np.average(records.numbers(self.names[v]), weights=records.weights))
 
     def _posterior(self, predictors: Sequence[int]) -> tuple[Floats, Floats, float]:
         """The mean slopes, M_AA⁻¹, and the mean of the error variance."""
-        inverse = np.linalg.inv(self.scale.take(predictors, 0).take(predictors, 1))
+        inverse = np.linalg.inv(self.scale.take(predictors, 0).take(predictors, 1)).astype(np.float64)
         products = self.scale[self.y].take(predictors)
         slopes = inverse @ products
         residual = self.scale[self.y, self.y] - slopes @ products

@@ -24,7 +24,7 @@ class RegressionScore(ABC):
 
     @abstractmethod
     def extensions(self, base: Sequence[int]) -> Floats:
-        """log f(y | base and v) for every variable v at once. Only candidates outside `base` are meaningful."""
+        """log f(y | base and v) for each variable v. Only candidates outside `base` are meaningful."""
 
     def log_marginal(self, predictors: Iterable[int]) -> float:
         # The subset cache would hold 3 kB of bits for each regression on a genome-wide table.

@@ -113,9 +113,10 @@ class LinearValidation:
 
     @property
     def summary(self) -> str:
+        error, guessing = self._error(self.predicted), self._error(self.baseline)
         return (
             f"On rows that the search never saw, R² is {self.r_squared:.2f}: the typical error is "
-            f"{self._error(self.predicted):.3g}, against {self._error(self.baseline):.3g} from guessing the mean."
+            f"{error:.3g}, against {guessing:.3g} from guessing the mean."
         )
 
     def _error(self, guesses: Floats) -> float:
