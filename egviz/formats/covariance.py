@@ -5,9 +5,9 @@ square or either triangle, with or without the names down the side.
 """
 
 import csv
-import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
@@ -16,7 +16,7 @@ import numpy as np
 from egviz.data.covariance import MAX_VARIABLES, Covariance
 from egviz.errors import EgvizError
 
-_MOST_TITLE_ROWS = 8
+_MOST_TITLE_ROWS, _HEAD = 8, 300_000
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _SAMPLE_SIZE = re.compile(r"(?:n\W+)?(\d+|\d{1,3}(?:[, ]\d{3})+)(?:\.0+)?", re.IGNORECASE)
 
@@ -76,7 +76,7 @@ def parse_covariance(text: str, rows: int | None = None) -> Covariance:
 
 
 def _rows(text: str, delimiter: str) -> Iterator[Row]:
-    for line, content in enumerate(io.StringIO(text, newline=None), 1):
+    for line, content in enumerate((found[1] for found in re.finditer(r"([^\r\n]*)(?:\r\n?|\n|$)", text)), 1):
         if delimiter == " ":
             content = " ".join(content.split())
         cells = [
@@ -97,52 +97,54 @@ def _number(cell: str, line: int) -> float:
 
 def _layout(text: str) -> _Layout | None:
     for delimiter in "\t;, ":
-        try:
-            head = [cells for _, cells in islice(_rows(text[:1_000_000], delimiter), _MOST_TITLE_ROWS + 5)]
-        except csv.Error:
-            continue
-        sample_size = None
-        for at, cells in enumerate(head[: _MOST_TITLE_ROWS + 1]):
-            if stated := _SAMPLE_SIZE.fullmatch(" ".join(cells)):
-                sample_size = int(re.sub(r"\D", "", stated[1]))
-                continue
-            below = head[at + 1 : at + 5]
-            for names in (cells, cells[1:]):  # the corner above the row names may hold anything
-                if _labels(names, below):
-                    return _Layout(delimiter, at, names, True, sample_size)
-            if len(cells) > 1 and all(cells) and not any(map(_NUMBER.fullmatch, cells)):
-                block = below[: len(cells)]
-                if _triangle(block) or (
-                    _symmetric(block, cells) and _ends_after(text, delimiter, at + len(cells))
-                ):
-                    return _Layout(delimiter, at, cells, False, sample_size)
-            if sum(map(bool, map(_NUMBER.fullmatch, cells))) > 1:
-                break  # the records have begun
+        with suppress(csv.Error):
+            if layout := _layout_by(text, delimiter):
+                return layout
     return None
 
 
-def _labels(names: list[str], below: list[list[str]]) -> bool:
-    """Whether the rows start with the names of the columns, and have a number on the diagonal."""
-    named = list(enumerate(zip(names, below, strict=False)))[:3]
-    return len(named) > 1 and all(
-        row[0] == name and len(row) > v + 1 and _NUMBER.fullmatch(row[v + 1]) for v, (name, row) in named
-    )
+def _layout_by(text: str, delimiter: str) -> _Layout | None:
+    head = [cells for _, cells in islice(_rows(text[:_HEAD], delimiter), _MOST_TITLE_ROWS + 5)]
+    sample_size = None
+    for at, cells in enumerate(head[: _MOST_TITLE_ROWS + 1]):
+        if stated := _SAMPLE_SIZE.fullmatch(" ".join(cells)):
+            sample_size = int(re.sub(r"\D", "", stated[1]))
+            continue
+        # The corner above the row names may hold anything, or be left out.
+        for names, labelled in ((cells, False), (cells, True), (cells[1:], True)):
+            block = head[at + 1 :][: min(len(names), 4)]
+            if len(block) < 2 or not all(names) or any(map(_NUMBER.fullmatch, names)):
+                continue
+            if labelled and [row[0] for row in block[:2]] != names[:2]:
+                continue
+            block = [row[labelled:] for row in block]
+            if not all(_diagonal_is_positive(v, row) for v, row in enumerate(block[:2])):
+                continue
+            triangle = [len(row) for row in block[:3]] == [1, 2, 3][: len(block)]
+            # With a sample size above it, even a faulty matrix is plainly meant as one.
+            if (labelled or triangle or _symmetric(block, len(names))) and (
+                sample_size is not None or _rows_after(text, delimiter, at, len(names)) == len(names)
+            ):
+                return _Layout(delimiter, at, names, labelled, sample_size)
+        if sum(map(bool, map(_NUMBER.fullmatch, cells))) > 1:
+            break  # the records have begun
+    return None
 
 
-def _triangle(block: list[list[str]]) -> bool:
-    lower = all(len(row) == v + 1 and all(map(_NUMBER.fullmatch, row)) for v, row in enumerate(block[:3]))
-    return lower and len(block) > 1
+def _diagonal_is_positive(v: int, row: list[str]) -> bool:
+    return len(row) > v and bool(_NUMBER.fullmatch(row[v])) and _number(row[v], 0) > 0
 
 
-def _symmetric(block: list[list[str]], names: list[str]) -> bool:
+def _symmetric(block: list[list[str]], size: int) -> bool:
     """A few records of whole numbers can be symmetric by chance, so a fraction is asked for too."""
-    if len(block) < 2 or any(len(row) != len(names) for row in block):
+    if any(len(row) != size for row in block):
         return False
     pairs = [(block[a][b], block[b][a]) for b in range(len(block)) for a in range(b + 1)]
     mirrored = all(_NUMBER.fullmatch(upper) and lower in (upper, "") for upper, lower in pairs)
     return mirrored and any(not _number(upper, 0).is_integer() for upper, _ in pairs)
 
 
-def _ends_after(text: str, delimiter: str, last: int) -> bool:
-    following = next(islice(_rows(text, delimiter), last + 1, None), (0, []))[1]
-    return not any(map(_NUMBER.fullmatch, following))
+def _rows_after(text: str, delimiter: str, header: int, size: int) -> int:
+    """How many of the lines under the header hold numbers, counting no further than one too many."""
+    below = islice(_rows(text, delimiter), header + 1, header + size + 2)
+    return sum(any(map(_NUMBER.fullmatch, cells)) for _, cells in below)

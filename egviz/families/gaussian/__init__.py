@@ -1,0 +1,1 @@
+"""Gaussian graphical models under the G-Wishart prior."""

@@ -1,0 +1,92 @@
+"""Posterior estimates of the precision matrix and partial correlations, for one graph or averaged."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from egviz.data.table import Floats
+from egviz.errors import EgvizError
+from egviz.families.gaussian.marginal import posterior
+from egviz.graphs.mixed import MixedGraph
+from egviz.scores.wishart import Wishart
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_VARIABLES = 300
+LEVEL = 0.95
+# Larger problems get fewer draws, and fewer of the graphs are drawn from.
+_MOST_DRAWS, _FEWEST_DRAWS, _CELLS = 8_000, 200, 1_000_000
+_MOST_GRAPHS, _FEWEST_GRAPHS, _GRAPH_VERTICES = 400, 25, 2_000
+
+
+@dataclass(frozen=True, eq=False)
+class GaussianEstimates:
+    """Matrices over `names`: posterior means, and central 95% intervals, from `draws` precision matrices.
+
+    `precision` is in the data's units. An average counts a graph that lacks an edge as a zero there.
+    """
+
+    names: tuple[str, ...]
+    precision: Floats
+    partial_correlation: Floats
+    lower: Floats
+    upper: Floats
+    edge_probability: Floats
+    draws: int
+
+    def to_pandas(self) -> pd.DataFrame:
+        """One row for each pair that is ever joined, the strongest first."""
+        import pandas as pd
+
+        a, b = np.nonzero(np.triu(self.edge_probability, 1))
+        names = np.array(self.names, dtype=object)
+        columns = ("partial_correlation", "lower", "upper", "precision", "edge_probability")
+        frame = pd.DataFrame({"a": names[a], "b": names[b]} | {c: getattr(self, c)[a, b] for c in columns})
+        return frame.sort_values("partial_correlation", key=np.abs, ascending=False, ignore_index=True)
+
+    def __repr__(self) -> str:
+        return self.to_pandas().round(3).to_string(max_rows=30)
+
+
+def gaussian_estimates(
+    score: Wishart,
+    graphs: MixedGraph | Iterable[tuple[MixedGraph, float]],
+    draws: int | None = None,
+    seed: int = 0,
+) -> GaussianEstimates:
+    """Estimates under one undirected graph, or averaged over graphs with weights."""
+    size, rng = len(score.names), np.random.default_rng(seed)
+    if size > MAX_VARIABLES:
+        raise EgvizError(f"Estimates take at most {MAX_VARIABLES} variables, not {size:,}.")
+    weighted = [(graphs, 1.0)] if isinstance(graphs, MixedGraph) else list(graphs)
+    laws, weights = [posterior(score, graph) for graph, _ in weighted], np.array([w for _, w in weighted])
+    if not (np.all(weights >= 0) and 0 < weights.sum() < np.inf):
+        raise EgvizError("An average needs graphs whose weights are not negative and not all zero.")
+    weights = weights / weights.sum()
+    draws = draws or min(max(_CELLS // size**2, _FEWEST_DRAWS), _MOST_DRAWS)
+    slots = min(max(_GRAPH_VERTICES // size, _FEWEST_GRAPHS), _MOST_GRAPHS, draws)
+    # Evenly spaced marks share the draws among the graphs more exactly than random ones would.
+    chosen = Counter(np.searchsorted(weights.cumsum()[:-1], (np.arange(slots) + 0.5) / slots).tolist())
+    precisions = np.concatenate([laws[k].draws(n * (draws // slots), rng) for k, n in chosen.items()])
+    root = np.sqrt(np.einsum("dii->di", precisions))
+    partial = 2 * np.eye(size) - precisions / root[:, :, None] / root[:, None, :]
+    lower, upper = np.quantile(partial, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0)
+    joined = np.zeros((size, size))
+    for law, weight in zip(laws, weights, strict=True):
+        joined[law.free] += weight
+    joined = np.minimum(np.triu(joined, 1) + np.triu(joined, 1).T, 1.0)
+    mean = in_own_units(score, precisions.mean(axis=0))
+    return GaussianEstimates(score.names, mean, partial.mean(axis=0), lower, upper, joined, len(precisions))
+
+
+def in_own_units(score: Wishart, precision: Floats) -> Floats:
+    """A precision matrix of the data as the score sees it, turned into one of the data as measured."""
+    return (
+        precision / np.outer(score.data.deviations, score.data.deviations) if score.standardise else precision
+    )

@@ -1,0 +1,114 @@
+"""The compiled Laplace approximation that searches use. Tests hold it to `laplace.laplace`."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from egviz.data.table import Floats, Ints
+
+_SWEEPS, _TOLERANCE = 500, 1e-8
+
+# Sums may be reordered, so that they vectorise, but NaN keeps its meaning.
+kernel = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+
+
+@kernel
+def _factorise(matrix: Floats, size: int) -> None:
+    """Overwrite the lower triangle of the leading block with its Cholesky factor."""
+    for i in range(size):
+        for j in range(i + 1):
+            total = 0.0
+            for k in range(j):
+                total += matrix[i, k] * matrix[j, k]
+            rest = matrix[i, j] - total
+            matrix[i, j] = math.sqrt(rest) if i == j else rest / matrix[j, j]
+
+
+@kernel
+def _log_det(matrix: Floats) -> float:
+    _factorise(matrix, len(matrix))
+    total = 0.0
+    for i in range(len(matrix)):
+        total += 2 * math.log(matrix[i, i])
+    return total
+
+
+@kernel
+def _complete(covariance: Floats, neighbours: Ints, degrees: Ints) -> bool:
+    """Change the non-edges until the inverse is zero there, by regressing each vertex on its neighbours."""
+    size = len(covariance)
+    block, slopes, fitted = np.empty((size, size)), np.empty(size), np.empty(size)
+    for _ in range(_SWEEPS):
+        change = 0.0
+        for v in range(size):
+            degree = degrees[v]
+            for i in range(degree):
+                for j in range(i + 1):
+                    block[i, j] = covariance[neighbours[v, i], neighbours[v, j]]
+            _factorise(block, degree)
+            for i in range(degree):
+                total = covariance[v, neighbours[v, i]]
+                for j in range(i):
+                    total -= block[i, j] * slopes[j]
+                slopes[i] = total / block[i, i]
+            for u in range(size):
+                fitted[u] = 0.0
+            unexplained = covariance[v, v]
+            for i in range(degree - 1, -1, -1):
+                slope, w = slopes[i] / block[i, i], neighbours[v, i]
+                for j in range(i):
+                    slopes[j] -= block[i, j] * slope
+                for u in range(size):
+                    fitted[u] += slope * covariance[w, u]
+                unexplained -= slope * covariance[v, w]
+            fitted[v], moved = covariance[v, v], 0.0
+            for u in range(size):
+                moved += (fitted[u] - covariance[v, u]) ** 2
+                covariance[v, u] = covariance[u, v] = fitted[u]
+            change += moved / unexplained
+        if change < _TOLERANCE**2:
+            return True
+    return False
+
+
+@kernel
+def packed_laplace(packed: bytes, delta: float, scale: Floats) -> float:
+    """`laplace` on a subgraph, or NaN if its mode was slow to find.
+
+    With p the size of `scale`, bit a·p + b of `packed` is set if a – b is an edge, and bit a·p + a if a is a
+    vertex.
+    """
+    p = len(scale)
+    vertices, size = np.empty(p, np.int64), 0
+    for v in range(p):
+        if packed[(v * p + v) >> 3] >> ((v * p + v) & 7) & 1:
+            vertices[size] = v
+            size += 1
+    neighbours, degrees = np.empty((size, size), np.int64), np.empty(size, np.int64)
+    free, count = np.empty((size * size, 2), np.int64), 0
+    covariance, log_units = np.empty((size, size)), 0.0
+    for i in range(size):
+        a, degrees[i] = vertices[i], 0
+        for j in range(size):
+            b = vertices[j]
+            covariance[i, j] = scale[a, b] / math.sqrt(scale[a, a] * scale[b, b])
+            if packed[(a * p + b) >> 3] >> ((a * p + b) & 7) & 1:
+                if j <= i:
+                    free[count, 0], free[count, 1] = i, j
+                    count += 1
+                if j != i:
+                    neighbours[i, degrees[i]] = j
+                    degrees[i] += 1
+        log_units += (delta + degrees[i]) * math.log(scale[a, a] / (delta - 2))
+    if not _complete(covariance, neighbours, degrees):
+        return math.nan
+    isserlis = np.empty((count, count))
+    for e in range(count):
+        by_i, by_j = covariance[free[e, 0]], covariance[free[e, 1]]
+        for f in range(e + 1):
+            k, m = free[f, 0], free[f, 1]
+            isserlis[e, f] = by_i[k] * by_j[m] + by_i[m] * by_j[k]
+    peak = -(delta - 2) * (_log_det(covariance) + size)
+    width = count * math.log(2 * math.pi / (delta - 2)) + size * math.log(4) - _log_det(isserlis)
+    return (peak + width - log_units) / 2

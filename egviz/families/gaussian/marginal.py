@@ -1,0 +1,117 @@
+"""The marginal likelihood of an undirected Gaussian graph, and the Bayes factor between two."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from egviz.bits import is_clique, members
+from egviz.families.gaussian.constants import LogValue, Method, prime_constant
+from egviz.families.gaussian.gwishart import GWishart, require_undirected
+from egviz.families.gaussian.laplace import LOG_2PI
+from egviz.families.primes import prime_components
+from egviz.graphs.mixed import MixedGraph
+from egviz.scores.wishart import Wishart
+
+Part = tuple[int, tuple[int, ...]]
+"""A prime component or separator: its vertices, and every vertex's neighbours inside it."""
+
+_MAX_CACHED = 20_000
+
+
+@dataclass(frozen=True)
+class PrimeComponent:
+    """`separator` is what it shares with earlier components, and `term` its marginal less the separator's."""
+
+    nodes: tuple[str, ...]
+    separator: tuple[str, ...]
+    complete: bool
+    term: LogValue
+
+
+class GaussianMarginal:
+    """log f(D|G) = log I_G(δ + n − 1, I + U) − log I_G(δ, I) − (n − 1) p/2 log 2π, on the data of `score`.
+
+    A prime component is worked out once, so the Monte Carlo error of what two graphs share cancels.
+    """
+
+    def __init__(self, score: Wishart, method: Method = "best", seed: int = 0) -> None:
+        self.score, self.method, self.seed = score, method, seed
+        self._parts: dict[Part, LogValue] = {}
+
+    def __call__(self, graph: MixedGraph) -> LogValue:
+        """Variables that the graph leaves out are isolated."""
+        return self._total(self._exponents(graph))
+
+    def log_bayes_factor(self, g: MixedGraph, h: MixedGraph) -> LogValue:
+        """log f(D|h) − log f(D|g), from only the components in which they differ."""
+        exponents = self._exponents(h)
+        exponents.subtract(self._exponents(g))
+        return self._total(exponents)
+
+    def components(self, graph: MixedGraph) -> list[PrimeComponent]:
+        """The prime components in a perfect order. Their terms add up to the log marginal likelihood."""
+        graph = self._checked(graph)
+        return [
+            PrimeComponent(
+                graph.names(prime),
+                graph.names(separator),
+                is_clique(graph.nb, prime),
+                self._total(Counter({_part(graph, prime): 1, _part(graph, separator): -1})),
+            )
+            for prime, separator in prime_components(graph.nb, graph.everything)
+        ]
+
+    def _checked(self, graph: MixedGraph) -> MixedGraph:
+        require_undirected(graph)
+        return graph.over(self.score.names)
+
+    def _exponents(self, graph: MixedGraph) -> Counter[Part]:
+        graph = self._checked(graph)
+        exponents: Counter[Part] = Counter()
+        for prime, separator in prime_components(graph.nb, graph.everything):
+            exponents[_part(graph, prime)] += 1
+            exponents[_part(graph, separator)] -= 1
+        return exponents
+
+    def _total(self, exponents: Counter[Part]) -> LogValue:
+        total = LogValue(0.0)
+        for part, power in exponents.items():
+            if power and part[0]:
+                if (value := self._parts.get(part)) is None:
+                    if len(self._parts) >= _MAX_CACHED:
+                        self._parts.clear()
+                    value = self._parts[part] = self._marginal(*part)
+                total = total.plus(value, power)
+        return total
+
+    def _marginal(self, subset: int, nb: tuple[int, ...]) -> LogValue:
+        score = self.score
+        if self.method != "laplace" and is_clique(nb, subset):
+            return LogValue(score.log_marginal(subset))
+        # An order that the data decides gives the same draws however the columns are named or arranged.
+        vertices = list(members(subset))
+        spread = np.abs(score.scale[vertices]).sum(axis=1)
+        vertices = [vertices[k] for k in np.argsort(spread, kind="stable")]
+        law = GWishart(nb, score.delta + score.df, score.scale).on_vertices(vertices)
+        value = prime_constant(law, self.method, None, np.random.default_rng([self.seed, 1]))
+        value = value.plus(_prior_constant(law.nb, score.delta, self.method, self.seed), -1)
+        return value.plus(LogValue(-score.df * len(vertices) / 2 * LOG_2PI))
+
+
+def posterior(score: Wishart, graph: MixedGraph) -> GWishart:
+    """The posterior of the precision matrix given the graph, on the scale on which the score works."""
+    require_undirected(graph)
+    return GWishart(graph.over(score.names).nb, score.delta + score.df, score.scale)
+
+
+@lru_cache(maxsize=_MAX_CACHED)
+def _prior_constant(nb: tuple[int, ...], delta: float, method: Method, seed: int) -> LogValue:
+    return prime_constant(
+        GWishart(nb, delta, np.eye(len(nb))), method, None, np.random.default_rng([seed, 0])
+    )
+
+
+def _part(graph: MixedGraph, subset: int) -> Part:
+    return subset, tuple(row & subset if subset >> v & 1 else 0 for v, row in enumerate(graph.nb))

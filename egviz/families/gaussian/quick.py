@@ -1,0 +1,116 @@
+"""The Laplace marginal likelihood at the speed of a search, and its change when one edge is toggled."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+from egviz.bits import is_clique, members
+from egviz.families.gaussian.gwishart import MAX_PARAMETERS, GWishart
+from egviz.families.gaussian.laplace import LOG_2PI, clique_sum, complete_laplace, laplace
+from egviz.families.primes import prime_components, touched_region
+from egviz.graphs.chordal import perfect_order
+from egviz.scores.wishart import Wishart
+
+_CACHE_BYTES = 60_000_000
+
+
+class QuickMarginal:
+    """Corrected (or plain) Laplace for both constants, as the posterior's plain Laplace plus a clique sum.
+
+    The prior needs no fitting: with D = I, it and both corrections depend only on the sizes of the complete
+    subsets. A subgraph is packed into one integer, which is both its cache key and the kernel's input.
+    """
+
+    def __init__(self, score: Wishart, corrected: bool = True) -> None:
+        self.score, self.corrected = score, corrected
+        self.size = len(score.names)
+        self._delta = float(score.delta + score.df)
+        self._fits: dict[int, float] = {}
+        self._bytes = self.size**2 // 8 + 1
+        self._rest = [self._beyond_fit(size) for size in range(self.size + 1)]
+
+    def __call__(self, nb: Sequence[int]) -> float:
+        everything, total = (1 << self.size) - 1, 0.0
+        # A vertex whose neighbours are all joined comes off in closed form, and most graphs have many.
+        for v, _ in reversed(list(perfect_order(nb, everything))):
+            if is_clique(nb, around := nb[v] & everything):
+                total += self.complete(around | 1 << v) - self.complete(around)
+                everything ^= 1 << v
+        for prime, separator in prime_components(nb, everything):
+            total -= self.complete(separator)
+            if is_clique(nb, prime):
+                total += self.complete(prime)
+            else:
+                total += self.fit(self.packed(nb) & self.square(prime)) + self.beyond_fit(nb, prime)
+        return total
+
+    def complete(self, subset: int) -> float:
+        exact = self.score.log_marginal(subset)
+        return exact if self.corrected else exact + self._plain_errors[subset.bit_count()]
+
+    def beyond_fit(self, nb: Sequence[int], within: int, held: int = 0) -> float:
+        return clique_sum(nb, within, self._rest.__getitem__, held)
+
+    def packed(self, nb: Sequence[int]) -> int:
+        return sum((row | 1 << v) << v * self.size for v, row in enumerate(nb))
+
+    def square(self, subset: int) -> int:
+        """The bits of a packed graph that its subgraph on `subset` keeps."""
+        return subset * sum(1 << v * self.size for v in members(subset))
+
+    def fit(self, packed: int) -> float:
+        """The plain Laplace constant of the posterior on a packed subgraph, or -inf if it is too large."""
+        if (value := self._fits.get(packed)) is None:
+            if len(self._fits) * (self._bytes + 120) > _CACHE_BYTES:
+                self._fits.clear()
+            value = self._fits[packed] = self._fitted(packed)
+        return value
+
+    def _fitted(self, packed: int) -> float:
+        from egviz.families.gaussian.kernels import packed_laplace  # loads numba
+
+        if packed.bit_count() + self.size > 2 * MAX_PARAMETERS:
+            return -math.inf
+        value: float = packed_laplace(packed.to_bytes(self._bytes, "little"), self._delta, self.score.scale)
+        if math.isfinite(value):
+            return value
+        rows = [packed >> v * self.size & (1 << self.size) - 1 for v in range(self.size)]
+        nb = tuple(row & ~(1 << v) for v, row in enumerate(rows))
+        return laplace(
+            GWishart(nb, self._delta, self.score.scale).on_vertices([v for v, row in enumerate(rows) if row])
+        )
+
+    def _beyond_fit(self, size: int) -> float:
+        """The log marginal likelihood of a complete graph, less the posterior's plain Laplace constant."""
+        if self.corrected:
+            return self.score.size_term(size) - complete_laplace(self._delta, size)
+        return -complete_laplace(self.score.delta, size) - self.score.df * size / 2 * LOG_2PI
+
+    @cached_property
+    def _plain_errors(self) -> list[float]:
+        return [
+            rest + complete_laplace(self._delta, size) - self.score.size_term(size)
+            for size, rest in enumerate(self._rest)
+        ]
+
+    def __getstate__(self) -> dict[str, object]:
+        return {**self.__dict__, "_fits": {}}
+
+
+class EdgeChanges:
+    """What toggling each edge of one graph does to its marginal, by refitting only the touched components."""
+
+    def __init__(self, marginal: QuickMarginal, nb: Sequence[int]) -> None:
+        self._marginal, self._nb = marginal, nb
+        self._packed = marginal.packed(nb)
+        self._primes = prime_components(nb, (1 << len(nb)) - 1)
+        self._regions: dict[int, int] = {}
+
+    def __call__(self, a: int, b: int) -> float:
+        marginal, nb = self._marginal, self._nb
+        region = touched_region(self._primes, a, b)
+        if (before := self._regions.get(region)) is None:
+            before = self._regions[region] = self._packed & marginal.square(region)
+        after = before ^ (1 << a * len(nb) + b | 1 << b * len(nb) + a)
+        joining = marginal.beyond_fit(nb, nb[a] & nb[b], held=2)
+        return marginal.fit(after) - marginal.fit(before) + (-joining if nb[a] >> b & 1 else joining)

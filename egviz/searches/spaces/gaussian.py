@@ -1,0 +1,101 @@
+"""Undirected Gaussian graphs, all of them or only the decomposable ones, as a space to search."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from egviz.data.covariance import Covariance
+from egviz.data.table import Table
+from egviz.families.gaussian.marginal import GaussianMarginal
+from egviz.families.gaussian.quick import EdgeChanges, QuickMarginal
+from egviz.graphs.mixed import MixedGraph
+from egviz.graphs.text import parse_graph
+from egviz.scores.wishart import Wishart
+from egviz.searches.settings import ModelSettings
+from egviz.searches.space import Estimate, Neighbourhood
+from egviz.searches.spaces.gaussian_chains import edge_chains, sample_and_climb
+from egviz.searches.spaces.undirected import Adjacency, Toggles, UndirectedSpace
+
+if TYPE_CHECKING:
+    from egviz.searches.space import Method
+
+# Beyond this many variables, a great many graphs are within c′ of the best, and MOSS would not end.
+FEW_VARIABLES = 8
+DEFAULT_MODELS = 100_000
+
+
+def make_space(family: str, data: Table | Covariance, settings: ModelSettings) -> GaussianSpace:
+    score = Wishart(data, settings.delta, settings.edge_penalty, settings.standardise)
+    return GaussianSpace(family, score, settings)
+
+
+class GaussianSpace(UndirectedSpace[MixedGraph]):
+    """Decomposable graphs are scored exactly, others by corrected Laplace, and finalists by Monte Carlo."""
+
+    def __init__(self, family: str, score: Wishart, settings: ModelSettings) -> None:
+        super().__init__(family, score.names, score.rows, settings, chordal=family == "gaussian-decomposable")
+        self.score = score
+        self.marginal = "best" if self.chordal else settings.marginal
+        self.quick = QuickMarginal(score, corrected=self.marginal != "laplace")
+        self._accurate = GaussianMarginal(score, self.marginal)
+
+    def from_adjacency(self, nb: Adjacency) -> MixedGraph:
+        return MixedGraph(self.names, (0,) * len(nb), nb)
+
+    def adjacency(self, model: MixedGraph) -> Adjacency:
+        return model.over(self.names).nb
+
+    def graph(self, model: MixedGraph) -> MixedGraph:
+        return model
+
+    def log_marginal(self, nb: Adjacency) -> float:
+        return self.quick(nb)
+
+    def log_complete(self, subset: int) -> float:
+        return self.quick.complete(subset)
+
+    def parse(self, text: str) -> MixedGraph:
+        return self.checked(parse_graph(text))
+
+    def neighbours(self, model: MixedGraph) -> Neighbourhood[MixedGraph]:
+        return Toggles(self, model) if self.chordal else _Refits(self, model)
+
+    def approximate(self) -> bool:
+        return not self.chordal
+
+    def estimate(self, model: MixedGraph, seed: int = 0) -> Estimate:
+        if self._accurate.seed != seed:
+            self._accurate = GaussianMarginal(self.score, self.marginal, seed)
+        found = self._accurate(model)
+        return Estimate(found.value, found.standard_error)
+
+    def methods(self) -> Mapping[str, Method[MixedGraph]]:
+        return {"auto": sample_and_climb} if self._large and not self.chordal else {}
+
+    def edge_chains(self) -> Method[MixedGraph] | None:
+        return None if self.chordal or self.marginal == "laplace" else edge_chains
+
+    def defaults(self, method: str) -> Mapping[str, object]:
+        if not self._large or method in ("greedy", "mc3"):
+            return {}
+        return {"finalists": 10} if method in self.methods() else {"max_models": DEFAULT_MODELS}
+
+    @property
+    def _large(self) -> bool:
+        return len(self.free_pairs) > math.comb(FEW_VARIABLES, 2)
+
+
+class _Refits(Toggles[MixedGraph]):
+    """Where no closed form applies, only the prime components that the edge touches are fitted again."""
+
+    _space: GaussianSpace
+
+    @cached_property
+    def _changes(self) -> EdgeChanges:
+        return EdgeChanges(self._space.quick, self._nb)
+
+    def refit(self, a: int, b: int) -> float:
+        return self._changes(a, b)
