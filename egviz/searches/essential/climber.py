@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from egviz.bits import members, union
+from egviz.bits import mask_of, members
 from egviz.graphs.mixed import MixedGraph
-from egviz.searches.essential.editable import Editable
+from egviz.searches.essential.editable import Editable, parent_sets
+from egviz.searches.essential.gains import Toggles
 from egviz.searches.essential.operators import (
     DELETE,
     INSERT,
     TURN,
     Operator,
-    tried_parent_sets,
+    deletions,
+    insertions,
     turn_obstacle,
     turns,
 )
@@ -25,6 +26,9 @@ from egviz.searches.ledger import Ledger
 
 if TYPE_CHECKING:
     from egviz.searches.essential.space import EssentialSpace
+
+# A vertex in a clique of k has 2^(k - 1) parent sets.
+MAX_PARENT_SETS = 1024
 
 
 class Climber:
@@ -41,18 +45,18 @@ class Climber:
         self._best: list[dict[int, Operator]] = [{}, {}, {}]
         self._stale = [self.everything] * 3
         # For a vertex where a path blocked a better operator: a set of vertices that holds the path.
-        self._obstacles: list[dict[int, int]] = [{}, {}, {}]
+        self._obstacles = [[0] * len(start.nodes) for _ in range(3)]
+        self._families: list[list[Toggles]] = [[]] * len(start.nodes)
         self._unspent = 0
-        self._allowance = int(0.02 / (self.gains.marginals.subset_cost + 1e-5))
+        self._allowance = int(0.1 / (2 * self.gains.marginals.subset_cost))
         self.record()
         ledger.spend(1)
         self.rank = self._ranks()
 
     def fork(self) -> Climber:
         """An independent copy."""
-        self.spend()
         twin = copy.copy(self)
-        twin.state, twin._stale = self.state.copy(), self._stale.copy()
+        twin.state, twin._stale, twin._families = self.state.copy(), self._stale.copy(), self._families.copy()
         twin._best = [best.copy() for best in self._best]
         twin._obstacles = [obstacles.copy() for obstacles in self._obstacles]
         return twin
@@ -66,7 +70,7 @@ class Climber:
 
     def spend(self) -> None:
         models, self._unspent = self._unspent, 0
-        self.ledger.spend(models)
+        self.ledger.spend(int(min(models, self.ledger.remaining)))
 
     def best(self, kind: int) -> Operator | None:
         """The operator of this kind that gains most, if any gains."""
@@ -87,21 +91,44 @@ class Climber:
         """Unless `thorough`, overlook the distant operators that this one unblocks."""
         state, fingerprints = self.state, self.space.fingerprints
         gain, _, kind, x, y, parents, others = operator
-        before = state.forward.copy()
+        old_pa, old_forward = state.pa.copy(), state.forward.copy()
         changed = operator.apply(state)
         self.log_score += gain
         self.key = fingerprints.after_toggle(self.key, x, y, parents)
         if kind == TURN:
             self.key = fingerprints.after_toggle(self.key, y, x, others | 1 << y)
-        self.reconsider(changed | state.nb[x] & state.nb[y])
-        self._stale[TURN] |= union(state.pa, changed) | union(state.nb, changed)
-        if self.rules:
-            thorough, cut = True, changed
-        else:
-            cut = sum(1 << v for v in members(changed) if before[v] & ~state.forward[v])
+        # Where the edge joins two of a vertex's line neighbours, it changes that vertex's parent sets.
+        changed |= state.nb[x] & state.nb[y]
+        self.reconsider(changed)
+        cut = changed if self.rules else 0
+        for v in members(changed):
+            self._families[v] = []
+            if old_pa[v] != state.pa[v]:
+                self._stale[TURN] |= state.pa[v]
+            if old_forward[v] & ~state.forward[v]:
+                cut |= 1 << v
         if thorough and cut:
             for other, obstacles in enumerate(self._obstacles):
-                self._stale[other] |= sum(1 << v for v, path in obstacles.items() if path & cut)
+                self._stale[other] |= mask_of(v for v, path in enumerate(obstacles) if path & cut)
+
+    def force_removal(self, a: int, b: int) -> None:
+        """Remove the edge between a and b whatever it costs, if the knowledge permits. A line is a → b."""
+        x, y = (b, a) if self.state.pa[a] >> b & 1 else (a, b)
+        self._force(DELETE, x, y, self.state.pa[y] | 1 << x)
+
+    def force_arrow(self, x: int, y: int) -> None:
+        """Add x → y whatever it costs, if that makes no cycle and the knowledge permits."""
+        state = self.state
+        if not (state.adj[y] | state.below(y, state.pa[y])) >> x & 1:
+            self._force(INSERT, x, y, state.pa[y])
+
+    def _force(self, kind: int, x: int, y: int, parents: int) -> None:
+        operator = Operator(self.gains.toggles(y, parents).gains.item(x), 0, kind, x, y, parents)
+        if self.permits(operator):
+            self.apply(operator, thorough=False)
+
+    def in_order(self, vertices: int) -> list[int]:
+        return sorted(members(vertices), key=self.rank.__getitem__)
 
     def reconsider(self, vertices: int) -> None:
         self._stale = [stale | vertices for stale in self._stale]
@@ -113,63 +140,43 @@ class Climber:
         return self.rules.allow(trial.pa, trial.nb, operator.apply(trial))
 
     def _refresh(self, kind: int, y: int) -> None:
-        self._obstacles[kind].pop(y, None)
-        best = None
-        for parents in tried_parent_sets(self.state, y):
-            floor = best.gain if best else self.gains.least
-            for operator in self._candidates(kind, y, parents, floor):
-                if best and operator < best:
-                    break
-                if self.permits(operator):
-                    best = operator
-                    break
-                self._obstructed(kind, y, self.everything)
+        state, rank, families = self.state, self.rank, self._families[y] or self._score_families(y)
+        free, obstacle = ~self.barred.get(y, 0), 0
+        if self.rules and kind != DELETE:
+            free &= self.rules.may[y]
+            families = [family for family in families if family.parents.bit_count() < self.rules.max_parents]
+        if kind == INSERT:
+            found, obstacle = insertions(state, y, families, free)
+        else:
+            found = (
+                deletions(families, free) if kind == DELETE else turns(state, y, families, free, self.gains)
+            )
+        self._best[kind].pop(y, None)
+        while found:
+            found.sort()
+            gain, x, parents, others = best = found[-1]
+            if len(found) > 1 and found[-2][0] == gain:
+                gain, x, parents, others = best = max(found, key=lambda other: (other[0], rank[other[1]]))
+            operator = Operator(gain, rank[y] * len(rank) + rank[x], kind, x, y, parents, others)
+            if kind == TURN and (path := turn_obstacle(state, x, y, parents)):
+                obstacle |= path
+            elif self.permits(operator):
+                self._best[kind][y] = operator
+                break
+            else:
+                obstacle = self.everything
+            found.remove(best)
+        self._obstacles[kind][y] = obstacle
+
+    def _score_families(self, y: int) -> list[Toggles]:
+        families = []
+        for parents in parent_sets(self.state.pa, self.state.nb, y, MAX_PARENT_SETS):
+            families.append(self.gains.toggles(y, parents))
+            self._unspent += len(self.rank) - 1
             if self._unspent > self._allowance:
                 self.spend()
-        if best:
-            self._best[kind][y] = best
-        else:
-            self._best[kind].pop(y, None)
-
-    def _candidates(self, kind: int, y: int, parents: int, floor: float) -> Iterator[Operator]:
-        """The valid operators that gain at least `floor`, best first."""
-        state, rank, rules = self.state, self.rank, self.rules
-        gains, improving = self.gains.toggles(y, parents)
-        free = ~self.barred.get(y, 0)
-        if rules and kind != DELETE:
-            free &= rules.may[y] if parents.bit_count() < rules.max_parents else 0
-        tie = rank[y] * len(rank)
-        if kind == TURN:
-            found = []
-            for x, others in turns(state, y, parents):
-                self._unspent += 1
-                gain = gains.item(x) + self.gains.toggles(x, others | 1 << y).gains.item(y)
-                if gain >= floor and free >> x & 1:
-                    found.append(Operator(gain, tie + rank[x], TURN, x, y, parents, others))
-            for operator in sorted(found, reverse=True):
-                if obstacle := turn_obstacle(state, operator.x, y, parents):
-                    self._obstructed(kind, y, obstacle)
-                else:
-                    yield operator
-            return
-        if kind == DELETE:
-            self._unspent += parents.bit_count()
-            xs = improving & free & parents
-        else:
-            self._unspent += len(rank) - 1 - state.adj[y].bit_count()
-            xs = improving & free & ~state.adj[y]
-            if xs and xs & (below := state.below(y, parents)):
-                self._obstructed(kind, y, below)
-                xs &= ~below
-        while xs:
-            gain, _, x = max([(gains.item(x), rank[x], x) for x in members(xs)])
-            if gain < floor:
-                return
-            yield Operator(gain, tie + rank[x], kind, x, y, parents)
-            xs ^= 1 << x
-
-    def _obstructed(self, kind: int, y: int, vertices: int) -> None:
-        self._obstacles[kind][y] = self._obstacles[kind].get(y, 0) | vertices
+        self._families[y] = families
+        return families
 
     def _ranks(self) -> list[int]:
         """An order of the variables, for breaking ties, that comes from the data and not from its columns."""

@@ -50,7 +50,7 @@ class Optimum:
 
     def _tick(self, subsets: int, fraction: float) -> None:
         self._ledger.fraction = fraction
-        self._ledger.spend(subsets)
+        self._ledger.spend(int(min(subsets, self._ledger.remaining)))
 
     def _best_parents(self, v: int) -> Floats:
         """For each set, the best score of v with parents inside it."""

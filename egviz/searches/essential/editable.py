@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from egviz.bits import lowest, members, reach, union
 from egviz.graphs.chordal import perfect_order
 from egviz.graphs.mixed import MixedGraph
-from egviz.moves.boundary import complete_subsets
 
 
 def some_dag(graph: MixedGraph) -> list[int]:
@@ -18,9 +17,14 @@ def some_dag(graph: MixedGraph) -> list[int]:
     return parents
 
 
-def parent_sets(pa: Sequence[int], nb: Sequence[int], y: int) -> Iterator[int]:
-    """The parents of y in every DAG of the class: pa(y) and a complete set of its line neighbours."""
-    return (pa[y] | clique for clique in complete_subsets(nb, nb[y]))
+def parent_sets(pa: Sequence[int], nb: Sequence[int], y: int, most: int) -> list[int]:
+    """The parents of y in the DAGs of the class, at most `most`: pa(y) and a complete set of neighbours."""
+    sets = [pa[y]]
+    for v in members(nb[y]):
+        # Those that lie among v's neighbours can take v too.
+        outside = nb[y] & ~nb[v]
+        sets += [parents | 1 << v for parents in sets if not parents & outside][: most - len(sets)]
+    return sets
 
 
 class Editable:

@@ -13,6 +13,7 @@ from egviz.searches.essential.marginals import Marginals
 class Toggles(NamedTuple):
     """For one vertex and parent set: the gain from toggling each variable, and those that gain."""
 
+    parents: int
     gains: Floats
     improving: int
 
@@ -37,7 +38,7 @@ class Gains:
             if self.penalty:
                 gains[list(members(parents))] += 2 * self.penalty
             improving = np.packbits(gains > self.least, bitorder="little").tobytes()
-            found = self._toggles[y, parents] = Toggles(gains, int.from_bytes(improving, "little"))
+            found = self._toggles[y, parents] = Toggles(parents, gains, int.from_bytes(improving, "little"))
         return found
 
     def of_statement(self, a: int, b: int, given: int) -> float:

@@ -5,7 +5,6 @@ Chickering's Insert and Delete: x may be added unless a semi-directed path that 
 """
 
 from dataclasses import replace
-from itertools import islice
 
 from egviz.bits import mask_of, members, reach
 from egviz.errors import EgvizError
@@ -16,19 +15,23 @@ Group = tuple[int, int, int]
 MAX_GROUPS = 50_000
 
 
+class CliquesTooLarge(EgvizError):
+    """A complete component of k vertices has k 2^(k - 1) groups."""
+
+
 def toggle_groups(state: Editable) -> list[Group]:
     pa, nb, everything = state.pa, state.nb, (1 << len(state.pa)) - 1
-    families = ((y, parents) for y in range(len(pa)) for parents in parent_sets(pa, nb, y))
-    groups = []
-    for y, parents in islice(families, MAX_GROUPS):
-        # Of the two ends that could remove a line, the later one does.
-        removable = pa[y] | parents & (1 << y) - 1
-        groups.append((y, parents, removable | everything & ~(state.adj[y] | state.below(y, parents))))
-    if next(families, None):
-        raise EgvizError(
-            "A graph's cliques are too large to list its inclusion boundary. "
-            "Set a cap on parents, or leave out columns that repeat others."
-        )
+    groups: list[Group] = []
+    for y, adjacent in enumerate(state.adj):
+        for parents in parent_sets(pa, nb, y, MAX_GROUPS):
+            # Of the two ends that could remove a line, the later one does.
+            removable = pa[y] | parents & (1 << y) - 1
+            groups.append((y, parents, removable | everything & ~(adjacent | state.below(y, parents))))
+        if len(groups) >= MAX_GROUPS:
+            raise CliquesTooLarge(
+                "A graph's cliques are too large to list its inclusion boundary. "
+                "Set a cap on parents, or leave out columns that repeat others."
+            )
     return groups
 
 

@@ -1,13 +1,99 @@
-"""Leaving a local optimum: damage the graph around one vertex, climb again, and keep any improvement."""
+"""Leaving a local optimum: damage the graph at one vertex, climb again, and keep any improvement.
 
-from collections.abc import Callable
+Climbing again tries to delete, then to turn, and only then to insert, as in Nazaret and Blei's (2024) XGES.
+Inserting first would mostly rebuild what the kick removed.
+"""
+
+import math
 
 import numpy as np
 
-from egviz.bits import members
+from egviz.bits import mask_of, members
 from egviz.searches.essential.climber import Climber
-from egviz.searches.essential.operators import DELETE, INSERT, TURN, Operator
+from egviz.searches.essential.operators import DELETE, INSERT, TURN
 
 
-def kick_and_climb(climber: Climber, rng: np.random.Generator) -> None:
-    pass
+def _isolate(climber: Climber, v: int, pick: float) -> None:
+    """Remove every edge at v."""
+    for u in climber.in_order(climber.state.adj[v]):
+        climber.force_removal(u, v)
+
+
+def _flip(climber: Climber, v: int, pick: float) -> None:
+    """Turn one edge at v around, and hold it so."""
+    adjacent = climber.in_order(climber.state.adj[v])
+    u = adjacent[int(pick * len(adjacent))]
+    tail, head = (v, u) if climber.state.pa[u] >> v & 1 else (u, v)
+    climber.force_removal(tail, head)
+    climber.force_arrow(head, tail)
+    climber.barred = {u: 1 << v, v: 1 << u}
+
+
+def _orphan(climber: Climber, v: int, pick: float) -> None:
+    """Take away all that could be parents of v, and allow it none."""
+    for u in climber.in_order(climber.state.pa[v] | climber.state.nb[v]):
+        climber.force_removal(u, v)
+    climber.barred = {v: climber.everything}
+
+
+def _disown(climber: Climber, v: int, pick: float) -> None:
+    """Take away all that could be children of v, and keep v from pointing to them again."""
+    children = climber.in_order(climber.state.forward[v])
+    for u in children:
+        climber.force_removal(v, u)
+    climber.barred = dict.fromkeys(children, 1 << v)
+
+
+KICKS = (_isolate, _flip, _disown, _orphan)
+"""The cheapest first."""
+
+
+def kick_and_climb(climber: Climber, rng: np.random.Generator, patience: float = math.inf) -> None:
+    """Try each kick at each vertex, and again wherever the graph has changed since.
+
+    It gives up sooner if `patience` kicks in a row bring nothing.
+    """
+    ledger, visited, failures = climber.ledger, {climber.key}, 0
+    ledger.stage = "Perturbing the graph and climbing again"
+    waiting = [climber.everything] * len(KICKS)
+    while any(waiting) and failures < patience:
+        ledger.fraction = 1 - sum(vertices.bit_count() for vertices in waiting) / len(KICKS) / len(
+            climber.rank
+        )
+        kind = next(k for k, vertices in enumerate(waiting) if vertices)
+        untried = climber.in_order(waiting[kind])
+        v = untried[int(rng.random() * len(untried))]
+        waiting[kind] ^= 1 << v
+        if not climber.state.adj[v]:
+            continue
+        trial = climber.fork()
+        KICKS[kind](trial, v, rng.random())
+        if trial.barred:
+            _climb(trial, {climber.key})
+            trial.reconsider(mask_of(trial.barred))
+            trial.barred = {}
+        _climb(trial, visited)
+        trial.record()
+        failures += 1
+        if trial.log_score > climber.log_score + climber.gains.least:
+            trial.reconsider(trial.everything)
+            _climb(trial, set(), thorough=True)
+            trial.record()
+            visited.add(trial.key)
+            old, new = climber.state, trial.state
+            changed = (
+                u for u in members(trial.everything) if (old.pa[u], old.adj[u]) != (new.pa[u], new.adj[u])
+            )
+            again = mask_of(changed)
+            climber, waiting, failures = trial, [vertices | again for vertices in waiting], 0
+
+
+def _climb(climber: Climber, visited: set[int], thorough: bool = False) -> None:
+    """Climb to a local optimum, or to a class from which an earlier climb has shown the way."""
+    while climber.key not in visited:
+        visited.add(climber.key)
+        operator = climber.best(DELETE) or climber.best(TURN) or climber.best(INSERT)
+        climber.spend()
+        if operator is None:
+            return
+        climber.apply(operator, thorough)

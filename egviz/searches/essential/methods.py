@@ -74,9 +74,9 @@ def auto_method(
 def _enumerate(space: EssentialSpace, ledger: Ledger[MixedGraph]) -> None:
     ledger.stage = "Scoring every essential graph"
     posterior = Posterior(space, ledger.spend)
+    ledger.spend(int(min(len(posterior.log_scores), ledger.remaining)))
     ledger.keep_batch(posterior.log_scores, lambda i: space.key(posterior.graph(i)), posterior.graph)
     ledger.proven, ledger.log_evidence = True, posterior.log_evidence
-    ledger.spend(len(posterior.log_scores))
 
 
 def _optimise(space: EssentialSpace, ledger: Ledger[MixedGraph], options: SearchOptions) -> None:

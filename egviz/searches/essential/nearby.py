@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from egviz.graphs.mixed import MixedGraph
+from egviz.searches.essential.groups import CliquesTooLarge
 from egviz.searches.essential.neighbours import Boundary
 from egviz.searches.ledger import Ledger
 
@@ -24,4 +26,5 @@ def explore_near_best(space: EssentialSpace, ledger: Ledger[MixedGraph], c: floa
         if kept is None or kept.log_score < ledger.best_score + 2 * math.log(c):
             return
         explored.add(kept.key)
-        ledger.scan(Boundary(space, kept.model))
+        with suppress(CliquesTooLarge):  # the best model stands without its runners-up
+            ledger.scan(Boundary(space, kept.model))

@@ -5,17 +5,16 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import accumulate, islice
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from egviz.bits import mask_of, members
+from egviz.bits import mask_of
 from egviz.data.table import Floats
-from egviz.errors import EgvizError
 from egviz.graphs.mixed import MixedGraph
 from egviz.moves.perlman import each_perlman_move
-from egviz.searches.essential.editable import Editable, parent_sets
+from egviz.searches.essential.editable import Editable
 from egviz.searches.essential.groups import allowed, distinct, toggle_groups
 from egviz.searches.space import Neighbourhood
 

@@ -1,15 +1,15 @@
-"""The best Insert, Delete (Chickering, 2002) or Turn (Hauser and Bühlmann, 2012) at one vertex."""
+"""The operators of GES at one vertex: Insert and Delete (Chickering, 2002), Turn (Hauser and Bühlmann, 2012)."""
 
-from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple
 
 from egviz.bits import members, reach
-from egviz.searches.essential.editable import Editable, parent_sets
+from egviz.searches.essential.editable import Editable
+from egviz.searches.essential.gains import Gains, Toggles
 
 INSERT, DELETE, TURN = range(3)
-# A vertex in a clique of k has 2^(k - 1) parent sets.
-MAX_PARENT_SETS = 1024
+
+Candidate = tuple[float, int, int, int]
+"""The gain, x, parents and others of an Operator whose kind and y are known."""
 
 
 class Operator(NamedTuple):
@@ -27,18 +27,46 @@ class Operator(NamedTuple):
         return (state.turn if self.kind == TURN else state.toggle)(self.x, self.y, self.parents)
 
 
-def tried_parent_sets(state: Editable, y: int) -> Iterator[int]:
-    return islice(parent_sets(state.pa, state.nb, y), MAX_PARENT_SETS)
+def insertions(state: Editable, y: int, families: list[Toggles], free: int) -> tuple[list[Candidate], int]:
+    """The insertions from `free` that gain, and vertices that hold the paths by which others are blocked."""
+    found, obstacle = [], 0
+    free &= ~state.adj[y]
+    for parents, gains, improving in families:
+        if xs := improving & free:
+            below = state.below(y, parents)
+            if xs & below:
+                obstacle |= below
+                xs &= ~below
+            if xs:
+                found += [(gains.item(x), x, parents, 0) for x in members(xs)]
+    return found, obstacle
 
 
-def turns(state: Editable, y: int, parents: int) -> Iterator[tuple[int, int]]:
-    """Each child x of y, with its other parents, whose arrow leaves the class when it is turned around."""
-    pa, nb = state.pa, state.nb
-    for x in members(state.forward[y] & ~parents):
-        if not nb[y] >> x & 1:
-            yield x, pa[x] ^ 1 << y
-        elif parents & nb[y] & ~nb[x]:
-            yield x, pa[x] | parents & nb[x]
+def deletions(families: list[Toggles], free: int) -> list[Candidate]:
+    """The deletions that gain. None can be blocked."""
+    found = []
+    for parents, gains, improving in families:
+        if xs := improving & free & parents:
+            found += [(gains.item(x), x, parents, 0) for x in members(xs)]
+    return found
+
+
+def turns(state: Editable, y: int, families: list[Toggles], free: int, scores: Gains) -> list[Candidate]:
+    """The turns of y → x that gain, whether or not they are blocked."""
+    pa, nb, found = state.pa, state.nb, []
+    for x in members(state.forward[y] & free):
+        line, known, loss = nb[y] >> x & 1, -1, 0.0
+        # Turning a line leaves the class only if it makes an immorality with a parent of y.
+        needed = nb[y] & ~nb[x] & ~(1 << x)
+        for parents, gains, _ in families:
+            if line and (parents >> x & 1 or not parents & needed):
+                continue
+            others = pa[x] | parents & nb[x] if line else pa[x] ^ 1 << y
+            if others != known:
+                known, loss = others, scores.toggles(x, others | 1 << y).gains.item(y)
+            if (gain := gains.item(x) + loss) > scores.least:
+                found.append((gain, x, parents, others))
+    return found
 
 
 def turn_obstacle(state: Editable, x: int, y: int, parents: int) -> int:
