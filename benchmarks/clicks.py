@@ -17,7 +17,8 @@ TIMED_CLICK = """([selector, expected]) => new Promise((done) => {
   document.querySelector(selector).click();
   const look = () => {
     const evidence = document.querySelector('.st-key-evidence').textContent;
-    if (new RegExp(expected).test(evidence) && evidence.includes('Classical test')) done(performance.now() - start);
+    if (new RegExp(expected).test(evidence) && evidence.includes('Classical test'))
+      done(performance.now() - start);
     else requestAnimationFrame(look);
   };
   look();

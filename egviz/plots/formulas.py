@@ -1,6 +1,7 @@
 """The paper's formulas for given graphs, as LaTeX that KaTeX also reads, and as plain text."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from string import ascii_letters
 
 from egviz.graphs.cliques import chain_components
 from egviz.graphs.mixed import MixedGraph
@@ -63,10 +64,11 @@ def factorisation_latex(graph: MixedGraph) -> str:
     return _product(map(factor_latex, factors(graph)))
 
 
-def uncancelled_latex(step: Comparison, most: int = 8) -> str:
-    """The ratio of both factorisations. Past `most` factors, those they share are written as dots."""
+def uncancelled_latex(step: Comparison, room: int = 80) -> str:
+    """The ratio of both factorisations. If it is over `room` characters wide, shared factors become dots."""
     above, below = factors(step.h), factors(step.g)
-    shared = set(above) & set(below) if max(len(above), len(below)) > most else set()
+    width = max(sum(3 + len(",".join(new + given)) for new, given in side) for side in (above, below))
+    shared = set(above) & set(below) if width > room else set()
     top, bottom = (
         _product([factor_latex(f) for f in side if f not in shared] + [r"\cdots"] * bool(shared))
         for side in (above, below)
@@ -82,6 +84,23 @@ def cancelled_latex(step: Comparison, in_full: bool = False) -> str:
         for side in _sides(step.exponents, step.g.nodes)
     )
     return rf"\frac{{{top}}}{{{bottom}}}" if step.exponents else "1"
+
+
+def abbreviated(step: Comparison, room: int = 30) -> tuple[Comparison, dict[str, str]]:
+    """If its formula is over `room` characters wide, the step with letters for long names, and their key."""
+    widths = [
+        sum(len(name) + 1 for names, _ in side for name in names)
+        for side in _sides(step.exponents, step.g.nodes)
+    ]
+    above, below = set(factors(step.g)), set(factors(step.h))
+    used = {name for new, given in above ^ below for name in new + given}
+    letters = (letter for letter in ascii_letters if letter not in step.g.nodes and letter != "f")
+    short = dict(
+        zip([name for name in step.g.nodes if name in used and len(name) > 2], letters, strict=False)
+    )
+    if max(widths) <= room or not short:
+        return step, {}
+    return Comparison(step.g.renamed(short), step.h.renamed(short)), {v: k for k, v in short.items()}
 
 
 def cancelled_text(step: Comparison) -> str:

@@ -10,6 +10,7 @@ from egviz.bits import members, union
 from egviz.data.table import Floats
 from egviz.graphs.components import ordered_components
 from egviz.graphs.mixed import MixedGraph, Positions
+from egviz.plots.geometry import RADIUS, half_width
 
 SPACING = 120.0
 _DROP = 0.6  # the least fall of an arrow, in edge lengths
@@ -22,10 +23,24 @@ def layout(graph: MixedGraph) -> Positions:
     points = _unit_layout(graph.nodes, graph.pa, graph.nb)
     # Long names need more room across than down.
     across = max(SPACING, 10.0 * min(max(map(len, graph.nodes), default=0), 24) + 55)
-    return {
-        name: (round(x * across), round(y * SPACING))
-        for name, (x, y) in zip(graph.nodes, points, strict=True)
-    }
+    scaled = np.array(points).reshape(-1, 2) * (across, SPACING)
+    if len(points) <= _LARGEST_RELAXED:
+        _part_sideways(scaled, np.array([half_width(name) for name in graph.nodes]))
+    return {name: (round(x), round(y)) for name, (x, y) in zip(graph.nodes, scaled.tolist(), strict=True)}
+
+
+def _part_sideways(points: Floats, half_widths: Floats) -> None:
+    """Push apart, in place, names that overlap. Heights stay, so arrows still point down."""
+    level = np.abs(points[:, 1, None] - points[:, 1]) < 2.5 * RADIUS
+    np.fill_diagonal(level, False)
+    rank = np.argsort(np.argsort(points[:, 0]))
+    side = np.sign(rank[:, None] - rank) * level
+    for _ in range(40):
+        overlap = half_widths[:, None] + half_widths + RADIUS - side * (points[:, 0, None] - points[:, 0])
+        push = (side * np.maximum(overlap, 0)).sum(axis=1) / 2
+        if not push.any():
+            break
+        points[:, 0] += push
 
 
 def placed(graph: MixedGraph, known: Positions) -> Positions:

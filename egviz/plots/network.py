@@ -59,7 +59,7 @@ def network_data(
             "arrows": {"to": {"enabled": edge.directed, "scaleFactor": 0.9}},
             "label": label,
             "smooth": bool(bent[k])
-            and {"type": "curvedCW" if bent[k] > 0 else "curvedCCW", "roundness": ROUNDNESS},
+            and {"enabled": True, "type": "curvedCW" if bent[k] > 0 else "curvedCCW", "roundness": ROUNDNESS},
             **(
                 {"color": stroke.colour, "width": stroke.width, "dashes": list(stroke.dashes) or False}
                 if stroke

@@ -4,7 +4,7 @@ import streamlit as st
 
 from egviz.graphs.separation import Independence
 from egviz.plots.evidence import prior_size_figure, strata_caption, strata_figure
-from egviz.plots.formulas import cancelled_latex, uncancelled_latex
+from egviz.plots.formulas import abbreviated, cancelled_latex, uncancelled_latex
 from egviz.plots.residuals import residual_caption, residual_figure
 from egviz.scores.bdeu import BDeu
 from egviz.scores.comparison import Comparison
@@ -14,7 +14,7 @@ from egviz.ui.session import desk
 from egviz.ui.widgets import chart, counted, evidence_scale, number, plain, say, strong, term
 
 _MOST_STATEMENTS = 4
-_MOST_FACTORS = 24
+_MOST_FACTORS = 12
 
 
 def verdict(log_bayes_factor: float, subject: str = "this step", how: str = "exact") -> None:
@@ -29,7 +29,7 @@ def verdict(log_bayes_factor: float, subject: str = "this step", how: str = "exa
         term("Bayes factor"),
         " ",
         strong(number(log_bayes_factor, signed=True)),
-        f" ({how}): it makes the data {odds(log_bayes_factor)}× {'more' if favoured else 'less'} likely.",
+        f" ({how}): the data become {odds(log_bayes_factor)} times {'likelier' if favoured else 'less likely'}.",
     )
     evidence_scale(log_bayes_factor, "against", "for")
 
@@ -48,15 +48,7 @@ def step_evidence(step: Comparison, key: str = "evidence") -> None:
         )
         return
     statements(step)
-    with st.container(key="formula"):
-        before, after = uncancelled_latex(step, 5), cancelled_latex(step)
-        st.latex(rf"\begin{{aligned}}\text{{BF}} &= {before} \\[6pt] &= {after}\end{{aligned}}")
-    say(
-        "Before and after cancelling. ",
-        term("f", "f(…)"),
-        " is the marginal likelihood of those columns.",
-        style="note",
-    )
+    _formula(step)
     if step.score and step.tests:
         _plots(step, key)
 
@@ -80,6 +72,21 @@ def statements(step: Comparison) -> None:
 
 def _verb(test: Independence) -> str:
     return "asserts" if test.asserted else "drops"
+
+
+def _formula(step: Comparison) -> None:
+    room = 24 if desk().projector else 34
+    short, key = abbreviated(step, room)
+    before, after = uncancelled_latex(short, room), cancelled_latex(short)
+    st.latex(rf"\begin{{aligned}}\text{{BF}} &= {before} \\[6pt] &= {after}\end{{aligned}}")
+    meanings = ", ".join(f"{letter} = {name}" for letter, name in key.items())
+    say(
+        "Before and after cancelling. ",
+        term("f", "f(…)"),
+        " is the marginal likelihood of those columns.",
+        f" Here {meanings}." if key else "",
+        style="note",
+    )
 
 
 def _plots(step: Comparison, key: str) -> None:

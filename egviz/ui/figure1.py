@@ -5,7 +5,7 @@ import streamlit as st
 from egviz.graphs.cliques import chain_components
 from egviz.graphs.figure1 import FIGURE_1, FIGURE_1_POSITIONS
 from egviz.plots.formulas import cancelled_latex, factor_latex, factors
-from egviz.plots.marks import PLAIN, differences
+from egviz.plots.marks import differences
 from egviz.scores.comparison import Comparison, compare
 from egviz.scores.strength import strength
 from egviz.ui.data_bar import projector_toggle
@@ -15,6 +15,7 @@ from egviz.ui.widgets import Html, counted, number, picture, say, strong, term
 from egviz.workspace.dataset import Dataset, Simulation, load
 from egviz.workspace.history import Step
 
+_NO_BREAK = "\u00a0"
 _SIZES = (10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000)
 
 
@@ -49,7 +50,7 @@ def page() -> None:
             ". Each tests another independence.",
         )
     for column, (name, step) in zip(st.columns(4, border=True, gap="xsmall"), steps.items(), strict=True):
-        with column.container(gap="xsmall", key=f"figure-{name}"):
+        with column.container(gap="xsmall", height="stretch", key=f"figure-{name}"):
             _column(name, step, name == winner, dataset)
 
 
@@ -66,35 +67,28 @@ def _column(name: str, step: Comparison, best: bool, dataset: Dataset) -> None:
                     .push(Step(graph, f"Figure 1's {name}"))
                 ),
             )
-    picture(graph, FIGURE_1_POSITIONS, differences(step.g, graph) if step.tests else PLAIN, height=165)
-    listed = " ".join("{" + ",".join(tau.nodes) + "}" for tau in components)
-    say(term("chain component", counted(len(components), "component")), f": {listed}", style="note")
-    say(term("f", "Factorisation (24)"), style="note")
-    st.markdown(" ".join(f"${factor_latex(factor)}$" for factor in factors(graph)))
+    picture(graph, FIGURE_1_POSITIONS, differences(step.g, graph), height=150)
     assert step.score and step.log_bayes_factor is not None
     if step.tests:
-        say(term("Bayes factor"), " against G, which tests ", Html(f"<b>{term('⫫', str(step.tests[0]))}</b>"))
-        st.latex(cancelled_latex(step, in_full=True))
         side = "for" if step.log_bayes_factor >= 0 else "against"
-        weight = strong(number(step.log_bayes_factor, signed=True))
-        say(
-            strong(f"{strength(step.log_bayes_factor).capitalize()} evidence {side} {name}"),
-            ": log BF ",
-            weight,
-        )
+        verdict = f"{strength(step.log_bayes_factor).capitalize()} evidence {side} "
+        say(strong(verdict), Html(f"<b>{term('⫫', str(step.tests[0]).replace(' ', _NO_BREAK))}</b>"))
+        say("Log ", term("Bayes factor"), " against G: ", strong(number(step.log_bayes_factor, signed=True)))
+        st.latex(cancelled_latex(step, in_full=True))
         say(term("classical test", str(step.classical_test)), style="note")
     else:
+        say("Log ", term("marginal likelihood"), " ", strong(number(step.score(graph))))
         say(
-            "The others are weighed against G. Its log ",
-            term("marginal likelihood"),
-            " is ",
-            strong(number(step.score(graph))),
-            ".",
-        )
-        say(
-            "None of the three is one of Perlman's moves: deleting b – c alone leaves a cycle with no chord. "
-            "They are neighbours in the ",
+            "The other three are weighed against G. They are its neighbours in the ",
             term("inclusion boundary"),
             ".",
-            style="note",
         )
+        say(
+            "None is one of Perlman's moves: deleting b – c alone leaves a cycle with no chord.", style="note"
+        )
+    with st.container(height="stretch", vertical_alignment="bottom", gap="xxsmall"):
+        listed = " ".join("{" + ",".join(tau.nodes) + "}" for tau in components)
+        say(term("chain component", counted(len(components), "component")), f": {listed}", style="note")
+        say(term("f", "Factorisation (24)"), style="note")
+        # Braces keep a line from breaking inside a factor.
+        st.markdown(" ".join(f"${{{factor_latex(factor)}}}$" for factor in factors(graph)))

@@ -121,9 +121,7 @@ GLOSSARY = {
         "(observed − fitted) / √fitted. Where fitted counts are not small, about 1 in 20 or fewer lie "
         "beyond ±2 under a model that fits."
     ),
-    "M(c)": (
-        "Occam's window: the models that are at least c times as probable as the best one."
-    ),
+    "M(c)": ("Occam's window: the models that are at least c times as probable as the best one."),
     "term inclusion": (
         "The share of the posterior probability in M(c) that belongs to models with the term. Models "
         "outside the window are ignored, so values near 0 and 1 are overstated."

@@ -10,7 +10,7 @@ from egviz.ui.widgets import say, term
 _TERMS = {1: "semi-directed cycle", 2: "chordal", 3: "flag", 4: "strongly protected"}
 
 
-def checklist(found: Sequence[Violation]) -> None:
+def checklist(found: Sequence[Violation], explain: bool = True) -> None:
     """The four conditions, and a sentence on the first violation, whose witness the caller lights up."""
     broken = {violation.condition for violation in found}
     items = "".join(
@@ -18,5 +18,5 @@ def checklist(found: Sequence[Violation]) -> None:
         for k, name in CONDITIONS.items()
     )
     st.html(f'<ul class="eg-checks" aria-label="The four conditions of Theorem 1">{items}</ul>')
-    if found:
+    if found and explain:
         say(str(found[0]), f" ({len(found) - 1} more to fix.)" if len(found) > 1 else "", style="witness")

@@ -50,7 +50,7 @@ def test_drawing_an_invalid_graph_and_repairing_it(visitor):
     app = visitor()
     app.draw("Line", "a", "e")
     app.shows("✗ Chordal components")
-    app.shows("is a cycle of 4 lines with no chord", "drawing")
+    app.shows("is a cycle of 4 lines with no chord", "repair")
     assert app.board.evaluate(LIT, PINK) in ("abde", "acde")
     app.draw("Line", "a", "d")
     expect(app.page.locator(".eg-checks .broken")).to_have_count(0)

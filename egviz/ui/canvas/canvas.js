@@ -35,6 +35,8 @@ class Board {
     this.surface = element("div", "surface", this.root);
     this.surface.style.height = `${data.height}px`;
     this.tip = element("div", "tip", this.root);
+    const fit = { textContent: "Fit", title: "Show the whole graph", onclick: () => this.fit() };
+    Object.assign(element("button", "fit", this.root), fit);
     this.nodes = new vis.DataSet();
     this.edges = new vis.DataSet();
     this.network = new vis.Network(
@@ -95,13 +97,14 @@ class Board {
     const paper = (this.paper = style.getPropertyValue("--st-background-color").trim());
     const ids = data.nodes.map((node) => idOf(node.label));
     const unsettled = new Set(this.outbox.filter((edit) => edit.action === "move").map((edit) => idOf(edit.name)));
-    let rearranged = this.zoom !== data.zoom;
+    const size = data.options.nodes.font.size * data.emphasis;
+    let rearranged = this.emphasis !== data.emphasis;
     const nodes = data.nodes.map(({ x, y, ...node }, v) => {
       const held = ids[v] === this.dragged || unsettled.has(ids[v]);
       const was = this.nodes.get(ids[v]) && this.network.getPosition(ids[v]);
       rearranged ||= !held && (was ? Math.hypot(was.x - x, was.y - y) > 2 : !this.inView({ x, y }));
       const color = { background: paper, border: node.color?.border ?? ink };
-      const look = { color, borderWidth: node.borderWidth ?? 2, font: { color: ink }, title: data.hints[v] || undefined };
+      const look = { color, borderWidth: node.borderWidth ?? 2, widthConstraint: { minimum: size }, font: { color: ink, size }, title: data.hints[v] || undefined };
       return { ...node, ...look, ...(held ? {} : { x, y }), id: ids[v] };
     });
     const gone = this.nodes.getIds().filter((id) => !ids.includes(id));
@@ -113,7 +116,7 @@ class Board {
     this.edges.add(data.edges.map((edge) => ({ color: ink, font, ...edge, from: ids[edge.from], to: ids[edge.to] })));
     this.patches = data.patches.map((patch) => patch.map(idOf));
     if (!this.outbox.length) this.selection = data.selection;
-    this.zoom = data.zoom;
+    this.emphasis = data.emphasis;
     this.selectTip = data.tip;
     if (rearranged || gone.length > 1) this.fit();
     this.root.setAttribute("aria-label", `Graph of ${nodes.length} vertices and ${data.edges.length} edges`);
@@ -131,7 +134,7 @@ class Board {
     if (!boxes.length || !this.surface.clientWidth) return;
     const [left, top] = ["left", "top"].map((side) => Math.min(...boxes.map((box) => box[side])));
     const [right, bottom] = ["right", "bottom"].map((side) => Math.max(...boxes.map((box) => box[side])));
-    const scale = Math.min(this.zoom, this.surface.clientWidth / (right - left + 16), this.surface.clientHeight / (bottom - top + 16));
+    const scale = Math.min(1.25 * this.emphasis, this.surface.clientWidth / (right - left + 16), this.surface.clientHeight / (bottom - top + 16));
     this.network.moveTo({ position: { x: (left + right) / 2, y: (top + bottom) / 2 }, scale });
   }
 
@@ -276,13 +279,14 @@ class Board {
 
   shade(context) {
     const at = this.network.getPositions();
+    const width = 60 * this.emphasis;
     // Opaque, so that overlapping patches do not darken.
     const colour = `color-mix(in srgb, #8a8f98 17%, ${this.paper})`;
-    for (const patch of this.patches) this.paint(context, patch.map((id) => at[id]), colour, 60);
+    for (const patch of this.patches) this.paint(context, patch.map((id) => at[id]), colour, width);
     for (const id of new Set(this.patches.flat())) {
       const { x, y } = at[id];
       const straight = Math.max((this.network.body.nodes[id].shape.width ?? 0) / 2 - 20, 0.1);
-      this.paint(context, [{ x: x - straight, y }, { x: x + straight, y }], colour, 60);
+      this.paint(context, [{ x: x - straight, y }, { x: x + straight, y }], colour, width);
     }
   }
 }

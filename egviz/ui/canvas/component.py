@@ -56,7 +56,7 @@ def canvas(
         "acknowledged": list(acknowledged.items())[-8:],
         "tip": tip,
         "height": height,
-        "zoom": 2.2 if mine.projector else 1.25,
+        "emphasis": 1.3 if mine.projector else 1,
     }
     render = st.components.v2.component(
         "egviz_canvas", css=asset("ui/canvas/canvas.css"), js=asset("ui/canvas/canvas.js")

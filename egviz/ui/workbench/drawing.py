@@ -2,30 +2,22 @@
 
 from collections.abc import Sequence
 
-import streamlit as st
-
-from egviz.errors import EgvizError
 from egviz.graphs.conditions import Violation
-from egviz.graphs.essential import essential_graph
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.protection import Protection, protections
 from egviz.moves.move import BlockedMove, Move
 from egviz.plots.marks import PLAIN, Marks, differences, witness
 from egviz.ui.canvas.component import workspace_canvas
 from egviz.ui.canvas.controls import graph_text
-from egviz.ui.session import update
 from egviz.ui.validity import checklist
 from egviz.ui.widgets import number, say, strong, term
-from egviz.workspace.history import Step
 from egviz.workspace.state import Workspace
 
 
 def drawing_panel(now: Workspace, found: Sequence[Violation]) -> None:
     guards = _guards(now)
     workspace_canvas(*_picture(now, found, guards))
-    checklist(found)
-    if found:
-        _completion(now.graph)
+    checklist(found, explain=False)
     if now.preview:
         say(
             strong("Preview. "),
@@ -59,18 +51,3 @@ def _picture(
             return attempt, witness(violation, differences(now.graph, attempt))
     marks = PLAIN.plus("support", edges=[edge for guard in guards for edge in guard.edges[1:]])
     return now.graph, witness(found[0], marks) if found else marks
-
-
-def _completion(graph: MixedGraph) -> None:
-    try:
-        step = Step(essential_graph(graph), "Complete to the essential graph")
-    except EgvizError:
-        say("No DAG has these arrows and immoralities, so an edge has to change.", style="note")
-    else:
-        st.button(
-            "Complete it" if graph.lines else "Turn this DAG into its essential graph",
-            type="primary",
-            help="Keep every adjacency and immorality, and direct exactly the edges that they force.",
-            on_click=update,
-            args=(lambda now: now.push(step),),
-        )

@@ -43,12 +43,17 @@ def class_panel(now: Workspace) -> None:
                 ".",
                 style="note",
             )
-        if size > 1 and len(graph.nodes) <= _MOST_PICTURED_VERTICES:
-            listed = size <= _MOST_MEMBERS
-            say("All of its DAGs:" if listed else f"{_MOST_MEMBERS} of its DAGs, drawn at random:")
-            with st.grid(2):
-                for dag in class_members(graph) if listed else sample_members(graph, _MOST_MEMBERS):
-                    picture(dag, now.positions, height=95)
+
+
+def gallery(now: Workspace) -> None:
+    graph, size = now.graph, class_size(now.graph)
+    if len(graph.nodes) > _MOST_PICTURED_VERTICES:
+        return
+    listed = size <= _MOST_MEMBERS
+    say("Every DAG of the class" if listed else f"{_MOST_MEMBERS} DAGs of the class, drawn at random")
+    with st.grid(2, min_column_width=120, gap="xxsmall"):
+        for dag in class_members(graph) if listed else sample_members(graph, _MOST_MEMBERS):
+            picture(dag, now.positions, height=92 if len(graph.nodes) < 7 else 170)
 
 
 def _sets(sets: Iterable[Iterable[str]]) -> str:

@@ -5,12 +5,12 @@ import streamlit as st
 from egviz.graphs.conditions import violations
 from egviz.moves.move import Move
 from egviz.ui.data_bar import data_bar
-from egviz.ui.session import workspace
-from egviz.ui.widgets import say, term
+from egviz.ui.session import desk, workspace
 from egviz.ui.workbench.drawing import drawing_panel
 from egviz.ui.workbench.history import history_panel
-from egviz.ui.workbench.members import class_panel
+from egviz.ui.workbench.members import class_panel, gallery
 from egviz.ui.workbench.moves import moves_panel
+from egviz.ui.workbench.repair import repair_panel
 from egviz.ui.workbench.step import step_panel
 
 
@@ -18,7 +18,7 @@ def page() -> None:
     data_bar(history=True)
     now = workspace()
     found = violations(now.graph)
-    left, middle, right = st.columns([41, 25, 34], gap="medium")
+    left, middle, right = st.columns([45, 22, 33] if desk().projector else [41, 25, 34], gap="medium")
     with left.container(gap="xsmall", key="drawing"):
         drawing_panel(now, found)
     offered: Move | None = None
@@ -29,11 +29,14 @@ def page() -> None:
         with history.container(gap="xsmall"):
             history_panel(now)
     elif found:
-        with moves if moves.open else members:
-            say("This is not yet an ", term("essential graph"), ". Mend what the checklist shows, or undo.")
+        with (moves if moves.open else members).container(gap="xsmall", key="repair"):
+            repair_panel(now.graph, found)
     elif members.open:
         with members.container(gap="xsmall"):
             class_panel(now)
+        with right:
+            gallery(now)
+        return
     else:
         with moves.container(gap="xsmall", key="moves"):
             offered = moves_panel(now)
