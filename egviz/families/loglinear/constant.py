@@ -49,7 +49,7 @@ def corrected_laplace(density: HyperDirichlet) -> float:
 
 
 def affordable(density: HyperDirichlet, effort: float) -> bool:
-    return cost(density) * PILOT_DRAWS <= 6 * WORK * effort
+    return cost(density) * PILOT_DRAWS <= 3 * WORK * effort
 
 
 def sampled(density: HyperDirichlet, seed: int, effort: float) -> tuple[float, float]:
@@ -63,6 +63,6 @@ def sampled(density: HyperDirichlet, seed: int, effort: float) -> tuple[float, f
     if prior and error * math.sqrt(PILOT_DRAWS / budget) > LONGEST_BRIDGE and len(density.free) > 30:
         correction, error = laplace_error(density, budget, rng)
         return corrected_laplace(density) + correction, error
-    if needed > PILOT_DRAWS:
+    if min(needed, budget) > PILOT_DRAWS:
         return bridge(density, int(min(needed, budget)), rng)
     return value, error

@@ -70,7 +70,7 @@ class HyperDirichlet:
         return self.table.ravel() @ log_p
 
     def ipf(self, tolerance: float = 1e-9) -> Floats:
-        """p at the mode, by iterative proportional fitting, once no margin is off by a factor of 1 + tolerance."""
+        """p at the mode, by iterative proportional fitting. `tolerance` is relative, on each margin."""
         fitted = np.full(self.table.shape, self.table.mean())
         for _ in range(MAX_IPF_SWEEPS):
             if self._sweep(fitted) < tolerance:

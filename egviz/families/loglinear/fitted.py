@@ -40,13 +40,13 @@ class FittedCounts:
 
     @property
     def deviance(self) -> float:
-        """G² at the posterior mode, which is a little above its least value, at the maximum likelihood fit."""
+        """G² at the posterior mode, a little above its least value at the maximum likelihood fit."""
         seen = self.observed > 0
         return max(0.0, float(2 * self.observed[seen] @ np.log(self.observed[seen] / self.fitted[seen])))
 
     @property
     def df(self) -> int:
-        """The parameters that the saturated model has and this one lacks, with no allowance for empty margins."""
+        """The saturated model's parameters less this one's, with no allowance for empty margins."""
         return self.table.cells(range(len(self.codes))) - 1 - self.parameters
 
     def cell(self, i: int) -> str:

@@ -1,4 +1,4 @@
-"""Corrected Laplace's error on a prior, by path sampling (Gelman and Meng, 1998), where one bridge is too long.
+"""Corrected Laplace's error on a prior, by path sampling (Gelman and Meng, 1998), for want of a bridge.
 
 Multiply the table by s. The mode stays put and the error falls to zero as s grows. Its derivative in s is the
 mean of r(p) - r(mode), where r(p) = Σ t log p - Σ μ(A) Σ t_A log p_A, because each term's margin p_A is

@@ -1,4 +1,4 @@
-"""The posterior of θ. Each prime component's distribution given its separator is independent of the others'."""
+"""The posterior of θ. Given its separator, each prime component is independent of the others."""
 
 from __future__ import annotations
 

@@ -18,7 +18,7 @@ def cost(density: HyperDirichlet) -> int:
 
 
 def drifts(values: Floats) -> bool:
-    """Whether chains (rows) were still moving one way: their two halves differ by over four standard errors."""
+    """Whether chains (rows) were still moving one way: their halves differ by four standard errors."""
     early, late = np.array_split(values, 2, axis=1)
     change = late.mean(axis=1) - early.mean(axis=1)
     return bool(abs(change.mean()) > 4 * change.std(ddof=1) / math.sqrt(len(change)))

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 Method = Literal["best", "exact", "bridge", "corrected", "laplace"]
 ModelLike = LogLinearModel | MixedGraph | str
 
+MAX_VARIABLES = 300
 MAX_CACHED = 200_000
 METHOD_NAMES = {
     "exact": "exact",
@@ -61,6 +62,11 @@ class LogLinearScore:
 
     def __init__(self, table: Table | pd.DataFrame, alpha: float = 1.0) -> None:
         table = as_table(table)
+        if len(table.names) > MAX_VARIABLES:
+            raise EgvizError(
+                f"The table has {len(table.names):,} variables; a log-linear model takes at most "
+                f"{MAX_VARIABLES}. Choose columns, or use the regression search."
+            )
         self.table, self.alpha, self.names = table, alpha, table.names
         self._bdeu = BDeu(table, alpha)
         self._cache: dict[tuple[object, ...], Any] = {}

@@ -1,7 +1,7 @@
 """The θ parametrisation, in which each variable's first level is the baseline.
 
-θ is a table of the same shape as p. Its entry at a cell belongs to the term made of the variables that are off
-their baseline there; the entry at the baseline cell is θ_∅ = log p_∅.
+θ is a table of the same shape as p. Its entry at a cell belongs to the term made of the variables that are
+off their baseline there; the entry at the baseline cell is θ_∅ = log p_∅.
 """
 
 import math

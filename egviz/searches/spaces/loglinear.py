@@ -69,9 +69,11 @@ class LogLinearSpace(Space[LogLinearModel]):
         return self.family != "decomposable" or self._plain
 
     def defaults(self, method: str) -> dict[str, object]:
-        """Chordality walls off the decomposable models' peaks, so that search looks deeper and restarts more."""
+        """Chordality walls off the peaks among decomposable models, so their search looks deeper."""
         few, walled = len(self.names) <= FEW_VARIABLES, self.family == "decomposable"
-        chosen: dict[str, object] = {"finalists": 30, "tolerance": 0.01}
+        chosen: dict[str, object] = {"tolerance": 0.01}
+        if self.family == "hierarchical":  # Its posterior is flatter, and its models cost more.
+            chosen |= {"finalists": 30, "tolerance": 0.02}
         if method == "auto" and not few:
             chosen["seconds"] = 60
         if walled and few:

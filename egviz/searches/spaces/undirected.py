@@ -78,7 +78,7 @@ class Constraints:
                 raise EgvizError(f"The model must join {name} and {self.names[b]}: {reason}.")
             for b in members(self.forbidden[a] & nb[a]):
                 raise EgvizError(
-                    f"The model would join {name} and {self.names[b]}, which the background knowledge forbids."
+                    f"The model would join {name} and {self.names[b]}, which the knowledge forbids."
                 )
 
 

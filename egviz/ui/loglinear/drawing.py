@@ -1,0 +1,98 @@
+"""The canvas, the generators as text, and what the model is."""
+
+import streamlit as st
+
+from egviz.errors import EgvizError, listing
+from egviz.families.loglinear.components import dimension
+from egviz.families.loglinear.model import LogLinearModel
+from egviz.families.loglinear.score import METHOD_NAMES, LogLinearScore, Marginal
+from egviz.plots.marks import Marks, differences
+from egviz.ui.canvas.component import UNDIRECTED_TOOLS, canvas
+from egviz.ui.session import bound, desk, update_desk
+from egviz.ui.widgets import counted, number, say, strong, term
+from egviz.workspace.loglinear import TermMove, drawn, typed
+from egviz.workspace.state import Workspace
+
+_MOST_SHADED = 12
+
+
+def drawing_panel(now: Workspace, model: LogLinearModel, move: TermMove | None) -> None:
+    mine, shown = desk(), move.result if move else model
+    graph = shown.graph.induced(now.graph.nodes)
+    marks = differences(model.graph, shown.graph)
+    if move and move.term.bit_count() > 2:
+        marks = marks.plus("removed" if move.drops else "added", model.variables(move.term))
+    elif not move and len(now.selection) == 1:
+        (name,) = now.selection
+        marks = marks.plus("support", model.blanket(name), [(name, other) for other in model.blanket(name)])
+    groups = tuple(shown.variables(g) for g in shown.generators if g.bit_count() > 2)
+    canvas(
+        graph,
+        now.positions,
+        lambda edit: update_desk(mine, lambda w: drawn(w, edit)),
+        key="canvas-loglinear",
+        marks=Marks(marks.nodes, marks.edges, ghosts=marks.ghosts, shaded=groups[:_MOST_SHADED]),
+        selection=now.selection,
+        tools=UNDIRECTED_TOOLS,
+        hints=now.dataset.meanings if now.dataset else None,
+        height=380,
+    )
+    st.text_area(
+        "Generators",
+        height=68,
+        label_visibility="collapsed",
+        placeholder="[AB][BC], or [age,sex][sex,job]",
+        **bound("generators", str(model), typed, typed=True),
+    )
+    kind = term(f"{model.family} model", model.family)
+    moral = " of the workbench's moral graph" if now.graph.arrows else ""
+    shading = " Those of three or more variables are shaded." if groups else ""
+    say(
+        "A ",
+        kind,
+        f" model{moral}. Edit its ",
+        term("generator", "generators"),
+        f" above.{shading}",
+        style="note",
+    )
+    if len(now.selection) == 1:
+        blanket_line(model, now.selection[0])
+
+
+def score_line(now: Workspace, score: LogLinearScore, model: LogLinearModel) -> None:
+    try:
+        found = score(model, now.settings.marginal)
+    except EgvizError as error:
+        say(str(error), style="witness")
+        return
+    d = dimension(model.generators, score.table.sizes)
+    size = counted(d, "parameter") if d < 10**12 else "over 10¹² parameters"
+    say(
+        "Log ",
+        term("marginal likelihood"),
+        " ",
+        strong(value_text(found)),
+        f" ({accuracy(found)}), with {size}.",
+    )
+    assert now.dataset
+    if len(model.names) < len(now.dataset.data.names):
+        say(f"That is of the {len(model.names)} variables drawn, not of the whole table.", style="note")
+    if score.table.measurements:
+        page = " The Gaussian page uses their values." if score.table.continuous else ""
+        say(f"Measurements are cut into bins: {listing(score.table.measurements, 5)}.{page}", style="note")
+
+
+def blanket_line(model: LogLinearModel, name: str) -> None:
+    if not (blanket := model.blanket(name)):
+        say(strong(name), " has an empty ", term("Markov blanket"), ": it is independent of all the rest.")
+        return
+    say("The ", term("Markov blanket"), " of ", strong(name), " is ", strong(listing(blanket, 12)), ".")
+
+
+def value_text(found: Marginal) -> str:
+    return number(found.value, 4 if found.method == "exact" else 2)
+
+
+def accuracy(found: Marginal) -> str:
+    error = f", ± {max(found.standard_error, 0.01):.2f}" if found.standard_error else ""
+    return METHOD_NAMES[found.method] + error

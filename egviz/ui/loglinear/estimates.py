@@ -1,0 +1,173 @@
+"""A model's coefficients, the logistic regression that it implies, and its fitted counts."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from egviz.families.loglinear.averaging import implied_regression
+from egviz.families.loglinear.fitted import fitted_counts
+from egviz.families.loglinear.model import LogLinearModel
+from egviz.families.loglinear.posterior import Coefficients, coefficients
+from egviz.families.loglinear.score import LogLinearScore
+from egviz.formats.csv_out import safe_csv
+from egviz.formats.samples import SAMPLES
+from egviz.plots.loglinear import coefficient_figure, residual_figure
+from egviz.ui.files.downloads import download
+from egviz.ui.loglinear.drawing import blanket_line
+from egviz.ui.session import desk, workspace
+from egviz.ui.widgets import chart, counted, number, say, strong, term
+from egviz.workspace.dataset import Bundled
+
+_MOST_ROWS = 60
+_MOST_IN_EQUATION = 12
+_WORST_CELLS = 200
+
+
+def coefficients_panel(score: LogLinearScore, model: LogLinearModel) -> None:
+    fit = desk().memo("loglinear-coefficients", (score, model), lambda: coefficients(score, model))
+    interactions = [row for row in fit.rows if len(row.variables) > 1]
+    clear = sum(row.lower > 0 or row.upper < 0 for row in interactions)
+    if interactions:
+        say(
+            f"{clear:,} of {counted(len(interactions), 'interaction parameter')} clearly differ from zero",
+            style="answer",
+        )
+    else:
+        say("The model has main effects only", style="answer")
+    say(
+        "Posterior means of ",
+        term("θ"),
+        " with 95% ",
+        term("credible interval", "credible intervals"),
+        ". A two-way θ is a log odds ratio against the first levels.",
+        style="note",
+    )
+    above = st.container(gap="xsmall")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        download("Coefficients (CSV)", lambda: safe_csv(fit.to_pandas(), index=True), "coefficients.csv")
+        everything = not interactions or st.toggle("Show main effects", key="loglinear-main-effects")
+    with above:
+        rows = fit.rows if everything else interactions
+        chart(coefficient_figure(rows[:_MOST_ROWS]), "loglinear-coefficients")
+        _sampling_note(fit, len(rows))
+
+
+def regression_panel(score: LogLinearScore, models: LogLinearModel | Mapping[LogLinearModel, float]) -> None:
+    """For one model, or averaged over several."""
+    single = isinstance(models, LogLinearModel)
+    controls = st.container(horizontal=True, vertical_alignment="center")
+    with controls:
+        response = _response(score.names)
+    key = score, models if isinstance(models, LogLinearModel) else tuple(models.items()), response
+    found = desk().memo(
+        f"loglinear-regression-{single}", key, lambda: implied_regression(score, models, response)
+    )
+    level = next(iter(found.equations))
+    with controls:
+        if len(found.equations) > 1:
+            level = st.selectbox("Level", found.equations, label_visibility="collapsed", width=150)
+        if isinstance(models, LogLinearModel):
+            blanket_line(models, response)
+    fit = found.equations[level]
+    intercept, *slopes = fit.rows
+    parts = [
+        part
+        for row in slopes[:_MOST_IN_EQUATION]
+        for part in (
+            " ",
+            strong(f"{'−' if row.mean < 0 else '+'}\u00a0{abs(row.mean):.2f}"),
+            f"\u00a0[{row.label}]".replace(" = ", "\u00a0=\u00a0"),
+        )
+    ]
+    more = " + …" if len(slopes) > _MOST_IN_EQUATION else ""
+    odds = f"Log odds of {response} = {level} against {found.baseline}: "
+    say(odds, strong(number(intercept.mean)), *parts, more)
+    if slopes:
+        chart(
+            coefficient_figure(slopes[:_MOST_ROWS], "change in the log odds"),
+            f"loglinear-regression-{single}",
+        )
+    columns = {"mean": "mean", "sd": "sd", "lower": "2.5%", "upper": "97.5%"}
+    columns |= {} if single else {"inclusion": "inclusion"}
+    frame = fit.to_pandas()[list(columns)].rename(columns=columns)
+    formats = dict.fromkeys(frame.columns, st.column_config.NumberColumn(format="%.2f"))
+    st.dataframe(frame, column_config=formats, height=min(len(frame), 6) * 28 + 40, row_height=28)
+    say(
+        "A bracket is 1 where it holds and 0 elsewhere. Bars are 95% ",
+        term("credible interval", "credible intervals"),
+        ".",
+        style="note",
+    )
+    _sampling_note(fit, len(slopes))
+    download("Regression (CSV)", lambda: safe_csv(found.to_pandas(), index=True), "logistic-regression.csv")
+
+
+def counts_panel(score: LogLinearScore, model: LogLinearModel) -> None:
+    counts = desk().memo("loglinear-counts", (score, model), lambda: fitted_counts(score, model))
+    sizes = np.abs(counts.residuals)
+    cells = counted(len(sizes), "cell" if counts.complete else "occupied cell")
+    say(f"{(sizes > 2).sum():,} of {cells} have a residual beyond ±2", style="answer")
+    df = f" on {counts.df:,} df" if counts.df < 10**12 else ""
+    sparse = " Many cells expect under 5, so neither G² nor the residuals follow their usual distributions."
+    say(
+        f"At the posterior mode, G² = {number(counts.deviance)}{df}. A ",
+        term("Pearson residual"),
+        " is the gap in standard deviations." + (sparse if (counts.fitted < 5).mean() > 0.2 else ""),
+        style="note",
+    )
+    chart(residual_figure(counts), "loglinear-residuals")
+    worst = np.argsort(-sizes, kind="stable")[:_WORST_CELLS]
+    frame = counts.to_pandas().iloc[worst]
+    levels = frame.index.to_frame(index=False)
+    # A variable may be named like one of our columns.
+    levels.columns = pd.Index([f"{name} " if name in frame.columns else name for name in levels.columns])
+    formats = {
+        "fitted": st.column_config.NumberColumn(format="%.3f"),
+        "residual": st.column_config.NumberColumn(format="%.2f"),
+    }
+    shown = pd.concat([frame.reset_index(drop=True), levels], axis=1)
+    st.dataframe(shown, column_config=formats, hide_index=True, height=180, row_height=28)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        download("All cells (CSV)", lambda: safe_csv(counts.to_pandas(), index=True), "fitted-counts.csv")
+        say("The table starts with the largest residuals.", style="note")
+
+
+def _response(names: tuple[str, ...]) -> str:
+    """Kept apart from the settings, since a change to those would put a search's result out of date."""
+    now, kept = workspace(), desk().kept
+    source = now.dataset.source if now.dataset else None
+    usual = SAMPLES[source.key].response if isinstance(source, Bundled) else None
+    others = [name for name in names if name not in now.settings.explanatory]
+    wishes = [kept.get("loglinear-response"), now.settings.response, usual, *others, *names]
+    st.session_state["loglinear-response"] = next(name for name in wishes if name in names)
+    say("Response", style="note")
+    return st.selectbox(
+        "Response",
+        names,
+        key="loglinear-response",
+        label_visibility="collapsed",
+        width=170,
+        on_change=lambda: kept.update({"loglinear-response": st.session_state["loglinear-response"]}),
+    )
+
+
+def _sampling_note(fit: Coefficients, rows: int) -> None:
+    if not fit.mixed:
+        say(
+            "The chains disagree, so these estimates are rough. A larger prior size helps a sparse table.",
+            style="witness",
+        )
+    error = max((row.monte_carlo_error for row in fit.rows), default=0.0)
+    cut = (
+        f" The plot has the first {_MOST_ROWS} of {rows:,}; the download has all."
+        if rows > _MOST_ROWS
+        else ""
+    )
+    say(
+        f"Estimated from {fit.draws:,} draws of ",
+        term("Bayesian IPF"),
+        f"; the largest Monte Carlo error is {error:.3f}.{cut}",
+        style="note",
+    )

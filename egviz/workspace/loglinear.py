@@ -1,0 +1,150 @@
+"""The workspace as a log-linear model: reading it, changing it, and weighing the changes on offer."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from egviz.data.table import Table
+from egviz.errors import EgvizError
+from egviz.families.loglinear.model import LogLinearModel
+from egviz.families.loglinear.rochdale import PUBLISHED
+from egviz.families.loglinear.score import LogLinearScore, Marginal
+from egviz.families.loglinear.terms import in_reading_order
+from egviz.families.loglinear.text import parse_model
+from egviz.graphs.moral import moral_graph
+from egviz.scores.ranking import MAX_RANKED_VERTICES
+from egviz.searches.run import search
+from egviz.workspace.edits import Edit, apply_edit, drawable
+from egviz.workspace.history import Step
+from egviz.workspace.state import Workspace
+
+RANKING_SECONDS = 1.0
+
+
+def variables(now: Workspace) -> tuple[str, ...]:
+    """The data's variables, or only those drawn if the data is very wide or does not match."""
+    if now.dataset is None or now.unknown() or len(now.dataset.data.names) > MAX_RANKED_VERTICES:
+        return now.graph.nodes
+    return now.dataset.data.names
+
+
+def model_of(step: Step, names: Sequence[str]) -> LogLinearModel:
+    if step.generators is None:
+        return LogLinearModel.from_graph(moral_graph(step.graph).over(names))
+    return LogLinearModel.build(names, step.generators)
+
+
+def current_model(now: Workspace) -> LogLinearModel:
+    return model_of(now.history.current, variables(now))
+
+
+def previous_model(now: Workspace) -> LogLinearModel | None:
+    """The model one step back, if that was another model of the same variables."""
+    if not now.history.past or set(now.history.past[0].graph.nodes) != set(now.graph.nodes):
+        return None
+    before = model_of(now.history.past[0], variables(now))
+    return None if before == current_model(now) else before
+
+
+def step_to(now: Workspace, model: LogLinearModel, label: str) -> Step:
+    # On measurements, a bare graph would stand for a Gaussian model.
+    binned = now.dataset is not None and isinstance(now.dataset.data, Table) and now.dataset.data.continuous
+    plain = model.is_graphical and not binned
+    generators = None if plain else tuple(map(model.variables, model.generators))
+    return Step(drawable(model.graph), label, generators=generators)
+
+
+def typed(now: Workspace, text: str) -> Workspace:
+    model, before = parse_model(text, variables(now)), current_model(now)
+    step = step_to(now, model, "Type a model")
+    fresh = len(model.graph.lines - before.graph.lines)
+    return now.open(step) if fresh > max(2, len(model.graph.lines) / 2) else now.push(step)
+
+
+def drawn(now: Workspace, edit: Edit) -> Workspace:
+    """An edit on the canvas. A graphical model stays graphical; any other gains or loses only that edge."""
+    after = apply_edit(now, edit, undirected=True)
+    step = after.history.current
+    if now.history.current.generators is None or after.history.steps is now.history.steps:
+        return after
+    before = model_of(now.history.current, now.graph.nodes)
+    if before.is_graphical or edit["action"] == "rename":
+        renamed = LogLinearModel(step.graph.nodes, before.generators)
+        model = LogLinearModel.from_graph(step.graph) if before.is_graphical else renamed
+    else:
+        for line in before.graph.lines - step.graph.lines:
+            before = before.without_term(before.term(line))
+        kept = [set(before.variables(term)) & set(step.graph.nodes) for term in before.generators]
+        model = LogLinearModel.build(step.graph.nodes, [*kept, *step.graph.lines])
+    return now.moved(after.positions).push(step_to(now, model, step.label))
+
+
+class TermMove(NamedTuple):
+    """Dropping a term that `source` holds, or adding one that it lacks."""
+
+    source: LogLinearModel
+    term: int
+
+    @property
+    def drops(self) -> bool:
+        return self.source.holds(self.term)
+
+    @property
+    def result(self) -> LogLinearModel:
+        return self.source.without_term(self.term) if self.drops else self.source.with_term(self.term)
+
+    def __str__(self) -> str:
+        return f"{'Drop' if self.drops else 'Add'} {self.source.text(self.term)}"
+
+    def applied(self, now: Workspace) -> Workspace:
+        # A double click must not apply the move to its own result.
+        return now.push(step_to(now, self.result, str(self))) if current_model(now) == self.source else now
+
+
+def ranked_moves(
+    model: LogLinearModel, score: LogLinearScore | None, selection: Sequence[str]
+) -> list[tuple[TermMove, Marginal | None]]:
+    """The moves whose term holds the selected variables, best first by corrected Laplace.
+
+    One that cannot be fitted, or is not reached in RANKING_SECONDS, comes last with no Bayes factor.
+    """
+    selected = model.term(selection)
+    terms = {t for t in (*model.generators, *model.dual_generators, selected) if t.bit_count() > 1}
+    moves = [TermMove(model, term) for term in in_reading_order(terms) if term & selected == selected]
+    weights: dict[int, Marginal] = {}
+    deadline = time.monotonic() + RANKING_SECONDS
+    for move in moves:
+        if score is None or time.monotonic() > deadline:
+            break
+        with suppress(EgvizError):
+            weights[move.term] = score.bayes_factor(model, move.result, "corrected")
+    moves.sort(key=lambda move: -weights[move.term].value if move.term in weights else float("inf"))
+    return [(move, weights.get(move.term)) for move in moves]
+
+
+class Rival(NamedTuple):
+    source: str
+    family: str
+    model: LogLinearModel
+    best: Marginal
+    laplace: Marginal
+
+
+def rochdale_rivals(score: LogLinearScore) -> list[Rival]:
+    """The published models and the winner of a short search of each family, best first."""
+    models = {key: score.model(text) for key, text in PUBLISHED.items()}
+    for family, method in ("decomposable", "moss"), ("graphical", "greedy"), ("hierarchical", "greedy"):
+        found = search(
+            score.table,
+            method,
+            family=family,
+            ess=score.alpha,
+            restarts=1,
+            finalists=0,
+            workers=1,
+            max_models=10_000,
+        )
+        models["egviz", family] = found.best.model
+    rivals = [Rival(*key, model, score(model), score(model, "laplace")) for key, model in models.items()]
+    return sorted(rivals, key=lambda rival: -rival.best.value)

@@ -1,0 +1,48 @@
+import pytest
+
+from egviz.families.loglinear.score import LogLinearScore
+from egviz.workspace.dataset import Bundled, load
+from egviz.workspace.loglinear import current_model, drawn, previous_model, ranked_moves, typed
+from egviz.workspace.state import Workspace
+
+CZECH = Workspace.figure_1().with_data(load(Bundled("czech")))
+
+
+@pytest.mark.parametrize(
+    ("start", "edit", "expected"),
+    [
+        ("[AB][BC]", {"action": "line", "names": ["A", "C"]}, "[ABC][D][E][F]"),
+        ("[AB][BC][AC][CD]", {"action": "line", "names": ["B", "D"]}, "[AB][AC][BC][BD][CD][E][F]"),
+        ("[AB][BC][AC][DEF]", {"action": "delete", "names": ["D", "E"]}, "[AB][AC][BC][DF][EF]"),
+        ("[AB][BC][AC][DEF]", {"action": "delete", "names": ["D"]}, "[AB][AC][BC][D][EF]"),
+        ("[AB][BC][AC]", {"action": "rename", "name": "A", "to": "Z"}, "[ZB][ZC][BC][D][E][F]"),
+        ("[AB][BC][AC]", {"action": "clear"}, "[A][B][C][D][E][F]"),
+    ],
+)
+def test_drawing_changes_only_what_was_drawn(start, edit, expected):
+    before = typed(CZECH, start)
+    after = drawn(before, edit)
+    assert str(current_model(after)) == expected
+    assert current_model(drawn(after, {"action": "undo"})) == current_model(before)
+
+
+@pytest.mark.parametrize(
+    "edit", [{"action": "line", "names": ["A", "B"]}, {"action": "select", "names": ["A"]}]
+)
+def test_an_edit_that_changes_no_edge_takes_no_step(edit):
+    before = typed(CZECH, "[AB][BC][AC]")
+    assert drawn(before, edit).history == before.history
+
+
+def test_moves_are_ranked_and_apply_once():
+    now, score = typed(CZECH, "[ACE][BC]"), LogLinearScore(CZECH.dataset.data)
+    model = current_model(now)
+    ranked = ranked_moves(model, score, ("A", "C"))
+    assert {str(move) for move, _ in ranked} == {"Drop [AC]", "Drop [ACE]"}
+    (best, found), (_, worse) = ranked
+    assert (
+        worse.value < found.value == pytest.approx(score(best.result, "corrected").value - score(model).value)
+    )
+    after = best.applied(now)
+    assert (current_model(after), previous_model(after)) == (best.result, model)
+    assert best.applied(after) is after
