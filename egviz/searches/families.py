@@ -86,7 +86,7 @@ FAMILIES = {
         "Small sets of predictors of one response.",
         "spaces.regression",
         "either",
-        ("response", "max_predictors"),
+        ("response", "max_predictors", "standardise"),
     ),
 }
 

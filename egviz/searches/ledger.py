@@ -166,6 +166,14 @@ class Ledger(Generic[M]):
         """Best first; of equal scores, the one found first."""
         return [kept for _, _, kept in sorted(self._heap, reverse=True)]
 
+    def narrow(self, top: int) -> None:
+        """Keep fewer models from now on."""
+        self.top = top
+        while len(self._heap) > top:
+            self._keys.remove(heapq.heappop(self._heap)[2].key)
+        if len(self._heap) == top:
+            self.threshold = self._heap[0][0]
+
     def score(self, model: M) -> float:
         value = self.space.log_score(model)
         self.keep(model, value)
@@ -215,10 +223,7 @@ class Ledger(Generic[M]):
         self._keys.add(kept.key)
         self._entered += 1
         heapq.heappush(self._heap, (kept.log_score, -self._entered, kept))
-        if len(self._heap) > self.top:
-            self._keys.remove(heapq.heappop(self._heap)[2].key)
-        if len(self._heap) == self.top:
-            self.threshold = self._heap[0][0]
+        self.narrow(self.top)
         if kept.log_score > self.best_score:
             self._best = kept
         self._held += held
@@ -253,9 +258,11 @@ class Ledger(Generic[M]):
         self.spend()
 
     @contextmanager
-    def aside(self, space: Space[M] | None = None, seconds: float | None = None) -> Iterator[Ledger[M]]:
+    def aside(
+        self, space: Space[M] | None = None, seconds: float | None = None, top: int = 1
+    ) -> Iterator[Ledger[M]]:
         """A ledger for side work, which ends quietly when its seconds are up, and also when this one ends."""
-        side = Ledger(self.space if space is None else space, top=1, seconds=seconds)
+        side = Ledger(self.space if space is None else space, top, seconds=seconds)
         side._parent = self
         if space is None:
             side.crew, side.report = self.crew, lambda now: self.begin(now.stage, now.fraction)

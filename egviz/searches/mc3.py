@@ -1,23 +1,31 @@
-"""MC³ (Madigan and York, 1995): a Metropolis-Hastings chain whose visits follow the posterior over models."""
+"""MC³ (Madigan and York, 1995): a Metropolis-Hastings chain whose visits follow the posterior over models.
+
+Single moves cross slowly between modes. So where there are several chains, one that is among the best models
+known is now and then redrawn from those in proportion to their posterior. That is a Gibbs step, and leaves
+the posterior as it is.
+"""
 
 import math
 from collections import Counter
-from collections.abc import Generator, Hashable, Iterator, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
 from typing import Any, Generic, NamedTuple
 
 import numpy as np
 
 from egviz.searches.edges import EdgeTally
-from egviz.searches.ledger import Ledger
+from egviz.searches.ledger import Kept, Ledger
 from egviz.searches.options import SearchOptions
 from egviz.searches.parts import in_parts
 from egviz.searches.space import M, Neighbourhood
+from egviz.searches.weights import draw, normalised
 
 FIRST_ROUND = 100
 BURN_IN = 0.2
 MIN_STEPS, MAX_STEPS = 2_000, 200_000
+JUMP_TARGETS, STEPS_PER_JUMP = 3_000, 10
 MAX_DRAWS = 1_000
 DRAWS_PER_ROUND = 50
 MAX_CACHED_NEIGHBOURS = 300_000
@@ -77,17 +85,23 @@ class _Places(dict[Hashable, _Place[Any]]):
         return _Places, ()
 
 
-def mc3_run(
+def _chain(
     ledger: Ledger[M],
     start: M,
-    options: SearchOptions,
     rng: np.random.Generator,
-    places: _Places | None = None,
+    places: _Places,
+    targets: Sequence[Kept[M]],
 ) -> Iterator[Mc3Step[M]]:
     """One chain, without end."""
-    places = _Places() if places is None else places
     here, score = places.visit(ledger, ledger.space.key(start), start), ledger.score(start)
-    while size := len(neighbours := here.neighbours):
+    known = {kept.key for kept in targets}
+    cumulative = normalised([kept.log_score for kept in targets] or [0.0]).cumsum()
+    for step in count(1):
+        if step % STEPS_PER_JUMP == 0 and here.key in known:
+            to = targets[draw(cumulative, rng)]
+            here, score = places.get(to.key) or places.visit(ledger, to.key, to.model), to.log_score
+        if not (size := len(neighbours := here.neighbours)):
+            return
         i, coin = int(rng.random() * size), rng.random()
         proposed = ledger.score_neighbour(neighbours, i)
         there = None
@@ -109,10 +123,12 @@ class _Stretch(NamedTuple, Generic[M]):
     tally: EdgeTally
     accepted: int
     draws: list[M]
+    log_mass: float
+    """Of the region it stayed in: its favourite model's posterior over that model's share of the visits."""
 
 
 def _stretch(
-    start: M | None, steps: int, options: SearchOptions, seed: int, places: _Places, ledger: Ledger[M]
+    start: M | None, steps: int, seed: int, places: _Places, targets: Sequence[Kept[M]], ledger: Ledger[M]
 ) -> Generator[object, None, _Stretch[M]]:
     rng, space = np.random.default_rng(seed), ledger.space
     model = space.random_model(rng) if start is None else start
@@ -120,27 +136,40 @@ def _stretch(
     models: dict[int, M] = {}
     visits: Counter[int] = Counter()
     draws, accepted, thinning = [], 0, max(1, steps // DRAWS_PER_ROUND)
-    tally = EdgeTally()
-    for done, step in zip(range(steps), mc3_run(ledger, model, options, rng, places), strict=False):
+    tally, log_mass = EdgeTally(), math.inf
+    for done, step in zip(range(steps), _chain(ledger, model, rng, places, targets), strict=False):
         models[id(step.model)] = model = step.model
         visits[id(model)] += 1
         accepted += step.accepted
         if done % thinning == 0:
             draws.append(model)
         if done + 1 == steps or len(visits) >= 500:
-            for identity, count in visits.items():
-                tally.add(space.graph(models[identity]), count)
+            favourite, most = visits.most_common(1)[0]
+            if not tally.total and done + 1 == steps >= MIN_STEPS // 4:
+                log_mass = space.log_score(models[favourite]) - math.log(most / steps)
+            for identity, times in visits.items():
+                tally.add(space.graph(models[identity]), times)
             models, visits = {}, Counter()
         if done + 1 == steps and step.accepted:
             model = step.neighbours.model(step.proposed)
         yield step
     if not tally.total:
         tally.add(space.graph(model), steps)
-    return _Stretch(model, tally, accepted, draws or [model])
+    return _Stretch(model, tally, accepted, draws or [model], log_mass)
 
 
-def mc3(ledger: Ledger[M], start: M, options: SearchOptions, rng: np.random.Generator) -> Iterator[object]:
-    """One chain from `start` and the others from random models, in rounds, until they agree."""
+def mc3(
+    ledger: Ledger[M],
+    start: M,
+    options: SearchOptions,
+    rng: np.random.Generator,
+    scout: Callable[[Ledger[M], SearchOptions], list[Kept[M]]] | None = None,
+) -> Iterator[object]:
+    """One chain from `start` and the others from random models, in rounds, until they agree.
+
+    Chains that all miss a mode agree too. So when they first agree, `scout` finds the best models by other
+    means. If the chains had missed any that matter, they jump to those as well, and the count starts afresh.
+    """
     limit = options.iterations or (math.inf if options.budgeted else MAX_STEPS)
     lasts: list[M | None] = [start, *[None] * (options.chains - 1)]
     rounds: list[list[_Stretch[M]]] = []
@@ -149,14 +178,23 @@ def mc3(ledger: Ledger[M], start: M, options: SearchOptions, rng: np.random.Gene
     while steps < limit:
         length = int(min(max(FIRST_ROUND, steps // 4), limit - steps))
         seeds = rng.integers(2**63, size=options.chains).tolist()
-        parts = [partial(_stretch, m, length, options, s, places) for m, s in zip(lasts, seeds, strict=True)]
+        targets = ledger.ranked()[:JUMP_TARGETS] if options.jumps and options.chains > 1 else []
+        parts = [partial(_stretch, m, length, s, places, targets) for m, s in zip(lasts, seeds, strict=True)]
         stretches: list[_Stretch[M]] = []
         yield from in_parts(ledger, parts, stretches)
         rounds.append(stretches)
-        lasts, steps = [stretch.last for stretch in stretches], steps + length
+        lasts, steps = _next_starts(ledger, stretches, options), steps + length
         if options.iterations:
             ledger.fraction = steps / limit
         state = _summarise(ledger, rounds, steps, options)
+        if state is not None and state.agree and scout is not None and options.jumps:
+            verdict = ledger.edges, ledger.convergence, ledger.draws
+            ledger.edges, ledger.convergence, ledger.draws = None, None, []
+            missed, scout = _missed_share(ledger, scout(ledger, options)), None
+            if missed > options.tolerance:
+                rounds, steps = [], 0
+                continue
+            ledger.edges, ledger.convergence, ledger.draws = verdict
         if state is None or options.iterations:
             continue
         if state.standard_error <= options.tolerance and steps >= MIN_STEPS:
@@ -164,6 +202,27 @@ def mc3(ledger: Ledger[M], start: M, options: SearchOptions, rng: np.random.Gene
         needed = steps * (state.standard_error / options.tolerance) ** 2
         if steps >= 5 * MIN_STEPS and needed > 25 * limit:
             return
+
+
+def _next_starts(
+    ledger: Ledger[M], stretches: Sequence[_Stretch[M]], options: SearchOptions
+) -> list[M | None]:
+    """A chain trapped in a mode of negligible mass joins the others, if two of them are among the best."""
+    at_home = [s.last for s in stretches if ledger.best_score - 1 < s.log_mass < math.inf]
+    negligible = ledger.best_score + math.log(options.tolerance / 10)
+    rescue = options.jumps and len(at_home) >= 2
+    return [at_home[0] if rescue and s.log_mass < negligible else s.last for s in stretches]
+
+
+def _missed_share(ledger: Ledger[M], scouted: Sequence[Kept[M]]) -> float:
+    """Enter the scouted models, and say what share of the known posterior the chains had not met."""
+    met = {kept.key for kept in ledger.ranked()}
+    for kept in scouted:
+        ledger.keep(kept.model, kept.log_score)
+    known = ledger.ranked()
+    return float(
+        normalised([kept.log_score for kept in known])[[kept.key not in met for kept in known]].sum()
+    )
 
 
 def _summarise(

@@ -1,6 +1,8 @@
 """The search methods by name, and a space's say in them."""
 
+from collections import deque
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,7 @@ import numpy as np
 from egviz.errors import EgvizError
 from egviz.searches.exact import exact
 from egviz.searches.greedy import greedy
-from egviz.searches.ledger import Ledger
+from egviz.searches.ledger import Kept, Ledger, Spent
 from egviz.searches.mc3 import mc3
 from egviz.searches.moss import moss
 from egviz.searches.options import METHODS, SearchOptions
@@ -21,6 +23,20 @@ def auto(ledger: Ledger[M], start: M, options: SearchOptions, rng: np.random.Gen
     return (moss if ledger.space.every_model() is None else exact)(ledger, start, options, rng)
 
 
+def scout(ledger: Ledger[M], options: SearchOptions) -> list[Kept[M]]:
+    """The best models according to `auto`, found outside the ledger's budget of models."""
+    own = resolved(ledger.space, SearchOptions(seed=options.seed, jumps=False, edges=False))
+    with ledger.aside(top=own.top) as side:
+        side.max_models = own.max_models
+        side.report = lambda _: ledger.begin("Checking that the chains missed no mode")
+        try:
+            deque(method_steps(side, ledger.space.empty(), own), maxlen=0)
+        except Spent as spent:
+            if spent.ending != "models":
+                raise
+    return side.ranked()
+
+
 def methods_of(space: Space[M]) -> dict[str, "Method[M]"]:
     general: dict[str, Method[M]] = {
         "auto": auto,
@@ -28,7 +44,7 @@ def methods_of(space: Space[M]) -> dict[str, "Method[M]"]:
         "greedy": greedy,
         "moss": moss,
         "sss": sss,
-        "mc3": mc3,
+        "mc3": partial(mc3, scout=scout),
     }
     offered = general | dict(space.methods())
     return {name: offered[name] for name in METHODS if name in offered}

@@ -67,7 +67,7 @@ class _List(Generic[M]):
     def take(self, rng: np.random.Generator) -> Kept[M]:
         """Draw an unexplored model in proportion to its posterior, and mark it explored."""
         waiting = np.flatnonzero(self.unexplored)
-        i = waiting[0] if len(waiting) == 1 else waiting[draw(normalised(self.scores[waiting]), rng)]
+        i = waiting[0] if len(waiting) == 1 else waiting[draw(normalised(self.scores[waiting]).cumsum(), rng)]
         self.unexplored = self.unexplored.copy()
         self.unexplored[i] = False
         return self.models[int(i)]

@@ -46,6 +46,8 @@ class SearchOptions(Checked):
     iterations: int | None = Field(default=None, ge=1)
     """Steps in each run of SSS or chain of MC³."""
     chains: int = Field(default=4, ge=1, le=1000)
+    jumps: bool = True
+    """Whether several chains also jump between the best models that any of them has found."""
     tolerance: float = Field(default=0.005, gt=0, le=0.05)
     """Chains run until no edge's probability has a larger standard error than this."""
 

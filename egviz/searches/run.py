@@ -11,6 +11,7 @@ from egviz.errors import EgvizError
 from egviz.searches.crew import Crew
 from egviz.searches.finalists import final_models
 from egviz.searches.ledger import Ending, Ledger, Progress, Signal, Spent
+from egviz.searches.mc3 import JUMP_TARGETS
 from egviz.searches.methods import method_steps, start_of
 from egviz.searches.options import SearchOptions
 from egviz.searches.request import request
@@ -44,7 +45,8 @@ def search(
     # The later stages need their part of a time limit.
     share = (0.7 if space.approximate() and options.finalists else 1.0) * (0.4 if options.edges else 1.0)
     seconds = options.seconds and options.seconds * share
-    ledger = Ledger(space, options.top, options.max_models, seconds, stop, progress)
+    top = max(options.top, JUMP_TARGETS) if options.method == "mc3" else options.top
+    ledger = Ledger(space, top, options.max_models, seconds, stop, progress)
     ledger.shares = options.shares
     with closing(Crew(space, options)) as ledger.crew:
         ending: Ending = "finished"
@@ -65,9 +67,9 @@ def search_events(
 def search_steps(target: Target, method: str, **choices: Any) -> Iterator[tuple[Any, Ledger[Any]]]:
     """Each step of greedy search or SSS (a ScanStep), MOSS (a MossStep) or MC³ (an Mc3Step), with the ledger.
 
-    Nothing runs until the next step is asked for. Restarts and chains follow one another.
+    Nothing runs until the next step is asked for. Restarts and chains follow one another, without jumps.
     """
-    space, options = request(target, method=method, **choices)
+    space, options = request(target, method=method, **{"jumps": False} | choices)
     ledger = Ledger(space, options.top, options.max_models)
     with suppress(Spent):
         for step in method_steps(ledger, start_of(space, options), options):
@@ -85,7 +87,7 @@ def with_edges(
         ledger.edges = result.edges if result.edges and result.edges.basis == "chains" else None
         ledger.draws = list(result.draws)
     with closing(Crew(result.space, options)) as ledger.crew:
-        weigh_edges(ledger, result.best.model, options, options.seconds)
+        weigh_edges(ledger, result.models, options, options.seconds)
     changes = {
         "edges": ledger.edges,
         "convergence": ledger.convergence,
@@ -108,6 +110,7 @@ def _concluded(ledger: Ledger[M], start: M, options: SearchOptions, ending: Endi
     if not ledger.ranked():
         raise EgvizError("No model that the search met could be scored.")
     ledger.max_models = ledger.seconds = None
+    ledger.narrow(options.top)
 
     def left(share: float) -> float | None:
         return options.seconds and max(options.seconds - ledger.elapsed, 0.0) * share
@@ -118,7 +121,7 @@ def _concluded(ledger: Ledger[M], start: M, options: SearchOptions, ending: Endi
     if space.approximate():
         replay["finalists"] = finalists
     if options.edges:
-        weigh_edges(ledger, models[0].model, options, left(1.0))
+        weigh_edges(ledger, models, options, left(1.0))
         replay |= _edge_replay(ledger, options)
     stopped = ledger.stop is not None and ledger.stop.is_set()
     return SearchResult(

@@ -27,7 +27,7 @@ def sss_run(
         if not np.isfinite(scores).any():
             return
         chances = normalised(scores / options.temperature)
-        chosen = draw(chances, rng)
+        chosen = draw(chances.cumsum(), rng)
         yield ScanStep(model, score, neighbours, scores, chances, chosen)
         model, score = neighbours.model(chosen), float(scores[chosen])
 

@@ -5,7 +5,7 @@ Probabilities renormalised over the models that a search kept are never offered:
 
 import math
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -19,25 +19,28 @@ from egviz.searches.edges import EdgeProbabilities, EdgeTally
 from egviz.searches.exact import exact
 from egviz.searches.families import Data, Source, make_space
 from egviz.searches.ledger import Ledger, Spent
-from egviz.searches.mc3 import mc3
-from egviz.searches.methods import method_steps, methods_of, resolved
+from egviz.searches.mc3 import JUMP_TARGETS, mc3
+from egviz.searches.methods import method_steps, methods_of, resolved, scout
 from egviz.searches.options import SearchOptions
 from egviz.searches.parts import in_parts
+from egviz.searches.result import ScoredModel
 from egviz.searches.space import M
 
 CHAIN_SECONDS = 30.0
 MIN_REPLICATES = 20
 
 
-def weigh_edges(ledger: Ledger[M], best: M, options: SearchOptions, seconds: float | None) -> None:
+def weigh_edges(
+    ledger: Ledger[M], found: Sequence[ScoredModel[M]], options: SearchOptions, seconds: float | None
+) -> None:
     """Set `ledger.edges`, or note why there are none, in `seconds` more."""
     deadline = math.inf if seconds is None else ledger.elapsed + seconds
     try:
         ledger.space.prepare(ledger)
         if options.edges is True and ledger.edges is None:
-            _enumerate(ledger, best, deadline)
+            _enumerate(ledger, deadline)
         if options.edges != "bootstrap" and ledger.edges is None and ledger.convergence is None:
-            _run_chains(ledger, best, options, seconds)
+            _run_chains(ledger, found, options, seconds)
         if options.edges == "bootstrap" or (options.edges is True and ledger.edges is None):
             ledger.edges = None
             _bootstrap(ledger, options, deadline)
@@ -54,30 +57,36 @@ def weigh_edges(ledger: Ledger[M], best: M, options: SearchOptions, seconds: flo
         ledger.notes.append("Edge probabilities were not reached; allow more time.")
 
 
-def _enumerate(ledger: Ledger[M], best: M, deadline: float) -> None:
+def _enumerate(ledger: Ledger[M], deadline: float) -> None:
     space = ledger.space
     ledger.begin("Weighing every model")
     if (matrices := space.exact_edges()) is not None:
         ledger.edges = EdgeProbabilities.from_matrices(space.names, *matrices)
     elif space.every_model() is not None:
         with ledger.aside(seconds=(deadline - ledger.elapsed) / 2) as side:
-            deque(exact(side, best, SearchOptions(edges=True), np.random.default_rng(0)), maxlen=0)
+            deque(exact(side, space.empty(), SearchOptions(edges=True), np.random.default_rng(0)), maxlen=0)
             ledger.edges = side.edges
 
 
-def _run_chains(ledger: Ledger[M], best: M, options: SearchOptions, seconds: float | None) -> None:
-    own = SearchOptions(method="mc3", chains=max(options.chains, 2), tolerance=options.tolerance)
+def _run_chains(
+    ledger: Ledger[M], found: Sequence[ScoredModel[M]], options: SearchOptions, seconds: float | None
+) -> None:
+    own = SearchOptions(
+        method="mc3", chains=max(options.chains, 2), tolerance=options.tolerance, jumps=options.jumps
+    )
     if options.chain_steps:
         own = own.changed(iterations=options.chain_steps)
     if seconds is not None:
         seconds = seconds if options.edges == "chains" else seconds / 2
     elif options.max_models is None and options.edges is True:
         seconds = CHAIN_SECONDS
-    with ledger.aside(seconds=seconds) as side:
+    with ledger.aside(seconds=seconds, top=JUMP_TARGETS) as side:
         try:
+            for scored in found[:JUMP_TARGETS]:
+                side.score(scored.model)
             rng = np.random.default_rng([options.seed, 1])
-            chains = ledger.space.edge_chains() or mc3
-            deque(chains(side, best, resolved(ledger.space, own), rng) or (), maxlen=0)
+            chains = ledger.space.edge_chains() or partial(mc3, scout=scout)
+            deque(chains(side, found[0].model, resolved(ledger.space, own), rng) or (), maxlen=0)
         finally:
             ledger.edges, ledger.convergence, ledger.draws = side.edges, side.convergence, side.draws
 

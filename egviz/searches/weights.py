@@ -12,6 +12,6 @@ def normalised(log_scores: ArrayLike) -> Floats:
     return weights / float(weights.sum())
 
 
-def draw(chances: Floats, rng: np.random.Generator) -> int:
-    cumulative = chances.cumsum()
+def draw(cumulative: Floats, rng: np.random.Generator) -> int:
+    """An index, from the running totals of the chances."""
     return int(cumulative.searchsorted(rng.random() * cumulative[-1], side="right"))

@@ -1,0 +1,147 @@
+"""The editor of background knowledge."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from egviz.formats.knowledge import knowledge_text, parse_knowledge
+from egviz.graphs.knowledge import Knowledge
+from egviz.ui.session import bound, update, workspace
+from egviz.ui.widgets import counted, plain, say
+from egviz.workspace.state import Workspace
+
+_RULES = {
+    "required": ("must point to", "{} → {} is required"),
+    "forbidden": ("must not point to", "{} → {} is forbidden"),
+    "forbidden_adjacencies": ("must not be adjacent to", "{} and {} are not adjacent"),
+}
+_MOST_RULES_SHOWN = 30
+
+
+def knowledge_summary(known: Knowledge | None) -> str:
+    if not known:
+        return ""
+    tiers, rules = sum(map(bool, known.tiers)), sum(len(getattr(known, kind)) for kind in _RULES)
+    parts = [counted(tiers, "tier")] * bool(tiers) + [counted(rules, "rule")] * bool(rules)
+    if known.max_parents is not None:
+        parts.append(f"at most {counted(known.max_parents, 'parent')}")
+    return ", ".join(parts)
+
+
+def knowledge_editor(names: Sequence[str]) -> None:
+    known = workspace().settings.knowledge or Knowledge()
+    with st.container(border=True, key="knowledge"):
+        say("A model is allowed if one of its DAGs obeys all of this.", style="note")
+        tiers, rules, file = st.columns([4, 5, 3], gap="medium")
+        with tiers.container(gap="xsmall"):
+            _tiers(known, names)
+        with rules.container(gap="xsmall"):
+            _rules(known, names)
+        with file.container(gap="xsmall"):
+            _file(known, names)
+
+
+def _edited(now: Workspace, edit: Callable[[Knowledge], dict[str, Any]]) -> Workspace:
+    known = now.settings.knowledge or Knowledge()
+    return now.with_settings(knowledge=Knowledge(**dict(known) | edit(known)) or None)
+
+
+def _tiers(known: Knowledge, names: Sequence[str]) -> None:
+    def fill(k: int, now: Workspace, chosen: list[str]) -> Workspace:
+        # A variable put in one tier leaves the others.
+        tiers = [[name for name in tier if name not in chosen] for tier in (*known.tiers, ())]
+        tiers[k] = chosen
+        used = [j for j, tier in enumerate(tiers) if tier]
+        closed = [used.index(j) for j in known.closed_tiers if j in used]
+        return _edited(now, lambda _: {"tiers": [tiers[j] for j in used], "closed_tiers": closed})
+
+    def close(k: int, now: Workspace, closed: bool) -> Workspace:
+        others = set(known.closed_tiers) - {k}
+        return _edited(now, lambda _: {"closed_tiers": sorted(others | {k} if closed else others)})
+
+    for k, tier in enumerate((*known.tiers, ())):
+        with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+            st.multiselect(
+                f"Tier {k + 1}" + (", the earliest" if k == 0 else ""),
+                dict.fromkeys([*names, *tier]),
+                help="No arrow points to an earlier tier. A variable in no tier is free." if k == 0 else None,
+                placeholder="Choose variables",
+                **bound(f"tier-{k}", list(tier), partial(fill, k)),
+            )
+            if tier:
+                closed = bound(f"tier-{k}-closed", k in known.closed_tiers, partial(close, k))
+                st.checkbox("No edges inside", **closed)
+
+
+def _rules(known: Knowledge, names: Sequence[str]) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom", wrap=False, gap="xsmall"):
+        a = st.selectbox("A rule", names, key="rule-a")
+        kind = st.selectbox(
+            "Relation",
+            _RULES,
+            format_func=lambda k: _RULES[k][0],
+            key="rule-kind",
+            label_visibility="hidden",
+            width=215,
+        )
+        b = st.selectbox(
+            "Other variable", names, index=min(1, len(names) - 1), key="rule-b", label_visibility="hidden"
+        )
+
+        def add(old: Knowledge) -> dict[str, Any]:
+            return {kind: tuple(dict.fromkeys([*getattr(old, kind), (a, b)]))}
+
+        st.button("Add", key="rule-add", on_click=update, args=(partial(_edited, edit=add),))
+    listed = [(kind, pair) for kind in _RULES for pair in dict.fromkeys(getattr(known, kind))]
+    with st.container(horizontal=True, gap="xsmall"):
+        for i, (rule, pair) in enumerate(listed[:_MOST_RULES_SHOWN]):
+            st.button(
+                plain(_RULES[rule][1].format(*pair)),
+                icon=":material/close:",
+                key=f"rule-{i}",
+                size="small",
+                on_click=update,
+                args=(partial(_edited, edit=partial(_without, rule, pair)),),
+            )
+    if len(listed) > _MOST_RULES_SHOWN:
+        say(f"and {len(listed) - _MOST_RULES_SHOWN:,} more, which the saved file lists", style="note")
+    st.number_input(
+        "Most parents of any variable",
+        0,
+        max(len(names), known.max_parents or 0),
+        value=None,
+        placeholder="no limit",
+        width=220,
+        **bound("max-parents", known.max_parents, lambda now, n: _edited(now, lambda _: {"max_parents": n})),
+    )
+
+
+def _without(kind: str, pair: tuple[str, str], known: Knowledge) -> dict[str, Any]:
+    return {kind: [other for other in getattr(known, kind) if other != pair]}
+
+
+def _file(known: Knowledge, names: Sequence[str]) -> None:
+    def read(now: Workspace) -> Workspace:
+        found = parse_knowledge(st.session_state["knowledge-file"].getvalue(), names)
+        found.check(names)
+        return now.with_settings(knowledge=found or None)
+
+    st.file_uploader(
+        "Or a Tetrad knowledge file",
+        key="knowledge-file",
+        max_upload_size=5,
+        on_change=lambda: st.session_state["knowledge-file"] and update(read),
+    )
+    with st.container(horizontal=True):
+        st.download_button(
+            "Save", partial(knowledge_text, known), "knowledge.txt", disabled=not known, on_click="ignore"
+        )
+        st.button(
+            "Clear",
+            key="knowledge-clear",
+            disabled=not known,
+            on_click=update,
+            args=(lambda now: now.with_settings(knowledge=None),),
+        )

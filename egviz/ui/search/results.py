@@ -1,0 +1,98 @@
+"""A search on the page: its best model and its curves while it runs, and the views of its result after."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+import streamlit as st
+
+from egviz.plots.layout import layout
+from egviz.plots.search import progress_figure
+from egviz.searches.ledger import Point, Progress
+from egviz.searches.result import SearchResult
+from egviz.searches.space import Space
+from egviz.ui.search.edges import edges_view
+from egviz.ui.search.opening import open_button, page_for
+from egviz.ui.search.problem import remembered
+from egviz.ui.search.questions import blanket_view, path_view, prior_view
+from egviz.ui.search.top_models import drawing, score_text, top_models_view
+from egviz.ui.session import workspace
+from egviz.ui.widgets import chart, counted, number, plain, say, term
+
+
+def show_progress(space: Space[Any], progress: Progress, running: bool) -> None:
+    best = number(progress.best_score, 4)
+    say(f"Best log score so far: {best}, after {counted(progress.evaluated, 'model')}", style="answer")
+    model = space.parse(str(progress.best_model))
+    graph, known = space.graph(model), workspace().positions
+    left, right = st.columns([5, 7], gap="medium")
+    with left.container(horizontal_alignment="center", gap="xsmall"):
+        # The canvas's positions, so that vertices stay put while the edges change.
+        drawing(graph, known if all(name in known for name in graph.nodes) else None, height=330)
+        if not running:
+            open_button(space, model, "The best model of an unfinished search", "open-unfinished")
+    with right:
+        _curves(progress.curve)
+
+
+def show_result(result: SearchResult) -> None:
+    with st.container(gap="xxsmall", key="search-result"):
+        best = result.best
+        kind = term("marginal likelihood", "log marginal likelihood")
+        found = "The best model" if result.proven else "The best model found"
+        size = counted(len(best.graph.edges), "predictor" if result.space.family == "regression" else "edge")
+        say(f"{found} has {size} and ", kind, f" {score_text(best, 4)}", style="answer")
+        say(result.summary, style="note")
+        if result.ending == "failed":
+            st.error(plain(" ".join(result.notes)))
+    views: dict[str, Callable[[SearchResult], None]] = {
+        "Best model": _best_view,
+        "Top models": top_models_view,
+        "Edge probabilities": edges_view,
+    }
+    if result.space.family != "regression":
+        views["Markov blanket"] = blanket_view
+    views["Prior size"] = prior_view
+    if len(result.path) > 1:
+        views["GES path"] = path_view
+    if (path := page_for(result.space.family)) != "workbench":
+        views["Estimates"] = partial(_estimates_view, path)
+    view = st.segmented_control(
+        "View", views, required=True, label_visibility="collapsed", **remembered("view", "Best model", views)
+    )
+    with st.container(key="search-shown"):
+        views[view](result)
+
+
+def _best_view(result: SearchResult) -> None:
+    best = result.best
+    left, right = st.columns([5, 7], gap="medium")
+    with left.container(horizontal_alignment="center", gap="xsmall"):
+        positions = layout(best.graph)
+        drawing(best.graph, positions, height=300)
+        open_button(result.space, best.model, "The best model of a search", "open-best", positions)
+        with st.container(height=80, border=False):
+            say(str(best.model), style="note")
+    with right.container(gap="xsmall"):
+        _curves(result.curve)
+        if state := result.convergence:
+            say(
+                f"{counted(state.chains, 'chain')} of {state.steps:,} steps accepted "
+                f"{state.acceptance:.0%} of proposals and differ by at most {state.spread:.3f} on an edge: "
+                + ("they agree." if state.agree else "that is not enough to call them converged."),
+                style="note",
+            )
+        for note in result.notes:
+            say(note, style="note")
+
+
+def _curves(curve: Sequence[Point]) -> None:
+    for column, near in zip(st.columns(2), (False, True), strict=True):
+        with column.container(gap=None):
+            say("The top of the climb" if near else "The whole search", style="note")
+            chart(progress_figure(curve, 330, near), f"search-curve-{near}")
+
+
+def _estimates_view(path: str, result: SearchResult) -> None:
+    import_module(f"egviz.ui.{path}.results").show_results(result, result.space)

@@ -1,0 +1,109 @@
+"""The top models side by side, each with its differences from the best."""
+
+import math
+
+import streamlit as st
+
+from egviz.formats.csv_out import safe_csv
+from egviz.graphs.mixed import MixedGraph, Positions
+from egviz.plots.layout import layout
+from egviz.plots.marks import PLAIN, Marks, differences
+from egviz.searches.result import ScoredModel, SearchResult
+from egviz.ui.search.opening import open_button
+from egviz.ui.search.problem import remembered
+from egviz.ui.widgets import counted, number, picture, say, strong
+
+MOST_DRAWN = 250
+MOST_ON_A_CARD = 16
+_WINDOWS = (1.0, 0.3, 0.1, 0.05, 0.01, 0.001, 0.0001)
+_ACROSS, _CARDS = 4, 8
+KEY = "Thick green edges are added, dashed ones removed, and orange ones redirected."
+
+
+def score_text(scored: ScoredModel[object], digits: int = 2) -> str:
+    value, error = scored.log_marginal_likelihood, scored.standard_error
+    if error is None:
+        return f"≈ {number(value)}"
+    return f"{number(value)} ± {max(error, 0.01):.2f}" if error else number(value, digits)
+
+
+def drawing(
+    graph: MixedGraph, positions: Positions | None = None, marks: Marks = PLAIN, height: int = 160
+) -> None:
+    if len(graph.nodes) > MOST_DRAWN:
+        say(f"{len(graph.nodes):,} vertices are too many to draw here.", style="note")
+    else:
+        picture(graph, positions, marks, height)
+
+
+def compared(best: MixedGraph, graph: MixedGraph, height: int = 150) -> None:
+    """A graph marked against the best one. Of a large graph, only the part that differs."""
+    nodes = tuple(dict.fromkeys(best.nodes + graph.nodes))
+    best, graph = best.over(nodes), graph.over(nodes)
+    marks = differences(best, graph)
+    if len(nodes) <= MOST_ON_A_CARD or not marks.edges:
+        drawing(graph, layout(best) if best.edges else None, marks, height)
+        return
+    touched = set().union(*marks.edges)
+    best, graph = (whole.induced(name for name in nodes if name in touched) for whole in (best, graph))
+    drawing(graph, layout(best), differences(best, graph), height - 25)
+    say("Only the part that differs", style="note")
+
+
+def top_models_view(result: SearchResult) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        words = st.container(gap=None)
+        c = st.selectbox(
+            "Occam's window",
+            _WINDOWS,
+            format_func="Window c = {:g}".format,
+            label_visibility="collapsed",
+            width=185,
+            **remembered("window", 0.1),
+        )
+        pages = range(0, len(result.models), _CARDS)
+        first = st.selectbox(
+            "Ranks",
+            pages,
+            format_func=lambda i: f"Ranks {i + 1}–{min(i + _CARDS, len(result.models))}",
+            label_visibility="collapsed",
+            key="search-ranks",
+            width=165,
+        )
+        st.download_button(
+            "CSV",
+            lambda: safe_csv(result.to_pandas(), index=True),
+            "models.csv",
+            icon=":material/download:",
+            on_click="ignore",
+        )
+    window = result.window(c)
+    with words:
+        full = len(window) == len(result.models) and len(window) in (
+            result.options.top,
+            result.options.finalists,
+        )
+        count = ("at least " if full else "") + counted(len(window), "model")
+        say("Occam's window M(c) holds ", strong(count), f" at least {c:g} times as probable as the best.")
+        say(f"{KEY} {result.probability_note}", style="note")
+    shown = list(enumerate(result.models))[first : first + _CARDS]
+    for row in range(math.ceil(len(shown) / _ACROSS)):
+        columns = st.columns(_ACROSS, gap="xsmall")
+        for column, (i, scored) in zip(columns, shown[row * _ACROSS :], strict=False):
+            with column.container(gap="xxsmall", border=True, height="stretch"):
+                _card(result, i + 1, scored, i < len(window))
+
+
+def _card(result: SearchResult, rank: int, scored: ScoredModel[object], inside: bool) -> None:
+    best = result.best
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        say(strong(f"{rank}."), f" {score_text(scored)}")
+        positions = layout(best.graph) if len(best.graph.nodes) <= MOST_DRAWN else None
+        open_button(
+            result.space, scored.model, f"Model {rank} of a search", f"open-{rank}", positions, brief=True
+        )
+    compared(best.graph, scored.graph)
+    if result.space.family == "hierarchical":
+        say(str(scored.model), style="note")
+    behind = f"{number(best.log_score - scored.log_score)} behind" if rank > 1 else "the best"
+    say(f"Probability {scored.probability:.3g} · {behind}{'' if inside else ' · outside M(c)'}", style="note")
