@@ -23,6 +23,8 @@ from egviz.searches.space import Method, Neighbourhood, Space
 from egviz.searches.spaces.regression_chains import MAX_CANDIDATES, inclusion_chains
 
 COUNT_PREDICTORS = 3
+# Without a cap, starts and budgets allow for regressions of this size.
+TYPICAL_PREDICTORS = 30
 MAX_ENUMERATED, MAX_ENUMERATED_RECORDS = 40_000, 200_000_000
 MIN_BUDGET, SCANS_IN_BUDGET = 300_000, 100
 WIDE, WIDE_RESTARTS = 1_000, 20
@@ -108,7 +110,7 @@ class RegressionSpace(Space[Regression]):
         return self.regression(predictors)
 
     def random_model(self, rng: np.random.Generator) -> Regression:
-        size = rng.integers(1, min(self.max_predictors, 30) + 1)
+        size = rng.integers(1, min(self.max_predictors, TYPICAL_PREDICTORS) + 1)
         return self.regression(rng.choice(self.score.candidates, size, replace=False).tolist())
 
     def every_model(self) -> Sequence[Regression] | None:
@@ -132,7 +134,7 @@ class RegressionSpace(Space[Regression]):
         if method not in ("auto", "moss", "sss"):
             return {}
         # Few samples leave so many regressions nearly tied that MOSS would take hours to empty its list.
-        scan = len(self.score.candidates) * min(self.max_predictors, COUNT_PREDICTORS)
+        scan = len(self.score.candidates) * min(self.max_predictors, TYPICAL_PREDICTORS)
         budget = {"max_models": max(MIN_BUDGET, SCANS_IN_BUDGET * scan)}
         if method == "auto" and len(self.score.candidates) >= WIDE:
             # With so many modes, many short runs find better ones than a few thorough runs do.

@@ -1,0 +1,97 @@
+"""The Regression page: choose a response, and see which of the other variables predict it."""
+
+import streamlit as st
+
+from egviz.errors import EgvizError
+from egviz.families.regression.counts import CountScore
+from egviz.searches.families import FAMILIES
+from egviz.searches.ledger import Progress
+from egviz.searches.spaces.regression import RegressionSpace
+from egviz.ui.data_bar import data_bar
+from egviz.ui.job_panel import watch
+from egviz.ui.jobs import Job
+from egviz.ui.regression.results import answer, show_results
+from egviz.ui.search.options import choose_options, family_settings
+from egviz.ui.search.problem import Problem, begin_search, choose_response
+from egviz.ui.session import desk, update, workspace
+from egviz.ui.widgets import counted, number, plain, say, term
+from egviz.workspace.dataset import Bundled, load
+
+EXAMPLES = {
+    "snps": "Simulated SNPs: 42 samples, as on the slides",
+    "snps300": "Simulated SNPs: 300 samples, enough to find the planted ones",
+    "growth": "Growth: which of 41 variables predict it?",
+}
+
+
+def page() -> None:
+    data_bar()
+    dataset = workspace().dataset
+    if dataset is None:
+        say("A regression needs data. Choose a sample above, or upload a table.", style="answer")
+        _examples()
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom", key="regression-controls"):
+        choose_response(dataset)
+        problem = Problem(dataset, "regression", FAMILIES["regression"].own(workspace().settings))
+        go = st.button("Find predictors", type="primary", icon=":material/search:", key="regression-go")
+        with st.popover("Options", icon=":material/settings:"):
+            family_settings(problem)
+            choices = choose_options("auto")
+        space = problem.space
+        assert isinstance(space, RegressionSpace)
+        with st.container():
+            say(_scope(space), style="note")
+    with st.container():
+        if go or desk().kept.pop("regression-example", False):
+            try:
+                begin_search(problem, **choices)
+            except EgvizError as error:
+                st.error(plain(str(error)), icon=":material/block:")
+        job = desk().jobs.current("search", (problem, workspace().settings))
+        if job is not None:
+            watch(job, _best_so_far, "regression")
+    if job is not None and job.active:
+        return
+    result = next((found for found in workspace().results if found.space.family == "regression"), None)
+    if result is None:
+        say(f"Which variables predict {space.score.response}?", style="answer")
+        say(
+            "The search weighs sets of the other variables against each other, and gives each its ",
+            term("inclusion probability"),
+            ". Or run an example:",
+        )
+        _examples()
+    else:
+        answer(result)
+        show_results(result, space)
+
+
+def _scope(space: RegressionSpace) -> str:
+    score, candidates = space.score, len(space.score.candidates)
+    cap = "any" if space.max_predictors == candidates else f"at most {space.max_predictors}"
+    scope = f"on {cap} of {counted(candidates, 'variable')}"
+    if not isinstance(score, CountScore):
+        return f"Linear regressions {scope}."
+    binned = (
+        " Measurements are cut into bins." if score.table.measurements else ""
+    )
+    return f"Regressions {scope}; each combination of levels has its own probabilities.{binned}"
+
+
+def _best_so_far(job: Job) -> None:
+    now = job.latest
+    if isinstance(now, Progress) and now.best_model is not None:
+        say(f"The best of {counted(now.evaluated, 'regression')} so far", style="answer")
+        say(f"{now.best_model}, with log score {number(now.best_score)}")
+
+
+def _examples() -> None:
+    def run(key: str) -> None:
+        desk().kept["regression-example"] = update(
+            lambda now: now.with_data(load(Bundled(key))).with_settings(response=None, max_predictors=None)
+        )
+
+    with st.container(key="list-regression-examples", gap="xsmall", width=480):
+        for key, title in EXAMPLES.items():
+            st.button(title, key=f"regression-{key}", on_click=run, args=(key,), width="stretch")

@@ -1,0 +1,145 @@
+"""What a regression search found: inclusion along the columns, beside a choice of views."""
+
+from collections.abc import Callable
+from typing import Any
+
+import streamlit as st
+
+from egviz.data.snps import planted_snps
+from egviz.errors import EgvizError, listing
+from egviz.families.regression.average import LinearAverage, estimates
+from egviz.families.regression.counts import CountScore
+from egviz.plots.palette import BLUE
+from egviz.plots.regression import inclusion_figure
+from egviz.searches.result import SearchResult
+from egviz.searches.selection import Selection
+from egviz.searches.space import Space
+from egviz.ui.evidence import verdict
+from egviz.ui.regression.prediction import prediction_view, validation_view
+from egviz.ui.session import desk
+from egviz.ui.widgets import chart, number, plain, say, term
+
+TABLE_HEIGHT = 330
+_SCORE_HELP = "The log marginal likelihood of the response y given the predictors A. Higher is better."
+
+
+def answer(result: SearchResult) -> None:
+    selection = _selection(result)
+    with st.container(gap="xxsmall", key="regression-answer"):
+        say(selection.summary, style="answer")
+        if planted := _planted(selection):
+            found = sum(name in selection.chosen for name in planted)
+            chance = " The rest fit by chance, as some always will." * (found < len(selection.chosen))
+            say(
+                f"The data is simulated, with effects planted at {listing(planted)}. "
+                f"The search chose {found or 'none'} of those.{chance}"
+            )
+
+
+def show_results(result: SearchResult, space: Space[Any]) -> None:
+    selection = _selection(result)
+    left, right = st.columns([11, 9], gap="medium")
+    with left.container(gap="xxsmall", key="regression-inclusion"):
+        chart(inclusion_figure(selection, _planted(selection), 350), "regression-plot")
+        say(term("inclusion probability", "Inclusion"), f": {selection.inclusion_note}", style="note")
+        say(" ".join([result.summary, *result.notes]), style="note")
+    views: dict[str, Callable[[Selection], None]] = {
+        "Predictors": _predictors_view,
+        "Top regressions": _top_view,
+        "One regression": _one_view,
+        "Predict": prediction_view,
+        "Cross-validate": validation_view,
+    }
+    if (opened := desk().kept.pop("regression-model", None)) is not None:
+        st.session_state["regression-views"] = "One regression"
+        desk().kept["regression-formula"] = result, opened
+    tabs = right.tabs(list(views), key="regression-views", on_change="rerun")
+    for tab, view in zip(tabs, views.values(), strict=True):
+        if tab.open:
+            with tab.container(gap="xsmall", key="regression-view"):
+                try:
+                    view(selection)
+                except EgvizError as error:
+                    st.info(plain(str(error)))
+
+
+def _selection(result: SearchResult) -> Selection:
+    return desk().memo("selection", id(result), lambda: Selection(result))
+
+
+def _planted(selection: Selection) -> tuple[str, ...]:
+    score = selection.space.score
+    return planted_snps(score.table) if isinstance(score, CountScore) and score.y == 0 else ()
+
+
+def _share(title: str) -> Any:
+    return st.column_config.ProgressColumn(title, format="%.3f", min_value=0.0, max_value=1.0, color=BLUE)
+
+
+def _predictors_view(selection: Selection) -> None:
+    frame, average = selection.to_pandas(), selection.average
+    if isinstance(average, LinearAverage):
+        frame = frame.join(desk().memo("slopes", selection, average.slopes), on="predictor")
+    columns = {
+        "predictor": "Predictor",
+        "inclusion": _share("Inclusion"),
+        "mean": st.column_config.NumberColumn("Slope", format="%.3g"),
+        "standard deviation": st.column_config.NumberColumn("± s.d.", format="%.2g"),
+    }
+    st.dataframe(frame, hide_index=True, column_config=columns, height=_height(len(frame)), placeholder="")
+    if isinstance(average, LinearAverage):
+        say(
+            f"Slopes are in the data's units, and zero where a predictor is out. {selection.prediction_note}",
+            style="note",
+        )
+
+
+def _top_view(selection: Selection) -> None:
+    models = selection.result.models
+    rows = [
+        {
+            "predictors": ", ".join(m.model.predictors) or "(none)",
+            "score": m.log_marginal_likelihood,
+            "share": m.probability,
+        }
+        for m in models
+    ]
+    columns = {
+        "predictors": st.column_config.TextColumn("Predictors", width=250),
+        "score": st.column_config.NumberColumn("log f(y | A)", format="%.3f", help=_SCORE_HELP),
+        "share": _share("Probability"),
+    }
+    st.dataframe(rows, hide_index=True, column_config=columns, height=_height(len(rows)))
+    say(selection.result.probability_note, style="note")
+
+
+def _one_view(selection: Selection) -> None:
+    space, result, kept = selection.space, selection.result, desk().kept
+    owner, text = kept.get("regression-formula", (None, ""))
+    st.session_state["regression-formula"] = text if owner is result else str(result.best.model)
+    text = st.text_input(
+        "Formula",
+        key="regression-formula",
+        label_visibility="collapsed",
+        on_change=lambda: kept.update(
+            {"regression-formula": (result, st.session_state["regression-formula"])}
+        ),
+    )
+    model = space.parse(text)
+    value = space.estimate(model).value
+    best = result.best.log_marginal_likelihood
+    if model.predictors:
+        verdict(value - space.estimate(space.empty()).value, "this set of predictors", "exact, against none")
+    behind = "" if model == result.best.model else f"; the best found has {number(best, 3)}"
+    say("Its log ", term("marginal likelihood"), f" is {number(value, 3)}{behind}.", style="note")
+    frame = estimates(space.score, model)
+    if len(frame):
+        formats = {
+            name: st.column_config.NumberColumn(format="%.3g") for name in frame.columns if name != "rows"
+        }
+        title = ", ".join(model.predictors) if isinstance(space.score, CountScore) else "Slope of"
+        st.dataframe(frame, column_config={"_index": title, **formats}, height=min(_height(len(frame)), 180))
+
+
+def _height(rows: int) -> int:
+    return min(35 * rows + 38, TABLE_HEIGHT)
