@@ -56,6 +56,12 @@ class Comparison:
         """The test of the smaller model within the larger, if the two are nested and there is data."""
         return self.score.classical_test(self.tests) if self.score and self.nested else None
 
+    @property
+    def test_disagrees(self) -> bool:
+        """Whether the test rejects the smaller model at 1% although the Bayes factor favours it."""
+        test, log_bayes_factor = self.classical_test, self.log_bayes_factor or 0
+        return test is not None and test.p_value < 0.01 and (log_bayes_factor > 0) == self.tests[0].asserted
+
     def by_prior_size(self) -> dict[float, float]:
         """The log Bayes factor under priors of several sizes."""
         if self.score is None:

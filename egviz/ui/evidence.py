@@ -29,7 +29,7 @@ def verdict(log_bayes_factor: float, subject: str = "this step", how: str = "exa
         term("Bayes factor"),
         " ",
         strong(number(log_bayes_factor, signed=True)),
-        f" ({how}): the data become {odds(log_bayes_factor)} times {'likelier' if favoured else 'less likely'}.",
+        f" ({how}): the data are {odds(log_bayes_factor)} times {'more' if favoured else 'less'} likely.",
     )
     evidence_scale(log_bayes_factor, "against", "for")
 
@@ -66,6 +66,8 @@ def statements(step: Comparison) -> None:
                 say(f"It {_verb(tests[0])} the ", term("⫫", "independences"), " ", strong(listed), f"{more}.")
     if step.classical_test:
         say(term("classical test", "Classical test"), f": {step.classical_test}.")
+        if step.test_disagrees:
+            say("The test rejects what the Bayes factor favours. See the effect of the prior.", style="note")
     elif step.score and step.tests:
         say("Neither model lies inside the other, so there is no classical test.", style="note")
 

@@ -7,8 +7,14 @@ import pytest
 import egviz
 from egviz import FIGURE_1, MixedGraph, parse_graph
 from egviz.plots.evidence import strata_figure
-from egviz.plots.formulas import cancelled_latex, factorisation_latex, uncancelled_latex
-from egviz.plots.geometry import RADIUS, bends, route
+from egviz.plots.formulas import (
+    abbreviated,
+    cancelled_latex,
+    cancelled_text,
+    factorisation_latex,
+    uncancelled_latex,
+)
+from egviz.plots.geometry import RADIUS, bends, half_width, route
 from egviz.plots.layout import layout, placed
 from egviz.plots.marks import differences
 from egviz.plots.palette import STROKES
@@ -75,3 +81,21 @@ def test_an_edge_bends_around_a_vertex_in_its_way():
     around, straight = bends(graph.edges, graph, at)
     assert not straight
     assert min(math.dist(point, at["b"]) for point in route(graph.edges[0], at, around)) > RADIUS + 10
+
+
+def test_long_names_do_not_overlap():
+    graph = egviz.essential_graph(egviz.SAMPLES["alarm"].true_graph())
+    at = layout(graph)
+    for a, b in combinations(graph.nodes, 2):
+        dx, dy = (abs(p - q) for p, q in zip(at[a], at[b], strict=True))
+        assert dx > half_width(a) + half_width(b) or dy > 2 * RADIUS
+
+
+def test_long_names_get_letters_in_a_formula():
+    g, h = (
+        parse_graph("education -- occupation -- a -- education"),
+        parse_graph("education -- a -- occupation"),
+    )
+    short, key = abbreviated(egviz.compare(g, h), room=20)
+    assert key == {"b": "education", "c": "occupation"}
+    assert cancelled_text(short) == "f(b,a) f(c,a) / (f(a) f(b,c,a))"

@@ -104,7 +104,14 @@ class Board {
       const was = this.nodes.get(ids[v]) && this.network.getPosition(ids[v]);
       rearranged ||= !held && (was ? Math.hypot(was.x - x, was.y - y) > 2 : !this.inView({ x, y }));
       const color = { background: paper, border: node.color?.border ?? ink };
-      const look = { color, borderWidth: node.borderWidth ?? 2, widthConstraint: { minimum: size }, font: { color: ink, size }, title: data.hints[v] || undefined };
+      const look = {
+        color,
+        borderWidth: node.borderWidth ?? 2,
+        widthConstraint: { minimum: size },
+        shapeProperties: { borderRadius: 10 + size / 2 },
+        font: { color: ink, size },
+        title: data.hints[v] || undefined,
+      };
       return { ...node, ...look, ...(held ? {} : { x, y }), id: ids[v] };
     });
     const gone = this.nodes.getIds().filter((id) => !ids.includes(id));

@@ -53,7 +53,7 @@ def gallery(now: Workspace) -> None:
     say("Every DAG of the class" if listed else f"{_MOST_MEMBERS} DAGs of the class, drawn at random")
     with st.grid(2, min_column_width=120, gap="xxsmall"):
         for dag in class_members(graph) if listed else sample_members(graph, _MOST_MEMBERS):
-            picture(dag, now.positions, height=92 if len(graph.nodes) < 7 else 170)
+            picture(dag, now.positions, height=82 if len(graph.nodes) < 7 else 170)
 
 
 def _sets(sets: Iterable[Iterable[str]]) -> str:
