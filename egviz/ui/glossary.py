@@ -126,4 +126,55 @@ GLOSSARY = {
         "The share of the posterior probability in M(c) that belongs to models with the term. Models "
         "outside the window are ignored, so values near 0 and 1 are overstated."
     ),
+    "DAG": (
+        "A directed acyclic graph: arrows only, and no cycle. Each variable depends on those before it only "
+        "through its parents. The paper writes ADG."
+    ),
+    "Markov equivalent": (
+        "Two DAGs that imply exactly the same conditional independences, and so fit any data equally well."
+    ),
+    "skeleton": (
+        "Which pairs of vertices are joined, whatever the direction."
+    ),
+    "collider": (
+        "A vertex at which two arrows of a path meet head to head, → v ←."
+    ),
+    "arrow bundle": (
+        "An arrow from one vertex to every vertex of a chain component. An essential graph has all of them "
+        "or none, since anything less makes a flag."
+    ),
+    "Perlman's moves": (
+        "Section 6's eight edits, Aα to Cβ. Each adds or removes a line, an arrow bundle or two bundles, "
+        "and redirects nothing."
+    ),
+    "neighbourhood": (
+        "The graphs one step away. By inclusion, they have one independence statement more or one fewer. By "
+        "Perlman's moves, they differ by a line or by arrow bundles, with nothing redirected."
+    ),
+    "posterior probability": (
+        "p(G | D): a model's marginal likelihood times its prior probability, as a share of the total over "
+        "all models."
+    ),
+    "local optimum": (
+        "A model that none of its neighbours beats. Greedy search stops at the first it meets."
+    ),
+    "gain": (
+        "The neighbour's log score minus the present model's: the log Bayes factor plus the log prior odds."
+    ),
+    "MOSS": (
+        "Mode oriented stochastic search. It explores a list of the models within a factor c′ of the best "
+        "so far, until none is left."
+    ),
+    "SSS": (
+        "Shotgun stochastic search. It scores every neighbour, then moves to one drawn in proportion to its "
+        "posterior."
+    ),
+    "MC³": (
+        "Markov chain Monte Carlo model composition: a random walk that in the long run visits each model "
+        "in proportion to its posterior."
+    ),
+    "IPF": (
+        "Iterative proportional fitting. It finds a log-linear model's fitted table by rescaling to each "
+        "generator's observed margin in turn."
+    ),
 }
