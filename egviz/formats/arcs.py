@@ -68,12 +68,11 @@ def parse_arcs(text: str) -> GraphFile:
     nodes: dict[str, None] = {}
     edges, arcs = [], []
     for line, cells in rows:
-        padded = cells + [""] * (width - len(cells))
-        a, b = padded[tail], padded[head]
+        a, b, kind = (cells[k] if k is not None and k < len(cells) else "" for k in (tail, head, kind_column))
         if len(cells) > width or not a:
             raise line_error(TITLE, line, f"expected two vertices but found {excerpt(' | '.join(cells))}")
         nodes.update(dict.fromkeys(filter(None, (a, b))))
-        kind = "" if kind_column is None else padded[kind_column].lower()
+        kind = kind.lower()
         if kind in ("bidirected", "<->") or re.fullmatch("circle|o-[->o]|[-<]-o", kind):
             circle = "o" in kind or kind == "circle"
             raise line_error(TITLE, line, meaningless_edge(a, b, "circle" if circle else "bidirected"))

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 # A spreadsheet set to another delimiter also starts a cell after a semicolon, a tab or a line break.
 _CELL_START = r"(^|[;\t\r\n])"
 _FORMULA = r"""(?=['" ]*[=+\-@＝＋－＠])"""
-_NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_NUMBER = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 
 
 def safe_csv(frame: pd.DataFrame, index: bool = False) -> str:

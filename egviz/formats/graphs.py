@@ -129,7 +129,7 @@ def _loose_format(text: str) -> str:
 
 def is_graph(text: str) -> bool:
     """Whether a file that could also be data is plainly a graph."""
-    opening = text[: text.rfind("\n", 0, _OPENING) + 1] if len(text) > _OPENING else text
+    opening = text[: text.find("\n", _OPENING) + 1 or None]
     if declared_format(opening):
         return True
     if len(text) > MAX_GRAPH_CHARACTERS:
@@ -152,7 +152,7 @@ def is_graph(text: str) -> bool:
 
 
 def _has_edges(text: str) -> bool:
-    unquoted = re.sub(r'"(?:[^"\\]++|\\.)*+"|“[^”]*+”', "q", text)
+    unquoted = re.sub(r'"(?:[^"\\]++|\\.)*+"?|“[^”]*+”?', "q", text)
     return bool(re.search(r"->|<-|--|[{}→←↔–—@]|\s-\s|\[pos", unquoted))
 
 

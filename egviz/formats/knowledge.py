@@ -1,8 +1,8 @@
 """Tetrad's knowledge files: tiers, and forbidden and required arrows."""
 
+from fnmatch import fnmatchcase
 import re
 from collections.abc import Iterable, Sequence
-from fnmatch import fnmatchcase
 from itertools import product
 from pathlib import Path
 
@@ -42,9 +42,9 @@ def parse_knowledge(content: bytes | str, variables: Sequence[str] = ()) -> Know
     def expanded(words: Iterable[str]) -> list[str]:
         names = []
         for word in words:
-            pattern = re.sub(r"([?\[])", r"[\1]", word)
-            wild = "*" in word and word not in variables
-            names += [name for name in variables if wild and fnmatchcase(name, pattern)] or [word]
+            candidates = variables if "*" in word and word not in variables else ()
+            pattern = word.replace("[", "[[]").replace("?", "[?]")
+            names += [name for name in candidates if fnmatchcase(name, pattern)] or [word]
         return list(dict.fromkeys(names))
 
     def arrows(direct: _Lines, groups: _Lines) -> list[Pair]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from functools import lru_cache
+from itertools import dropwhile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,9 +36,10 @@ def matrix_rows(text: str) -> list[Row]:
     rows = split_rows(text)
     width = max((len(cells) for _, cells in rows), default=0)
     if width > 2:
-        while rows and _is_note(rows[0].cells, width):
-            del rows[0]
-        while rows and _is_note(rows[-1].cells, width) and rows[-1].cells[0] not in rows[0].cells:
+        rows = list(dropwhile(lambda row: _is_note(row.cells, width), rows))
+        # A name alone on the last line is a row of blanks.
+        names = set(rows[0].cells)
+        while _is_note(rows[-1].cells, width) and rows[-1].cells[0] not in names:
             del rows[-1]
     return without_margin(rows)
 

@@ -46,14 +46,13 @@ def likely_matches(names: Sequence[str], variables: Sequence[str]) -> dict[str, 
 
 
 def in_order(workspace: Workspace) -> dict[str, str]:
-    """The first vertex as the first variable, and so on, as a matrix without labels means it."""
+    """The k-th variable for vertex k, if the vertices are only numbered, as an unlabelled matrix's are."""
     variables = workspace.dataset.data.names if workspace.dataset else ()
     nodes = workspace.graph.nodes
-    return (
-        dict(zip(nodes, variables, strict=True))
-        if len(workspace.unknown()) == len(nodes) == len(variables)
-        else {}
-    )
+    numbered = all(re.fullmatch(r"[XV]?\d+", name) for name in nodes)
+    if numbered and len(workspace.unknown()) == len(nodes) == len(variables):
+        return dict(zip(sorted(nodes, key=lambda name: (len(name), name)), variables, strict=True))
+    return {}
 
 
 def matched(workspace: Workspace, new_names: Mapping[str, str | None]) -> Workspace:

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from egviz.data.table import Floats
 from egviz.errors import EgvizError
 from egviz.formats.bif import is_bif
 from egviz.formats.files import as_text, read_bytes, unzipped
@@ -15,7 +16,7 @@ from egviz.formats.graph_file import GraphFile, counted
 from egviz.formats.graphs import is_graph, parse_graph_file
 from egviz.formats.knowledge import is_knowledge, parse_knowledge
 from egviz.graphs.mixed import MixedGraph, Positions
-from egviz.plots.svg import RADIUS, half_width
+from egviz.plots.geometry import RADIUS, half_width
 from egviz.workspace.dataset import Upload, load
 from egviz.workspace.edits import drawable
 from egviz.workspace.file import MAX_WORKSPACE_BYTES, is_workspace, parse_workspace
@@ -26,6 +27,7 @@ from egviz.workspace.state import Workspace
 Kind = Literal["workspace", "data", "network", "graph", "knowledge"]
 _ORDER: tuple[Kind, ...] = ("workspace", "data", "network", "graph", "knowledge")
 _GAP = 36
+_ASPECT = 1.8
 _WIDEST = 20_000
 
 
@@ -98,7 +100,8 @@ def open_file(workspace: Workspace, name: str, content: bytes, transposed: bool 
         case "graph" | "network":
             opened = open_graph(workspace, name, parse_graph_file(content, transposed=transposed))
             # The user's own data is never displaced by a simulation.
-            if kind == "graph" or workspace.upload:
+            own = workspace.upload and workspace.upload.source
+            if kind == "graph" or (isinstance(own, Upload) and kind_of(own.content) != "network"):
                 return opened
             sampled = sample_network(opened.workspace, name, content)
             return Opened(
@@ -155,19 +158,23 @@ def _open_knowledge(workspace: Workspace, content: bytes) -> Opened:
 
 def _spread(positions: Positions) -> Positions:
     """The same picture at a size where names stay apart. DAGitty's coordinates are of the order of 1."""
-    points = np.array(list(positions.values())).reshape(-1, 2)
+    if len(positions) < 2:
+        return {}
+    points = np.array(list(positions.values()))
     halves = np.array([half_width(name) for name in positions])
     with np.errstate(all="ignore"):
-        apart = np.abs(points[:, None] - points)
-        needed = np.minimum(
-            (halves[:, None] + halves + _GAP) / apart[..., 0], (2 * RADIUS + _GAP) / apart[..., 1]
-        )
-        needed[~np.isfinite(needed)] = 0
-        # A few vertices that nearly coincide must not blow up the whole.
-        scale = float(np.quantile(needed.max(axis=1), 0.8)) if len(points) else 0.0
-        if 0 < scale < 1.5 and np.abs(points).max() < _WIDEST:
+        if 0 < _enlargement(points, halves) < 1.5 and np.abs(points).max() < _WIDEST:
             return positions
-        points = (points - points.mean(axis=0)) * scale if scale else points
-    if not scale or not np.abs(points).max() < _WIDEST:
+        # DAGitty stretches a picture to its window, so its coordinates have no shape of their own.
+        points = np.nan_to_num((points - points.mean(axis=0)) / np.ptp(points, axis=0)) * (_ASPECT, 1)
+        points *= _enlargement(points, halves)
+    if not 0 < np.abs(points).max() < _WIDEST:
         return {}
     return {name: (round(x), round(y)) for name, (x, y) in zip(positions, points.tolist(), strict=True)}
+
+
+def _enlargement(points: Floats, halves: Floats) -> float:
+    """The factor at which most pills clear each other. A few that nearly coincide must not decide it."""
+    across, down = np.abs(points[:, None] - points).T
+    needed = np.minimum((halves[:, None] + halves + _GAP) / across, (2 * RADIUS + _GAP) / down)
+    return float(np.quantile(np.where(np.isfinite(needed), needed, 0).max(axis=1), 0.8))

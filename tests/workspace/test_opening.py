@@ -24,6 +24,7 @@ START = Workspace.figure_1()
 def test_every_graph_with_a_header_or_an_edge_mark_is_known_for_one():
     texts = [text for form, text in FORMS.items() if form != "arcs without a header"]
     texts += [graph_text(MIXED, format) for format in FORMATS] + [str(MIXED), "e\nd\na -> b"]
+    texts.append("digraph { " + "a -> b; " * 30_000 + "}")
     assert [text for text in texts if kind_of(text.encode()) != "graph"] == []
 
 
@@ -76,6 +77,7 @@ def test_a_network_brings_its_own_data_but_never_displaces_the_users():
     assert (
         opened.graph == parse_graph("Age -> Sick <- Rash") and opened.dataset.data.names == opened.graph.nodes
     )
+    assert open_file(opened, "next.bif", BIF).workspace.dataset.title == "next.bif"
     own = START.with_data(load(Upload("mine.csv", DATA)))
     assert open_file(own, "ward.bif", BIF).workspace.dataset == own.dataset
 

@@ -32,17 +32,14 @@ def fitted_panel(now: Workspace) -> None:
         say(str(error))
         return
     nodes = fitted.dag.nodes
-    with st.container(horizontal=True, gap="xsmall"):
-        name: str = st.selectbox(
-            "Variable",
-            nodes,
-            index=max(range(len(nodes)), key=lambda v: bool(fitted.dag.pa[v])),
-            format_func=lambda name: " given ".join(filter(None, [name, listing(fitted.parents(name), 4)])),
-            key="fitted-variable",
-            label_visibility="collapsed",
-        )
-        download("All as BIF", lambda: bif_text(fitted.network), "network.bif")
-        download("All as CSV", lambda: safe_csv(fitted.to_pandas()), "probabilities.csv")
+    name: str = st.selectbox(
+        "Variable",
+        nodes,
+        index=max(range(len(nodes)), key=lambda v: bool(fitted.dag.pa[v])),
+        format_func=lambda name: " given ".join(filter(None, [name, listing(fitted.parents(name), 4)])),
+        key="fitted-variable",
+        label_visibility="collapsed",
+    )
     _table(fitted, name)
     say(
         "Posterior means with exact 95% credible intervals, under an ",
@@ -50,6 +47,9 @@ def fitted_panel(now: Workspace) -> None:
         f" of {settings.ess:g}. Where no row meets a condition, the prior alone speaks.",
         style="note",
     )
+    with st.container(horizontal=True, gap="xsmall"):
+        download("All tables as BIF", lambda: bif_text(fitted.network), "network.bif")
+        download("All tables as CSV", lambda: safe_csv(fitted.to_pandas()), "probabilities.csv")
     _notes(now, fitted, data)
 
 
@@ -63,7 +63,7 @@ def _table(fitted: FittedNetwork, name: str) -> None:
             "given": "Given",
             "level": "Level",
             "probability": st.column_config.ProgressColumn(
-                "Probability", min_value=0, max_value=1, format="%.3f"
+                "Probability", min_value=0, max_value=1, format="%.3f", width=110
             ),
             "lower": st.column_config.NumberColumn("2.5%", format="%.3f"),
             "upper": st.column_config.NumberColumn("97.5%", format="%.3f"),

@@ -9,7 +9,7 @@ from egviz.workspace.dataset import Upload
 from egviz.workspace.matching import in_order, likely_matches, matched, unmatched
 from egviz.workspace.state import Workspace
 
-_MOST_ASKED = 30
+_MOST_ASKED = 24
 _MOST_OFFERED = 500
 _DELETE = ""  # which no variable is named
 
@@ -38,17 +38,17 @@ def matching_panel(now: Workspace) -> None:
         st.expander(title, expanded=bool(proposed) or isinstance(now.dataset.source, Upload)),
         st.form("matching", border=False),
     ):
-        with st.container(horizontal=True, height=240 if len(asked) > 9 else "content", border=False):
+        with st.container(horizontal=True, gap="xsmall"):
             for name in asked:
                 st.selectbox(
                     plain(name),
                     offered,
                     index=offered.index(proposed[name]) if name in proposed else None,
                     format_func=lambda variable: variable or "(delete it)",
-                    placeholder="Leave as it is",
+                    placeholder="No change",
                     accept_new_options=len(variables) > _MOST_OFFERED,
                     key=keys[name],
-                    width=180,
+                    width=140,
                 )
         if len(names) > len(asked):
             say(f"The other {len(names) - len(asked):,} follow once these are matched.", style="note")

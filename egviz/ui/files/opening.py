@@ -19,6 +19,7 @@ from egviz.workspace.opening import Kind, Opened, open_file, open_text, sample_n
 from egviz.workspace.state import Workspace
 
 _LAST = "last-opened"
+_MOST_DRAWN = 150
 
 
 class _Last(NamedTuple):
@@ -65,7 +66,7 @@ def _on_screen(now: Workspace, last: _Last | None) -> None:
         size = f"{counted(len(graph.nodes), 'vertex', 'vertices')} and {counted(len(graph.edges), 'edge')}"
         say("On screen: an ", term("essential graph"), f" with {size}.")
     elif essential and not graph.lines:
-        say("On screen: a DAG, as it was given. Some of its arrows differ among the DAGs of its class.")
+        say("On screen: a DAG. Some of its arrows differ among the DAGs of its class.")
     else:
         say("On screen: not an ", term("essential graph"), f". {found[0]}")
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -86,15 +87,15 @@ def _on_screen(now: Workspace, last: _Last | None) -> None:
                 "Simulate data from it",
                 help="Rows drawn from the network's tables take the place of your uploaded data.",
                 on_click=update,
-                args=(lambda w: sample_network(w, last.name, last.content),),
+                args=(lambda w: _sampled(w, last),),
             )
         if SET_ASIDE in desk().kept:
             st.button(
                 "Back to the earlier work", icon=":material/history:", on_click=update, args=(_swapped,)
             )
         st.page_link(page_of("workbench"), label="Go to the workbench", icon=":material/arrow_forward:")
-    if graph.nodes:
-        picture(graph, now.positions, witness(found[0]) if found and not essential else PLAIN, height=270)
+    if 0 < len(graph.nodes) <= _MOST_DRAWN:
+        picture(graph, now.positions, witness(found[0]) if found and not essential else PLAIN, height=320)
 
 
 def _uploaded(key: str) -> None:
@@ -123,6 +124,12 @@ def _take(name: str, content: bytes, transposed: bool, opener: Callable[[Workspa
         return after
 
     update(change)
+
+
+def _sampled(now: Workspace, last: _Last) -> Workspace:
+    sampled = sample_network(now, last.name, last.content)
+    set_aside(now)
+    return sampled
 
 
 def _swapped(now: Workspace) -> Workspace:

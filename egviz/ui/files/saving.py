@@ -60,13 +60,15 @@ def _link(now: Workspace, own_data: bool) -> None:
     except EgvizError as error:
         say(strong("Share link. "), str(error))
         return
-    data = "and the names of your variables, but none of your data" if own_data else "and which data it is on"
-    say(strong("Share link. "), f"It holds {held}{f', {data}' if now.dataset else ''}.")
+    data = (
+        "Of your data it has only the variables' names." if own_data else "It also says which data to load."
+    )
+    say(strong("Share link. "), f"It holds {held}. ", data if now.dataset else "")
     here = st.context.url or ""
     page = "loglinear" if now.history.current.generators else ""
     st.code(f"{urljoin(here, './' + page)}?{PARAMETER}={token}", language=None)
     if urlsplit(here).hostname in ("localhost", "127.0.0.1"):
         say(
-            "This address is of your own computer. Others paste the link into this page of their egviz.",
+            "The address is on your own computer, so others should paste the link into this page.",
             style="note",
         )
