@@ -87,7 +87,7 @@ GLOSSARY = {
     ),
     "prime component": (
         "A largest part of a model that no complete separator splits further. Each is fitted on its own "
-        "marginal table."
+        "variables alone."
     ),
     "I": (
         "The normalising constant of the generalised hyper Dirichlet distribution. s is the prior's "
@@ -160,6 +160,31 @@ GLOSSARY = {
     ),
     "gain": (
         "The neighbour's log score minus the present model's: the log Bayes factor plus the log prior odds."
+    ),
+    "partial correlation": (
+        "The correlation of two variables once all the others are held fixed. It is zero exactly where a "
+        "Gaussian graph has no edge."
+    ),
+    "precision matrix": (
+        "K, the inverse of the covariance matrix. The partial correlation of a and b is −K(a,b) divided by "
+        "the root of K(a,a) K(b,b)."
+    ),
+    "G-Wishart": (
+        "The conjugate prior for a precision matrix that is zero where the graph G has no edge. With shape δ "
+        "and scale D, its density is proportional to det(K)^((δ−2)/2) exp(−tr(KD)/2)."
+    ),
+    "G-Wishart constant": (
+        "The integral of the G-Wishart's unnormalised density, a function of the shape δ and the scale matrix. "
+        "The prior's scale is the identity matrix I."
+    ),
+    "U": "The standardised data's sums of squares and products about the mean: n − 1 times the correlations.",
+    "SIN": (
+        "Drton and Perlman's method: test every partial correlation at once, and keep the edges that are "
+        "significant. The number is the chance of any false edge."
+    ),
+    "Kullback-Leibler loss": (
+        "tr(K̂Σ) − log det(K̂Σ) − p, for an estimated precision matrix K̂ and the true covariances Σ of p "
+        "variables. It is 0 for a perfect estimate."
     ),
     "MOSS": (
         "Mode oriented stochastic search. It explores a list of the models within a factor c′ of the best "
