@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -18,6 +18,7 @@ Part = tuple[int, tuple[int, ...]]
 """A prime component or separator: its vertices, and every vertex's neighbours inside it."""
 
 _MAX_CACHED = 20_000
+_LARGE, _CLOSE = 25, 3  # vertices of a component, and edges in which two graphs differ
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,15 @@ class GaussianMarginal:
         """log f(D|h) − log f(D|g), from only the components in which they differ."""
         exponents = self._exponents(h)
         exponents.subtract(self._exponents(g))
-        return self._total(exponents)
+        large = any(power and part[0].bit_count() > _LARGE for part, power in exponents.items())
+        # Laplace's errors on two similar components nearly cancel, while Monte Carlo errors add up.
+        close = large and self.method == "best" and len(g.lines ^ h.lines) <= _CLOSE
+        return (self.corrected if close else self)._total(exponents)
+
+    @cached_property
+    def corrected(self) -> "GaussianMarginal":
+        """The same by corrected Laplace."""
+        return self if self.method == "corrected" else GaussianMarginal(self.score, "corrected")
 
     def components(self, graph: MixedGraph) -> list[PrimeComponent]:
         """The prime components in a perfect order. Their terms add up to the log marginal likelihood."""

@@ -1,0 +1,98 @@
+"""The estimators of a sparse precision matrix that the slides compare. Each gives it in the data's units."""
+
+import math
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import ndtr
+
+from egviz.bits import mask_of
+from egviz.data.table import Floats
+from egviz.families.gaussian.estimates import in_own_units
+from egviz.families.gaussian.gwishart import GWishart
+from egviz.families.gaussian.marginal import posterior
+from egviz.scores.wishart import Wishart
+from egviz.searches.experiments.models import covariance_of
+from egviz.searches.run import search
+
+MOSS_MODELS, AVERAGED_MODELS = 4_000, 20
+PENALTIES = 12
+
+
+class Fit(NamedTuple):
+    precision: Floats
+    joined: NDArray[np.bool_]
+
+
+def moss(records: Floats) -> Fit:
+    """The posterior modes averaged over the best of M(c), and the edges that most of that weight has."""
+    data = covariance_of(records)
+    result = search(
+        data, "moss", family="gaussian", max_models=MOSS_MODELS, top=AVERAGED_MODELS, finalists=0, workers=1
+    )
+    score, window = Wishart(data), result.window()
+    modes = np.array([posterior(score, scored.model).mode for scored in window])
+    weights = [scored.probability for scored in window]
+    return Fit(in_own_units(score, np.average(modes, 0, weights)), np.average(modes != 0, 0, weights) > 0.5)
+
+
+def graphical_lasso(records: Floats) -> Fit:
+    """On the correlations, with the penalty chosen by BIC, as Yuan and Lin chose theirs."""
+    from sklearn import covariance, exceptions
+
+    correlation, rows = np.corrcoef(records.T), len(records)
+    fits = [np.eye(len(correlation))]
+    with warnings.catch_warnings(action="ignore", category=exceptions.ConvergenceWarning):
+        for penalty in np.abs(correlation - fits[0]).max() * np.geomspace(0.8, 0.02, PENALTIES):
+            with suppress(FloatingPointError):  # a small penalty can leave the problem ill-conditioned
+                fits.append(covariance.graphical_lasso(correlation, penalty, tol=1e-3, enet_tol=1e-5)[1])
+
+    def bic(precision: Floats) -> float:
+        deviance = rows * (np.vdot(precision, correlation) - np.linalg.slogdet(precision)[1])
+        return float(deviance + math.log(rows) * np.count_nonzero(np.triu(precision)))
+
+    best, deviations = min(fits, key=bic), records.std(axis=0)
+    return Fit(best / np.outer(deviations, deviations), best != 0)
+
+
+def neighbourhood_lasso(records: Floats) -> Fit:
+    """Meinshausen and Bühlmann (2006): a lasso for each variable, by BIC. Either end may keep an edge."""
+    from sklearn.linear_model import LassoLarsIC
+
+    standard, size = (records - records.mean(axis=0)) / records.std(axis=0), records.shape[1]
+    chosen = np.zeros((size, size), dtype=np.bool_)
+    for v in range(size):
+        others = np.arange(size) != v
+        chosen[v, others] = LassoLarsIC("bic").fit(standard[:, others], standard[:, v]).coef_ != 0
+    return _most_likely(records, chosen | chosen.T)
+
+
+def sin(records: Floats, level: float) -> Fit:
+    """Drton and Perlman (2004): simultaneous tests of the partial correlations, by Fisher's z and Šidák."""
+    rows, size = records.shape
+    precision = np.linalg.inv(np.corrcoef(records.T))
+    partial_correlation = np.eye(size) - precision / np.sqrt(np.outer(np.diag(precision), np.diag(precision)))
+    z = math.sqrt(rows - size - 1) * np.abs(np.arctanh(partial_correlation))
+    return _most_likely(records, np.triu(1 - (2 * ndtr(z) - 1) ** math.comb(size, 2) < level, 1))
+
+
+def _most_likely(records: Floats, joined: NDArray[np.bool_]) -> Fit:
+    """The maximum likelihood fit of a graph is the mode of W_G(n + 2, U)."""
+    joined = joined | joined.T
+    nb = tuple(mask_of(np.flatnonzero(row).tolist()) for row in joined)
+    centred = records - records.mean(axis=0)
+    return Fit(GWishart(nb, len(records) + 2, centred.T @ centred).mode, joined)
+
+
+ESTIMATORS: dict[str, Callable[[Floats], Fit]] = {
+    "MOSS": moss,
+    "Graphical lasso": graphical_lasso,
+    "Neighbourhood lasso": neighbourhood_lasso,
+    "SIN 0.05": partial(sin, level=0.05),
+    "SIN 0.25": partial(sin, level=0.25),
+}

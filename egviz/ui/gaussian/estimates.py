@@ -1,0 +1,60 @@
+"""Partial correlations with their intervals, and the precision matrix."""
+
+import pandas as pd
+import streamlit as st
+
+from egviz.families.gaussian.estimates import GaussianEstimates
+from egviz.formats.csv_out import safe_csv
+from egviz.plots.gaussian import MOST_INTERVALS, interval_figure
+from egviz.ui.widgets import chart, number, say, term
+
+
+def estimates_panel(estimates: GaussianEstimates, key: str) -> None:
+    table = estimates.to_pandas()
+    if table.empty:
+        say("With no edges, every partial correlation is zero", style="answer")
+    else:
+        a, b, r, lower, upper, *_ = table.iloc[0]
+        say(
+            f"The strongest link is {a} – {b}: {number(r)} ({number(lower)} to {number(upper)})",
+            style="answer",
+        )
+    more = (
+        f" The chart has the strongest {MOST_INTERVALS} of {len(table):,}."
+        if len(table) > MOST_INTERVALS
+        else ""
+    )
+    say(
+        "Posterior means and 95% ",
+        term("credible interval", "credible intervals"),
+        " of each ",
+        term("partial correlation"),
+        f", estimated from {estimates.draws:,} draws of the ",
+        term("precision matrix"),
+        f".{more}",
+        style="note",
+    )
+    precision = pd.DataFrame(estimates.precision, list(estimates.names), list(estimates.names))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        views = ["Chart", "Table", "Precision matrix"]
+        view = st.segmented_control(
+            "Show", views, default=views[0], required=True, key=f"{key}-view", label_visibility="collapsed"
+        )
+        matrix = view == "Precision matrix"
+        st.download_button(
+            "CSV",
+            lambda: safe_csv(precision if matrix else table, index=matrix),
+            "precision.csv" if matrix else "partial-correlations.csv",
+            "text/csv",
+            icon=":material/download:",
+            key=f"{key}-csv",
+            on_click="ignore",
+        )
+    if matrix:
+        st.dataframe(precision.style.format("{:z.3g}"), height=min(38 + 35 * len(precision), 400))
+        say("In the data's own units.", style="note")
+    elif view == "Table":
+        shown = table.rename(columns=lambda name: name.replace("_", " ").capitalize())
+        st.dataframe(shown.style.format("{:z.3g}", list(shown.columns[2:])), hide_index=True)
+    elif not table.empty:
+        chart(interval_figure(estimates), f"{key}-intervals")

@@ -1,0 +1,137 @@
+"""What each Gaussian experiment has found so far."""
+
+import streamlit as st
+
+from egviz.errors import listing
+from egviz.plots.experiments import five_cycle_figure, growth_figure, yuan_lin_figure
+from egviz.searches.experiments.efficiency import Efficiency
+from egviz.searches.experiments.five_cycle import TRUE_K12, FiveCycle
+from egviz.searches.experiments.growth import Growth, relevant
+from egviz.searches.experiments.yuan_lin import MEASURES, YuanLin
+from egviz.ui.search.race_view import show_standings
+from egviz.ui.widgets import chart, counted, number, plain, say, strong, term
+
+
+def show_five_cycle(state: FiveCycle) -> None:
+    most = max(state.draws)
+    prior, last = state.draws[0], state.draws[most]
+    say(
+        f"After {most} observations, K₁₂ is {number(last.mean())} ± {number(last.std())}, against the prior's "
+        f"{number(prior.mean(), 1)} ± {number(prior.std(), 1)} and the true {TRUE_K12}",
+        style="answer",
+    )
+    left, right = st.columns([7, 5], gap="medium")
+    with left.container(gap="xxsmall"):
+        chart(five_cycle_figure(state), "five-cycle")
+        say(
+            f"From {len(last):,} draws each, by block Gibbs sampling. After ± is a standard deviation.",
+            style="note",
+        )
+    with right.container(gap="xsmall"):
+        say(
+            "A cycle has no closed form for its ",
+            term("G-Wishart constant", "normalising constant"),
+            ". Its log:",
+        )
+        rows = [
+            {
+                "": f"n = {n}" if n else "Prior",
+                "Monte Carlo": f"{number(by['monte carlo'].value, 3)} ± {by['monte carlo'].standard_error:.3f}",
+                "Corrected Laplace": number(by["corrected"].value, 3),
+                "Plain Laplace": number(by["laplace"].value, 3),
+            }
+            for n, by in state.constants.items()
+        ]
+        st.table(rows, border="horizontal", hide_index=True)
+        say(
+            term("plain Laplace", "Plain Laplace"),
+            " is far too low for the prior, which is why the slides turn to Monte Carlo there.",
+            style="note",
+        )
+
+
+def show_efficiency(state: Efficiency) -> None:
+    show_standings(state.standings, "efficiency", {"true graph": state.true_score})
+    say(
+        f"The true graph has {len(state.truth.edges)} edges. With so few observations, graphs with chance edges "
+        "score higher than it does.",
+        style="note",
+    )
+
+
+def show_yuan_lin(state: YuanLin) -> None:
+    wins = state.wins()
+    settings = sum(wins.values())
+    others = "; ".join(f"{method} in {count}" for method, count in wins.items() if method != "MOSS")
+    say(
+        f"MOSS has the lowest loss in {wins.get('MOSS', 0)} of {counted(settings, 'setting')}",
+        f"; {others}" if others else "",
+        style="answer",
+    )
+    measure = st.segmented_control(
+        "Measure",
+        list(MEASURES),
+        default="loss",
+        required=True,
+        format_func=MEASURES.__getitem__,
+        key="yuan-lin-measure",
+        label_visibility="collapsed",
+    )
+    sizes = list(dict.fromkeys(trial.size for trial in state.trials))
+    for column, size in zip(st.columns(max(len(sizes), 2), gap="medium"), sizes, strict=False):
+        with column.container(gap="xxsmall"):
+            say(strong(f"{size} variables"))
+            chart(yuan_lin_figure(state, measure, size, 290), f"yuan-lin-{size}")
+    say(
+        "Means with standard errors; lower is better. The ",
+        term("Kullback-Leibler loss"),
+        " measures the whole matrix. The graphical lasso stands in for Yuan and Lin's estimator.",
+        style="note",
+    )
+
+
+def show_growth(state: Growth) -> None:
+    if not state.inclusion:
+        return
+    neighbours = relevant(state.adjacency)
+    graph = f", and the graphs {len(neighbours)}" if state.adjacency else ""
+    say(
+        f"Regression finds {len(relevant(state.inclusion))} determinants more likely than not{graph}",
+        style="answer",
+    )
+    left, right = st.columns([7, 5], gap="medium")
+    with left:
+        chart(growth_figure(state), "growth")
+    if not state.runs:
+        return
+    with right.container(gap="xsmall"):
+        if len(state.runs) > 1:
+            same = len({run.neighbours for run in state.runs}) == 1
+            say(
+                f"The runs' probabilities differ by at most {state.disagreement:.2f}. "
+                if state.adjacency
+                else "",
+                "Their best graphs give growth the same neighbours: "
+                if same
+                else "Their best graphs differ, but all join growth to ",
+                strong(listing(state.common_neighbours, 12) or "nothing"),
+                ".",
+            )
+        shared = state.common_neighbours if len(state.runs) > 1 else []
+        rows = [
+            {
+                "Run": k,
+                "Best log score": number(run.log_score, 1)
+                + (f" ± {run.standard_error:.1f}" if run.standard_error else ""),
+                "Edges": run.edges,
+                "Also joins growth to" if shared else "Joins growth to": plain(
+                    listing((name for name in run.neighbours if name not in shared), 12)
+                ),
+            }
+            for k, run in enumerate(state.runs, 1)
+        ]
+        st.table(rows, border="horizontal", hide_index=True)
+        say(
+            "A great many graphs score almost alike, so trust the probabilities over any one graph.",
+            style="note",
+        )
