@@ -74,3 +74,7 @@ from .searches.selection import select_predictors as select_predictors
 from .searches.settings import ModelSettings as ModelSettings
 from .searches.summaries import markov_blanket as markov_blanket
 from .searches.summaries import prior_sensitivity as prior_sensitivity
+from .families.gaussian.constants import log_constant as log_constant
+from .families.gaussian.estimates import gaussian_estimates as gaussian_estimates
+from .families.gaussian.gwishart import GWishart as GWishart
+from .families.gaussian.marginal import GaussianMarginal as GaussianMarginal
