@@ -62,10 +62,10 @@ def compare(
     space, notes = models.for_model(first).space(data)
     g, h = (read_model(space, text, notes, transposed) for text in (first, second))
     of_g, of_h = _estimate(space, g, seed), _estimate(space, h, seed)
-    step = _comparison(space, g, h)
-    value = of_h.value - of_g.value if step is None else step.log_bayes_factor or 0.0
     a, b = of_g.standard_error, of_h.standard_error
     error = None if a is None or b is None else math.hypot(a, b)
+    step = _comparison(space, g, h) if error == 0 else None
+    value = of_h.value - of_g.value if step is None else step.log_bayes_factor or 0.0
     prior_odds = space.log_prior(h) - space.log_prior(g)
     evidence = _evidence(step)
     say(*dict.fromkeys(notes), aside=as_json)
@@ -81,7 +81,8 @@ def compare(
     else:
         winner, loser = "HG" if value > 0 else "GH"
         say(
-            f"The data favour {winner}: {strength(value)} evidence, {odds(value)} times as likely as under {loser}."
+            f"The data favour {winner}: {strength(value)} evidence. They are {odds(value)} times as likely "
+            f"as under {loser}."
         )
     say(f"Log Bayes factor of H against G: {value:.4f} ({accuracy(error)})")
     if prior_odds:
@@ -95,9 +96,8 @@ def _say_evidence(step: "Comparison", evidence: dict[str, Any]) -> None:
         say(f"Bayes factor = {evidence['formula']}")
     say("", "Independences, each with its part of the log Bayes factor:")
     for test in evidence["tests"][:_MOST_TESTED]:
-        say(
-            f"  H {'imposes' if test['asserted'] else 'drops'} {test['statement']}: {test['log_bayes_factor']:+.4f}"
-        )
+        verb = "imposes" if test["asserted"] else "drops"
+        say(f"  H {verb} {test['statement']}: {test['log_bayes_factor']:+.4f}")
     if len(step.tests) > _MOST_TESTED:
         say(f"  There are {len(step.tests) - _MOST_TESTED:,} more; --json lists them.")
     if step.classical_test:
@@ -124,16 +124,18 @@ def _model_record(space: "Space[Any]", model: Any, estimate: "Estimate") -> dict
 
 
 def _comparison(space: "Space[Any]", g: Any, h: Any) -> "Comparison | None":
-    """The Bayes factor as a product of independence tests, in the families whose models are essential graphs."""
+    """The Bayes factor as a product of independence tests, for exact scores of essential graphs."""
+    from egviz.graphs.conditions import is_essential
     from egviz.scores.comparison import compare
     from egviz.searches.families import make_space
 
-    if space.source is None or space.family not in ("essential", "decomposable", "gaussian-decomposable"):
+    graphs = space.graph(g), space.graph(h)
+    if space.source is None or space.family == "regression" or not all(map(is_essential, graphs)):
         return None
     _, data, settings = space.source
     settings = settings.changed(binned=space.source.prior_setting == "ess", knowledge=None)
     essential: Any = space if space.family == "essential" else make_space("essential", data, settings)
-    return compare(space.graph(g), space.graph(h), essential.score)
+    return compare(*graphs, essential.score)
 
 
 def _evidence(step: "Comparison | None") -> dict[str, Any]:

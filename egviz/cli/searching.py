@@ -47,6 +47,7 @@ class RunOptions:
     temperature: Annotated[float | None, Option(help="SSS: higher wanders more.")] = None
     iterations: Annotated[int | None, Option(help="Steps in each run of SSS or chain of MC³.")] = None
     chains: Annotated[int | None, Option(help="Chains of MC³.")] = None
+    jumps: Annotated[bool | None, Option(help="MC³: let chains jump between the best models found.")] = None
     tolerance: Annotated[float | None, Option(help="The standard error at which chains stop.")] = None
     chain_steps: Annotated[int | None, Option(help="Steps in each chain for edge probabilities.")] = None
     replicates: Annotated[int | None, Option(help="Resamples in a bootstrap of the edges.")] = None
@@ -107,7 +108,7 @@ def _interruptible() -> Iterator[threading.Event]:
 
 @contextmanager
 def _progress(notes: list[str], aside: bool) -> Iterator[Callable[["Progress"], None]]:
-    """A bar on a terminal. What was read is said once the search is under way, so a refusal stays one line."""
+    """A bar on a terminal. The notes wait until the search is under way, so a refusal stays one line."""
     from rich import progress as bars
     from rich.console import Console
 

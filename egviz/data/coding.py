@@ -25,7 +25,7 @@ def code_table(source: Sheet | Table, choices: Choices) -> Table:
     if choices.named or choices.columns is not None:
         return Survey(sheet_of_table(source), choices).table()
     columns = tuple(
-        ColumnReading(name, "category", False, len(levels), 0, levels=levels)
+        ColumnReading(name, "category", False, len(levels), 0, levels=levels, found=levels)
         for name, levels in zip(source.names, source.levels, strict=True)
     )
     return replace(source, reading=Reading(columns, source.rows, 0, notes=(SIMULATED,)))
@@ -42,6 +42,7 @@ class Survey:
         self.choices = choices
         self.length = sheet.length
         self.notes = sheet.notes
+        self._found: dict[str, tuple[str, ...]] = {}
         self.columns = {column.name: column for column in read_columns(sheet, choices)}
         self.verdicts = assign_roles(sheet, list(self.columns.values()), choices)
 
@@ -77,7 +78,7 @@ class Survey:
             reasons = (f"{name} ({verdict.note or verdict.role})" for name, verdict in verdicts.items())
             raise EgvizError(f"No column is left to be a variable: {listing(reasons)}.")
         used = int(weights[kept].sum())
-        columns = self.describe(weights, verdicts, coded)
+        columns = self._describe(weights, verdicts, coded)
         reading = Reading(columns, used, int(weights.sum()) - used, costs, self.notes)
         levels = {name: labels.levels for name, labels in coded.items()}
         table = Table.from_codes(levels, np.array([c.codes for c in coded.values()]), weights[kept])
@@ -85,7 +86,11 @@ class Survey:
             measurements = {name: values[counted] for name, values in measurements.items()}
         return replace(table, measurements=measurements, reading=reading)
 
-    def describe(
+    def columns_found(self) -> tuple[ColumnReading, ...]:
+        """The columns with their roles, counting each line once."""
+        return self._describe(np.ones(self.length, dtype=np.int64), self.verdicts, {})
+
+    def _describe(
         self, weights: Ints, verdicts: dict[str, Verdict], coded: dict[str, Labels]
     ) -> tuple[ColumnReading, ...]:
         def described(column: Column) -> ColumnReading:
@@ -95,8 +100,9 @@ class Survey:
                 column = column.text
             note = note if role == "omit" else "; ".join(filter(None, [note, column.note]))
             levels = coded[column.name].levels if column.name in coded else ()
+            found = self._found.get(column.name, ())
             missing = int(weights[column.absent].sum())
-            return ColumnReading(column.name, role, numeric, column.distinct, missing, note, levels)
+            return ColumnReading(column.name, role, numeric, column.distinct, missing, note, levels, found)
 
         return tuple(map(described, self.columns.values()))
 
@@ -125,6 +131,7 @@ class Survey:
         if column.distinct > MAX_LEVELS:
             raise EgvizError(f"{name} has {column.distinct:,} levels; the limit is {MAX_LEVELS:,}.")
         labels = column.labelled()
+        self._found[name] = labels.levels
         if merges := self.choices.merges.get(name):
             labels = _merged(labels, merges)
         if (declared := self.choices.levels.get(name)) is not None:

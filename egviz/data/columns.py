@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -21,6 +23,8 @@ from egviz.errors import EgvizError, listing
 
 MAX_LEVELS = 10_000
 FEW_VALUES = 10
+_LONG = 100_000
+_PLAIN = re.compile(r"[-+.,eE0-9]*")
 _DASHES = frozenset({"-", "--", "–", "—", "..", "null", "n.a.", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!"})
 
 
@@ -104,7 +108,11 @@ Column = Labels | Numbers
 
 def read_columns(sheet: Sheet, choices: Choices) -> list[Column]:
     reader = _Reader(sheet, choices)
-    return [reader.read(name, cells) for name, cells in zip(sheet.names, sheet.cells, strict=True)]
+    if sheet.length < _LONG:
+        return list(map(reader.read, sheet.names, sheet.cells))
+    # Arrow and numpy work on long columns without Python's lock.
+    with ThreadPoolExecutor(min(pa.cpu_count(), 4)) as pool:
+        return list(pool.map(reader.read, sheet.names, sheet.cells))
 
 
 class _Reader:
@@ -143,8 +151,9 @@ class _Reader:
             return np.asarray(cells)
         if pa.types.is_dictionary(cells.type):
             return None
+        # A cast that fails is slow, so the first cells decide whether to try one.
         head = [cell for cell in map(str.strip, cells[:8].to_pylist()) if cell not in self.markers]
-        if not all(parse_number(cell, self.decimal or ".") is not None for cell in head):
+        if not _PLAIN.fullmatch("".join(head)):
             return None
         cells = pc.ascii_trim_whitespace(cells)
         if self.decimal == ",":
@@ -174,8 +183,9 @@ class _Reader:
         mark = mark or (ambiguous and self.comma_means) or "."
         numbers = {label: parse_number(label, mark) for label in present}
         strays = [x for x, number in numbers.items() if number is None and x not in _DASHES]
-        found = len({number for number in numbers.values() if number is not None})
-        if strays and (found <= FEW_VALUES or found < 2 * len(strays)):
+        found = {number for number in numbers.values() if number is not None}
+        few = FEW_VALUES if all(map(float.is_integer, found)) else FEW_VALUES // 2
+        if strays and (len(found) <= few or len(found) < 2 * len(strays)):
             return self._labels(raw, present)
         lookup = np.array([*(numbers.get(label) for label in raw.levels), None], dtype=np.float64)
         column = self._numbers(raw.name, lookup[raw.codes])
@@ -186,8 +196,9 @@ class _Reader:
             return replace(column, doubt=doubt, text=self._labels(raw, present))
         if not strays:
             return column
-        note = f"{listing(sorted(strays), 3)} counted as missing among the numbers"
-        return replace(column, note=note, text=self._labels(raw, present), doubt=_doubt(raw, strays, mark))
+        doubt = _doubt(raw, strays, mark)
+        note = f"{listing(sorted(strays), 3)} {'among' if doubt else 'counted as missing among'} the numbers"
+        return replace(column, note=note, text=self._labels(raw, present), doubt=doubt)
 
     def _labels(self, raw: Labels, present: list[str]) -> Labels:
         if len(present) > MAX_LEVELS:

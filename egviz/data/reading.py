@@ -1,7 +1,7 @@
 """The account of what was read from a file: rows used and dropped, and each column's role."""
 
 from collections import defaultdict
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from egviz.data.choices import Role
@@ -26,6 +26,8 @@ class ColumnReading:
     missing: int
     note: str = ""
     levels: tuple[str, ...] = ()
+    found: tuple[str, ...] = ()
+    """A category's levels in the file, before any are merged or declared."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ class Reading:
 
     def record(self) -> dict[str, Any]:
         """Plain values, for JSON."""
-        return {**asdict(self), "costs": dict(self.costs)}
+        return {**vars(self), "columns": [vars(column) for column in self.columns], "costs": dict(self.costs)}
 
     def __str__(self) -> str:
         return "\n".join(self.sentences())

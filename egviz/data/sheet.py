@@ -38,8 +38,6 @@ class Sheet:
     simulated: bool = False
     delimiter: str | None = None
     notes: tuple[str, ...] = ()
-    tabs: tuple[str, ...] = ()
-    """The names of a workbook's sheets, the one that was read first."""
 
     @classmethod
     def build(cls, header: Sequence[str], cells: Sequence[pa.Array]) -> Sheet:

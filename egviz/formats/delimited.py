@@ -16,8 +16,10 @@ from egviz.data.sheet import Sheet
 from egviz.errors import EgvizError
 from egviz.formats.grid import FOOT_ROWS, HEAD_ROWS, Grid, Row, filled_rows, find_grid, usual
 
-BLOCK = 4_000_000
+BLOCK = 8_000_000
+_BLOCK_ROWS = 4000
 _HEAD = 64_000
+_HEAD_LINES = 20
 _END = "\ud800"  # no decoded text holds a lone surrogate
 
 
@@ -29,14 +31,15 @@ def parse_delimited(text: str, choices: Choices) -> Sheet:
     if hint := re.match(r'"?sep=([^\r\n"])"?[,;]*(?=\r?\n)', text):  # Excel's own note of the delimiter
         delimiter, text = delimiter or hint[1], text[hint.end() :]
     end = _HEAD
-    for _ in range(FOOT_ROWS):
+    for _ in range(_HEAD_LINES):
         end = text.find("\n", end) + 1 or len(text)
-    opening = text[: _block_end(text, 0, end)]
+    foot = _foot(text)
+    opening = text if end > foot else text[: _block_end(text, 0, end - 1)]
     delimiter = delimiter or _delimiter(opening)
     grid = find_grid(list(islice(_rows(opening, delimiter, 1), HEAD_ROWS)), choices.header)
-    start, line, foot = 0, 1, _foot(text)
+    start, line = 0, 1
     while start < len(text):
-        end = min(start + max(BLOCK, 4000 * len(grid.header)), foot) if start else len(opening)
+        end = min(start + max(BLOCK, _BLOCK_ROWS * len(grid.header)), foot) if start else len(opening)
         end = len(text) if start >= foot or end > foot else _block_end(text, start, end - 1)
         block, last = text[start:end], end == len(text)
         if line < grid.first_line or last or not _add_regular(grid, block, delimiter):
@@ -46,8 +49,9 @@ def parse_delimited(text: str, choices: Choices) -> Sheet:
 
 
 def _foot(text: str) -> int:
-    """Where the last few lines start."""
-    start = len(text)
+    """Where the last few lines that are not empty start."""
+    tail = text[-BLOCK:]
+    start = len(text) - len(tail) + len(tail.rstrip("\r\n\t ,;"))
     for _ in range(FOOT_ROWS):
         start = max(text.rfind("\n", 0, start), 0)
     return start
@@ -127,11 +131,14 @@ def _add_regular(grid: Grid, block: str, delimiter: str) -> bool:
     width = len(grid.header)
     trailing = block[: block.find("\n")].count(delimiter) == width and '"' not in block
     names = [str(k) for k in range(width + trailing)]
+    content, shares = block.encode(), 4 if width < 1000 and len(block) > BLOCK // 2 else 1
     try:
         columns = pyarrow.csv.read_csv(
-            pa.py_buffer(content := block.encode()),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(content) + 1),
-            pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True),
+            pa.py_buffer(content),
+            pyarrow.csv.ReadOptions(
+                column_names=names, use_threads=shares > 1, block_size=len(content) // shares + 1
+            ),
+            pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values='"' in block),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         ).columns
     except pa.ArrowInvalid:
@@ -144,6 +151,6 @@ def _add_regular(grid: Grid, block: str, delimiter: str) -> bool:
         cells = pc.utf8_trim_whitespace(column)
         suspect = pc.and_(pc.is_in(cells, pa.array(["", name.strip()])), suspect)
         if not pc.any(suspect).as_py():
-            grid.add_columns([c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in columns])
+            grid.add_columns([column.chunks for column in columns])
             return True
     return False

@@ -19,7 +19,7 @@ FOOT_ROWS = 20
 _COLUMNS_EXAMINED = 100
 _RULE = re.compile(r"\s*(```\w*|:?-{3,}[-+:]*|\x1a)\s*")  # what a copy of Markdown, or DOS, leaves behind
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
-_FOOTNOTE = re.compile(r"#|\*+ ?\w|(sources?|notes?)\b.|\(?\d+ rows?\b", re.IGNORECASE)
+_FOOTNOTE = re.compile(r"# |\*+ ?\w|(sources?|notes?)\b.|\(?\d+ rows?\b", re.IGNORECASE)
 
 
 class Row(NamedTuple):
@@ -56,11 +56,14 @@ class Grid:
     first_line: int
     notes: list[str]
     unit: str
-    blocks: list[list[pa.Array]] = field(default_factory=list)
+    distinctive: bool = False
+    """Whether a row that equals the header must be a copy of it, as where files were joined."""
+    blocks: list[list[list[pa.Array]]] = field(default_factory=list)
     length: int = 0
 
-    def add_columns(self, columns: list[pa.Array]) -> None:
-        self.length += len(columns[0])
+    def add_columns(self, columns: list[list[pa.Array]]) -> None:
+        """Each column comes as a list of chunks."""
+        self.length += sum(map(len, columns[0]))
         check_size(self.length, len(self.header))
         self.blocks.append(columns)
 
@@ -79,14 +82,14 @@ class Grid:
                     f"{self.unit.capitalize()} {row.line:,} has {found:,} field{'s' * (found != 1)} where "
                     f"the table has {width:,} columns: {tidy(', '.join(row.cells[:12]))[:60]}"
                 )
-        if width > 1 and self.header in kept:
+        if self.distinctive and self.header in kept:
             kept = [cells for cells in kept if cells != self.header]
             self.notes.append("Skipped rows that repeat the header.")
         # One transposition of all the cells is far quicker than an array built for each column.
         count = len(kept)
         flat = pa.array(chain.from_iterable(kept), pa.string(), size=count * width)
         flat = flat.take(np.arange(count * width).reshape(count, width).T.ravel())
-        self.add_columns([flat.slice(k * count, count) for k in range(width)])
+        self.add_columns([[flat.slice(k * count, count)] for k in range(width)])
 
     def _drop_footer(self, body: list[Row]) -> None:
         if len(self.header) == 1:
@@ -94,7 +97,7 @@ class Grid:
         end = len(body)
         for k in range(len(body) - 1, max(len(body) - FOOT_ROWS, 0), -1):
             row = body[k]
-            if row.extent > 1 and not row.cells[0].startswith("#"):
+            if row.extent > 1 and not row.cells[0].startswith("# "):
                 break
             apart = row.line > body[k - 1].line + 1 and (k < 2 or body[k - 1].line == body[k - 2].line + 1)
             if _FOOTNOTE.match(row.cells[0].strip()) or (len(row.cells[0].split()) > 2 and apart):
@@ -107,7 +110,8 @@ class Grid:
 
     def sheet(self) -> Sheet:
         header, cells = [], []
-        for name, chunks in zip(self.header, zip(*self.blocks, strict=True), strict=True):
+        for name, parts in zip(self.header, zip(*self.blocks, strict=True), strict=True):
+            chunks = [chunk for part in parts for chunk in part]
             column = chunks[0] if len(chunks) == 1 else pa.chunked_array(chunks)
             # An empty margin, or the field after a trailing delimiter, is no column at all.
             if name.strip() or any(cell.strip() for cell in column.unique().to_pylist()):
@@ -127,8 +131,8 @@ def find_grid(head: Sequence[Row], header: bool | None, unit: str = "line") -> G
     """The header among the first rows of a file. `header` is the user's word on whether there is one."""
     if not head:
         raise EgvizError("The file is empty.")
-    typical = usual(row.extent for row in head[len(head) // 2 :])
     check_size(0, max(row.extent for row in head))
+    typical = _typical_extent(head)
     start = _top(head, typical)
     top, below = head[start], head[start + 1 :]
     notes = [f"Skipped the title above {unit} {top.line:,}."] if start else []
@@ -138,38 +142,42 @@ def find_grid(head: Sequence[Row], header: bool | None, unit: str = "line") -> G
         return Grid([f"V{k + 1}" for k in range(width)], top.line, notes, unit)
     names = top.cells[: top.extent]
     if below and all(len(row.cells) == len(top.cells) for row in below[:2]):
-        names = top.cells[: max(width, top.extent)] if unit == "line" else top.cells
+        names = top.cells[:width]
     elif typical == top.extent + 1 and _numbers_rows(below):
         names = ["", *names]  # R writes no name above its row names
-    return Grid(names, top.line + 1, notes, unit)
+    echoes = sum(row.cells == top.cells for row in below)
+    distinctive = _looks_like_names(top, below) and len(names) > 1 and 3 * echoes < len(below)
+    # numpy writes its header as a comment.
+    names[0] = re.sub(r"^# (?!of )", "", names[0])
+    return Grid(names, top.line + 1, notes, unit, distinctive)
+
+
+def _typical_extent(head: Sequence[Row]) -> int:
+    """Titles and comments have no say."""
+    rows = [row for row in head if not row.cells[0].startswith("# ")] or head
+    wide = [row.extent for row in rows if row.extent > 1]
+    return usual(wide) if wide and usual(len(row.cells) for row in rows[len(rows) // 2 :]) > 1 else 1
 
 
 def _top(head: Sequence[Row], typical: int) -> int:
-    """The first row that belongs to the table."""
-    for k, row in enumerate(head):
-        below = head[k + 1 :]
-        if len(row.filled) == 1 < typical - 1 and row.extent == 1 and below:
-            continue
-        following = next((r for r in below if not r.cells[0].startswith("#")), None)
-        if following is None:
-            return k
-        rest = [r for r in below if r.line > following.line]
-        named_below = following.extent >= typical and _looks_like_names(following, rest)
-        set_apart = following.line > row.line + 1 and bool(rest) and rest[0].line == following.line + 1
-        if row.cells[0].startswith("#") and row.cells[0].strip() != "#":
-            if named_below or following is not below[0] or row.extent != typical:
-                continue
-            row.cells[0] = row.cells[0].lstrip("# ")  # as numpy writes its header
-        elif row.extent >= typical and 2 * len(row.filled) >= typical:
-            if named_below and set_apart and (len(rest) > 3 or len(row.cells) != len(following.cells)):
-                continue
-        else:
-            # A short row is a title, unless it is R's header, which has no name for the row names.
-            title = len(rest) > 3 or set_apart or not _numbers_rows(below) or _numeric(rest)
-            if following.extent < typical or (named_below and title):
-                continue
-        return k
-    return 0
+    """The place of the first row that belongs to the table."""
+    return next((k for k, row in enumerate(head) if not _is_title(row, head[k + 1 :], typical)), 0)
+
+
+def _is_title(row: Row, below: Sequence[Row], typical: int) -> bool:
+    if not below:
+        return False
+    following, rest = below[0], below[1:]
+    named_below = following.extent >= typical and _looks_like_names(following, rest)
+    set_apart = following.line > row.line + 1 and bool(rest) and rest[0].line == following.line + 1
+    if row.cells[0].startswith("#") and row.cells[0].strip() != "#":
+        return named_below or row.extent != typical or following.cells[0].startswith("# ")
+    if row.extent >= typical and 2 * len(row.filled) >= typical:
+        return named_below and set_apart and (len(rest) > 3 or len(row.cells) != len(following.cells))
+    if following.extent < typical or len(row.filled) == 1 < typical - 1:
+        return True
+    # Any other short row above names is a title, unless it is R's header with no name for the row names.
+    return named_below and (len(rest) > 3 or set_apart or not _numbers_rows(below) or _numeric(rest))
 
 
 def _numbers_rows(rows: Sequence[Row]) -> bool:
@@ -181,11 +189,11 @@ def _numeric(rows: Sequence[Row]) -> bool:
 
 
 def _recurring(row: Row, below: Sequence[Row]) -> list[bool]:
-    """For each filled cell, whether its column holds it again."""
+    """For each filled cell, whether its column holds it again in a different row."""
     others = [other.cells for other in below if other.cells != row.cells]
     return [
         any(k < len(cells) and cells[k] == cell for cells in others)
-        for k, cell in enumerate(row.cells[:_COLUMNS_EXAMINED])
+        for k, cell in enumerate(row.cells[: row.extent][:_COLUMNS_EXAMINED])
         if cell.strip()
     ]
 
@@ -195,19 +203,20 @@ def _looks_like_names(row: Row, below: Sequence[Row]) -> bool:
 
 
 def _has_header(top: Row, below: Sequence[Row]) -> bool:
-    cells = top.filled[:_COLUMNS_EXAMINED]
-    numeric, recurring = list(map(is_number, cells)), _recurring(top, below)
-    if not below or not all(n or r for n, r in zip(numeric, recurring, strict=True)):
+    cells, recurring = top.filled[:_COLUMNS_EXAMINED], _recurring(top, below)
+    numeric = list(map(is_number, cells))
+    if not below or not all(n or r for n, r in zip(numeric, recurring, strict=False)):
         return True
-    if not any(numeric):
-        if len(set(cells)) < len(cells):
+    if len(set(cells)) < len(cells):
+        return False
+    if any(numeric):
+        # Numbers do name columns when they count up, as years and pandas' default names do.
+        steps = {int(b) - int(a) for a, b in pairwise(cells)} if all(map(str.isdecimal, cells)) else set()
+        if len(steps) != 1 or min(steps) < 0:
             return False
-        raise EgvizError(
-            f"The first row ({listing(cells, 4)}) holds values that recur below it. "
-            "Choose whether it is a header."
-        )
-    # Numbers do name columns when they count up, as years and pandas' default names do.
-    steps = {int(b) - int(a) for a, b in pairwise(cells)} if all(map(str.isdecimal, cells)) else set()
-    return (
-        len(steps) == 1 and min(steps) > 0 and (cells[0] == "0" or not any(recurring)) and not all(recurring)
+        if not any(recurring) or (cells[:3] == ["0", "1", "2"]):
+            return True
+    raise EgvizError(
+        f"The first row ({listing(map(tidy, cells), 4)}) holds values that recur below it. "
+        "Choose whether it is a header."
     )

@@ -14,6 +14,7 @@ from egviz.data.network import BayesianNetwork
 from egviz.data.sheet import Sheet, sheet_of_frame
 from egviz.data.table import Table
 from egviz.errors import EgvizError, listing
+from egviz.formats import workbook
 from egviz.formats.bif import is_bif, parse_bif
 from egviz.formats.covariance import is_covariance, parse_covariance
 from egviz.formats.delimited import parse_delimited
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
 MAX_FILE_BYTES = 1_000_000_000
 MAX_GUNZIPPED_BYTES = 500_000_000
 NETWORK_ROWS = 10_000
-_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 Source = Sheet | Table | Covariance
 """What a data file holds, before roles, bins and levels are chosen."""
@@ -80,10 +80,8 @@ def parse_source(content: bytes, filename: str, choices: Choices) -> Source:
         from egviz.formats.parquet import parse_parquet
 
         return parse_parquet(content)
-    if content.startswith(_WORKBOOK_SIGNATURES):
-        from egviz.formats.workbook import parse_workbook
-
-        return parse_workbook(content, choices)
+    if content.startswith(workbook.SIGNATURES):
+        return workbook.parse_workbook(content, choices)
     text = decode(content)
     del content  # a long file should not be in memory twice
     if is_bif(text):

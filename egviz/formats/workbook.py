@@ -4,8 +4,10 @@ import io
 import re
 import zipfile
 import zlib
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, time
+from functools import partial
 from itertools import islice
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -15,6 +17,7 @@ from egviz.data.sheet import Sheet, cell_text, check_size
 from egviz.errors import EgvizError, listing
 from egviz.formats.grid import HEAD_ROWS, filled_rows, find_grid
 
+SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 MAX_UNZIPPED_BYTES = 1_000_000_000
 MAX_WORKBOOK_CELLS = 20_000_000
 _FILLED_CELL = re.compile(rb"""\br\s*=\s*["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]{0,200}(?<!/)>""")
@@ -23,37 +26,52 @@ _DAMAGED = "The file is not an Excel workbook that egviz can open. It may be dam
 
 def parse_workbook(content: bytes, choices: Choices) -> Sheet:
     """The chosen sheet, or else the first that holds a table."""
-    if content.startswith(b"PK"):
-        _check_archive(content)
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        tabs = [
-            tab.name
-            for tab in sorted(book.sheets_metadata, key=lambda tab: tab.visible != SheetVisibleEnum.Visible)
-            if tab.typ == SheetTypeEnum.WorkSheet
-        ]
+    with _opened(content) as book:
+        tabs = _tab_names(book)
         tab = _chosen_tab(book, tabs, choices.sheet)
         cells = _cells(tab)
-    except (EgvizError, KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException:  # a damaged file can make the Rust reader panic, which is no Exception
-        raise EgvizError(_DAMAGED) from None
     rows = list(filled_rows(enumerate(cells, tab.start[0] + 1 if tab.start else 1)))
     grid = find_grid(list(islice(rows, HEAD_ROWS)), choices.header, "row")
     grid.header += [""] * (len(cells[0]) - len(grid.header))
     grid.add_rows(rows, last=True)
     if others := [name for name in tabs if name != tab.name]:
         grid.notes.insert(0, f"Read the sheet {tab.name}, and not {listing(others)}.")
-    return replace(grid.sheet(), tabs=(tab.name, *others))
+    return grid.sheet()
+
+
+def sheet_names(content: bytes) -> list[str]:
+    """The sheets of a workbook; none for any other file."""
+    if not content.startswith(SIGNATURES):
+        return []
+    with _opened(content) as book:
+        return _tab_names(book)
+
+
+@contextmanager
+def _opened(content: bytes) -> Iterator[CalamineWorkbook]:
+    if content.startswith(b"PK"):
+        _check_archive(content)
+    try:
+        yield CalamineWorkbook.from_filelike(io.BytesIO(content))
+    except (EgvizError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException:  # a damaged file can make the Rust reader panic, which is no Exception
+        raise EgvizError(_DAMAGED) from None
+
+
+def _tab_names(book: CalamineWorkbook) -> list[str]:
+    visible_first = sorted(book.sheets_metadata, key=lambda tab: tab.visible != SheetVisibleEnum.Visible)
+    return [tab.name for tab in visible_first if tab.typ == SheetTypeEnum.WorkSheet]
 
 
 def _chosen_tab(book: CalamineWorkbook, tabs: list[str], chosen: str | None) -> CalamineSheet:
+    read = partial(book.get_sheet_by_name, load_merged_cells=True)
     if chosen is not None:
         if chosen not in tabs:
             raise EgvizError(f"The workbook has no sheet named {chosen}. Its sheets are {listing(tabs)}.")
-        return book.get_sheet_by_name(chosen)
+        return read(chosen)
     fullest = None
-    for tab in map(book.get_sheet_by_name, tabs):
+    for tab in map(read, tabs):
         # A cover or a code book usually comes first, and is much shorter than the data.
         if fullest is None or (tab.width > 1 and (fullest.width < 2 or 5 * fullest.height < tab.height)):
             fullest = tab

@@ -1,0 +1,115 @@
+"""The data that the page is about: the workspace's, or a file that cannot be used until a choice is made."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import streamlit as st
+
+from egviz.data.choices import Choices
+from egviz.data.coding import code_table
+from egviz.data.covariance import Covariance
+from egviz.data.table import Table
+from egviz.errors import EgvizError
+from egviz.formats import tables
+from egviz.formats.samples import SAMPLES
+from egviz.ui.session import bound, desk, update
+from egviz.workspace.choosing import LAYOUT_CHOICES
+from egviz.workspace.dataset import Bundled, Dataset, Simulation, Source, Upload, load
+from egviz.workspace.state import Workspace
+
+_DRAFT = "data-draft"
+
+Revision = Callable[[Choices], Choices]
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A refused file. It lapses once the workspace's data is no longer the one it was `meant_to_replace`."""
+
+    source: Upload
+    choices: Choices
+    problem: str
+    meant_to_replace: Dataset | None
+
+
+def subject() -> Draft | Dataset | None:
+    mine = desk()
+    draft: Draft | None = mine.kept.get(_DRAFT)
+    if draft and draft.meant_to_replace is mine.workspace.dataset:
+        return draft
+    discard()
+    return mine.workspace.dataset
+
+
+def discard() -> None:
+    desk().kept.pop(_DRAFT, None)
+
+
+def contents(source: Source, choices: Choices) -> tables.Source:
+    """The cells, parsed once however many roles are then changed."""
+
+    def parse() -> tables.Source:
+        match source:
+            case Upload(filename, content):
+                return tables.parse_source(content, filename, choices)
+            case Bundled(key):
+                return SAMPLES[key].contents(choices)
+            case Simulation():
+                return load(source).data
+
+    key = source, tuple(getattr(choices, name) for name in LAYOUT_CHOICES)
+    return desk().memo("data-contents", key, parse)
+
+
+def column_alone(name: str, frequency: str | None) -> Table | None:
+    """One column as a table of its own, to show what it holds while it is not in use."""
+    with suppress(EgvizError):
+        if (current := subject()) and not isinstance(
+            found := contents(current.source, current.choices), Covariance
+        ):
+            if isinstance(found, Table):
+                return found.select([name])
+            names = tuple(dict.fromkeys([name, frequency or name]))
+            sheet = replace(found, names=names, cells=tuple(found.cells[found.names.index(x)] for x in names))
+            roles = dict.fromkeys(names[1:], "frequency")
+            same = {"decimal": current.choices.decimal, "missing_values": current.choices.missing_values}
+            return code_table(sheet, Choices.of(columns=[name], roles=roles, **same))
+    return None
+
+
+def _loaded(source: Source, choices: Choices) -> Dataset:
+    if isinstance(source, Upload):
+        return Dataset(source, choices, tables.apply_choices(contents(source, choices), choices))
+    return load(source, choices)
+
+
+def offer(now: Workspace, upload: Upload, choices: Choices | None = None) -> Workspace:
+    """Use a file. One that is refused leaves the work as it is, and waits on the Data page to be corrected."""
+    choices = choices or Choices()
+    try:
+        return now.with_data(_loaded(upload, choices))
+    except EgvizError as error:
+        desk().kept[_DRAFT] = Draft(upload, choices, str(error), now.dataset)
+        raise
+
+
+def _revised(now: Workspace, revision: Revision) -> Workspace:
+    current = subject()
+    if isinstance(current, Draft):
+        return offer(now, current.source, revision(current.choices))
+    return now.with_data(current and _loaded(current.source, revision(current.choices)))
+
+
+def revise(revision: Revision) -> None:
+    update(lambda now: _revised(now, revision))
+
+
+def choice(key: str, value: Any, change: Callable[[Choices, Any], Choices]) -> dict[str, Any]:
+    """Arguments for a widget that shows one of the reading choices and changes it."""
+    return bound(key, value, lambda now, picked: _revised(now, lambda old: change(old, picked)))
+
+
+def entered(key: str) -> Any:
+    return st.session_state[key]

@@ -1,0 +1,138 @@
+"""One column: its distribution and role, and its bins or levels."""
+
+import re
+from functools import partial
+
+import streamlit as st
+
+from egviz.data.choices import MAX_BINS, Binning, Choices
+from egviz.data.numerals import parse_number
+from egviz.data.reading import ROLE_WORDS, ColumnReading
+from egviz.data.sheet import number_text
+from egviz.data.table import Table
+from egviz.errors import EgvizError
+from egviz.plots.distribution import distribution_figure
+from egviz.ui.data.draft import choice, entered, revise
+from egviz.ui.widgets import chart, counted, say
+from egviz.workspace import choosing
+
+_METHODS = {"auto": "Automatic", "quantiles": "Quantiles", "width": "Equal width", "cuts": "Own cuts"}
+_ROLES_HELP = (
+    "A **category** has one level for each value. A **measurement** is a number on a scale. "
+    "A **frequency** says how many observations its row stands for."
+)
+
+
+def edit_column(column: ColumnReading, table: Table | None, choices: Choices) -> None:
+    name = column.name
+    st.segmented_control(
+        "Role",
+        ROLE_WORDS,
+        format_func=lambda role: ROLE_WORDS[role].capitalize(),
+        required=True,
+        help=_ROLES_HELP,
+        **choice("data-role", column.role, lambda old, role: choosing.with_role(old, name, role)),
+    )
+    if table:
+        chart(distribution_figure(table, name, 170), "data-distribution")
+    facts = [
+        counted(column.distinct, "different value"),
+        f"{column.missing:,} missing" * bool(column.missing),
+    ]
+    why = f"Left out: {column.note}." if column.role == "omit" else column.note and f"Note: {column.note}."
+    say(f"{', '.join(filter(None, facts))}. {why}", style="note")
+    if column.role == "measurement":
+        _bins(column, choices)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if column.role == "category" and column.found:
+            with st.popover("Merge levels"):
+                _merge(column, choices)
+            with st.popover("Declare levels"):
+                _declare(column, choices)
+        if (reset := choosing.as_found(choices, name)) != choices:
+            st.button("Reset", on_click=revise, args=(lambda _: reset,), help="Read this column as at first.")
+    if column.missing and column.role in ("category", "measurement") and choices.missing == "drop":
+        st.checkbox(
+            "Make “missing” a level of this column",
+            **choice(
+                "data-missing-level",
+                name in choices.missing_as_level,
+                lambda old, kept: choosing.with_missing_level(old, name, kept),
+            ),
+        )
+
+
+def _bins(column: ColumnReading, choices: Choices) -> None:
+    name = column.name
+    binning = choices.bins.get(name, choices.binning)
+
+    def rebinned(field: str, old: Choices, value: object) -> Choices:
+        if value == "auto":
+            return choosing.with_binning(old.changed(binning=None), name, None)
+        start = binning or Binning()
+        if value == "cuts" and not start.cuts:
+            # Own cuts start from the present ones, which close the names of the bins.
+            ends = (level.rstrip("]").split()[-1] for level in column.levels if level[0] in "≤(")
+            start = start.changed(cuts=tuple(map(float, ends)) or (0,))
+        return choosing.with_binning(old, name, start.changed(**{field: value}))
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.selectbox(
+            "Bins",
+            _METHODS,
+            format_func=_METHODS.__getitem__,
+            help="Automatic keeps the values for Gaussian scores, and uses thirds where counts are needed. "
+            "Any other choice replaces the values by their bins.",
+            **choice("data-bin-method", binning.method if binning else "auto", partial(rebinned, "method")),
+        )
+        if binning and binning.method == "cuts":
+            st.text_input(
+                "Cuts",
+                help="Numbers with spaces between. A value equal to a cut goes in the lower bin.",
+                **choice(
+                    "data-bin-cuts",
+                    " ".join(map(number_text, binning.cuts)),
+                    lambda old, text: rebinned("cuts", old, _cuts(text)),
+                ),
+            )
+        elif binning:
+            count = choice("data-bin-count", binning.count, partial(rebinned, "count"))
+            st.number_input("How many", 2, MAX_BINS, **count)
+
+
+def _cuts(text: str) -> list[float]:
+    cuts = []
+    for part in filter(None, re.split(r"[\s;,]+", text)):
+        if (cut := parse_number(part)) is None:
+            raise EgvizError(f"The cut {part[:40]} is not a number.")
+        cuts.append(cut)
+    return cuts
+
+
+def _merge(column: ColumnReading, choices: Choices) -> None:
+    def merged(old: Choices) -> Choices:
+        return choosing.with_merge(old, column, entered("data-merge-levels"), entered("data-merge-name"))
+
+    with st.form("data-merge", border=False, clear_on_submit=True, width=340):
+        st.multiselect(
+            "Levels to merge, or one to rename",
+            choosing.mergeable_levels(choices, column),
+            key="data-merge-levels",
+        )
+        st.text_input("New name", key="data-merge-name", placeholder="By default, their names joined by “or”")
+        st.form_submit_button("Merge", on_click=revise, args=(merged,), key="data-merge-go")
+
+
+def _declare(column: ColumnReading, choices: Choices) -> None:
+    levels = choices.levels.get(column.name) or choosing.mergeable_levels(choices, column)
+    st.text_area(
+        "All the levels, one to a line, in order",
+        width=340,
+        height=170,
+        **choice(
+            "data-levels",
+            "\n".join(levels),
+            lambda old, text: choosing.with_levels(old, column.name, text.splitlines()),
+        ),
+    )
+    say("A level that no row has still takes its share of the prior.", style="note")

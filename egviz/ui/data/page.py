@@ -1,0 +1,160 @@
+"""What was read comes first; then the columns, a preview, and the ways to get other data."""
+
+from contextlib import suppress
+
+import pandas as pd
+import streamlit as st
+
+from egviz.data.choices import Choices
+from egviz.data.coding import Survey, code_table
+from egviz.data.covariance import Covariance
+from egviz.data.reading import ColumnReading, Reading
+from egviz.data.sheet import Sheet, cell_text
+from egviz.data.table import Table
+from egviz.errors import EgvizError
+from egviz.formats.samples import SAMPLES
+from egviz.ui.data import columns, options, sources
+from egviz.ui.data.draft import Draft, contents, discard, subject
+from egviz.ui.data_bar import data_bar
+from egviz.ui.session import desk
+from egviz.ui.widgets import counted, say
+from egviz.workspace.dataset import Bundled, Dataset, Simulation
+
+_PREVIEW_ROWS = 200
+_PREVIEW_COLUMNS = 60
+
+
+def page() -> None:
+    data_bar()
+    current = subject()
+    with st.container(horizontal=True, vertical_alignment="top"):
+        with st.container(gap="xsmall", key="data-answer"):
+            _answer(current)
+        if current:
+            options.reading_options(current)
+    listed, preview, bring, simulate = st.tabs(sources.TABS, key=sources.TAB_KEY, on_change="rerun")
+    if bring.open or (current is None and not simulate.open):
+        with bring if bring.open else listed if listed.open else preview:
+            sources.bring()
+    elif simulate.open:
+        with simulate:
+            sources.simulate()
+    elif current and preview.open:
+        with preview:
+            _preview(current)
+    elif current:
+        with listed:
+            _columns(current)
+
+
+def _answer(current: Draft | Dataset | None) -> None:
+    if current is None:
+        say("There is no data yet.", style="answer")
+        say("Upload or paste a table, pick a sample above, or simulate from your graph.")
+    elif isinstance(current, Draft):
+        say(f"{current.source.filename} is not in use yet.", style="answer")
+        if desk().notice != current.problem:
+            say(current.problem, style="witness")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button("Discard this file", size="small", on_click=_give_up)
+            say(
+                "Or correct how it is read. Until then, your work and earlier data stay as they are.",
+                style="note",
+            )
+    else:
+        _account(current)
+
+
+def _give_up() -> None:
+    discard()
+    desk().notice = ""
+
+
+def _account(dataset: Dataset) -> None:
+    data = dataset.data
+    size = f"{counted(data.rows, 'row')} of {counted(len(data.names), 'variable')}"
+    if isinstance(data, Covariance):
+        say(f"{dataset.title} summarises {size}.", style="answer")
+        say(str(data))
+        return
+    reading = _reading(data)
+    say(f"{dataset.title}: {size}.", style="answer")
+    if data.continuous:
+        how = "Every variable is a measurement, so graphs get the Gaussian score."
+    elif data.measurements:
+        how = "Measurements stand beside categories, so they are scored in bins."
+    else:
+        how = ""
+    say(" ".join(filter(None, [reading.rows_sentence, *reading.notes, how])))
+    if isinstance(dataset.source, Bundled):
+        sample = SAMPLES[dataset.source.key]
+        say(f"{sample.description} Source: {sample.source}.", style="note")
+    elif isinstance(dataset.source, Simulation):
+        say(f"Drawn with seed {dataset.source.seed} from {dataset.source.graph}"[:300], style="note")
+
+
+def _reading(table: Table) -> Reading:
+    reading = table.reading or code_table(table, Choices()).reading
+    assert reading is not None
+    return reading
+
+
+def _columns(current: Draft | Dataset) -> None:
+    if isinstance(current, Draft):
+        if found := desk().memo("data-survey", (id(current), current.problem), lambda: _surveyed(current)):
+            columns.show(found, None, current.choices, {})
+        else:
+            _raw_lines(current)
+    elif isinstance(current.data, Covariance):
+        _correlations(current.data)
+    else:
+        columns.show(_reading(current.data).columns, current.data, current.choices, current.meanings)
+
+
+def _surveyed(draft: Draft) -> tuple[ColumnReading, ...]:
+    with suppress(EgvizError):
+        if isinstance(sheet := contents(draft.source, draft.choices), Sheet):
+            return Survey(sheet, draft.choices).columns_found()
+    return ()
+
+
+def _raw_lines(draft: Draft) -> None:
+    """The start of a file that did not split into columns, numbered as the message counts its lines."""
+    from egviz.formats.text import decode
+
+    with suppress(EgvizError):
+        lines = decode(draft.source.content[:100_000]).splitlines()[:_PREVIEW_ROWS]
+        st.code("\n".join(line[:300] for line in lines), language=None, line_numbers=True, height=380)
+
+
+def _correlations(covariance: Covariance) -> None:
+    names = list(covariance.names[:_PREVIEW_COLUMNS])
+    say("Correlations", style="note")
+    matrix = covariance.correlation[:_PREVIEW_COLUMNS, :_PREVIEW_COLUMNS].round(3)
+    st.dataframe(pd.DataFrame(matrix, names, names), width="content")
+
+
+def _preview(current: Draft | Dataset) -> None:
+    try:
+        found = contents(current.source, current.choices)
+    except EgvizError:
+        if isinstance(current, Draft):
+            _raw_lines(current)
+        return
+    if isinstance(found, Covariance):
+        _correlations(found)
+        return
+    names = found.names[:_PREVIEW_COLUMNS]
+    if isinstance(found, Sheet):
+        length, starts = found.length, (cells[:_PREVIEW_ROWS].to_pylist() for cells in found.cells)
+        cells = [["" if x is None or x != x else cell_text(x) for x in next(starts)] for _ in names]
+    else:
+        length = found.rows
+        cells = [[found.levels[v][k] for k in found.codes[v, :_PREVIEW_ROWS]] for v in range(len(names))]
+    frame = pd.DataFrame(dict(zip(names, cells, strict=True)), pd.RangeIndex(1, len(cells[0]) + 1))
+    say(
+        f"As they stand, before any choice: {len(frame):,} of {counted(length, 'row')} and "
+        f"{len(names):,} of {counted(len(found.names), 'column')}.",
+        style="note",
+    )
+    st.dataframe(frame, height="content" if len(frame) < 12 else 420, width="content")

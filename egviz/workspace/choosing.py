@@ -1,0 +1,73 @@
+"""Changing how data is read, one decision at a time."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from egviz.data.choices import Binning, Choices, Role
+from egviz.data.reading import ColumnReading
+from egviz.data.sheet import tidy
+from egviz.errors import EgvizError
+
+_PER_COLUMN = ("roles", "bins", "merges", "levels")
+LAYOUT_CHOICES = ("sheet", "header", "delimiter", "sample_size", "seed")
+"""The choices that decide which cells a file has, as against what they mean."""
+
+
+def with_role(choices: Choices, name: str, role: Role) -> Choices:
+    roles = {other: had for other, had in choices.roles.items() if not had == role == "frequency"}
+    columns = choices.columns and tuple(dict.fromkeys([*choices.columns, name]))
+    return choices.changed(roles=roles | {name: role}, columns=columns)
+
+
+def with_variables(choices: Choices, names: Iterable[str]) -> Choices:
+    """Exactly these columns as variables, even if one was left out before."""
+    wanted = dict.fromkeys(names)
+    roles = {name: role for name, role in choices.roles.items() if role != "omit" or name not in wanted}
+    return choices.changed(columns=tuple(wanted), roles=roles)
+
+
+def with_binning(choices: Choices, name: str, binning: Binning | None) -> Choices:
+    return choices.changed(bins=_without(choices.bins, name) | ({name: binning} if binning else {}))
+
+
+def mergeable_levels(choices: Choices, column: ColumnReading) -> list[str]:
+    merges = choices.merges.get(column.name, {})
+    return list(dict.fromkeys(merges.get(level, level) for level in column.found))
+
+
+def with_merge(choices: Choices, column: ColumnReading, levels: Sequence[str], new_name: str) -> Choices:
+    """Give one name to levels as they now stand, which may themselves come from merging."""
+    if not levels:
+        raise EgvizError("Choose the levels to merge or rename.")
+    name, new_name = column.name, tidy(new_name) or " or ".join(levels)
+    before = choices.merges.get(name, {})
+    merges = before | {level: new_name for level in column.found if before.get(level, level) in levels}
+    declared = dict(choices.levels)
+    if name in declared:
+        declared[name] = tuple(dict.fromkeys(new_name if x in levels else x for x in declared[name]))
+    return choices.changed(merges=choices.merges | {name: merges}, levels=declared)
+
+
+def with_levels(choices: Choices, name: str, levels: Iterable[str]) -> Choices:
+    return choices.changed(levels=choices.levels | {name: tuple(filter(None, map(tidy, levels)))})
+
+
+def with_missing_level(choices: Choices, name: str, kept: bool) -> Choices:
+    others = tuple(other for other in choices.missing_as_level if other != name)
+    return choices.changed(missing_as_level=(*others, name) if kept else others)
+
+
+def with_layout(choices: Choices, **changes: Any) -> Choices:
+    """Another sheet, header or delimiter gives other columns, so what was said of the old ones lapses."""
+    lapsed = {*_PER_COLUMN, "columns", "missing_as_level"}
+    return Choices.of(**{name: value for name, value in choices if name not in lapsed} | changes)
+
+
+def as_found(choices: Choices, name: str) -> Choices:
+    """Forget all that was decided about one column."""
+    cleared = {field: _without(getattr(choices, field), name) for field in _PER_COLUMN}
+    return with_missing_level(choices.changed(**cleared), name, False)
+
+
+def _without(mapping: Mapping[str, Any], name: str) -> dict[str, Any]:
+    return {other: value for other, value in mapping.items() if other != name}

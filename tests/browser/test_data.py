@@ -1,0 +1,50 @@
+"""The Data page, from a refused paste to a table with corrected roles, bins and levels."""
+
+HOSTILE = "![x](http://127.0.0.1:9/x.png) <img src=x onerror=alert(1)>"
+SURVEY = f"Clinic survey\n\nid\tjob\tdose\t{HOSTILE}\n" + "".join(
+    f"{k}\t{('farm', 'Farm ', 'shop', 'mill', 'farm', '?')[k % 6]}\t{k * 1.5 if k else '<1'}\t{k % 2}\n"
+    for k in range(36)
+)
+NETWORK = b"""network n {}
+variable rain { type discrete [2] { no, yes }; }
+variable wet { type discrete [2] { no, yes }; }
+probability (rain) { table 0.5, 0.5; }
+probability (wet | rain) { (no) 0.9, 0.1; (yes) 0.1, 0.9; }
+"""
+
+
+def test_correcting_a_pasted_table_then_sampling_a_network(visitor):
+    app = visitor("data")
+    app.click("Upload or paste", "tab")
+    app.part("data-pasted").locator("textarea").fill(SURVEY)
+    app.press("data-paste-go")
+    app.shows("dose holds numbers, but row 1 has")
+    app.shows("Simulated from Figure 1", "data-bar")
+
+    app.click("Columns", "tab")
+    app.choose("data-column", "dose")
+    app.click("Left out", "radio")
+    app.shows("30 rows of 2 variables", "data-answer")
+    app.shows("6 dropped for missing values in job (6)", "data-answer")
+    app.click("Make a level", "radio")
+    app.shows("36 rows of 2 variables", "data-answer")
+
+    app.choose("data-column", "job")
+    app.page.get_by_role("button", name="Merge levels").click()
+    for level in ("mill", "shop"):
+        app.part("data-merge-levels").get_by_role("combobox").fill(level)
+        app.page.get_by_role("option", name=level).first.click()
+    app.part("data-merge-name").locator("input").fill("<b>indoors</b>")
+    app.part("data-merge-name").locator("input").press("Enter")
+    app.shows("<b>indoors</b>", "data-distribution")
+
+    app.open("data")
+    app.shows("36 rows of 2 variables", "data-answer")
+    app.click("Upload or paste", "tab")
+    with app.rerun():
+        file = {"name": "rain.bif", "mimeType": "text/plain", "buffer": NETWORK}
+        app.part("data-file").locator("input[type=file]").set_input_files(file)
+    app.type("data-sample_size", "250")
+    app.shows("rain.bif: 250 rows of 2 variables", "data-answer")
+    app.click("Open the true graph")
+    assert app.graph_text.strip() == "rain -> wet"
