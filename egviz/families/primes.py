@@ -1,7 +1,7 @@
 """Splitting an undirected graph at its complete separators.
 
 A graph is given as each vertex's neighbours and the bit set to work inside. Conjugate priors are strong hyper
-Markov, so a normalising constant is the product over the prime components divided by that over the separators.
+Markov, so a normalising constant is a product over the prime components divided by one over the separators.
 """
 
 from collections.abc import Iterator, Sequence

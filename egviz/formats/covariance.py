@@ -1,7 +1,7 @@
 """A covariance or correlation matrix as text.
 
-Tetrad's form is the sample size, the names and the lower triangle. A spreadsheet's is a header of names over a
-square or either triangle, with or without the names down the side.
+Tetrad's form is the sample size, the names and the lower triangle. A spreadsheet's is a header of names over
+a square or either triangle, with or without the names down the side.
 """
 
 import csv

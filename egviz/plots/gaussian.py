@@ -13,7 +13,7 @@ MOST_LABELS, MOST_INTERVALS = 16, 20
 
 
 def correlation_marks(graph: MixedGraph, estimates: GaussianEstimates) -> Marks:
-    """Edges as wide as their partial correlation is large, dashed where it is negative, and labelled if few."""
+    """Edges as wide as their partial correlation, dashed where it is negative, and labelled if few."""
     index = {name: v for v, name in enumerate(estimates.names)}
     values = {
         frozenset((a, b)): float(estimates.partial_correlation[index[a], index[b]]) for a, b, _ in graph.edges

@@ -163,7 +163,7 @@ def require_undirected(graph: MixedGraph) -> None:
 
 
 def _sweep(precision: Floats, margins: Sequence[tuple[list[int], Floats]]) -> None:
-    """The slides' operator M for each clique C in turn, in place: it makes (K⁻¹)_C the inverse of `wanted`."""
+    """The slides' operator M for each clique C in turn, in place: make (K⁻¹)_C the inverse of `wanted`."""
     covariance = _inverse(precision)
     for clique, wanted in margins:
         rows = covariance[..., clique, :]

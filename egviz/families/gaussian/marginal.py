@@ -1,7 +1,7 @@
 """The marginal likelihood of an undirected Gaussian graph, and the Bayes factor between two."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -99,11 +99,13 @@ class GaussianMarginal:
         score = self.score
         if self.method != "laplace" and is_clique(nb, subset):
             return LogValue(score.log_marginal(subset))
-        # An order that the data decides gives the same draws however the columns are named or arranged.
+        # An order and signs that the data decides give the same draws however the columns are arranged.
         vertices = list(members(subset))
         spread = np.abs(score.scale[vertices]).sum(axis=1)
         vertices = [vertices[k] for k in np.argsort(spread, kind="stable")]
         law = GWishart(nb, score.delta + score.df, score.scale).on_vertices(vertices)
+        signs = np.where(law.scale[0] < 0, -1, 1)
+        law = replace(law, scale=law.scale * np.outer(signs, signs))
         value = prime_constant(law, self.method, None, np.random.default_rng([self.seed, 1]))
         value = value.plus(_prior_constant(law.nb, score.delta, self.method, self.seed), -1)
         return value.plus(LogValue(-score.df * len(vertices) / 2 * LOG_2PI))

@@ -80,7 +80,7 @@ def _log_weights(
 
 
 def _elimination_order(nb: Sequence[int]) -> list[int]:
-    """Greedily, the vertex whose removal joins the fewest pairs: only those pairs weigh on a prior's draws."""
+    """Greedily, the vertex whose removal joins the fewest pairs: only those weigh on a prior's draws."""
     filled, left, order = list(nb), (1 << len(nb)) - 1, []
 
     def fill(v: int) -> int:

@@ -1,6 +1,6 @@
 """A compiled Gibbs sampler of graphs and precision matrices together, for edge probabilities.
 
-Given the rest of K, a vertex's row is a normal regression, so it integrates out, and each of the vertex's edges
+Given the rest of K, a vertex's row is a normal regression, so it integrates out, and each of its edges
 can be drawn from its conditional odds at almost no cost. No posterior constant is needed. The one
 approximation is the ratio of prior constants, which is corrected Laplace's, as in the searches.
 """

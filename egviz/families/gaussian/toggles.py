@@ -64,7 +64,7 @@ def ranked_toggles(marginal: GaussianMarginal, graph: MixedGraph) -> list[Toggle
 
 
 def _quadratic_gains(score: Wishart, graph: MixedGraph) -> Floats:
-    """Each pair's log Bayes factor if the posterior were normal: a score test to add, a Wald test to remove."""
+    """Each pair's log Bayes factor if the posterior were normal: by score to add, and by Wald to remove."""
     law = posterior(score, graph)
     sigma, excess, (i, j) = np.linalg.inv(law.mode).astype(np.float64), law.delta - 2, law.free
     a, b = np.triu_indices(len(sigma), 1)

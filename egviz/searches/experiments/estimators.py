@@ -20,7 +20,7 @@ from egviz.scores.wishart import Wishart
 from egviz.searches.experiments.models import covariance_of
 from egviz.searches.run import search
 
-MOSS_MODELS, AVERAGED_MODELS = 4_000, 20
+MOSS_MODELS, AVERAGED_MODELS = 4_000, 40
 PENALTIES = 12
 
 
@@ -30,7 +30,10 @@ class Fit(NamedTuple):
 
 
 def moss(records: Floats) -> Fit:
-    """The posterior modes averaged over the best of M(c), and the edges that most of that weight has."""
+    """An average over the best graphs of M(c), with the edges that most of their weight has.
+
+    It averages each graph's covariance matrix at the posterior mode, as the Kullback-Leibler loss asks.
+    """
     data = covariance_of(records)
     result = search(
         data, "moss", family="gaussian", max_models=MOSS_MODELS, top=AVERAGED_MODELS, finalists=0, workers=1
@@ -38,7 +41,8 @@ def moss(records: Floats) -> Fit:
     score, window = Wishart(data), result.window()
     modes = np.array([posterior(score, scored.model).mode for scored in window])
     weights = [scored.probability for scored in window]
-    return Fit(in_own_units(score, np.average(modes, 0, weights)), np.average(modes != 0, 0, weights) > 0.5)
+    precision = np.linalg.inv(np.average(np.linalg.inv(modes), 0, weights))
+    return Fit(in_own_units(score, precision), np.average(modes != 0, 0, weights) > 0.5)
 
 
 def graphical_lasso(records: Floats) -> Fit:

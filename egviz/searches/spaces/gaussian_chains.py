@@ -1,4 +1,4 @@
-"""What the Gibbs sampler does for a search of Gaussian graphs: edge probabilities, and starts near the top."""
+"""The Gibbs sampler in a search of Gaussian graphs: edge probabilities, and starts near the top."""
 
 from __future__ import annotations
 
@@ -134,6 +134,7 @@ def _convergence(totals: list[Floats], sweeps: int, options: SearchOptions) -> C
     halves = np.concatenate([(totals[b] - totals[a]) / (b - a) for a, b in ((first, middle), (middle, last))])
     error = float(halves.std(axis=0, ddof=1).max()) / math.sqrt(len(halves))
     spread = float(np.ptp(totals[last] - totals[first], axis=0).max()) / (last - first)
+    # Twice what MC³ is allowed: the worst of hundreds of uncertain edges overstates the typical error.
     agree = len(halves) > 2 and error <= 4 * options.tolerance
     return Convergence(len(halves) // 2, last * sweeps, 1.0, spread, error, agree)
 

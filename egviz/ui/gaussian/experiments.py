@@ -41,7 +41,7 @@ def _five_cycle() -> None:
         term("G-Wishart"),
         " prior? Five variables form a cycle, and the entry K₁₂ of their ",
         term("precision matrix"),
-        " is 0.5. Draw it from the prior, and from the posteriors after 10 and 25 simulated observations.",
+        " is 0.5. Draw it from the prior and from the posteriors for 10 and 25 simulated observations.",
     )
     _run("five-cycle", five_cycle, show_five_cycle, lambda: {"draws": _count("Draws", 10_000, 100, 200_000)})
 
@@ -71,7 +71,7 @@ def _yuan_lin() -> None:
     say(
         "Which method best recovers a ",
         term("precision matrix"),
-        " from 25 observations? Eight true models of 5 and of 10 variables are estimated by MOSS, two lassos and ",
+        " from 25 observations? Eight models of 5 and 10 variables are estimated by MOSS, two lassos and ",
         term("SIN"),
         ". The slides repeat this 100 times, and say that MOSS does consistently better.",
     )
@@ -80,8 +80,9 @@ def _yuan_lin() -> None:
 
 def _growth() -> None:
     say(
-        "Which of 41 variables bear on the economic growth of 72 countries? The slides find 17 by regression, "
-        "and seven plus a marginal one among growth's neighbours in a graph of all 42. This takes about a minute."
+        "Which of 41 variables bear on the economic growth of 72 countries? The slides find 17 by "
+        "regression, and seven plus a marginal one among growth's neighbours in a graph of all 42. This "
+        "takes about a minute."
     )
     experiment = partial(growth, desk().memo("growth-data", None, SAMPLES["growth"].load))
     _run("growth", experiment, show_growth, lambda: {"runs": _count("Independent runs", 3, 2, 8)})

@@ -16,8 +16,8 @@ def show_five_cycle(state: FiveCycle) -> None:
     most = max(state.draws)
     prior, last = state.draws[0], state.draws[most]
     say(
-        f"After {most} observations, K₁₂ is {number(last.mean())} ± {number(last.std())}, against the prior's "
-        f"{number(prior.mean(), 1)} ± {number(prior.std(), 1)} and the true {TRUE_K12}",
+        f"After {most} observations, K₁₂ is {number(last.mean())} ± {number(last.std())}, against the "
+        f"prior's {number(prior.mean(), 1)} ± {number(prior.std(), 1)} and the true {TRUE_K12}",
         style="answer",
     )
     left, right = st.columns([7, 5], gap="medium")
@@ -36,7 +36,7 @@ def show_five_cycle(state: FiveCycle) -> None:
         rows = [
             {
                 "": f"n = {n}" if n else "Prior",
-                "Monte Carlo": f"{number(by['monte carlo'].value, 3)} ± {by['monte carlo'].standard_error:.3f}",
+                "Monte Carlo": _with_error(*by["monte carlo"][:2], digits=3),
                 "Corrected Laplace": number(by["corrected"].value, 3),
                 "Plain Laplace": number(by["laplace"].value, 3),
             }
@@ -53,8 +53,8 @@ def show_five_cycle(state: FiveCycle) -> None:
 def show_efficiency(state: Efficiency) -> None:
     show_standings(state.standings, "efficiency", {"true graph": state.true_score})
     say(
-        f"The true graph has {len(state.truth.edges)} edges. With so few observations, graphs with chance edges "
-        "score higher than it does.",
+        f"The true graph has {len(state.truth.edges)} edges. With so few observations, graphs with chance "
+        "edges score higher than it does.",
         style="note",
     )
 
@@ -121,8 +121,7 @@ def show_growth(state: Growth) -> None:
         rows = [
             {
                 "Run": k,
-                "Best log score": number(run.log_score, 1)
-                + (f" ± {run.standard_error:.1f}" if run.standard_error else ""),
+                "Best log score": _with_error(run.log_score, run.standard_error, digits=1),
                 "Edges": run.edges,
                 "Also joins growth to" if shared else "Joins growth to": plain(
                     listing((name for name in run.neighbours if name not in shared), 12)
@@ -135,3 +134,7 @@ def show_growth(state: Growth) -> None:
             "A great many graphs score almost alike, so trust the probabilities over any one graph.",
             style="note",
         )
+
+
+def _with_error(value: float, error: float | None, digits: int) -> str:
+    return number(value, digits) + (f" ± {number(error, digits)}" if error else "")

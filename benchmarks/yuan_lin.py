@@ -1,0 +1,34 @@
+"""Yuan and Lin's eight models at p = 5 and 10, with 100 replicates of 25 observations."""
+
+from collections import deque
+
+from threadpoolctl import threadpool_limits
+
+from benchmarks.report import markdown_table, publish
+from egviz.searches.experiments.estimators import ESTIMATORS
+from egviz.searches.experiments.yuan_lin import yuan_lin
+
+REPLICATES = 100
+
+
+def main():
+    (state,) = deque(yuan_lin(REPLICATES), maxlen=1)
+    rows = []
+    for (size, model), methods in state.table().groupby(["size", "model"], sort=False):
+        cells = [
+            f"{'**' * (best := loss == methods['loss', 'mean'].min())}{loss:.2f}{'**' * best} ± {error:.2f} "
+            f"({extra:.1f}, {missed:.1f})"
+            for loss, error, extra, _, missed, _ in methods.itertuples(index=False)
+        ]
+        rows.append((size, model, *cells))
+    wins = ", ".join(f"{method} in {count}" for method, count in state.wins().items())
+    publish(
+        "yuan-lin",
+        "Mean Kullback-Leibler loss ± its standard error (mean false positive edges, false negative edges).\n\n"
+        f"{markdown_table(['p', 'Model', *ESTIMATORS], rows)}\n\nThe lowest loss: {wins}.",
+    )
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        main()
