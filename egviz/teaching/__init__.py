@@ -1,0 +1,1 @@
+"""What the lessons, the atlas and the exercises compute. No Streamlit."""

@@ -1,0 +1,122 @@
+"""Every essential graph on three or four variables, the moves between them, and their exact posterior."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+from egviz.data.covariance import Covariance
+from egviz.data.table import Floats, Table
+from egviz.errors import EgvizError
+from egviz.graphs.mixed import MixedGraph
+from egviz.moves.boundary import boundary_moves
+from egviz.scores.bdeu import BDeu
+from egviz.scores.subset import SubsetScore
+from egviz.scores.wishart import Wishart
+from egviz.searches.greedy import ROUNDING
+from egviz.searches.settings import ModelSettings
+from egviz.searches.weights import normalised
+from egviz.teaching.routes import moves_of
+
+ATLAS_SIZES = (3, 4)
+Links = tuple[tuple[int, ...], ...]
+
+
+@dataclass(frozen=True)
+class Atlas:
+    """The graphs on `names`, fewest edges first, linked by Perlman's moves or by inclusion.
+
+    >>> len(Atlas(("x", "y", "z")).graphs)
+    11
+    """
+
+    names: tuple[str, ...]
+    neighbourhood: str = "boundary"
+
+    def __post_init__(self) -> None:
+        moves_of(self.neighbourhood)
+        if len(self.names) not in ATLAS_SIZES or len(set(self.names)) < len(self.names):
+            raise EgvizError("An atlas takes three or four different variables.")
+
+    @cached_property
+    def graphs(self) -> tuple[MixedGraph, ...]:
+        return tuple(MixedGraph(self.names, g.pa, g.nb) for g in _lettered(len(self.names)))
+
+    @property
+    def links(self) -> Links:
+        """The numbers of each graph's neighbours."""
+        return _links(len(self.names), self.neighbourhood)
+
+    @property
+    def move_count(self) -> int:
+        return sum(map(len, self.links))
+
+    @cached_property
+    def numbers(self) -> dict[MixedGraph, int]:
+        return {graph: k for k, graph in enumerate(self.graphs)}
+
+    def lacking(self) -> list[tuple[int, int]]:
+        """The links of the inclusion order that this neighbourhood does not have."""
+        inclusion = _links(len(self.names), "boundary")
+        return [(i, j) for i, near in enumerate(inclusion) for j in near if i < j and j not in self.links[i]]
+
+
+@dataclass(frozen=True, eq=False)
+class Landscape:
+    """An atlas under a score of exactly its variables."""
+
+    score: SubsetScore
+    neighbourhood: str = "boundary"
+
+    @cached_property
+    def atlas(self) -> Atlas:
+        return Atlas(self.score.names, self.neighbourhood)
+
+    @cached_property
+    def log_scores(self) -> Floats:
+        return np.array([self.score.log_score(graph) for graph in self.atlas.graphs])
+
+    @cached_property
+    def posterior(self) -> Floats:
+        """Equation (7), normalised over every graph."""
+        return normalised(self.log_scores)
+
+    @cached_property
+    def ranking(self) -> list[int]:
+        """The graphs' numbers, best first."""
+        return sorted(range(len(self.log_scores)), key=lambda k: -self.log_scores[k])
+
+    @cached_property
+    def optima(self) -> list[int]:
+        """The graphs that no neighbour beats, best first."""
+        scores, links = self.log_scores, self.atlas.links
+        return [k for k in self.ranking if scores[list(links[k])].max() <= scores[k] + ROUNDING]
+
+    def shortfall(self, k: int) -> float:
+        """How far a graph's log score lies below the best."""
+        return float(self.log_scores.max() - self.log_scores[k])
+
+
+def column_score(data: Table | Covariance, names: Sequence[str], settings: ModelSettings) -> SubsetScore:
+    """The score of a few columns, of the kind that the whole of the data gets, so that the two agree."""
+    if isinstance(data, Table) and not data.continuous:
+        return BDeu(data.select(names), settings.ess, settings.edge_penalty)
+    return Wishart(data.select(names), settings.delta, settings.edge_penalty)
+
+
+@cache
+def _lettered(size: int) -> tuple[MixedGraph, ...]:
+    """Each layer is what one insertion makes of the layer before, by Meek's conjecture."""
+    graphs: list[MixedGraph] = []
+    layer = [MixedGraph.build("abcd"[:size])]
+    while layer:
+        graphs += layer
+        layer = list(dict.fromkeys(m.result for g in layer for m in boundary_moves(g) if not m.removes))
+    return tuple(graphs)
+
+
+@cache
+def _links(size: int, neighbourhood: str) -> Links:
+    numbers, moves = {graph: k for k, graph in enumerate(_lettered(size))}, moves_of(neighbourhood)
+    return tuple(tuple(numbers[move.result] for move in moves(graph)) for graph in numbers)

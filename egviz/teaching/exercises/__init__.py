@@ -1,0 +1,1 @@
+"""Seeded exercises. Each kind is a generator, and a check that explains itself."""

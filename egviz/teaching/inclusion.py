@@ -1,0 +1,80 @@
+"""Section 6.1: the neighbours that Perlman's moves miss, and what that costs a greedy search."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from egviz.graphs.mixed import MixedGraph
+from egviz.moves.boundary import boundary_moves
+from egviz.moves.move import Move
+from egviz.moves.perlman import perlman_moves
+from egviz.scores.subset import SubsetScore
+from egviz.searches.run import search
+from egviz.teaching.feedback import Feedback, Options, edge_list
+from egviz.teaching.routes import MOVES, shortest_route
+from egviz.teaching.validity import condition_options
+from egviz.teaching.walks import Frame, walk
+
+
+def redirected(move: Move) -> int:
+    """How many edges a move changes besides those it adds or removes."""
+    return len(set(move.source.edges) - set(move.result.edges) - set(move.edges))
+
+
+def missed_neighbour_options(graph: MixedGraph, others: Iterable[MixedGraph]) -> Options:
+    """Which of `others` is in the graph's inclusion boundary but is not one of Perlman's moves away?"""
+    boundary, perlman = ({m.result: m for m in moves(graph)} for moves in (boundary_moves, perlman_moves))
+    options = {}
+    for other in others:
+        if other in perlman:
+            verdict = Feedback(False, f"Perlman's {perlman[other].kind} reaches it in one move.")
+        elif other in boundary:
+            move, route = boundary[other], shortest_route(graph, other)
+            verdict = Feedback(
+                True,
+                f"It only {'asserts' if move.removes else 'drops'} {move.tests[0]}, but an edge has to be "
+                f"redirected, which Perlman's moves never do. They need a detour: "
+                f"{', then '.join(m.kind for m in route)}.",
+            )
+        else:
+            steps = len(shortest_route(graph, other, "boundary"))
+            verdict = Feedback(False, f"It is no neighbour at all: it lies {steps} statements away.")
+        options[edge_list(other)] = verdict
+    return options
+
+
+@dataclass(frozen=True)
+class Climbs:
+    """Greedy search from the empty graph in both neighbourhoods, and the proven optimum."""
+
+    score: SubsetScore
+
+    @cached_property
+    def frames(self) -> dict[str, list[Frame]]:
+        return {neighbourhood: walk(self.score, "greedy", neighbourhood) for neighbourhood in MOVES}
+
+    @cached_property
+    def optimum(self) -> float:
+        return search(self.score, "exact").best.log_score
+
+    def shortfall(self, frame: Frame) -> float:
+        return self.optimum - frame.log_score
+
+    @cached_property
+    def escape(self) -> Move:
+        """The best move of the inclusion boundary from where Perlman's moves stall."""
+        return max(boundary_moves(self.frames["perlman"][-1].graph), key=self.score.log_bayes_factor)
+
+    @cached_property
+    def escape_options(self) -> Options:
+        """Which condition fails if the escape's edge is removed with nothing redirected?"""
+        move, end = self.escape, walk(self.score, "greedy", start=self.escape.result)[-1]
+        sequel = (
+            f" The boundary's move changes {redirected(move)} other edges too, and the climb goes on "
+            f"to {self.shortfall(end):.2f} short."
+        )
+        options = condition_options(move.source.without_edge(*move.edges[0][:2]))
+        return {
+            label: replace(verdict, reason=verdict.reason + sequel * verdict.right)
+            for label, verdict in options.items()
+        }

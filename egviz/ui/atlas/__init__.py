@@ -1,0 +1,1 @@
+"""A map of every essential graph on three or four variables."""

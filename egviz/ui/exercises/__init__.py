@@ -1,0 +1,1 @@
+"""Seeded exercises that a link reproduces."""

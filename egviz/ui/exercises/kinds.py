@@ -1,0 +1,193 @@
+"""How each kind of exercise looks: the question on the left, and the graph on the right."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from egviz.graphs.mixed import MixedGraph
+from egviz.graphs.separation import Independence
+from egviz.moves.move import Move
+from egviz.moves.perlman import perlman_moves
+from egviz.plots.atlas import polygon
+from egviz.plots.evidence import strata_caption, strata_figure
+from egviz.plots.marks import PLAIN, Marks, differences
+from egviz.scores.strength import strength
+from egviz.teaching.exercises.catalogue import Exercise
+from egviz.teaching.exercises.complete import Complete
+from egviz.teaching.exercises.hidden import ROWS, Hidden
+from egviz.teaching.exercises.reach import Reach
+from egviz.teaching.exercises.recognise import Recognise
+from egviz.teaching.exercises.statement import NameTheTest
+from egviz.teaching.feedback import edge_list, signed
+from egviz.teaching.independence import weigh
+from egviz.ui.teaching.answers import checked, multiple_choice, show_feedback
+from egviz.ui.teaching.handover import Handover
+from egviz.ui.teaching.memory import Memory
+from egviz.ui.teaching.prose import prose, table
+from egviz.ui.teaching.sketch import Sketch
+from egviz.ui.widgets import chart, counted, picture, plain, say
+from egviz.workspace.dataset import Simulation
+
+TITLES = {
+    "essential": "Is this graph essential?",
+    "complete": "Draw this DAG's essential graph",
+    "statement": "Which statement does this move test?",
+    "reach": "Reach the target in the fewest moves",
+    "hidden": "Find the hidden graph from its data",
+}
+_SIZE = 1.6
+_MOST_LOGGED = 7
+
+
+def show_exercise(exercise: Exercise, memory: Memory) -> Handover:
+    left, right = st.columns([38, 62], gap="medium")
+    sides = left.container(gap="xsmall"), right.container(gap="xsmall", key="stage")
+    match exercise:
+        case Recognise():
+            return _recognise(exercise, memory, *sides)
+        case Complete():
+            return _complete(exercise, memory, *sides)
+        case NameTheTest():
+            return _name_the_test(exercise, memory, *sides)
+        case Reach():
+            return _reach(exercise, memory, *sides)
+        case Hidden():
+            return _hidden(exercise, memory, *sides)
+
+
+def _task(kind: str, text: str) -> DeltaGenerator:
+    say(TITLES[kind], style="answer")
+    prose(text)
+    return st.container(key="task", gap="xsmall")
+
+
+def _titled(title: str, graph: MixedGraph, marks: Marks = PLAIN, height: int = 330) -> None:
+    with st.container(border=True, gap="xxsmall"):
+        prose(f"*{title}*")
+        picture(graph, polygon(graph.nodes, _SIZE), marks, height)
+
+
+def _solution(text: str) -> None:
+    with st.popover("Show a solution", type="tertiary", key="solution"):
+        say(text)
+
+
+def _recognise(exercise: Recognise, memory: Memory, left: DeltaGenerator, right: DeltaGenerator) -> Handover:
+    graph = exercise.graph
+    text = (
+        "An <essential graph> has no <semi-directed cycle>, <chordal> components, no <flag>, and only "
+        "<strongly protected> arrows. Say that all four hold, or name one that fails."
+    )
+    with left, _task("essential", text):
+        feedback = multiple_choice(memory, exercise.options)
+    with right:
+        _titled(edge_list(graph), graph, feedback.marks if feedback else Marks(shaded=()), 420)
+    return Handover((graph,), polygon(graph.nodes, _SIZE))
+
+
+def _complete(exercise: Complete, memory: Memory, left: DeltaGenerator, right: DeltaGenerator) -> Handover:
+    sketch = Sketch(memory, exercise.dag, polygon(exercise.dag.nodes, _SIZE))
+    text = (
+        "Turn into a line every arrow that some <equivalent|Markov equivalent> DAG reverses. Start from "
+        "each <immorality>, and see what it forces. Draw with the *Line* tool, or edit the text."
+    )
+    with left:
+        with _task("complete", text):
+            feedback = checked(memory, sketch.graph, lambda: exercise.check(sketch.graph))
+        _titled("The DAG", exercise.dag, height=210)
+        _solution(edge_list(exercise.solution))
+    with right:
+        sketch.editor(feedback.marks if feedback else PLAIN, height=450)
+    return Handover((exercise.dag, sketch.graph), sketch.positions)
+
+
+def _name_the_test(
+    exercise: NameTheTest, memory: Memory, left: DeltaGenerator, right: DeltaGenerator
+) -> Handover:
+    move = exercise.move
+    text = (
+        f"*{move}*, redirecting other edges as shown. The new graph is a neighbour in the <inclusion "
+        "boundary>, so the <Bayes factor> between the two tests a single <independence|⫫>. Which?"
+    )
+    with left, _task("statement", text):
+        feedback = multiple_choice(memory, exercise.options)
+    before, after = right.columns(2)
+    with before:
+        _titled("Before", move.source)
+    with after:
+        _titled("After", move.result, feedback.marks if feedback else differences(move.source, move.result))
+    return Handover((move.source, move.result), polygon(move.source.nodes, _SIZE))
+
+
+def _reach(exercise: Reach, memory: Memory, left: DeltaGenerator, right: DeltaGenerator) -> Handover:
+    made: tuple[Move, ...] = memory.get("moves", ())
+    graphs = (exercise.start, *(move.result for move in made))
+    text = (
+        f"Get from this graph to the target by <Perlman's moves>. It can be done in *{len(exercise.solution)}"
+        "*. No move redirects an edge, so you may have to remove one and put it back."
+    )
+    with left:
+        with _task("reach", text):
+            say(f"{counted(len(made), 'move')} made" + ": " * bool(made), "; ".join(map(str, made)), ".")
+            with st.container(horizontal=True):
+                for label, kept in (("Undo", made[:-1]), ("Start again", ())):
+                    st.button(
+                        label, size="small", disabled=not made, on_click=memory.set, args=("moves", kept)
+                    )
+            show_feedback(exercise.check(made))
+        _solution("; then ".join(f"{move} ({move.kind})" for move in exercise.solution))
+    with right:
+        now, target = st.columns(2)
+        with now:
+            _titled("Now", graphs[-1], differences(*graphs[-2:]) if made else PLAIN, 240)
+        with target:
+            _titled("Target", exercise.target, height=240)
+        with st.container(horizontal=True, gap="xsmall", key="legal-moves"):
+            for move in perlman_moves(graphs[-1]) if graphs[-1] != exercise.target else ():
+                label = f":small[{move.kind}] {plain(str(move))}"
+                st.button(label, size="small", on_click=memory.set, args=("moves", (*made, move)))
+    return Handover(graphs, polygon(exercise.start.nodes, _SIZE))
+
+
+def _hidden(exercise: Hidden, memory: Memory, left: DeltaGenerator, right: DeltaGenerator) -> Handover:
+    names = exercise.solution.nodes
+    sketch = Sketch(memory, MixedGraph.build(names), polygon(names, _SIZE))
+    text = (
+        f"{ROWS:,} rows were simulated from a hidden graph. Two variables are adjacent if no set makes them "
+        "independent. If the set that does leaves out a common neighbour, that neighbour is a <collider>."
+    )
+    with left:
+        with _task("hidden", text):
+            feedback = checked(memory, sketch.graph, lambda: exercise.check(sketch.graph))
+        sketch.editor(feedback.marks if feedback else PLAIN, height=215)
+        _solution(edge_list(exercise.solution))
+    with right:
+        _laboratory(exercise, memory)
+    return Handover((sketch.graph,), sketch.positions, Simulation(exercise.solution, ROWS, exercise.seed))
+
+
+def _laboratory(exercise: Hidden, memory: Memory) -> None:
+    """Test any statement, and keep a log of those tested."""
+    names = exercise.solution.nodes
+    with st.container(horizontal=True, gap="medium"):
+        a = memory.pick("a", "Is this variable", names)
+        b = memory.pick("b", "independent of this one", [name for name in names if name != a])
+        rest = [name for name in names if name not in (a, b)]
+        memory.set("given", [name for name in memory.get("given", rest[:0]) if name in rest])
+        given = st.segmented_control(
+            "given these?", rest, selection_mode="multi", **memory.widget("given", [])
+        )
+    statement = Independence(min(a, b), max(a, b), frozenset(given))
+    log = (statement, *(s for s in memory.get("log", (statement,)) if s != statement))
+    memory.set("log", log)
+    chart(strata_figure(exercise.score.table, statement, 200), "hidden-strata")
+    say(strata_caption(exercise.score.table, statement), style="note")
+    rows = [
+        [
+            str(s),
+            signed(weight),
+            f"{'independent' if weight > 0 else 'dependent'} ({strength(weight)} evidence)",
+        ]
+        for s, weight in (weigh(s, exercise.score) for s in log)
+    ]
+    with st.container(height=29 * (_MOST_LOGGED + 1), border=False, key="tests"):
+        table(["Your tests, latest first", "Log Bayes factor", "Verdict"], rows, lit=[0])

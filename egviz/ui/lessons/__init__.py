@@ -1,0 +1,1 @@
+"""Short interactive lessons. Each is one module of `content`."""

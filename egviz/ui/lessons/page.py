@@ -1,0 +1,70 @@
+"""The bar that leads through the lessons, and the part on screen."""
+
+import streamlit as st
+
+from egviz.ui.data_bar import projector_toggle
+from egviz.ui.lessons.catalogue import lessons, place_of
+from egviz.ui.lessons.slide import Slide
+from egviz.ui.teaching.address import follow_address, show_address
+from egviz.ui.teaching.memory import Memory
+from egviz.ui.teaching.prose import load_style
+from egviz.ui.widgets import say
+
+Place = tuple[str, int]
+
+
+def page() -> None:
+    load_style()
+    memory = Memory("lessons")
+    places = [(name, k + 1) for name, lesson in lessons().items() for k in range(len(lesson.parts))]
+    done: set[Place] = memory.get("done", set())
+
+    def go(place: Place) -> None:
+        memory.set("lesson", place[0])
+        memory.set(f"part-of-{place[0]}", place[1])
+
+    follow_address(("lesson", "part"), lambda query: go(place_of(query)))
+    bar = st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="lesson-bar")
+    name = memory.get("lesson", places[0][0])
+    lesson, part = lessons()[name], memory.get(f"part-of-{name}", 1)
+    titles, at = list(lesson.parts), places.index((name, part))
+    slide = Slide(f"{name}-{part}")
+    handover = lesson.parts[titles[part - 1]](slide)
+    if slide.feedback and slide.feedback.right:
+        done.add((name, part))
+    with slide.foot:
+        say(
+            f"{len(done)} of the {len(places)} tasks done",
+            ", this one too" * ((name, part) in done),
+            style="note",
+        )
+    with bar:
+        # These come first so that they stay under the pointer, and the keys are those of a slide clicker.
+        for label, shortcut, to in (("Previous", "PageUp", at - 1), ("Next", "PageDown", at + 1)):
+            st.button(
+                label,
+                key=f"lesson-{label.lower()}",
+                shortcut=shortcut,
+                disabled=to not in range(len(places)),
+                on_click=go,
+                args=(places[to % len(places)],),
+            )
+        st.selectbox(
+            "Lesson",
+            lessons(),
+            format_func=lambda key: f"{lessons()[key].number}. {lessons()[key].title}",
+            label_visibility="collapsed",
+            width=250,
+            **memory.widget("lesson", name),
+        )
+        memory.pick(
+            f"part-of-{name}",
+            "Part",
+            range(1, len(titles) + 1),
+            show=lambda k: titles[k - 1],
+            labelled=False,
+        )
+        st.space("stretch")
+        handover.button(f"From lesson {lesson.number}")
+        show_address({"lesson": name, "part": str(part)}, "lesson")
+        projector_toggle()

@@ -1,0 +1,1 @@
+"""The widgets that lessons, exercises and the atlas share."""

@@ -1,0 +1,38 @@
+"""Taking a graph from a lesson, an exercise or the atlas to the workbench."""
+
+from dataclasses import dataclass
+
+import streamlit as st
+
+from egviz.graphs.mixed import MixedGraph, Positions
+from egviz.ui.navigation import go_to
+from egviz.workspace.dataset import Source, load
+from egviz.workspace.history import Step
+from egviz.workspace.state import Workspace
+
+
+@dataclass(frozen=True)
+class Handover:
+    """`graphs` join the history in order. With no `data`, the workspace keeps its own."""
+
+    graphs: tuple[MixedGraph, ...]
+    positions: Positions | None = None
+    data: Source | None = None
+    selection: tuple[str, ...] = ()
+    ess: float = 1.0
+    generators: tuple[tuple[str, ...], ...] | None = None
+    """Those of a log-linear model, which opens on that family's page."""
+
+    def button(self, label: str) -> None:
+        text = "Open in workbench" if self.generators is None else "Open as log-linear model"
+        if st.button(text, key="handover", icon=":material/schema:"):
+            go_to("workbench" if self.generators is None else "loglinear", lambda now: self.apply(now, label))
+
+    def apply(self, now: Workspace, label: str) -> Workspace:
+        if self.data:
+            now = now.with_data(load(self.data)).with_settings(ess=self.ess)
+        first, *rest = (Step(graph, label, generators=self.generators) for graph in self.graphs)
+        now = now.open(first, self.positions)
+        for step in rest:
+            now = now.push(step)
+        return now.select(self.selection)

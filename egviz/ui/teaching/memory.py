@@ -1,0 +1,86 @@
+"""What the visitor has chosen on one page, kept on their desk so that it outlives a refresh."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar, cast
+
+import streamlit as st
+
+from egviz.ui.session import bound, desk
+from egviz.workspace.state import Workspace
+
+T = TypeVar("T")
+
+
+class Memory:
+    """Values by name, and widgets that show them. All are forgotten when what they are `about` changes."""
+
+    def __init__(self, page: str, about: object = None) -> None:
+        self.page = page
+        if desk().kept.get(page, (None, None))[0] != (about,):
+            desk().kept[page] = (about,), {}
+        self._values: dict[str, Any] = desk().kept[page][1]
+
+    def key(self, name: str) -> str:
+        return f"{self.page}-{name}"
+
+    def get(self, name: str, default: T) -> T:
+        return cast(T, self._values.setdefault(name, default))
+
+    def set(self, name: str, value: object) -> None:
+        self._values[name] = value
+
+    def widget(self, name: str, default: object, typed: bool = False) -> dict[str, Any]:
+        """Arguments that tie a widget to a value."""
+
+        def remember(workspace: Workspace, value: object) -> Workspace:
+            self.set(name, value)
+            return workspace
+
+        return bound(self.key(name), self.get(name, default), remember, typed)
+
+    def pick(
+        self,
+        name: str,
+        label: str,
+        options: Iterable[T],
+        default: T | None = None,
+        show: Callable[[T], str] = str,
+        labelled: bool = True,
+    ) -> T:
+        """One of a row of options: at first `default`, or else the first."""
+        options = list(options)
+        first = options[0] if default is None else default
+        if self.get(name, first) not in options:
+            self.set(name, first)
+        st.segmented_control(
+            label,
+            options,
+            format_func=show,
+            required=True,
+            label_visibility="visible" if labelled else "collapsed",
+            **self.widget(name, first),
+        )
+        return self.get(name, first)
+
+    def stepper(self, name: str, last: int, about: object = None, first: int = 0) -> int:
+        """Back and forward through steps 0 to `last`. It returns to `first` when `about` changes."""
+        if self.get(f"{name}-about", about) != about or self.get(name, first) > last:
+            self._values |= {name: first, f"{name}-about": about}
+        at = self.get(name, 0)
+
+        def go(by: int) -> None:
+            self.set(name, min(max(self.get(name, 0) + by, 0), last))
+
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False, gap="xsmall"):
+            st.button("Back", key=self.key(f"{name}-back"), disabled=at == 0, on_click=go, args=(-1,))
+            st.button(
+                "Step",
+                key=self.key(f"{name}-on"),
+                type="primary",
+                disabled=at == last,
+                on_click=go,
+                args=(1,),
+            )
+            if last:
+                st.slider("Step number", 0, last, label_visibility="collapsed", **self.widget(name, 0))
+        return at

@@ -1,0 +1,44 @@
+"""Paragraphs and tables of teaching text."""
+
+import re
+from collections.abc import Iterable, Sequence
+from html import escape
+from typing import Literal
+
+import streamlit as st
+
+from egviz.assets import asset
+from egviz.ui.widgets import Html, say, strong, term
+
+
+def load_style() -> None:
+    st.html(f"<style>{asset('ui/teaching/style.css')}</style>")
+
+
+def unbroken(text: str) -> str:
+    """Keep an edge or a statement on one line."""
+    return re.sub(r" ([→←–⫫=|]) ", "\u00a0\\1\u00a0", text)
+
+
+def prose(text: str, style: Literal["answer", "text", "note"] = "text") -> None:
+    """Our own text, never a user's. *Stars* are bold; <term> or <words|term> has a glossary definition."""
+    parts = re.split(r"(\*[^*]+\*|<[^<>\s][^<>]*>)", unbroken(text))
+    say(*(_marked(part) if k % 2 else part for k, part in enumerate(parts)), style=style)
+
+
+def _marked(part: str) -> Html:
+    shown, _, name = part[1:-1].partition("|")
+    return strong(part[1:-1]) if part[0] == "*" else term(name or shown, shown)
+
+
+def table(heads: Sequence[str], rows: Iterable[Sequence[str]], lit: Iterable[int] = ()) -> None:
+    """A small table. Cells are escaped as in `say`, and the rows numbered in `lit` stand out."""
+
+    def cells(tag: str, row: Sequence[str]) -> str:
+        return "".join(f"<{tag}>{cell if isinstance(cell, Html) else escape(cell)}</{tag}>" for cell in row)
+
+    lit = set(lit)
+    body = "".join(
+        f"<tr class={'lit' if k in lit else 'dim'}>{cells('td', r)}</tr>" for k, r in enumerate(rows)
+    )
+    st.html(f'<table class="eg-table"><tr>{cells("th", heads)}</tr>{body}</table>')
