@@ -15,7 +15,7 @@ from egviz.searches.run import search, search_steps
 from egviz.searches.selection import select_predictors
 
 SLIDES_MODELS = 2_407_299
-RECOVERY_SEEDS, SHUFFLES = 5, 10
+RECOVERY_SEEDS, SHUFFLES, FOLD_RUNS = 5, 10, 4
 
 
 def peak_memory(work):
@@ -79,16 +79,17 @@ def recovery():
         f"exactly the three planted SNPs in {found} of {RECOVERY_SEEDS} simulations, "
         f"{np.median(seconds):.1f} s each",
     )
-    yield "Cross-validated AUC, 300 samples", f"{cross_validate(simulated_snps(300), RESPONSE).auc:.2f}"
+    area = cross_validate(simulated_snps(300), RESPONSE, restarts=FOLD_RUNS).auc
+    yield f"Cross-validated AUC, 300 samples, {FOLD_RUNS} MOSS runs a fold", f"{area:.2f}"
 
 
 def shuffled():
     table, areas = simulated_snps(), []
     for seed in range(SHUFFLES):
         codes = np.vstack([np.random.default_rng(seed).permutation(table.codes[0]), table.codes[1:]])
-        areas.append(cross_validate(replace(table, codes=codes), RESPONSE, seed=seed, restarts=4).auc)
+        areas.append(cross_validate(replace(table, codes=codes), RESPONSE, seed=seed, restarts=FOLD_RUNS).auc)
     yield (
-        f"Cross-validated AUC, 42 samples, {SHUFFLES} shuffled responses, 4 MOSS runs a fold",
+        f"Cross-validated AUC, 42 samples, {SHUFFLES} shuffled responses, {FOLD_RUNS} MOSS runs a fold",
         f"mean {np.mean(areas):.2f}, from {min(areas):.2f} to {max(areas):.2f}",
     )
 

@@ -77,7 +77,7 @@ def inclusion_figure(selection: Selection, planted: Sequence[str] = (), height: 
         xaxis=axis,
         yaxis={
             "range": [0, 1.04 if named else 1.12],
-            "tickvals": [0, 0.25, 0.5, 0.75, 1],
+            "tickvals": [0, 0.5, 1],
             "fixedrange": True,
         },
         shapes=[
@@ -103,15 +103,14 @@ def roc_figure(validation: CountValidation, height: int = 280) -> go.Figure:
                 "hovertemplate": "finds %{y:.0%}, with %{x:.0%} false alarms<extra></extra>",
             }
         )
-    axis = {"range": [-0.02, 1.02], "constrain": "domain", "dtick": 0.25}
+    axis = {"range": [-0.02, 1.02], "constrain": "domain", "constraintoward": "left", "dtick": 0.5}
     return figure(
         traces,
         height,
         x="False positive rate",
         y="True positive rate",
         xaxis=axis,
-        yaxis=axis | {"scaleanchor": "x"},
-        legend={"x": 1.02, "y": 1},
+        yaxis=axis | {"scaleanchor": "x", "constraintoward": "top"},
     )
 
 
@@ -150,12 +149,13 @@ def _short(name: str) -> str:
 
 def _labels(ranked: Sequence[tuple[str, float, float]], columns: int) -> list[dict[str, Any]]:
     """Names over the tallest stems, given as (name, share of the width, height), where there is room."""
-    placed: list[tuple[str, float, float]] = []
-    for name, x, y in ranked[:MOST_LABELS]:
-        if y >= 0.05 and all(abs(x - u) > 0.14 or abs(y - v) > 0.07 for _, u, v in placed):
-            placed.append((name, x, y))
+    placed = [
+        (name, x, y)
+        for k, (name, x, y) in enumerate(ranked[:MOST_LABELS])
+        if y >= 0.05 and all(abs(x - u) > (0.14 if v - y < 0.07 else 0.06) for _, u, v in ranked[:k])
+    ]
     return [
         {"text": _short(name), "x": x * columns, "y": y, "yshift": 16, "showarrow": False}
-        | {"xanchor": "left" if x < 0.06 else "right" if x > 0.94 else "center"}
+        | {"xanchor": "left" if x < 0.04 else "right" if x > 0.96 else "center"}
         for name, x, y in placed
     ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
@@ -53,6 +54,14 @@ class Selection:
         """The predictors more likely in than out."""
         return tuple(name for name, probability in self.inclusion.items() if probability > 0.5)
 
+    @property
+    def chance_level(self) -> float:
+        """The log Bayes factor against no predictors that the luckiest regression might reach on noise.
+
+        On noise a Bayes factor has mean 1, so it exceeds t with probability at most 1 / t.
+        """
+        return math.log(self.space.size)
+
     @cached_property
     def average(self) -> CountAverage | LinearAverage:
         """Over the chains' draws if there are any, and otherwise over the regressions kept."""
@@ -68,16 +77,16 @@ class Selection:
 
     @property
     def summary(self) -> str:
-        chosen, candidates = self.chosen, len(self.space.score.candidates)
-        verdict = f"more likely than not to predict {self.response}"
-        if self.basis == "window":
-            verdict = f"in most of the best regressions found for {self.response}"
-        elif self.basis == "bootstrap":
-            verdict = f"chosen to predict {self.response} in most resamples"
+        chosen, others = self.chosen, f"{len(self.space.score.candidates):,} other variables"
         if not chosen:
-            return f"None of the {candidates:,} other variables is {verdict}."
+            return f"None of the {others} stands out as a predictor of {self.response}."
+        share, names = f"{len(chosen)} of the {others}", listing(chosen, 6)
+        if self.basis == "window":
+            return f"The best regressions found for {self.response} mostly use {share}: {names}."
+        if self.basis == "bootstrap":
+            return f"Most resamples predict {self.response} with {share}: {names}."
         verb = "is" if len(chosen) == 1 else "are"
-        return f"{len(chosen)} of the {candidates:,} other variables {verb} {verdict}: {listing(chosen, 6)}."
+        return f"{share} {verb} more likely than not to predict {self.response}: {names}."
 
     @property
     def inclusion_note(self) -> str:

@@ -73,9 +73,7 @@ def _scope(space: RegressionSpace) -> str:
     scope = f"on {cap} of {counted(candidates, 'variable')}"
     if not isinstance(score, CountScore):
         return f"Linear regressions {scope}."
-    binned = (
-        " Measurements are cut into bins." if score.table.measurements else ""
-    )
+    binned = " Measurements are cut into bins." if score.table.measurements else ""
     return f"Regressions {scope}; each combination of levels has its own probabilities.{binned}"
 
 

@@ -13,7 +13,7 @@ from egviz.searches.selection import Selection
 from egviz.ui.job_panel import watch
 from egviz.ui.jobs import Job
 from egviz.ui.session import desk
-from egviz.ui.widgets import chart, counted, plain, say, term
+from egviz.ui.widgets import chart, plain, say, term
 
 MOST_BOXES = 6
 MOST_LEVELS_SHOWN = 5
@@ -46,8 +46,7 @@ def prediction_view(selection: Selection) -> None:
             say(f"{selection.response} is predicted to be {mean:.4g} ± {deviation:.2g}", style="answer")
             say("That is the mean and standard deviation of one new observation.")
     usual = "commonest level" if isinstance(average, CountAverage) else "mean"
-    others = len(row) - MOST_BOXES
-    held = f" The {counted(others, 'less likely predictor')}: held at the {usual}." if others > 0 else ""
+    held = f" Every other predictor is held at its {usual}." if len(row) > MOST_BOXES else ""
     say(f"{selection.prediction_note}{held}", style="note")
 
 

@@ -128,17 +128,24 @@ def _one_view(selection: Selection) -> None:
     model = space.parse(text)
     value = space.estimate(model).value
     best = result.best.log_marginal_likelihood
+    gain = value - space.estimate(space.empty()).value
     if model.predictors:
-        verdict(value - space.estimate(space.empty()).value, "this set of predictors", "exact, against none")
+        verdict(gain, "these predictors over none")
     behind = "" if model == result.best.model else f"; the best found has {number(best, 3)}"
     say("Its log ", term("marginal likelihood"), f" is {number(value, 3)}{behind}.", style="note")
+    if 0 < gain < selection.chance_level:
+        say(
+            "If you picked it from a search, beware: among so many regressions, luck alone might give "
+            f"a log Bayes factor as high as {number(selection.chance_level, 1)}.",
+            style="witness",
+        )
     frame = estimates(space.score, model)
     if len(frame):
         formats = {
             name: st.column_config.NumberColumn(format="%.3g") for name in frame.columns if name != "rows"
         }
         title = ", ".join(model.predictors) if isinstance(space.score, CountScore) else "Slope of"
-        st.dataframe(frame, column_config={"_index": title, **formats}, height=min(_height(len(frame)), 180))
+        st.dataframe(frame, column_config={"_index": title, **formats}, height=min(_height(len(frame)), 178))
 
 
 def _height(rows: int) -> int:
