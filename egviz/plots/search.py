@@ -121,7 +121,7 @@ def top_scores_figure(
         {
             "type": "box",
             "y": list(lane.scores),
-            "name": str(lane.runner).replace(", ", "<br>"),
+            "name": str(lane.runner).replace(" on ", " on<br>").replace(" moves", ""),
             "marker": {"color": SERIES[k % len(SERIES)], "size": 3},
             "line": {"width": 1.5},
             "yhoverformat": ".2f",
@@ -134,6 +134,7 @@ def top_scores_figure(
         height,
         y=f"log scores of the top {most}",
         showlegend=False,
+        xaxis={"tickangle": 0},
         yaxis={"tickformat": ",~f"},
         **_references(standings, references or {}),
     )
@@ -166,9 +167,10 @@ def edge_heatmap(edges: EdgeProbabilities, arrows: bool = False, height: int = 3
         "hovertemplate": f"%{{y}} {'→' if arrows else 'and'} %{{x}}: %{{z:.3f}}<extra></extra>",
     }
     axis = {"type": "category", "showgrid": False, "dtick": 1}
-    # As annotations, the numbers take the theme's ink; a heat map's own text ignores transparency.
+    # As annotations, the numbers on pale cells take the theme's ink; a heat map's own text would not.
     numbers = [
-        {"x": int(v), "y": int(u), "text": f"{z[u, v]:.2f}", "showarrow": False, "font": {"size": 11}}
+        {"x": int(v), "y": int(u), "text": f"{z[u, v]:.2f}", "showarrow": False}
+        | {"font": {"color": "white"} if z[u, v] > 0.7 else {}}
         for u, v in (np.argwhere(z >= 0.005) if len(index) <= 12 else ())
     ]
     titles = ("to", "from") if arrows else ("", "")
@@ -183,5 +185,5 @@ def edge_drawing(edges: EdgeProbabilities, floor: float = FAINTEST_EDGE) -> tupl
         pair: Stroke(BLUE, 1 + 4 * p) if p > 0.5 else Stroke(GREY, 1 + 4 * p, (6, 6))
         for pair, p in shown.items()
     }
-    doubtful = {pair: f"{p:.2f}" for pair, p in shown.items() if p < 0.995 and len(shown) <= 40}
+    doubtful = {pair: f"{p:.2f}" for pair, p in shown.items() if p < 0.95 and len(shown) <= 40}
     return edges.median_graph(floor), Marks(edges=strokes, labels=doubtful, shaded=())

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from egviz.errors import EgvizError
-from egviz.searches.ledger import Kept, Ledger, Spent
+from egviz.searches.ledger import Ledger, Spent
 from egviz.searches.result import ScoredModel
+from egviz.searches.shortlist import Kept
 from egviz.searches.space import M
 from egviz.searches.weights import normalised
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import heapq
 import math
 import time
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Generic, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 import numpy as np
 
 from egviz.data.table import Floats
+from egviz.searches.shortlist import Kept, Shortlist
 from egviz.searches.space import M, Neighbourhood, Space
 
 if TYPE_CHECKING:
@@ -23,7 +24,6 @@ COMPILING = "Compiling the counting kernels, which happens once"
 REPORT_SECONDS = 0.2
 CURVE_RANKS = 10
 MAX_CURVE_POINTS = 300
-MAX_HELD_NEIGHBOURS = 1_000_000
 
 Ending = Literal["finished", "models", "seconds", "stopped", "failed"]
 
@@ -59,32 +59,7 @@ class Progress(NamedTuple):
     curve: tuple[Point, ...]
 
 
-class Kept(Generic[M]):
-    """A scored model that is not built until someone looks at it."""
-
-    __slots__ = ("_build", "_index", "_model", "key", "log_score")
-
-    def __init__(self, key: Hashable, log_score: float, build: Callable[[int], M], index: int = 0) -> None:
-        self.key = key
-        self.log_score = float(log_score)
-        self._build: Callable[[int], M] | None = build
-        self._index = index
-
-    @staticmethod
-    def of(key: Hashable, log_score: float, model: M) -> Kept[M]:
-        return Kept(key, log_score, lambda _: model)
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return Kept.of, (self.key, self.log_score, self.model)
-
-    @property
-    def model(self) -> M:
-        if self._build is not None:
-            self._model, self._build = self._build(self._index), None
-        return self._model
-
-
-class Ledger(Generic[M]):
+class Ledger(Shortlist[M]):
     """Every score passes through here. Whichever call finds the budget gone raises Spent."""
 
     def __init__(
@@ -96,8 +71,7 @@ class Ledger(Generic[M]):
         stop: Signal | None = None,
         report: Callable[[Progress], object] | None = None,
     ) -> None:
-        self.space = space
-        self.top = top
+        super().__init__(space, top)
         self.max_models = max_models
         self.seconds = seconds
         self.stop = stop
@@ -108,8 +82,6 @@ class Ledger(Generic[M]):
         self._parent: Ledger[M] | None = None
 
         self.evaluated = 0
-        self.threshold = -math.inf
-        """The score that a model must beat to be kept."""
         self._stage = "Searching"
         self.fraction: float | None = None
         self.curve: list[Point] = []
@@ -126,20 +98,9 @@ class Ledger(Generic[M]):
         self.replicates = 0
         self.notes: list[str] = []
 
-        self._best: Kept[M] | None = None
-        self._heap: list[tuple[float, int, Kept[M]]] = []
-        self._keys: set[Hashable] = set()
-        self._entered = self._plotted = self._held = 0
+        self._plotted = 0
         self._began = self._due = time.monotonic()
         self._paused_at: float | None = None
-
-    @property
-    def best_score(self) -> float:
-        return self._best.log_score if self._best else -math.inf
-
-    @property
-    def best_model(self) -> M:
-        return self._best.model if self._best else self.space.empty()
 
     @property
     def remaining(self) -> float:
@@ -161,18 +122,6 @@ class Ledger(Generic[M]):
     @property
     def elapsed(self) -> float:
         return time.monotonic() - self._began if self._paused_at is None else self._paused_at
-
-    def ranked(self) -> list[Kept[M]]:
-        """Best first; of equal scores, the one found first."""
-        return [kept for _, _, kept in sorted(self._heap, reverse=True)]
-
-    def narrow(self, top: int) -> None:
-        """Keep fewer models from now on."""
-        self.top = top
-        while len(self._heap) > top:
-            self._keys.remove(heapq.heappop(self._heap)[2].key)
-        if len(self._heap) == top:
-            self.threshold = self._heap[0][0]
 
     def score(self, model: M) -> float:
         value = self.space.log_score(model)
@@ -199,40 +148,6 @@ class Ledger(Generic[M]):
             done += len(batch)
             self.spend(len(batch))
         return scores
-
-    def keep(self, model: M, log_score: float) -> None:
-        """Offer a model without charging for it."""
-        if log_score > self.threshold:
-            self._enter(Kept.of(self.space.key(model), log_score, model), 0)
-
-    def keep_batch(
-        self, scores: Floats, key: Callable[[int], Hashable], model: Callable[[int], M], first: int = 0
-    ) -> None:
-        """Offer the distinct models numbered from `first` without charging for them."""
-        good = np.flatnonzero(scores > self.threshold)
-        if len(good) > self.top:
-            good = np.sort(good[np.argsort(-scores[good], kind="stable")[: self.top]])
-        held = len(scores)
-        for i, value in zip((good + first).tolist(), scores[good].tolist(), strict=True):
-            if value > self.threshold and self._enter(Kept(key(i), value, model, i), held):
-                held = 0
-
-    def _enter(self, kept: Kept[M], held: int) -> bool:
-        if kept.key in self._keys:
-            return False
-        self._keys.add(kept.key)
-        self._entered += 1
-        heapq.heappush(self._heap, (kept.log_score, -self._entered, kept))
-        self.narrow(self.top)
-        if kept.log_score > self.best_score:
-            self._best = kept
-        self._held += held
-        if self._held > MAX_HELD_NEIGHBOURS:
-            # An unbuilt model keeps its whole neighbourhood in memory.
-            self._held = 0
-            for _, _, entry in self._heap:
-                _ = entry.model
-        return True
 
     def spend(self, models: int = 0) -> None:
         """Count models as evaluated, report progress if it is due, and end the search if it must end."""

@@ -10,10 +10,11 @@ import numpy as np
 from egviz.errors import EgvizError
 from egviz.searches.exact import exact
 from egviz.searches.greedy import greedy
-from egviz.searches.ledger import Kept, Ledger, Spent
+from egviz.searches.ledger import Ledger, Spent
 from egviz.searches.mc3 import mc3
 from egviz.searches.moss import moss
 from egviz.searches.options import METHODS, SearchOptions
+from egviz.searches.shortlist import Kept
 from egviz.searches.space import M, Method, Space
 from egviz.searches.sss import sss
 
@@ -26,7 +27,7 @@ def auto(ledger: Ledger[M], start: M, options: SearchOptions, rng: np.random.Gen
 def scout(ledger: Ledger[M], options: SearchOptions) -> list[Kept[M]]:
     """The best models according to `auto`, found outside the ledger's budget of models."""
     own = resolved(ledger.space, SearchOptions(seed=options.seed, jumps=False, edges=False))
-    with ledger.aside(top=own.top) as side:
+    with ledger.aside(seconds=own.seconds, top=own.top) as side:
         side.max_models = own.max_models
         side.report = lambda _: ledger.begin("Checking that the chains missed no mode")
         try:
@@ -58,7 +59,9 @@ def resolved(space: Space[Any], options: SearchOptions) -> SearchOptions:
             f"Its methods are {', '.join(offered)}."
         )
     defaults = SearchOptions(**space.defaults(options.method))
-    values = defaults.given() | options.given()
+    # A budget of the user's replaces both of the space's, or a seed might not reproduce the run.
+    lifted = {"seconds": None, "max_models": None} if options.budgeted else {}
+    values = defaults.given() | lifted | options.given()
     if "c_prime" in options.model_fields_set:
         values.setdefault("c", max(defaults.c, options.c_prime))
     else:

@@ -15,9 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from egviz.data.table import Floats
-from egviz.searches.ledger import MAX_HELD_NEIGHBOURS, Kept, Ledger
+from egviz.searches.ledger import Ledger
 from egviz.searches.options import SearchOptions
 from egviz.searches.parts import restarted
+from egviz.searches.shortlist import MAX_HELD_NEIGHBOURS, Kept
 from egviz.searches.space import M, Neighbourhood, Space
 from egviz.searches.weights import draw, normalised
 

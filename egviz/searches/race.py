@@ -19,7 +19,6 @@ from egviz.searches.streaming import streamed
 if TYPE_CHECKING:
     from egviz.searches.request import Target
 
-NEIGHBOURHOODS = {"boundary": "inclusion boundary", "perlman": "Perlman's moves"}
 MAX_RUNS = 10_000
 # Exact search is tried for this many variables and this long, to draw the true optimum.
 EXACT_VARIABLES, EXACT_SECONDS = 14, 10.0
@@ -32,8 +31,7 @@ class Runner(NamedTuple):
     neighbourhood: str | None = None
 
     def __str__(self) -> str:
-        moves = f", {NEIGHBOURHOODS[self.neighbourhood]}" if self.neighbourhood else ""
-        return METHODS[self.method] + moves
+        return METHODS[self.method] + (" on Perlman's moves" if self.neighbourhood == "perlman" else "")
 
 
 class Lane(NamedTuple):

@@ -10,10 +10,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from egviz.errors import EgvizError
 from egviz.searches.families import Data, make_space
-from egviz.searches.ledger import Kept, Progress, Signal
+from egviz.searches.ledger import Progress, Signal
 from egviz.searches.result import Outcome, ScoredModel, SearchResult
 from egviz.searches.run import search, with_edges
 from egviz.searches.settings import ModelSettings
+from egviz.searches.shortlist import Kept
 from egviz.searches.space import Space
 from egviz.searches.streaming import streamed
 

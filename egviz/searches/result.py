@@ -13,9 +13,10 @@ from pydantic import BaseModel, ConfigDict, SkipValidation, field_serializer
 from egviz.errors import EgvizError
 from egviz.graphs.mixed import MixedGraph
 from egviz.searches.edges import EdgeProbabilities
-from egviz.searches.ledger import Ending, Kept, Point
+from egviz.searches.ledger import Ending, Point
 from egviz.searches.mc3 import Convergence
 from egviz.searches.options import METHODS, SearchOptions
+from egviz.searches.shortlist import Kept
 from egviz.searches.space import M, Space
 
 if TYPE_CHECKING:

@@ -7,6 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from egviz.errors import EgvizError
 from egviz.graphs.knowledge import Knowledge
 
+NEIGHBOURHOODS = {"boundary": "Inclusion boundary", "perlman": "Perlman's moves"}
+
 
 class Checked(BaseModel):
     """Frozen values that refuse a bad one with an EgvizError."""

@@ -28,6 +28,7 @@ from egviz.searches.space import M
 
 CHAIN_SECONDS = 30.0
 MIN_REPLICATES = 20
+MAX_REPLICATE_RUNS = 3
 
 
 def weigh_edges(
@@ -127,9 +128,9 @@ def _replicate(seed: int, ledger: Ledger[Any]) -> Generator[object, None, MixedG
         space = make_space(source.family, data, source.settings)
     except EgvizError:
         return None
-    quick = resolved(
-        space, SearchOptions(method="ges" if "ges" in methods_of(space) else "greedy", seed=seed)
-    )
+    method = "ges" if "ges" in methods_of(space) else "greedy"
+    quick = resolved(space, SearchOptions(method=method, seed=seed))
+    quick = quick.changed(restarts=min(quick.restarts or 1, MAX_REPLICATE_RUNS))
     with ledger.aside(space=space) as side:
         yield from method_steps(side, space.empty(), quick)
     return space.graph(side.best_model)

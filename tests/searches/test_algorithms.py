@@ -7,7 +7,7 @@ import pytest
 
 import egviz
 from egviz.searches import ledger as ledger_module
-from egviz.searches import moss
+from egviz.searches import moss, shortlist
 from egviz.searches.ledger import Ledger, Spent
 from tests.brute import classes, random_table
 from tests.searches.toys import Enumerable, Toy
@@ -21,7 +21,7 @@ def found(result):
 
 @pytest.mark.parametrize("held", [10, 10**6])
 def test_the_ledger_keeps_the_best_distinct_models(held, monkeypatch):
-    monkeypatch.setattr(ledger_module, "MAX_HELD_NEIGHBOURS", held)
+    monkeypatch.setattr(shortlist, "MAX_HELD_NEIGHBOURS", held)
     space = Toy(5)
     ledger = Ledger(space, top=7)
     for model in space.models():
@@ -117,7 +117,12 @@ def test_the_next_model_is_drawn_in_proportion_to_its_posterior(method, temperat
 
 def visits(target, steps, **options):
     chain = egviz.search_steps(target, "mc3", chains=1, iterations=steps, **options)
-    return Counter(step.model for step, _ in chain)
+    # Counting by identity first spares most of the hashing of graphs.
+    models = [step.model for step, _ in chain]
+    objects, counts = {id(model): model for model in models}, Counter()
+    for identity, times in Counter(map(id, models)).items():
+        counts[objects[identity]] += times
+    return counts
 
 
 def test_mc3_follows_the_posterior_where_neighbourhoods_differ_in_size():
@@ -130,9 +135,9 @@ def test_mc3_follows_the_posterior_where_neighbourhoods_differ_in_size():
 def test_with_no_data_mc3_is_uniform_over_the_185_essential_graphs(neighbourhood):
     table = random_table([2, 2, 2, 2])
     nothing = table.reweighted(np.zeros_like(table.weights))
-    counts = visits(egviz.BDeu(nothing), 74_000, neighbourhood=neighbourhood)
+    counts = visits(egviz.BDeu(nothing), 185_000, neighbourhood=neighbourhood)
     assert set(counts) == set(classes(4))
-    shares = np.array(list(counts.values())) / 74_000
+    shares = np.array(list(counts.values())) / 185_000
     assert np.abs(shares - 1 / 185).sum() / 2 < 0.05
     # Without the proposal ratio, visits would be proportional to the number of neighbours: a slope of 1.
     space = egviz.make_space("essential", nothing, egviz.ModelSettings(neighbourhood=neighbourhood))

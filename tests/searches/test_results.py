@@ -79,7 +79,7 @@ def test_directions_by_enumeration_equal_brute_force():
 
 def test_chains_that_disagree_give_way_to_the_bootstrap_under_that_name(rochdale):
     result = egviz.search(
-        rochdale, "greedy", family="decomposable", edges=True, chain_steps=600, replicates=20
+        rochdale, "greedy", family="decomposable", restarts=1, edges=True, chain_steps=600, replicates=20
     )
     assert (result.edges.basis, result.edges.draws) == ("bootstrap", 20)
     assert "frequency" in result.edges.to_pandas() and "did not agree" in result.notes[0]
@@ -101,7 +101,12 @@ def test_too_few_resamples_give_no_frequencies(rochdale, monkeypatch):
         return graph
 
     monkeypatch.setattr(uncertainty, "_replicate", once)
-    result = with_edges(egviz.search(rochdale, "greedy", family="decomposable"), edges="bootstrap", stop=stop)
+    result = with_edges(
+        egviz.search(rochdale, "greedy", family="decomposable", restarts=1),
+        edges="bootstrap",
+        stop=stop,
+        workers=1,
+    )
     assert result.edges is None and "not reached" in result.notes[-1]
 
 

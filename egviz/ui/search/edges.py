@@ -96,7 +96,7 @@ def _shown(result: SearchResult, edges: EdgeProbabilities) -> None:
             )
         else:
             say(
-                f"Edges above {FAINTEST_EDGE:g}; dashed up to a half, and unlabelled if certain.",
+                f"Edges above {FAINTEST_EDGE:g}; dashed up to a half, and labelled below 0.95.",
                 style="note",
             )
     with right.container(gap="xsmall"):

@@ -12,7 +12,7 @@ from egviz.ui.navigation import PAGES, go_to
 from egviz.ui.session import desk
 from egviz.workspace.edits import drawable
 from egviz.workspace.history import Step
-from egviz.workspace.loglinear import current_model
+from egviz.workspace.loglinear import current_model, step_to
 from egviz.workspace.state import Workspace
 
 
@@ -42,6 +42,6 @@ def open_button(
     if path == "regression":
         desk().kept["regression-model"] = str(model)
         go_to(path)
-    graph = space.graph(model)
-    generators = tuple(map(model.variables, model.generators)) if space.family == "hierarchical" else None
-    go_to(path, lambda now: now.open(Step(drawable(graph), label, generators=generators), positions))
+    if path == "loglinear":
+        go_to(path, lambda now: now.open(step_to(now, model, label), positions))
+    go_to(path, lambda now: now.open(Step(drawable(space.graph(model)), label), positions))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import streamlit as st
 
 from egviz.searches.families import FAMILIES
-from egviz.searches.race import NEIGHBOURHOODS
+from egviz.searches.settings import NEIGHBOURHOODS
 from egviz.ui.glossary import GLOSSARY
 from egviz.ui.search.problem import Problem, remembered
 from egviz.ui.session import bound, workspace
@@ -73,7 +73,7 @@ def family_settings(problem: Problem, without: str = "") -> None:
         st.radio(
             "Neighbours",
             NEIGHBOURHOODS,
-            format_func=lambda key: NEIGHBOURHOODS[key].capitalize(),
+            format_func=NEIGHBOURHOODS.__getitem__,
             horizontal=True,
             help=f"The inclusion boundary: {GLOSSARY['inclusion boundary']} Perlman's moves reach only some "
             "of these, so a greedy search on them can stall.",

@@ -18,7 +18,7 @@ from egviz.ui.search.options import choose_options, family_settings
 from egviz.ui.search.problem import Problem, begin_search, choose_problem, choose_start, remembered
 from egviz.ui.search.results import show_progress, show_result
 from egviz.ui.session import desk, workspace
-from egviz.ui.widgets import plain, say
+from egviz.ui.widgets import plain, say, strong
 
 ABOUT = {
     "auto": "Proves the best model where that is quick, and otherwise runs the family's strongest search.",
@@ -57,9 +57,8 @@ def page() -> None:
     job = desk().jobs.current("search", (problem, workspace().settings))
     _ = problem.space  # Raises if this family cannot be searched, once the controls to change that are shown.
     unfinished = job is not None and (job.active or _found_only_progress(job))
-    with st.container():
-        if job is not None:
-            watch(job, partial(_live, problem) if unfinished else None, "search")
+    if job is not None and (unfinished or job.message):
+        watch(job, partial(_live, problem), "search")
     result = next((found for found in workspace().results if found.space.family == problem.family), None)
     if unfinished:
         return
@@ -67,7 +66,8 @@ def page() -> None:
         say(f"{COMPILING}. Small tables need not wait for it.", style="note")
     if result is None:
         say(f"Press Search to find the best {_plural(problem)} for {dataset.title}.", style="answer")
-        say(f"{FAMILIES[problem.family].description} {METHODS[method]}: {ABOUT[method]}", style="note")
+        say(FAMILIES[problem.family].description)
+        say(strong(f"{METHODS[method]}. "), ABOUT[method])
     else:
         show_result(result)
 

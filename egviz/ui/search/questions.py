@@ -90,7 +90,7 @@ def path_view(result: SearchResult) -> None:
     def traced() -> tuple[list[Step], list[float]]:
         steps = [Step(after, f"GES: {step_label(before, after)}") for before, after in pairwise(result.path)]
         steps.insert(0, Step(result.path[0], "The start of GES"))
-        return steps, [result.space.log_score(step.graph) for step in steps]
+        return steps, [result.space.estimate(step.graph).value for step in steps]
 
     steps, scores = desk().memo("ges-path", (result.search_scores, result.options, id(result)), traced)
 
@@ -102,7 +102,7 @@ def path_view(result: SearchResult) -> None:
         return now.jump(first + 1)
 
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        short = result.best.log_score - scores[-1]
+        short = result.best.log_score - scores[-1] - result.space.log_prior(steps[-1].graph)
         ending = f", {number(short)} short of the best model" if short > 1e-6 else ""
         say(
             f"GES took {counted(len(steps) - 1, 'step')} to reach {number(scores[-1], 4)}{ending}. In the "

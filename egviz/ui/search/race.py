@@ -6,7 +6,8 @@ import streamlit as st
 
 from egviz.errors import EgvizError
 from egviz.searches.methods import methods_of
-from egviz.searches.race import NEIGHBOURHOODS, Runner, race_events
+from egviz.searches.race import Runner, race_events
+from egviz.searches.settings import NEIGHBOURHOODS
 from egviz.ui.data_bar import data_bar
 from egviz.ui.job_panel import watch
 from egviz.ui.search.knowledge import knowledge_summary
@@ -37,7 +38,7 @@ def page() -> None:
             width=170,
             **remembered("budget", 10_000),
         )
-        with st.popover("Runners", icon=":material/sprint:"):
+        with st.popover("Runners", icon=":material/checklist:"):
             runners = _runners(problem)
             seed = number_box("seed", BOXES["seed"]) or 0
             family_settings(problem, without="neighbourhood")
@@ -56,7 +57,7 @@ def page() -> None:
     else:
         say("Which method finds good models soonest? Press Race.", style="answer")
         say(
-            f"The runners: {'; '.join(map(str, runners)) or 'none chosen'}. All have the same start and "
+            f"The runners: {', '.join(map(str, runners)) or 'none chosen'}. All have the same start and "
             "the same budget. MOSS starts again at random whenever it ends, and MC³ runs one chain.",
             style="note",
         )
@@ -64,7 +65,11 @@ def page() -> None:
 
 def _runners(problem: Problem) -> list[Runner]:
     try:
-        own = [Runner(name) for name in ("ges", "auto") if name in methods_of(problem.space)]
+        own = [
+            Runner(name, "boundary" if problem.family == "essential" else None)
+            for name in ("ges", "auto")
+            if name in methods_of(problem.space)
+        ]
     except EgvizError:
         own = []
     essential = problem.family == "essential"
@@ -72,7 +77,12 @@ def _runners(problem: Problem) -> list[Runner]:
     offered = {str(r): r for r in [*(Runner(name, kind) for kind in kinds for name in _WALKS), *own]}
     usual = list(offered)[: 5 if essential else 4]
     chosen = st.multiselect(
-        "Methods", offered, max_selections=_MOST_RUNNERS, **remembered(f"runners-{int(essential)}", usual)
+        "Methods",
+        offered,
+        max_selections=_MOST_RUNNERS,
+        width=460,
+        help="Unless its name says otherwise, a search of essential graphs uses the inclusion boundary.",
+        **remembered(f"runners-{int(essential)}", usual),
     )
     return [offered[name] for name in chosen]
 
