@@ -32,9 +32,9 @@ def coefficient_figure(rows: Sequence[Coefficient], axis: str = "θ") -> go.Figu
             "hovertemplate": "%{text}<extra></extra>",
         }
         traces += [{"type": "scatter", **interval}, {"type": "scatter", **mean}]
-    return _by_row(
-        traces, [row.label for row in rows], axis, zeroline=True, zerolinecolor=GREY, rangemode="tozero"
-    )
+    low, high = min([0, *(row.lower for row in rows)]), max([0, *(row.upper for row in rows)])
+    span = [low - 0.03 * (high - low), high + 0.03 * (high - low)]
+    return _by_row(traces, [row.label for row in rows], axis, zeroline=True, zerolinecolor=GREY, range=span)
 
 
 def inclusion_figure(probabilities: Mapping[str, float]) -> go.Figure:

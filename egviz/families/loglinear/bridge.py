@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from egviz.data.table import Floats
 from egviz.families.loglinear.dirichlet import HyperDirichlet
-from egviz.families.loglinear.sampling import BayesianIPF, drifts
+from egviz.families.loglinear.sampling import BayesianIPF, agree, drifts
 
 CHAINS = 64
 DEGREES_OF_FREEDOM = 20
@@ -33,7 +33,7 @@ def bridge(density: HyperDirichlet, draws: int, rng: np.random.Generator) -> tup
         thetas.append(density.grid.differences(log_p)[density.free])
         heights.append(density.log_kernel(log_p))
     theta, height = np.stack(thetas, axis=2), np.stack(heights, axis=1)
-    if drifts(height):
+    if drifts(height) or not agree(theta):
         return math.nan, math.inf
 
     # Each half of the chains is weighed against a t fitted to the other half, so no draw is used twice.

@@ -14,7 +14,7 @@ from egviz.errors import EgvizError
 from egviz.families.loglinear.components import Component, decomposition, posterior_density
 from egviz.families.loglinear.dirichlet import HyperDirichlet
 from egviz.families.loglinear.model import LogLinearModel
-from egviz.families.loglinear.sampling import BayesianIPF, cost
+from egviz.families.loglinear.sampling import BayesianIPF, agree, cost
 from egviz.families.loglinear.score import LogLinearScore, ModelLike
 from egviz.families.loglinear.theta import log_margin
 
@@ -124,7 +124,7 @@ def summarise(
         tails = [(1 - credibility) / 2, (1 + credibility) / 2]
         lower, upper = np.quantile(values, tails, weights=weights, method="inverted_cdf").tolist()
         between = [x.mean(axis=1).var(ddof=1) for _, x in parts]
-        mixed &= all(b <= x.var() / 2 for b, (_, x) in zip(between, parts, strict=True))
+        mixed &= all(agree(x) for _, x in parts)
         rows.append(
             Coefficient(
                 tuple(table.names[v] for v, _ in parameter),
@@ -138,4 +138,4 @@ def summarise(
             )
         )
     total = sum(next(iter(draws.values())).size for _, draws in mixture if draws)
-    return Coefficients(tuple(rows), credibility, total, bool(mixed))
+    return Coefficients(tuple(rows), credibility, total, mixed)

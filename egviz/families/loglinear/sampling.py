@@ -24,6 +24,11 @@ def drifts(values: Floats) -> bool:
     return bool(abs(change.mean()) > 4 * change.std(ddof=1) / math.sqrt(len(change)))
 
 
+def agree(values: Floats) -> bool:
+    """Whether chains overlap: their means account for under half the variance. Axes: ..., chain, sweep."""
+    return bool(np.all(values.mean(axis=-1).var(axis=-1) <= values.var(axis=(-2, -1)) / 2))
+
+
 class BayesianIPF:
     """Independent Gibbs chains. A step replaces one generator's margin of p with a Dirichlet draw."""
 

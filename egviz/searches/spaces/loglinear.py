@@ -74,6 +74,8 @@ class LogLinearSpace(Space[LogLinearModel]):
         chosen: dict[str, object] = {"tolerance": 0.01}
         if self.family == "hierarchical":  # Its posterior is flatter, and its models cost more.
             chosen |= {"finalists": 30, "tolerance": 0.02}
+        if self.settings.marginal != "best":
+            chosen["finalists"] = 0
         if method == "auto" and not few:
             chosen["seconds"] = 60
         if walled and few:

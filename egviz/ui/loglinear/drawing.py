@@ -72,7 +72,7 @@ def score_line(now: Workspace, score: LogLinearScore, model: LogLinearModel) -> 
         term("marginal likelihood"),
         " ",
         strong(value_text(found)),
-        f" ({accuracy(found)}), with {size}.",
+        f" ({accuracy(found)}); {size}.",
     )
     assert now.dataset
     if len(model.names) < len(now.dataset.data.names):
@@ -94,5 +94,5 @@ def value_text(found: Marginal) -> str:
 
 
 def accuracy(found: Marginal) -> str:
-    error = f", ± {max(found.standard_error, 0.01):.2f}" if found.standard_error else ""
-    return METHOD_NAMES[found.method] + error
+    error = f" ± {max(found.standard_error, 0.01):.2f}" if found.standard_error else ""
+    return ("estimate" if found.standard_error else METHOD_NAMES[found.method]) + error

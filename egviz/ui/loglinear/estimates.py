@@ -142,7 +142,7 @@ def _response(names: tuple[str, ...]) -> str:
     others = [name for name in names if name not in now.settings.explanatory]
     wishes = [kept.get("loglinear-response"), now.settings.response, usual, *others, *names]
     st.session_state["loglinear-response"] = next(name for name in wishes if name in names)
-    say("Response", style="note")
+    st.caption("Response", width="content")
     return st.selectbox(
         "Response",
         names,

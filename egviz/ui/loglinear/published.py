@@ -29,7 +29,7 @@ def published_panel(score: LogLinearScore, model: LogLinearModel) -> None:
             say(str(rival.model), style="note")
         with best.container(gap=None):
             say(strong(value_text(rival.best)))
-            say(accuracy(rival.best).replace("Monte Carlo ", ""), style="note")
+            say(accuracy(rival.best), style="note")
         with laplace:
             say(number(rival.laplace.value))
         button.button(

@@ -130,5 +130,9 @@ def _how(method: str) -> tuple[str, ...]:
     if method == "exact":
         return ("The rest are saturated, so I has a closed form.",)
     if method == "bridge":
-        return ("The rest are estimated by ", term("bridge sampling"), "; ± is the standard error.")
+        return (
+            "The rest are Monte Carlo estimates, by ",
+            term("bridge sampling"),
+            "; ± is the standard error.",
+        )
     return ("The error of this approximation is not known, and can be several units on a large component.",)
