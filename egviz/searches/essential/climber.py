@@ -123,7 +123,8 @@ class Climber:
             self._force(INSERT, x, y, state.pa[y])
 
     def _force(self, kind: int, x: int, y: int, parents: int) -> None:
-        operator = Operator(self.gains.toggles(y, parents).gains.item(x), 0, kind, x, y, parents)
+        gain = self.gains.of_statement(x, y, parents & ~(1 << x))
+        operator = Operator(gain if kind == INSERT else -gain, 0, kind, x, y, parents)
         if self.permits(operator):
             self.apply(operator, thorough=False)
 

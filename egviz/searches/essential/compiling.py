@@ -6,6 +6,7 @@ import atexit
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from importlib import import_module
@@ -29,12 +30,12 @@ def loaded() -> bool:
     return kernels.cache_info().currsize > 0
 
 
-def load(ledger: Ledger[Any]) -> None:
-    """Wait for the kernels while the search goes on reporting and can still be stopped."""
+def load(ledger: Ledger[Any], work: Callable[[], object]) -> None:
+    """Wait for `work` to load kernels, while the search goes on reporting and can still be stopped."""
     from egviz.searches.ledger import COMPILING
 
     stage, began, pool = ledger.stage, time.monotonic(), ThreadPoolExecutor(1)
-    loading = pool.submit(kernels)
+    loading = pool.submit(work)
     pool.shutdown(wait=False)
     while not wait([loading], 0.05).done:
         if time.monotonic() - began > _LOADING_SECONDS:

@@ -78,13 +78,14 @@ class Optimum:
             self._ledger.spend()
         return best
 
-    def keep_best(self) -> None:
+    def keep_best(self) -> bool:
         """Peel sinks off the whole set in every way that can still end inside the window.
 
-        Partial graphs that are equivalent are merged. Unless the beam overflows, no class is missed.
+        Partial graphs that are equivalent are merged. True if the beam held them all, so that none is missed.
         """
-        space, everything = self._space, len(self.best) - 1
-        layer = {(everything, 0): _Partial(self.best.item(-1), 0.0, ())}
+        space, whole = self._space, True
+        self._ledger.stage = "Listing the best models"
+        layer = {(len(self.best) - 1, 0): _Partial(self.best.item(-1), 0.0, ())}
         for _ in space.names:
             floor = self.best.item(-1) - self._window
             following: dict[tuple[int, int], _Partial] = {}
@@ -94,11 +95,10 @@ class Optimum:
                     if place not in following:
                         following[place] = _Partial(bound, score, (*partial.families, (v, parents)))
                 if len(following) > 2 * BEAM:
-                    following = _strongest(following)
+                    following, whole = _strongest(following), False
                     floor = min(kept.bound for kept in following.values()) + space.gains.least
-                    self._ledger.spend()
-            layer = _strongest(following)
-            self._ledger.spend()
+                self._ledger.spend()
+            layer, whole = _strongest(following), whole and len(following) < BEAM
         keys, found = [key for _, key in layer], list(layer.values())
 
         def model(i: int) -> MixedGraph:
@@ -106,6 +106,7 @@ class Optimum:
             return essential_graph(MixedGraph(space.names, parents, (0,) * len(parents)))
 
         self._ledger.keep_batch(np.array([partial.log_score for partial in found]), keys.__getitem__, model)
+        return whole
 
     def _sinks(self, left: int, so_far: float, floor: float) -> Iterator[tuple[int, int, float, float]]:
         for v in members(left):
@@ -117,7 +118,6 @@ class Optimum:
                 self._options[v, rest] = list(
                     zip(scores[inside].tolist(), sets[inside].tolist(), strict=True)
                 )
-                self._ledger.spend()
             for score, parents in self._options[v, rest]:
                 if (bound := so_far + score + self.best.item(rest)) < floor:
                     break

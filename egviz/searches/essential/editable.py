@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from egviz.bits import lowest, members, reach, union
+from egviz.bits import lowest, members, union
 from egviz.graphs.chordal import perfect_order
 from egviz.graphs.mixed import MixedGraph
 
@@ -134,4 +134,11 @@ class Editable:
 
     def below(self, y: int, parents: int) -> int:
         """y and all that descends from it in some DAG where it has these parents."""
-        return reach(self.forward, 1 << y, ~parents)
+        # This is `reach` unrolled, as searches spend more time here than in any other graph routine.
+        forward, seen = self.forward, parents | 1 << y
+        waiting = forward[y] & ~parents
+        while waiting:
+            seen |= waiting
+            v = waiting.bit_length() - 1
+            waiting = waiting ^ 1 << v | forward[v] & ~seen
+        return seen ^ parents

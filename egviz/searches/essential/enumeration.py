@@ -1,8 +1,8 @@
 """The exact posterior over every essential graph on up to six variables, uniform over classes.
 
 A class on a set of variables is a class on one fewer plus a sink and its parents. Classes are told apart by
-their characteristic imsets (Studený, Hemmecke and Lindner, 2010): the sets that hold a vertex and only parents
-of it. With six variables that is one 64-bit word. The union of a class's DAGs is its essential graph.
+their characteristic imsets (Studený, Hemmecke and Lindner, 2010): the sets that hold a vertex and only
+parents of it. With six variables that is one 64-bit word. The union of a class's DAGs is its essential graph.
 """
 
 from __future__ import annotations

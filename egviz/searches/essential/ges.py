@@ -16,18 +16,23 @@ if TYPE_CHECKING:
 PHASES = {INSERT: "forward", DELETE: "backward", TURN: "turning"}
 
 
-def ges(space: EssentialSpace, ledger: Ledger[MixedGraph], start: MixedGraph) -> Climber:
-    """Take the best step of each phase while one gains, and repeat the phases until none does."""
-    ledger.path.append(start)
+def ges(
+    space: EssentialSpace, ledger: Ledger[MixedGraph], start: MixedGraph, path: list[MixedGraph]
+) -> Climber:
+    """Take the best step of each phase while one gains, and repeat the phases until none does.
+
+    Each graph on the way is added to `path` at once, so a search that is stopped has the path so far.
+    """
+    path.append(start)
     climber, steps = Climber(space, ledger, start), 0
-    while len(ledger.path) > steps:
-        steps = len(ledger.path)
+    while len(path) > steps:
+        steps = len(path)
         for kind, phase in PHASES.items():
             ledger.stage = f"GES, {phase} phase"
             while operator := climber.best(kind):
                 climber.spend()
                 climber.apply(operator)
-                ledger.path.append(climber.record())
+                path.append(climber.record())
     climber.spend()
     return climber
 

@@ -1,7 +1,8 @@
 """The inclusion boundary in groups of operators, so that listing it takes one step per group.
 
-The group (y, parents, xs) adds or removes x → y, for each x of xs, in a DAG where y has these parents. That is
-Chickering's Insert and Delete: x may be added unless a semi-directed path that avoids the parents leads to it.
+The group (y, parents, xs) adds or removes x → y, for each x of xs, in a DAG where y has these parents.
+That is Chickering's Insert and Delete: x may be added unless a semi-directed path from y that avoids the
+parents leads to it.
 """
 
 from dataclasses import replace

@@ -62,6 +62,17 @@ def _log_cells(counts: Array, log_prior: float, rising: Array) -> float:
     return total + math.log(product) + large * stirling + occupied * log_prior
 
 
+@_kernel("UniTuple(i8, 4)(u8[:, ::1], u8[::1])")
+def _count_four(masks: Array, bitmap: Array) -> tuple[int, int, int, int]:
+    a = b = c = d = 0
+    for w in range(len(bitmap)):
+        a += np.int64(_popcount(masks[0, w] & bitmap[w]))
+        b += np.int64(_popcount(masks[1, w] & bitmap[w]))
+        c += np.int64(_popcount(masks[2, w] & bitmap[w]))
+        d += np.int64(_popcount(masks[3, w] & bitmap[w]))
+    return a, b, c, d
+
+
 @_kernel("i8[:, ::1](u8[:, :, ::1], i8[::1], i8[::1], i8[::1], i8[::1], i8[::1])")
 def _count_by_bitmaps(
     bitmaps: Array, block_weights: Array, first: Array, sizes: Array, base: Array, levels: Array
@@ -73,10 +84,12 @@ def _count_by_bitmaps(
     counts = np.zeros((cells, len(levels) + 1), np.int64)
     masks = np.empty((depth + 1, words), np.uint64)  # masks[d]: the records that match the first d digits
     digits = np.zeros(depth, np.int64)
+    # Cells are counted four at a time, so that each level's bitmap is fetched a quarter as often.
+    held, numbers = np.zeros((4, words), np.uint64), np.empty(4, np.int64)
     for block in range(len(bitmaps)):
         for w in range(words):
             masks[0, w] = bitmaps[block, 0, w]
-        stale = 0
+        stale = holding = 0
         for cell in range(cells):
             for d in range(stale, depth):
                 level = first[base[d]] + digits[d]
@@ -84,14 +97,17 @@ def _count_by_bitmaps(
                     masks[d + 1, w] = masks[d, w] & bitmaps[block, level, w]
             whole = 0
             for w in range(words):
+                held[holding, w] = masks[depth, w]
                 whole += np.int64(_popcount(masks[depth, w]))
-            if whole:
-                counts[cell, -1] += whole * block_weights[block]
+            counts[cell, -1] += whole * block_weights[block]
+            numbers[holding] = cell
+            holding += whole > 0
+            if holding == 4 or (holding and cell == cells - 1):
                 for k in range(len(levels)):
-                    level, count = levels[k], 0
-                    for w in range(words):
-                        count += np.int64(_popcount(masks[depth, w] & bitmaps[block, level, w]))
-                    counts[cell, k] += count * block_weights[block]
+                    four = _count_four(held, bitmaps[block, levels[k]])
+                    for i in range(holding):
+                        counts[numbers[i], k] += four[i] * block_weights[block]
+                holding = 0
             for stale in range(depth - 1, -1, -1):
                 digits[stale] += 1
                 if digits[stale] < sizes[base[stale]]:
@@ -175,7 +191,7 @@ def extend_by_bitmaps(
 ) -> float:
     """The cells' part of log f(base), with that of log f(base ∪ x) put in `out[x]` for each x of `xs`.
 
-    Level k of variable v is bitmap `first[v] + k`. `log_prior` is the log of the prior count per cell of base.
+    Level k of variable v is bitmap `first[v] + k`. A cell of base has the prior count exp(log_prior).
     """
     levels, k, widest = np.empty(bitmaps.shape[1], np.int64), 0, 1
     for x in xs:

@@ -4,8 +4,6 @@ Climbing again tries to delete, then to turn, and only then to insert, as in Naz
 Inserting first would mostly rebuild what the kick removed.
 """
 
-import math
-
 import numpy as np
 
 from egviz.bits import mask_of, members
@@ -48,15 +46,12 @@ KICKS = (_isolate, _flip, _disown, _orphan)
 """The cheapest first."""
 
 
-def kick_and_climb(climber: Climber, rng: np.random.Generator, patience: float = math.inf) -> None:
-    """Try each kick at each vertex, and again wherever the graph has changed since.
-
-    It gives up sooner if `patience` kicks in a row bring nothing.
-    """
-    ledger, visited, failures = climber.ledger, {climber.key}, 0
+def kick_and_climb(climber: Climber, rng: np.random.Generator) -> None:
+    """Try each kick at each vertex, and again wherever the graph has changed since."""
+    ledger, visited = climber.ledger, {climber.key}
     ledger.stage = "Perturbing the graph and climbing again"
     waiting = [climber.everything] * len(KICKS)
-    while any(waiting) and failures < patience:
+    while any(waiting):
         ledger.fraction = 1 - sum(vertices.bit_count() for vertices in waiting) / len(KICKS) / len(
             climber.rank
         )
@@ -74,7 +69,6 @@ def kick_and_climb(climber: Climber, rng: np.random.Generator, patience: float =
             trial.barred = {}
         _climb(trial, visited)
         trial.record()
-        failures += 1
         if trial.log_score > climber.log_score + climber.gains.least:
             trial.reconsider(trial.everything)
             _climb(trial, set(), thorough=True)
@@ -85,7 +79,7 @@ def kick_and_climb(climber: Climber, rng: np.random.Generator, patience: float =
                 u for u in members(trial.everything) if (old.pa[u], old.adj[u]) != (new.pa[u], new.adj[u])
             )
             again = mask_of(changed)
-            climber, waiting, failures = trial, [vertices | again for vertices in waiting], 0
+            climber, waiting = trial, [vertices | again for vertices in waiting]
 
 
 def _climb(climber: Climber, visited: set[int], thorough: bool = False) -> None:

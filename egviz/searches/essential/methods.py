@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, cast
 
-import numpy as np
+from numpy.random import Generator
 
 from egviz.errors import EgvizError
 from egviz.graphs.mixed import MixedGraph
@@ -16,73 +17,76 @@ from egviz.searches.essential.kicks import kick_and_climb
 from egviz.searches.essential.nearby import explore_near_best
 from egviz.searches.ledger import Ledger
 from egviz.searches.options import SearchOptions
+from egviz.searches.parts import Run, restarted
 
 if TYPE_CHECKING:
     from egviz.searches.essential.space import EssentialSpace
 
+Graphs = Ledger[MixedGraph]
+
 # Beyond either of these, auto does not try exact search. The seconds are estimated, not measured.
-QUICK_VARIABLES, QUICK_SECONDS = 15, 1.0
+QUICK_VARIABLES, QUICK_SECONDS = 18, 2.0
 
 
-def ges_method(
-    space: EssentialSpace,
-    ledger: Ledger[MixedGraph],
-    start: MixedGraph,
-    options: SearchOptions,
-    rng: np.random.Generator,
-) -> None:
-    ges(space, ledger, start)
+def ges_method(ledger: Graphs, start: MixedGraph, options: SearchOptions, rng: Generator) -> Iterator[object]:
+    ges(_space(ledger), ledger, start, ledger.path)
+    yield from _further_runs(_ges_run, ledger, options, rng)
 
 
-def exact_method(
-    space: EssentialSpace,
-    ledger: Ledger[MixedGraph],
-    start: MixedGraph,
-    options: SearchOptions,
-    rng: np.random.Generator,
-) -> None:
+def exact_method(ledger: Graphs, start: MixedGraph, options: SearchOptions, rng: Generator) -> None:
+    space = _space(ledger)
     if len(space.names) > MAX_EXACT:
         raise EgvizError(
             f"Exact search takes at most {MAX_EXACT} variables, and the data has {len(space.names):,}; "
             "use the method auto."
         )
     # This leaves a good answer if the search is stopped before its proof is complete.
-    ges(space, ledger, start)
+    ges(space, ledger, start, [])
     if len(space.names) <= MAX_ENUMERATED:
-        _enumerate(space, ledger)
+        ledger.stage = "Scoring every essential graph"
+        posterior = Posterior(space, ledger.spend)
+        ledger.spend(int(min(len(posterior.log_scores), ledger.remaining)))
+        ledger.keep_batch(posterior.log_scores, lambda i: space.key(posterior.graph(i)), posterior.graph)
+        ledger.proven, ledger.log_evidence = True, posterior.log_evidence
     else:
-        _optimise(space, ledger, options)
-
-
-def auto_method(
-    space: EssentialSpace,
-    ledger: Ledger[MixedGraph],
-    start: MixedGraph,
-    options: SearchOptions,
-    rng: np.random.Generator,
-) -> None:
-    count, climber = len(space.names), ges(space, ledger, start)
-    if count <= MAX_ENUMERATED:
-        _enumerate(space, ledger)
-    elif count <= QUICK_VARIABLES and 2**count * space.gains.marginals.subset_cost <= QUICK_SECONDS:
-        _optimise(space, ledger, options)
-    else:
-        kick_and_climb(climber, rng)
+        whole = Optimum(space, ledger, -math.log(options.c)).keep_best()
+        ledger.proven = True
+        if not whole:
+            ledger.notes.append("The best model is proven, but the list of its runners-up may have gaps.")
         explore_near_best(space, ledger, options.c)
 
 
-def _enumerate(space: EssentialSpace, ledger: Ledger[MixedGraph]) -> None:
-    ledger.stage = "Scoring every essential graph"
-    posterior = Posterior(space, ledger.spend)
-    ledger.spend(int(min(len(posterior.log_scores), ledger.remaining)))
-    ledger.keep_batch(posterior.log_scores, lambda i: space.key(posterior.graph(i)), posterior.graph)
-    ledger.proven, ledger.log_evidence = True, posterior.log_evidence
+def auto_method(
+    ledger: Graphs, start: MixedGraph, options: SearchOptions, rng: Generator
+) -> Iterator[object]:
+    space = _space(ledger)
+    count = len(space.names)
+    if count <= MAX_ENUMERATED or (
+        count <= QUICK_VARIABLES and 2**count * space.gains.marginals.subset_cost <= QUICK_SECONDS
+    ):
+        exact_method(ledger, start, options, rng)
+    else:
+        kick_and_climb(ges(space, ledger, start, []), rng)
+        yield from _further_runs(_kicked_run, ledger, options, rng)
+        explore_near_best(space, ledger, options.c)
 
 
-def _optimise(space: EssentialSpace, ledger: Ledger[MixedGraph], options: SearchOptions) -> None:
-    Optimum(space, ledger, -math.log(options.c)).keep_best()
-    ledger.proven = True
-    explore_near_best(space, ledger, options.c)
+def _further_runs(
+    run: Run[MixedGraph], ledger: Graphs, options: SearchOptions, rng: Generator
+) -> Iterator[object]:
+    if options.restarts and options.restarts > 1:
+        yield from restarted(run, options.restarts - 1, ledger, ledger.space.random_model(rng), options, rng)
 
 
-METHODS = {"ges": ges_method, "exact": exact_method, "auto": auto_method}
+def _ges_run(ledger: Graphs, start: MixedGraph, options: SearchOptions, rng: Generator) -> Iterator[None]:
+    ges(_space(ledger), ledger, start, [])
+    yield
+
+
+def _kicked_run(ledger: Graphs, start: MixedGraph, options: SearchOptions, rng: Generator) -> Iterator[None]:
+    kick_and_climb(ges(_space(ledger), ledger, start, []), rng)
+    yield
+
+
+def _space(ledger: Graphs) -> EssentialSpace:
+    return cast("EssentialSpace", ledger.space)

@@ -1,4 +1,4 @@
-"""The operators of GES at one vertex: Insert and Delete (Chickering, 2002), Turn (Hauser and Bühlmann, 2012)."""
+"""GES's operators at a vertex: Insert and Delete (Chickering, 2002), Turn (Hauser and Bühlmann, 2012)."""
 
 from typing import NamedTuple
 

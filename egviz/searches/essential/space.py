@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from egviz.data.table import Floats
@@ -25,7 +25,7 @@ from egviz.searches.essential.enumeration import MAX_ENUMERATED, Posterior
 from egviz.searches.essential.fingerprints import Fingerprints
 from egviz.searches.essential.gains import Gains
 from egviz.searches.essential.marginals import Marginals
-from egviz.searches.essential.methods import METHODS
+from egviz.searches.essential.methods import auto_method, exact_method, ges_method
 from egviz.searches.essential.neighbours import Boundary, Perlman
 from egviz.searches.space import Method, Neighbourhood, Space
 
@@ -71,7 +71,7 @@ class EssentialSpace(Space[MixedGraph]):
 
     def prepare(self, ledger: Ledger[MixedGraph]) -> None:
         if isinstance(self.gains.marginals, CountMarginals) and not compiling.loaded():
-            compiling.load(ledger)
+            compiling.load(ledger, compiling.kernels)
 
     def empty(self) -> MixedGraph:
         return self._simplest
@@ -99,7 +99,7 @@ class EssentialSpace(Space[MixedGraph]):
         return model
 
     def methods(self) -> Mapping[str, Method[MixedGraph]]:
-        return {name: partial(method, self) for name, method in METHODS.items()}
+        return {"ges": ges_method, "exact": exact_method, "auto": auto_method}
 
     def exact_edges(self) -> tuple[Floats, Floats] | None:
         return Posterior(self).edges() if len(self.names) <= MAX_ENUMERATED else None

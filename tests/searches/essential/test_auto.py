@@ -26,8 +26,7 @@ def test_kicks_reach_optima_that_ges_misses(monkeypatch):
                 assert knowledge.allows(kept.model)
                 assert kept.log_score == pytest.approx(score.log_score(kept.model), abs=1e-6)
             reached[method] += result.best.log_score > optimum - 1e-6
-    print(reached)
-    assert reached["auto"] >= max(12, reached["ges"] + 1)
+    assert reached["auto"] > max(len(cases) / 2, reached["ges"])
 
 
 def test_a_seed_and_a_budget_reproduce_a_run():
@@ -62,3 +61,12 @@ def test_what_local_searches_do_on_rochdale():
     assert short_by("greedy", neighbourhood="perlman") == pytest.approx(18.11, abs=0.005)
     assert short_by("greedy") == pytest.approx(0.017, abs=0.0005)
     assert len(search(score, "moss", restarts=1, c_prime=1e-4, q=0).window(0.1)) == 8
+
+
+@pytest.mark.parametrize("method", ["ges", "auto"])
+def test_restarts_add_to_the_first_run(method, monkeypatch):
+    monkeypatch.setattr(methods, "QUICK_VARIABLES", 0)
+    once, often = (search(some_score(9, 1), method, restarts=runs, workers=1) for runs in (1, 3))
+    assert often.evaluated > once.evaluated
+    assert often.best.log_score >= once.best.log_score
+    assert often.path == once.path

@@ -91,7 +91,7 @@ def test_a_space_travels_without_its_caches():
 
 def test_refusals():
     score = some_score(4, 0)
-    with pytest.raises(EgvizError, match="breaks the background knowledge.*a and b may not be adjacent"):
+    with pytest.raises(EgvizError, match=r"breaks the background knowledge.*a and b may not be adjacent"):
         EssentialSpace(score, knowledge=Knowledge(forbidden_adjacencies=[("a", "b")])).parse("a -- b")
     with pytest.raises(EgvizError, match="no variable named z"):
         EssentialSpace(score, knowledge=Knowledge(required=[("a", "z")]))

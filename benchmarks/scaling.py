@@ -1,0 +1,81 @@
+"""How searches of essential graphs scale: python -m benchmarks.scaling [--networks FOLDER] [--dry-run].
+
+Each case runs in a process of its own, so that the peak memory is that case's. It needs a Unix system.
+"""
+
+import resource
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from typing import Any, NamedTuple
+
+from benchmarks.networks import cpu_seconds, network, shuffled_sample
+from benchmarks.report import markdown_table, publish
+from egviz.graphs.essential import essential_graph
+from egviz.scores.bdeu import BDeu
+from egviz.searches.essential.compiling import kernels
+from egviz.searches.run import search
+
+CASES: list[tuple[str, int, str, dict[str, Any]]] = [
+    ("child", 5_000, "exact", {}),
+    ("alarm", 20_000, "moss", {"max_models": 3_000_000}),
+    ("alarm", 20_000, "mc3", {"iterations": 25_000}),
+    ("alarm", 100_000, "ges", {}),
+    ("alarm", 1_000_000, "ges", {}),
+    ("alarm", 100_000, "auto", {}),
+    ("alarm", 1_000_000, "auto", {}),
+    ("link", 10_000, "ges", {}),
+    ("link", 10_000, "auto", {}),
+]
+
+
+class Outcome(NamedTuple):
+    seconds: float
+    megabytes: float
+    evaluated: int
+    lead: float
+
+
+def run(name: str, rows: int, method: str, choices: dict[str, Any]) -> Outcome:
+    truth = network(name)
+    table = shuffled_sample(truth, rows, 0)
+    kernels()
+    seconds, result = cpu_seconds(lambda: search(BDeu(table), method, workers=1, **choices))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    lead = result.best.log_score - BDeu(table)(essential_graph(truth.dag))
+    return Outcome(seconds, peak / 1e6, result.evaluated, lead)
+
+
+def main() -> None:
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+        found = {case[:3]: pool.submit(run, *case).result() for case in CASES}
+    rows = [
+        [name, f"{size:,}", method, f"{seconds:.3g}", f"{peak:,.0f}", f"{evaluated:,}", f"{lead:+z,.0f}"]
+        for (name, size, method), (seconds, peak, evaluated, lead) in found.items()
+    ]
+    exact, moss = found["child", 5_000, "exact"], found["alarm", 20_000, "moss"]
+    rate, peak = moss.evaluated / moss.seconds, max(outcome.megabytes for outcome in found.values())
+    ges, auto = (found["alarm", 10**6, m].seconds / found["alarm", 10**5, m].seconds for m in ("ges", "auto"))
+    targets = [
+        ("Exact search on child", "Under 60 s", f"{exact.seconds:.0f} s", exact.seconds < 60),
+        ("MOSS on alarm", "100,000 models a second", f"{rate:,.0f}", rate >= 100_000),
+        ("Ten times the rows, GES", "At most 10 times the time", f"{ges:.1f}", ges <= 10),
+        ("Ten times the rows, `auto`", "At most 10 times the time", f"{auto:.1f}", auto <= 10),
+        ("Peak memory of any case", "Under 2,000 MB", f"{peak:,.0f} MB", peak < 2000),
+    ]
+    header = [
+        "Network",
+        "Rows",
+        "Method",
+        "CPU seconds",
+        "Peak MB",
+        "Models evaluated",
+        "Score minus truth's",
+    ]
+    verdicts = [(*line, "yes" if met else "**no**") for *line, met in targets]
+    tables = markdown_table(header, rows), markdown_table(["What", "Target", "Measured", "Met"], verdicts)
+    publish("scaling", "\n\n".join(tables))
+
+
+if __name__ == "__main__":
+    main()
