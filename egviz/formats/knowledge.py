@@ -1,8 +1,8 @@
 """Tetrad's knowledge files: tiers, and forbidden and required arrows."""
 
-from fnmatch import fnmatchcase
 import re
 from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
 from itertools import product
 from pathlib import Path
 

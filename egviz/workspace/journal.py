@@ -27,7 +27,7 @@ class Model(NamedTuple):
 
 @dataclass(frozen=True)
 class Entry:
-    """`log_bayes_factor` and `comparison` are against the step before. `reason` is why there is no score."""
+    """`log_bayes_factor` and `comparison` are against the last model. `reason` is why there is no score."""
 
     step: Step
     model: Model | None
@@ -73,7 +73,9 @@ def journal(workspace: Workspace) -> list[Entry]:
         except EgvizError as error:
             estimate, reason = None, str(error)
         log_bayes_factor, exact, comparison = None, False, None
-        if model and entries and (last := entries[-1]).model:
+        # Drawing by hand passes through graphs that are no model.
+        last = next((entry for entry in reversed(entries) if entry.model), None)
+        if model and last and last.model:
             # A log-linear model of measurements is of their bins, which is other data.
             same_data = not measurements or (model.family == "hierarchical") == (
                 last.model.family == "hierarchical"

@@ -1,8 +1,7 @@
 """A Python script that replays a workspace through the public API. Users' text enters only as literals."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import PureWindowsPath
-from pprint import pformat
 from string import Template
 from textwrap import indent
 from typing import Any
@@ -27,9 +26,9 @@ def replay_script(workspace: Workspace) -> str:
     steps = list(map(_step, journal(workspace)))
     searches = [_plain(result.record().arguments()) for result in reversed(workspace.results)]
     return Template(asset("workspace/script.py.txt")).substitute(
-        settings=_literal(step_settings(workspace).model_dump()),
-        steps=_literal(steps),
-        searches=_literal(searches),
+        settings=repr(step_settings(workspace).given()),
+        steps=_listed(steps),
+        searches=_listed(searches),
         data=indent(_loading(workspace.dataset), "    "),
     )
 
@@ -48,8 +47,8 @@ def _plain(arguments: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _literal(value: object) -> str:
-    return pformat(value, indent=4, width=110, sort_dicts=False)
+def _listed(values: Iterable[object]) -> str:
+    return "[\n" + "".join(f"    {value!r},\n" for value in values) + "]"
 
 
 def _loading(dataset: Dataset) -> str:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 from openpyxl import Workbook
 
 from egviz import BDeu, essential_graph, parse_graph, read_bif, read_graph, read_table
@@ -44,9 +45,11 @@ def give(app, name, content):
 
 
 def figures(app):
-    """The scores and probabilities on the Search page."""
-    app.shows("proven")
-    return re.findall(r"−?[\d,]+\.\d{2,}|[\d.]+%", app.part("page-search").inner_text())
+    """The Search page's headline, and the scores and probabilities of its top models."""
+    app.shows("proven", "search-result")
+    app.click("Top models", role="radio")
+    cards = app.part("search-shown").inner_text()
+    return app.part("search-result").inner_text(), re.findall(r"−\d+\.\d+|Probability \S+", cards)
 
 
 def test_a_messy_spreadsheet_is_searched_saved_reopened_replayed_and_shared(visitor, tmp_path):
@@ -63,8 +66,8 @@ def test_a_messy_spreadsheet_is_searched_saved_reopened_replayed_and_shared(visi
     app.visit("Find the best models", "Search")
     app.press("search-go")
     seen = figures(app)
-    assert f"{best:,.2f}".replace("-", "−") in seen
-    app.click("Open in the workbench")
+    assert f"−{-best:.4f}" in seen[0] and len(seen[1]) >= 10
+    app.press("open-1")
     app.visit(FILES)
     saved, script = save(app, "workspace-egviz-json", tmp_path), save(app, "replay-py", tmp_path)
     link = app.part("share").locator("code").inner_text()
@@ -82,8 +85,9 @@ def test_a_messy_spreadsheet_is_searched_saved_reopened_replayed_and_shared(visi
         [sys.executable, script], capture_output=True, check=True, encoding="utf-8"
     ).stdout
     assert f"1. log marginal likelihood {best:.4f}" in printed
-    replayed = {f"{float(value):,.2f}" for value in re.findall(r"likelihood -(\d+\.\d+)", printed)}
-    assert {figure[1:] for figure in seen if re.fullmatch(r"−\d{3}\.\d\d", figure)} <= replayed
+    replayed = [float(value) for value in re.findall(r"\d\. log marginal likelihood -([\d.]+)", printed)]
+    shown = [float(figure[1:]) for figure in seen[1] if figure.startswith("−")]
+    assert replayed[: len(shown)] == pytest.approx(shown, abs=0.0051)
 
     other.open(link.removeprefix(f"{other.url}/"))
     other.has_graph('smoker -> cough; "âge" -> cough')

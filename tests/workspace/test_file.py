@@ -148,7 +148,8 @@ def test_steps_are_scored_by_their_own_family():
     entries = journal(survey())
     families = [entry.model and entry.model.family for entry in entries]
     assert families == ["essential", "essential", "essential", None, "graphical", "hierarchical"]
-    assert entries[1].log_bayes_factor == 0 and entries[4].log_bayes_factor is None
+    assert entries[1].log_bayes_factor == 0 and entries[3].log_bayes_factor is None
+    assert entries[4].log_bayes_factor == entries[4].estimate.value - entries[2].estimate.value
     assert entries[2].exact_step and not entries[5].exact_step
     assert journal(measurements())[1].model.family == "gaussian"
 
@@ -160,6 +161,14 @@ def test_the_script_and_the_report_give_the_same_numbers(example, tmp_path, caps
     assert expected
     for text in (run(replay_script(workspace), tmp_path, capsys), report_html(workspace)):
         assert [number for number in expected if number not in text] == []
+
+
+def test_a_search_that_ran_out_of_time_replays_to_the_same_end(tmp_path, capsys):
+    now = Workspace.figure_1().with_data(load(Bundled("czech")))
+    now = searched(now, "decomposable", "sss", iterations=10**6, seconds=0.02)
+    assert now.results[0].ending == "seconds"
+    printed = run(replay_script(now), tmp_path, capsys)
+    assert all(number in printed for number in numbers(now))
 
 
 def test_a_script_reads_a_large_file_from_beside_itself(tmp_path, capsys, monkeypatch):

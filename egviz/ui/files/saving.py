@@ -11,10 +11,13 @@ from egviz.ui.session import desk
 from egviz.ui.widgets import say, strong
 from egviz.workspace.dataset import Upload
 from egviz.workspace.file import workspace_bytes
+from egviz.workspace.journal import measured, model_of
 from egviz.workspace.link import share_token
 from egviz.workspace.report import report_html
 from egviz.workspace.script import MAX_EMBEDDED_BYTES, replay_script
 from egviz.workspace.state import Workspace
+
+_PAGES = {"hierarchical": "loglinear", "graphical": "loglinear", "gaussian": "gaussian"}
 
 
 def saving_panel(now: Workspace) -> None:
@@ -65,7 +68,8 @@ def _link(now: Workspace, own_data: bool) -> None:
     )
     say(strong("Share link. "), f"It holds {held}. ", data if now.dataset else "")
     here = st.context.url or ""
-    page = "loglinear" if now.history.current.generators else ""
+    model = model_of(now.history.current, measured(now))
+    page = _PAGES.get(model.family, "") if model else ""
     st.code(f"{urljoin(here, './' + page)}?{PARAMETER}={token}", language=None)
     if urlsplit(here).hostname in ("localhost", "127.0.0.1"):
         say(
