@@ -2,7 +2,7 @@
 
 import difflib
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from os.path import lexists
 from pathlib import Path
 from typing import Annotated
@@ -34,7 +34,7 @@ def open_app(
     launch(files or [], host, port, browser)
 
 
-COMMANDS = {
+COMMANDS: dict[str, Callable[..., None]] = {
     "open": open_app,
     "check": graphs.check,
     "score": scoring.score,

@@ -118,7 +118,7 @@ def _edges(texts: Many, option: str) -> tuple[list[tuple[str, str]], list[tuple[
     """The arrows and the lines in the values of an option."""
     from egviz.graphs.text import parse_graph
 
-    edges = []
+    edges: list[tuple[str, str, bool]] = []
     for text in texts or ():
         if not (found := parse_graph(text).edges):
             raise EgvizError(f"{option} takes edges such as 'a -> b', in quotes, not {text}.")

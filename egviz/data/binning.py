@@ -7,11 +7,11 @@ import numpy as np
 
 from egviz.data.choices import Binning
 from egviz.data.sheet import number_text
-from egviz.data.table import Floats, Ints
+from egviz.data.table import Codes, Floats, Ints
 from egviz.errors import EgvizError
 
 
-def bin_values(values: Floats, weights: Ints, binning: Binning) -> tuple[tuple[str, ...], Ints]:
+def bin_values(values: Floats, weights: Ints, binning: Binning) -> tuple[tuple[str, ...], Codes]:
     """The names of the bins, and each value's bin; -1 where it is missing.
 
     >>> bin_values(np.array([1.0, 2.5, 4.0, 8.0]), np.ones(4, int), Binning(count=2))

@@ -1,10 +1,10 @@
 """All that a user can decide about how a file becomes a table."""
 
-from typing import Any, Literal, Self
+from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, ValidationError
+from pydantic import Field
 
-from egviz.errors import EgvizError
+from egviz.checked import Checked
 
 Role = Literal["category", "measurement", "frequency", "omit"]
 
@@ -14,37 +14,22 @@ MISSING_LEVEL = "missing"
 MISSING_VALUES = ("NA", "na", "N/A", "n/a", "NaN", "nan", "?", "*", ".", "./.", "NULL", "<NA>", "#N/A")
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    @classmethod
-    def of(cls, **fields: Any) -> Self:
-        """Build from a user's values; a bad one raises EgvizError."""
-        try:
-            return cls(**fields)
-        except ValidationError as error:
-            first = error.errors()[0]
-            place = " ".join(map(str, first["loc"]))
-            raise EgvizError(f"The choice of {place} cannot be {first['input']!r}. {first['msg']}.") from None
-
-    def changed(self, **fields: Any) -> Self:
-        return self.of(**{**dict(self), **fields})
-
-
-class Binning(_Strict):
+class Binning(Checked):
     """`count` bins of equal frequency or equal width, or the bins between `cuts`. A cut closes its bin."""
 
-    method: Literal["quantiles", "width", "cuts"] = "quantiles"
-    count: int = Field(3, ge=2, le=MAX_BINS)
-    cuts: tuple[FiniteFloat, ...] = Field((), max_length=MAX_BINS - 1)
+    count: int = Field(default=3, ge=2, le=MAX_BINS)
+    cuts: tuple[float, ...] = Field(default=(), max_length=MAX_BINS - 1)
+    method: Literal["quantiles", "width", "cuts"] = Field(
+        default_factory=lambda fields: "cuts" if fields.get("cuts") else "quantiles"
+    )
 
 
-class Choices(_Strict):
+class Choices(Checked):
     """What the user has decided. Whatever is left at its default is inferred from the file."""
 
     columns: tuple[str, ...] | None = None
     """Use only these as variables. A frequency column stays in use."""
-    roles: dict[str, Role] = {}
+    roles: dict[str, Role] = Field(default_factory=dict)
     numbers: Literal["auto", "category", "measurement"] = "auto"
     """The role of every numeric variable that `roles` does not name."""
 
@@ -56,10 +41,10 @@ class Choices(_Strict):
 
     binning: Binning | None = None
     """Replace every measurement by its bins. Without this, a measurement has both values and tertiles."""
-    bins: dict[str, Binning] = {}
-    merges: dict[str, dict[str, str]] = {}
+    bins: dict[str, Binning] = Field(default_factory=dict)
+    merges: dict[str, dict[str, str]] = Field(default_factory=dict)
     """For a column, the new name of each level. Levels given one name become one."""
-    levels: dict[str, tuple[str, ...]] = {}
+    levels: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     """For a column, all its levels in order, seen or not."""
 
     sheet: str | None = None
@@ -67,9 +52,9 @@ class Choices(_Strict):
     delimiter: Literal[",", ";", "\t", "|", " "] | None = None
     decimal: Literal[".", ","] | None = None
 
-    sample_size: int | None = Field(None, ge=1)
+    sample_size: int | None = Field(default=None, ge=1)
     """The observations behind a covariance matrix, or the rows to draw from a network."""
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
 
     @property
     def named(self) -> list[str]:

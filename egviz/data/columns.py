@@ -18,7 +18,7 @@ from egviz.data.choices import Choices
 from egviz.data.numerals import decimal_mark, other_mark, parse_number
 from egviz.data.sheet import Sheet, number_text, tidy
 from egviz.data.spelling import in_order, spelling_keys
-from egviz.data.table import Floats, Ints
+from egviz.data.table import Codes, Floats
 from egviz.errors import EgvizError, listing
 
 MAX_LEVELS = 10_000
@@ -34,7 +34,7 @@ class Labels:
 
     name: str
     levels: tuple[str, ...]
-    codes: Ints
+    codes: Codes
     declared: bool = False
     note: str = ""
 

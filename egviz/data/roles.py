@@ -133,7 +133,9 @@ def _frequencies(
         shares = [c for c in others if _proportional(c, column)]
         objection = _not_frequencies(column, [c for c in others if c not in shares], verdicts, bool(sure))
         if not objection:
-            found[column.name] = Verdict("frequency")
+            found[column.name] = Verdict(
+                "frequency", "a missing count is taken as 0" * bool(column.absent.any())
+            )
             found |= {c.name: Verdict("omit", f"a share of {column.name}") for c in shares}
         elif sure and role != "omit" and isinstance(column, Numbers):
             found[column.name] = Verdict(role, f"not read as frequencies, since {objection}")
@@ -148,14 +150,13 @@ def _not_frequencies(column: Column, others: list[Column], verdicts: dict[str, V
     measured = [c for c in others if isinstance(c, Numbers) and verdicts[c.name].role == "measurement"]
     if not others or any(not (sure and c.whole) for c in measured):
         return "the other columns are not categories"
-    if len(np.unique(np.array([c.labelled().codes for c in others]), axis=1)[0]) < len(column.values):
-        return "rows of the other columns repeat"
-    if sure:
-        return ""
     # A variable may be called N or weight too, so such a name also needs a table that looks cross-classified.
     filled = 2 * len(column.values) > math.prod(c.distinct for c in others)
     tallied = column.extremes[0] <= 1 and column.extremes[1] > max(c.distinct for c in others)
-    return "" if filled or tallied else "it does not look like a tally"
+    if not (sure or filled or tallied):
+        return "it does not look like a tally"
+    rows = np.column_stack([c.labelled().codes for c in others])
+    return "" if len({row.tobytes() for row in rows}) == len(rows) else "rows of the other columns repeat"
 
 
 def _proportional(column: Column, counts: Column) -> bool:

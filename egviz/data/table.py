@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Codes = NDArray[np.signedinteger[Any]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +80,7 @@ class Table:
         v, numbers = self.index(name), self._level_numbers(name)
         if numbers is None:
             raise EgvizError(f"{name} does not hold numbers: its levels are {listing(self.levels[v], 4)}.")
-        return numbers[self.codes[v]]
+        return numbers.take(self.codes[v])
 
     def _level_numbers(self, name: str) -> Floats | None:
         try:

@@ -211,7 +211,8 @@ def _has_header(top: Row, below: Sequence[Row]) -> bool:
         return False
     if any(numeric):
         # Numbers do name columns when they count up, as years and pandas' default names do.
-        steps = {int(b) - int(a) for a, b in pairwise(cells)} if all(map(str.isdecimal, cells)) else set()
+        counting = all(numeric) and all(map(str.isdecimal, cells))
+        steps = {int(b) - int(a) for a, b in pairwise(cells)} if counting else set()
         if len(steps) != 1 or min(steps) < 0:
             return False
         if not any(recurring) or (cells[:3] == ["0", "1", "2"]):

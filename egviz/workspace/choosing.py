@@ -60,7 +60,7 @@ def with_missing_level(choices: Choices, name: str, kept: bool) -> Choices:
 def with_layout(choices: Choices, **changes: Any) -> Choices:
     """Another sheet, header or delimiter gives other columns, so what was said of the old ones lapses."""
     lapsed = {*_PER_COLUMN, "columns", "missing_as_level"}
-    return Choices.of(**{name: value for name, value in choices if name not in lapsed} | changes)
+    return Choices(**{name: value for name, value in choices if name not in lapsed} | changes)
 
 
 def as_found(choices: Choices, name: str) -> Choices:

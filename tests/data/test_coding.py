@@ -16,7 +16,7 @@ OTHER = ["u", "v"] * 20
 def read(columns, /, **choices):
     """Through the text of a CSV file."""
     text = pd.DataFrame(columns).to_csv(index=False)
-    return parse_data(text.encode(), "", Choices.of(**choices))
+    return parse_data(text.encode(), "", Choices(**choices))
 
 
 def beside(name, cells, **choices):
@@ -161,7 +161,7 @@ def test_a_word_among_measurements_is_missing_but_a_spoilt_number_is_refused():
     [
         (None, {"≤ 4": 3, "(4, 30]": 3, "> 30": 3}),
         (Binning(method="width", count=2), {"≤ 50.5": 7, "> 50.5": 2}),
-        (Binning(method="cuts", cuts=(1000, 3)), {"≤ 3": 3, "(3, 1000]": 6, "> 1000": 0}),
+        (Binning(cuts=(1000, 3)), {"≤ 3": 3, "(3, 1000]": 6, "> 1000": 0}),
     ],
 )
 def test_measurements_are_binned(binning, expected):
@@ -211,7 +211,7 @@ def test_codes_beside_measurements_still_have_numbers():
         ({"roles": {"a": "measurement"}}, "a cannot be a measurement: x is not a number"),
         ({"roles": {"w": "frequency"}}, "row 2 of w has -1"),
         ({"roles": {"w": "frequency", "a": "frequency"}}, "Only one column"),
-        ({"roles": {"a": "size"}}, "roles a cannot be 'size'"),
+        ({"roles": {"a": "size"}}, "roles cannot be 'size'"),
         ({"merges": {"a": {"q": "x"}}}, "a has no level q"),
         ({"levels": {"a": ["x", "y"]}}, "a also holds z"),
         ({"bins": {"w": {"method": "cuts"}}}, "at least one cut"),

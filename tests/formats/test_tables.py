@@ -250,7 +250,7 @@ def test_workbooks():
     file = xlsx([HEADER, *ROWS], other)
     assert "Read the sheet Sheet1, and not Sheet2." in read(file).reading.notes
     assert read(file, sheet="Sheet2").levels == (("FALSE", "TRUE"), ("2024-01-01", "2024-01-02"))
-    with pytest.raises(EgvizError, match="no sheet named x. Its sheets are Sheet1, Sheet2"):
+    with pytest.raises(EgvizError, match=r"no sheet named x\. Its sheets are Sheet1, Sheet2"):
         read(file, sheet="x")
     pivot = [["a", "b", "count"], ["x", "u", 1], [None, "v", 2], ["y", "u", 4]]
     assert read(xlsx(pivot, merged="A2:A3")).contingency([0]).tolist() == [3, 4]

@@ -120,7 +120,7 @@ def _overview(columns: Sequence[ColumnReading], table: Table | None, meanings: M
         frame,
         hide_index=True,
         height="content" if len(frame) < 10 else 350,
-        column_order=[title for title in frame if not needless.get(str(title))],
+        column_order=[title for title in frame.columns if not needless.get(title)],
         column_config={"Distribution": st.column_config.BarChartColumn(y_min=0, width=110, color=BLUE)},
         placeholder="",
         key="data-overview",

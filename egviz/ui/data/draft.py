@@ -75,7 +75,7 @@ def column_alone(name: str, frequency: str | None) -> Table | None:
             sheet = replace(found, names=names, cells=tuple(found.cells[found.names.index(x)] for x in names))
             roles = dict.fromkeys(names[1:], "frequency")
             same = {"decimal": current.choices.decimal, "missing_values": current.choices.missing_values}
-            return code_table(sheet, Choices.of(columns=[name], roles=roles, **same))
+            return code_table(sheet, Choices(columns=[name], roles=roles, **same))
     return None
 
 
@@ -86,7 +86,7 @@ def _loaded(source: Source, choices: Choices) -> Dataset:
 
 
 def offer(now: Workspace, upload: Upload, choices: Choices | None = None) -> Workspace:
-    """Use a file. One that is refused leaves the work as it is, and waits on the Data page to be corrected."""
+    """Use a file. One that is refused leaves the work as it is, and waits on this page to be corrected."""
     choices = choices or Choices()
     try:
         return now.with_data(_loaded(upload, choices))

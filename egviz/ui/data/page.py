@@ -101,7 +101,7 @@ def _reading(table: Table) -> Reading:
 
 def _columns(current: Draft | Dataset) -> None:
     if isinstance(current, Draft):
-        if found := desk().memo("data-survey", (id(current), current.problem), lambda: _surveyed(current)):
+        if found := desk().memo("data-survey", current, lambda: _surveyed(current)):
             columns.show(found, None, current.choices, {})
         else:
             _raw_lines(current)
