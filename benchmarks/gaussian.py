@@ -143,8 +143,8 @@ def growth_figures():
     likely = ", ".join(f"{name} {p:.2f}" for name, p in found.adjacency.items() if p > 0.35)
     return (
         f"{markdown_table(header, rows)}\n\nA new process reports progress after {first:.1f} s. The runs' "
-        f"probabilities for growth's edges differ by at most {found.disagreement:.3f}; their means are {likely}. "
-        f"Every best graph joins growth to {', '.join(found.common_neighbours)}."
+        f"probabilities for growth's edges differ by at most {found.disagreement:.3f}; their means are "
+        f"{likely}. Every best graph joins growth to {', '.join(found.common_neighbours)}."
     )
 
 

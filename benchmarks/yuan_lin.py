@@ -24,7 +24,7 @@ def main():
     wins = ", ".join(f"{method} in {count}" for method, count in state.wins().items())
     publish(
         "yuan-lin",
-        "Mean Kullback-Leibler loss ± its standard error (mean false positive edges, false negative edges).\n\n"
+        "Mean Kullback-Leibler loss ± standard error (mean false positive edges, false negative edges).\n\n"
         f"{markdown_table(['p', 'Model', *ESTIMATORS], rows)}\n\nThe lowest loss: {wins}.",
     )
 

@@ -43,6 +43,11 @@ class Covariance:
     def from_table(cls, table: Table) -> Covariance:
         _check_size(table.names, table.rows)
         values = np.array([table.numbers(name) for name in table.names])
+        if len(values) == len(values.T) == table.rows and np.allclose(values, values.T, atol=0):
+            raise EgvizError(
+                "These rows are a symmetric matrix, not records. Give a covariance or correlation matrix as "
+                "CSV, or to Covariance.from_matrix, with its sample size."
+            )
         # Differences that only rounding made do not count as variation.
         if constant := _chosen(table.names, np.ptp(values, axis=1) <= 1e-14 * np.abs(values).max(axis=1)):
             raise EgvizError(f"A constant column cannot be standardised: leave out {constant}.")
@@ -149,7 +154,7 @@ def _check_size(names: Sequence[str], rows: int) -> None:
 
 
 def _chosen(names: Sequence[str], flags: ArrayLike) -> str:
-    return listing(names[v] for v in np.flatnonzero(flags))
+    return listing(names[v] for v in np.flatnonzero(flags).tolist())
 
 
 def _lowest_set(correlation: Floats, floor: float) -> list[int]:

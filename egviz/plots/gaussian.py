@@ -1,13 +1,16 @@
 """Pictures of a Gaussian graph's partial correlations."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import plotly.graph_objects as go
 
 from egviz.families.gaussian.estimates import GaussianEstimates
+from egviz.families.gaussian.marginal import PrimeComponent
 from egviz.graphs.mixed import MixedGraph
 from egviz.plots.figure import figure, label
 from egviz.plots.marks import Marks
-from egviz.plots.palette import GREEN, GREY, VERMILLION, Stroke
+from egviz.plots.palette import GREEN, GREY, SERIES, VERMILLION, Stroke
 
 MOST_LABELS, MOST_INTERVALS = 16, 20
 
@@ -24,6 +27,17 @@ def correlation_marks(graph: MixedGraph, estimates: GaussianEstimates) -> Marks:
     }
     labels = {pair: f"{r:z.2f}".replace("-", "−") for pair, r in values.items() if len(values) <= MOST_LABELS}
     return Marks(edges=strokes, labels=labels, shaded=())
+
+
+def component_marks(graph: MixedGraph, primes: Sequence[PrimeComponent]) -> Marks:
+    """Each edge with the numbers of its prime components. Those that are not complete are shaded."""
+    holders = {
+        pair: [k for k, prime in enumerate(primes) if pair <= set(prime.nodes)] for pair in graph.lines
+    }
+    strokes = {pair: Stroke(SERIES[ks[0] % len(SERIES)], 3) for pair, ks in holders.items()}
+    labels = {pair: ", ".join(str(k + 1) for k in ks) for pair, ks in holders.items()}
+    shaded = tuple(prime.nodes for prime in primes if not prime.complete)
+    return Marks(edges=strokes, labels=labels if len(labels) <= 2 * MOST_LABELS else {}, shaded=shaded)
 
 
 def interval_figure(estimates: GaussianEstimates) -> go.Figure:

@@ -17,6 +17,8 @@ MATRIX = np.array([[1, 0.5, -0.25], [0.5, 1, 0.1], [-0.25, 0.1, 1]])
         "40\n  x y z\nx 1 0.5 -0.25\ny 0.5 1 0.1\nz -2.5e-1 0.1 1",
         "40\nx,y,z\n1,0.5,-0.25\n0.5,1,0.1\n-0.25,0.1,1",
         "40\n,x,y,z\nx,1,0.5,-0.25\ny,,1,0.1\nz,,,1",
+        "40\n,x\u200b,y,z\nz,-0.25,0.1,1\nx,1,0.5,-0.25\ny,0.5,1,0.1",
+        "40\nx,y,z\n1,0.5000000000000001,-0.25\n0.5,1,0.1\n-0.25,0.1,1",
     ],
 )
 def test_every_layout_gives_the_same_matrix(text):
@@ -60,6 +62,10 @@ def test_records_are_not_taken_for_a_matrix(text):
         ("40\nx x\n1\n.5 1", "named x"),
         ("40\n,x,y\nx,1,.5\ny,.4,1", "not symmetric"),
         ("40\nx y z\n1\n.5 1\n0 0 0", "variance of z"),
+        (",x,y,z\nx,—,,\ny,.5,—,\nz,.1,.2,—", "Line 2 .* —"),
+        (",x,y,w\nx,1,.5,.1\ny,.5,1,.2\nz,.1,.2,1", "column named w, but no row"),
+        ("w,x,y,z\n1,.1,.2,.3\n.1,1,NA,.4\n.2,.5,1,.6\n.3,.4,.6,1", "Line 3 .* NA"),
+        ("40\nx\ty\n2,500\n900\t1,600", "decimals or thousands"),
         ("2\nx y\n1\n.5 1", "observations, not 2"),
     ],
 )

@@ -85,6 +85,11 @@ def test_a_column_that_a_resample_makes_constant_is_named():
         Wishart(table.reweighted(np.array([6] * 5 + [0] * 25)))
 
 
+def test_a_matrix_is_not_mistaken_for_records():
+    with pytest.raises(EgvizError, match="symmetric matrix, not records"):
+        Wishart(frame().corr())
+
+
 def test_an_impossible_matrix_names_the_variables_at_fault():
     matrix = np.eye(5)
     matrix[np.ix_([0, 2, 4], [0, 2, 4])] = [[1, 0.9, -0.9], [0.9, 1, 0.9], [-0.9, 0.9, 1]]

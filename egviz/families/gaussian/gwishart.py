@@ -81,7 +81,8 @@ class GWishart:
         weight = np.where(i == j, 0.5, 1.0)
         by_i, by_j = covariance[i], covariance[j]
         isserlis: Floats = by_i[:, i] * by_j[:, j] + by_i[:, j] * by_j[:, i]
-        return (self.delta - 2) * np.outer(weight, weight) * isserlis
+        isserlis *= (self.delta - 2) * np.outer(weight, weight)
+        return isserlis
 
     @cached_property
     def mode(self) -> Floats:
@@ -102,7 +103,7 @@ class GWishart:
             # Earlier components settle the separator's margin, so keep only the conditional given it.
             link = part[..., :own, own:]
             part[..., own:, own:] = link.mT @ np.linalg.solve(part[..., :own, :own], link)
-            precision[(..., *np.ix_(vertices, vertices))] += part
+            precision[..., np.array(vertices)[:, None], vertices] += part
         return precision
 
     def _cliques(self) -> list[list[int]]:
@@ -169,7 +170,7 @@ def _sweep(precision: Floats, margins: Sequence[tuple[list[int], Floats]]) -> No
         rows = covariance[..., clique, :]
         margin = rows[..., clique]
         current = _inverse(margin)
-        precision[(..., *np.ix_(clique, clique))] += wanted - current
+        precision[..., np.array(clique)[:, None], clique] += wanted - current
         slopes = current @ rows
         covariance += slopes.mT @ ((_inverse(wanted) - margin) @ slopes)
 

@@ -26,8 +26,8 @@ class GibbsChain:
         self, score: Wishart, nb: Sequence[int], free: Sequence[tuple[int, int]], rng: np.random.Generator
     ) -> None:
         self._score, self._rng, size = score, rng, len(nb)
-        self._adjacent = np.array([[row >> v & 1 for v in range(size)] for row in nb], dtype=np.bool_)
-        self._free = np.zeros((size, size), dtype=np.bool_)
+        self._adjacent: Flags = np.array([[row >> v & 1 for v in range(size)] for row in nb], dtype=np.bool_)
+        self._free = np.zeros_like(self._adjacent)
         for a, b in free:
             self._free[a, b] = self._free[b, a] = True
         self._covariance = np.diag(np.diag(score.scale) / (score.delta + score.df))

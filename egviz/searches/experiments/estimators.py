@@ -50,7 +50,7 @@ def graphical_lasso(records: Floats) -> Fit:
     from sklearn import covariance, exceptions
 
     correlation, rows = np.corrcoef(records.T), len(records)
-    fits = [np.eye(len(correlation))]
+    fits = [np.eye(records.shape[1])]
     with warnings.catch_warnings(action="ignore", category=exceptions.ConvergenceWarning):
         for penalty in np.abs(correlation - fits[0]).max() * np.geomspace(0.8, 0.02, PENALTIES):
             with suppress(FloatingPointError):  # a small penalty can leave the problem ill-conditioned

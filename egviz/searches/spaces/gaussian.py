@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from egviz.data.covariance import Covariance
@@ -14,6 +14,8 @@ from egviz.families.gaussian.quick import EdgeChanges, QuickMarginal
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.text import parse_graph
 from egviz.scores.wishart import Wishart
+from egviz.searches.essential import compiling
+from egviz.searches.ledger import Ledger
 from egviz.searches.settings import ModelSettings
 from egviz.searches.space import Estimate, Neighbourhood
 from egviz.searches.spaces.gaussian_chains import edge_chains, sample_and_climb
@@ -71,6 +73,10 @@ class GaussianSpace(UndirectedSpace[MixedGraph]):
             self._accurate = GaussianMarginal(self.score, self.marginal, seed)
         found = self._accurate(model)
         return Estimate(found.value, found.standard_error)
+
+    def prepare(self, ledger: Ledger[MixedGraph]) -> None:
+        if not self.chordal:
+            compiling.load(ledger, partial(self.quick.fit, 1))  # any fit will do: this one is of a vertex
 
     def methods(self) -> Mapping[str, Method[MixedGraph]]:
         return {"auto": sample_and_climb} if self._large and not self.chordal else {}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Generator, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -12,6 +13,7 @@ from egviz.bits import mask_of
 from egviz.data.table import Floats
 from egviz.graphs.mixed import Edge, MixedGraph
 from egviz.searches.edges import EdgeTally
+from egviz.searches.essential import compiling
 from egviz.searches.greedy import ROUNDING
 from egviz.searches.ledger import Ledger
 from egviz.searches.mc3 import BURN_IN, MAX_DRAWS, Convergence
@@ -22,7 +24,6 @@ if TYPE_CHECKING:
     from egviz.families.gaussian.sampler import GibbsChain
     from egviz.searches.spaces.gaussian import GaussianSpace
 
-LOADING = "Loading the compiled sampler; the first time takes a few seconds"
 CLIMBS, MIN_ROUNDS = 6, 10
 # Budgets are in work, not time, so that a seed reproduces a run. A unit is about a microsecond.
 _ROUND_WORK, _CHAIN_WORK, _CLIMB_WORK, _MOSS_WORK = 30_000, 20_000_000, 15_000_000, 400_000
@@ -33,7 +34,7 @@ def edge_chains(
 ) -> Iterator[None]:
     """Like `mc3`, it leaves edges and draws in the ledger only if the chains agree. A step is one sweep."""
     space = cast("GaussianSpace", ledger.space)
-    chains = [_chain(ledger, space.random_model(rng) if k else start, rng) for k in range(options.chains)]
+    chains = _chains(ledger, start, options.chains, rng)
     sweeps, size = _sweeps_per_round(space), len(space.names)
     rounds = max(MIN_ROUNDS, _CHAIN_WORK // (sweeps * _sweep_work(size) * len(chains)))
     rounds = math.ceil(options.iterations / sweeps) if options.iterations else rounds
@@ -75,8 +76,8 @@ def sample_and_climb(
     climbs, work = options.restarts or CLIMBS, 0.0
     limit = math.inf if options.budgeted or options.restarts else _CLIMB_WORK
     for k in range(climbs):
-        chain = _chain(ledger, space.random_model(rng) if k else start, rng)
-        ledger.stage, ledger.fraction = f"Climb {k + 1} of {climbs}", k / (climbs + 1)
+        ledger.begin(f"Climb {k + 1} of {climbs}", k / (climbs + 1))
+        (chain,) = _chains(ledger, space.random_model(rng) if k else start, 1, rng)
         chances = np.zeros(1)
         for _ in range(4):  # each round counts as much as all before it, so the start fades
             chances = (chances + chain.run(min(_sweeps_per_round(space), 100))) / 2
@@ -117,13 +118,17 @@ def _climb(
     return work
 
 
-def _chain(ledger: Ledger[MixedGraph], start: MixedGraph, rng: np.random.Generator) -> GibbsChain:
-    if not ledger.evaluated > 1:
-        ledger.begin(LOADING)
+def _chains(
+    ledger: Ledger[MixedGraph], start: MixedGraph, count: int, rng: np.random.Generator
+) -> list[GibbsChain]:
+    """One from `start`, and the others from random graphs."""
     from egviz.families.gaussian.sampler import GibbsChain  # loads numba
 
     space = cast("GaussianSpace", ledger.space)
-    return GibbsChain(space.score, space.adjacency(start), space.free_pairs, rng)
+    starts = [start, *(space.random_model(rng) for _ in range(count - 1))]
+    chains = [GibbsChain(space.score, space.adjacency(graph), space.free_pairs, rng) for graph in starts]
+    compiling.load(ledger, partial(chains[0].run, 1))
+    return chains
 
 
 def _convergence(totals: list[Floats], sweeps: int, options: SearchOptions) -> Convergence:

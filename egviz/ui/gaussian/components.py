@@ -6,11 +6,13 @@ from egviz.errors import listing
 from egviz.families.gaussian.constants import LogValue
 from egviz.families.gaussian.marginal import GaussianMarginal
 from egviz.graphs.mixed import MixedGraph
-from egviz.ui.widgets import counted, number, say, term
+from egviz.ui.widgets import counted, number, plain, say, term
+
+_MOST_ROWS = 50
 
 
-def value_text(found: LogValue, exact_digits: int = 2) -> str:
-    return number(found.value, exact_digits if found.exact else 2)
+def value_text(found: LogValue) -> str:
+    return number(found.value, 4 if found.exact else 2)
 
 
 def components_panel(marginal: GaussianMarginal, graph: MixedGraph) -> None:
@@ -28,7 +30,7 @@ def components_panel(marginal: GaussianMarginal, graph: MixedGraph) -> None:
     say(
         "The marginal likelihood is a product over the ",
         term("prime component", "prime components"),
-        ", shaded in the picture, each divided by its ",
+        ", each divided by its ",
         term("separator"),
         ". A complete one has a closed form; the others are estimated.",
     )
@@ -45,16 +47,20 @@ def components_panel(marginal: GaussianMarginal, graph: MixedGraph) -> None:
         " holds the data's sums of squares and products.",
         style="note",
     )
+    shown = sorted(enumerate(primes, 1), key=lambda entry: -len(entry[1].nodes))[:_MOST_ROWS]
     rows = [
         {
-            "Prime component P": listing(prime.nodes, 6),
-            "Separator S": listing(prime.separator, 4) or "none",
-            "log f(P)/f(S)": value_text(prime.term, 4),
+            "k": k,
+            "Prime component P": plain(listing(prime.nodes, 6)),
+            "Separator S": plain(listing(prime.separator, 4)) or "none",
+            "log f(P)/f(S)": value_text(prime.term),
             "Found": _how(prime.term),
         }
-        for prime in sorted(primes, key=lambda prime: -len(prime.nodes))
+        for k, prime in sorted(shown, key=lambda entry: entry[0])
     ]
-    st.dataframe(rows, hide_index=True, height=min(38 + 35 * len(rows), 320))
+    st.table(rows, border="horizontal", hide_index=True)
+    if len(primes) > _MOST_ROWS:
+        say(f"These are the largest {_MOST_ROWS} of {len(primes):,}.", style="note")
 
 
 def _how(found: LogValue) -> str:

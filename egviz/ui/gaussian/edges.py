@@ -42,7 +42,7 @@ def edges_panel(now: Workspace, marginal: GaussianMarginal, graph: MixedGraph) -
             say("Last step: ", strong(toggle_label(Edge(a, b, False), before.edge(a, b) is not None)))
             _toggle_evidence(now, marginal, before, a, b)
         else:
-            say("Last step: ", strong(now.history.current.label))
+            say("Last step: ", strong(now.history.current.label), f", which changed {len(changed)} edges")
             _weigh(now, marginal, before, graph)
             say("Pick an edge, or two vertices, to weigh that edge alone.", style="note")
 

@@ -41,7 +41,7 @@ def _five_cycle() -> None:
         term("G-Wishart"),
         " prior? Five variables form a cycle, and the entry K₁₂ of their ",
         term("precision matrix"),
-        " is 0.5. Draw it from the prior and from the posteriors for 10 and 25 simulated observations.",
+        " is 0.5. Draw it from the prior and the posteriors for 10 and 25 simulated observations.",
     )
     _run("five-cycle", five_cycle, show_five_cycle, lambda: {"draws": _count("Draws", 10_000, 100, 200_000)})
 
@@ -60,7 +60,8 @@ def _efficiency() -> None:
             families,
             format_func=lambda key: FAMILIES[key].title,
             key="experiment-family",
-            **_SETTING | {"width": 290},
+            width=290,
+            persist_state="session",
         )
         return {"family": family, "max_models": _count("Graphs each", 20_000, 500, 500_000)}
 

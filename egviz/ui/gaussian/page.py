@@ -5,12 +5,12 @@ from dataclasses import replace
 import streamlit as st
 
 from egviz.errors import EgvizError
-from egviz.families.gaussian.estimates import GaussianEstimates, gaussian_estimates
+from egviz.families.gaussian.estimates import gaussian_estimates
 from egviz.families.gaussian.marginal import GaussianMarginal
 from egviz.graphs.mixed import Edge, MixedGraph
 from egviz.graphs.moral import moral_graph
 from egviz.graphs.text import parse_graph
-from egviz.plots.gaussian import correlation_marks
+from egviz.plots.gaussian import component_marks, correlation_marks
 from egviz.plots.marks import Marks
 from egviz.scores.wishart import Wishart
 from egviz.searches.families import FAMILIES
@@ -33,7 +33,11 @@ _EXAMPLES = {
     ),
     "heads": ("The four-cycle of Frets' heads", "l1 -- b1 -- b2 -- l2 -- l1"),
 }
-_MOST_SHADED = 12
+_CORRELATIONS = (
+    "An edge is as wide as its ",
+    term("partial correlation"),
+    ": solid green if positive, dashed red if negative.",
+)
 
 
 def page() -> None:
@@ -57,8 +61,13 @@ def page() -> None:
         ["Edges", "Prime components", "Estimates"], key="gaussian-tabs", on_change="rerun"
     )
     with left.container(gap="xsmall", key="gaussian-model"):
-        _drawing(graph, _marks(now, marginal, graph, estimates, shade=bool(components.open)))
-        _summary(now, marginal, graph)
+        if components.open:
+            marks = component_marks(graph, marginal.components(graph))
+            legend: tuple[str, ...] = ("Edges show their components. Those not complete are shaded.",)
+        else:
+            marks, legend = correlation_marks(graph, estimates), _CORRELATIONS
+        _drawing(graph, _with_selection(now, graph, marks))
+        _summary(now, marginal, graph, legend)
     if edges.open:
         with edges:
             edges_panel(now, marginal, graph)
@@ -93,13 +102,7 @@ def _drawing(graph: MixedGraph, marks: Marks) -> None:
     graph_text(graph, undirected=True)
 
 
-def _marks(
-    now: Workspace, marginal: GaussianMarginal, graph: MixedGraph, estimates: GaussianEstimates, shade: bool
-) -> Marks:
-    marks = correlation_marks(graph, estimates)
-    if shade:
-        groups = [prime.nodes for prime in marginal.components(graph) if len(prime.nodes) > 1]
-        marks = replace(marks, shaded=tuple(sorted(groups, key=len, reverse=True)[:_MOST_SHADED]))
+def _with_selection(now: Workspace, graph: MixedGraph, marks: Marks) -> Marks:
     if len(now.selection) == 2:
         a, b = now.selection
         ghosts = () if graph.edge(a, b) else (Edge(a, b, False),)
@@ -107,16 +110,11 @@ def _marks(
     return marks
 
 
-def _summary(now: Workspace, marginal: GaussianMarginal, graph: MixedGraph) -> None:
+def _summary(now: Workspace, marginal: GaussianMarginal, graph: MixedGraph, legend: tuple[str, ...]) -> None:
     found = marginal(graph)
-    say("Log ", term("marginal likelihood"), " ", strong(value_text(found, 4)), f" ({found.accuracy}).")
+    say("Log ", term("marginal likelihood"), " ", strong(value_text(found)), f" ({found.accuracy}).")
     moral = "This is the moral graph of the workbench's. " if now.graph.arrows else ""
-    say(
-        f"{moral}An edge is as wide as its ",
-        term("partial correlation"),
-        ": solid green if positive, dashed red if negative.",
-        style="note",
-    )
+    say(moral, *legend, style="note")
     assert now.dataset
     if len(graph.nodes) < len(now.dataset.data.names):
         say(f"The numbers are of the {len(graph.nodes)} variables drawn, not of all the data.", style="note")
