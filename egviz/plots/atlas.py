@@ -16,7 +16,9 @@ WIDTH = 860
 _LEFT, _TOP = 62, 30
 _MOST_PICTURED = 20
 _MOST_IN_A_LINE = 30
-_BOX = (104, 84)
+_BOX = (116, 90)
+# Pictures need a paler ground than dots.
+_PICTURED_TINT = 0.55
 # The least posterior probability of each band, with its label, and its dots' radius and depth of colour.
 BANDS = (
     (0.1, "≥ 10%", 10.5, 1.0),
@@ -44,12 +46,15 @@ class Overlay:
 
 def polygon(names: Sequence[str], size: float = 1.0) -> Positions:
     """A few vertices clockwise round a ring, so that every graph on them can share one layout."""
-    count = len(names)
-    radius, start = size * (62 + 13 * max(count - 3, 0)), -0.5 - (count % 2 == 0) / count
-    corners = [(math.cos(t), math.sin(t)) for k in range(count) for t in [math.pi * (start + 2 * k / count)]]
+    sides = len(names)
+    radius, start = size * (62 + 13 * max(sides - 3, 0)), -0.5 - (sides % 2 == 0) / sides
+    angles = [math.pi * (start + 2 * k / sides) for k in range(sides)]
     # Long names need more room across than down.
     across = radius + 1.5 * (max(map(half_width, names), default=RADIUS) - RADIUS)
-    return {name: (round(across * x), round(radius * y)) for name, (x, y) in zip(names, corners, strict=True)}
+    return {
+        name: (round(across * math.cos(angle)), round(radius * math.sin(angle)))
+        for name, angle in zip(names, angles, strict=True)
+    }
 
 
 def thumbnail(graph: MixedGraph) -> str:
@@ -86,6 +91,7 @@ def atlas_svg(
 ) -> str:
     """Each graph is a group with a `data-graph` number. `optima` are starred, the first as the best."""
     pictured = len(graphs) <= _MOST_PICTURED
+    paleness = _PICTURED_TINT if pictured else 1
     pairs = [(i, j) for i, near in enumerate(links) for j in near if i < j]
     looked = [] if overlay.current is None else [(overlay.current, j) for j in overlay.looked_at]
     walked = dict.fromkeys(zip(overlay.trail, overlay.trail[1:], strict=False))
@@ -101,8 +107,12 @@ def atlas_svg(
     for k, (graph, (x, y)) in enumerate(zip(graphs, at, strict=True)):
         _, _, radius, depth_of_colour = next(b for b in BANDS if not posterior or posterior[k] >= b[0])
         size = (_BOX[0] / 2, _BOX[1] / 2) if pictured else (radius if posterior else 5.5,) * 2
-        tint = depth_of_colour * (0.55 if pictured else 1) if posterior else 0
+        tint = depth_of_colour * paleness if posterior else 0
         drawn = _dot(x, y, *size, tint) + (_fitted(graph, x, y) if pictured else "")
+        if pictured and posterior and posterior[k] >= 0.01:
+            drawn += _label(
+                f"{posterior[k]:.0%}" if posterior[k] < 0.995 else "99+%", x - size[0] + 7, y - size[1] + 14
+            )
         if k in overlay.listed:
             dashes = 'stroke-dasharray="4 3"' if k in overlay.waiting else ""
             drawn += _pill(x, y, size[0] + 3, size[1] + 3, _ring(GREEN, 2.4) + dashes)
@@ -114,7 +124,7 @@ def atlas_svg(
         near = _lines(at, [(k, j) for j in links[k]], BLUE, 2, 'class="near"')
         reach = _pill(x, y, max(size[0], 10), max(size[1], 10), 'fill="transparent"')
         parts.append(f'<g data-graph="{k}">{near}{drawn}{reach}</g>')
-    parts += [_shades()] * bool(posterior) + [_key(overlay, bool(optima))]
+    parts += [_shades(paleness)] * bool(posterior) + [_key(overlay, bool(optima))]
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" role="img" '
         f'aria-label="A map of all {len(graphs)} essential graphs">{"".join(parts)}</svg>'
@@ -143,6 +153,12 @@ def _dot(x: float, y: float, across: float, down: float, tint: float) -> str:
 
 
 def _fitted(graph: MixedGraph, x: float, y: float) -> str:
+    """The graph inside its box, with names cut as short as keeps them apart."""
+    for cut in range(3, max(map(len, graph.nodes))):
+        short = {name: name.strip()[:cut] for name in graph.nodes}
+        if len(set(short.values())) == len(short):
+            graph = graph.renamed(short)
+            break
     _, _, width, height = bounds(graph, polygon(graph.nodes))
     scale = min(_BOX[0] / width, _BOX[1] / height)
     corner = f"{x - scale * width / 2:.1f} {y - scale * height / 2:.1f}"
@@ -153,11 +169,11 @@ def _label(text: str, x: float, y: float) -> str:
     return f'<text class="label" x="{x:.0f}" y="{y + 4.5:.0f}">{text}</text>'
 
 
-def _shades() -> str:
+def _shades(paleness: float) -> str:
     """The legend of the posterior, beside the top row's single graph."""
     parts, x = [], 545.0
     for _, text, radius, tint in BANDS:
-        parts += [_dot(x, 34, radius, radius, tint), _label(text, x + radius + 3, 34)]
+        parts += [_dot(x, 34, radius, radius, tint * paleness), _label(text, x + radius + 3, 34)]
         x += 2 * radius + 6.6 * len(text) + 13
     return _label("Exact posterior probability", 534, 11) + "".join(parts)
 

@@ -1,10 +1,10 @@
 """Questions on how MOSS, SSS and MC³ behave, checked against the exact posterior of an atlas."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from egviz.searches.mc3 import acceptance_chance
+from egviz.searches.chain import acceptance_chance
 from egviz.teaching.atlas import Landscape
 from egviz.teaching.feedback import Feedback, Options, edge_list, percent, signed
 from egviz.teaching.walks import Frame, walk
@@ -15,20 +15,27 @@ def occams_window(landscape: Landscape, c: float) -> list[int]:
     return [k for k in landscape.ranking if landscape.shortfall(k) <= -math.log(c)]
 
 
-def check_window(landscape: Landscape, frames: Sequence[Frame], c: float) -> Feedback:
-    """Whether a run of MOSS ended with the whole of Occam's window on its list."""
+def check_threshold(
+    landscape: Landscape, runs: Mapping[float, Sequence[Frame]], c_prime: float, c: float
+) -> Feedback:
+    """Among runs of MOSS by their c′, whether this is the largest that ends with all of Occam's window."""
     graphs, window = landscape.atlas.graphs, occams_window(landscape, c)
-    if missed := [k for k in window if graphs[k] not in frames[-1].listed]:
+    missed = {each: [k for k in window if graphs[k] not in run[-1].listed] for each, run in runs.items()}
+    if lost := missed[c_prime]:
         return Feedback(
             False,
-            f"MOSS stops with {len(window) - len(missed)} of the {len(window)}. It misses "
-            f"{edge_list(graphs[missed[0]])}, of probability {percent(landscape.posterior[missed[0]])}: "
-            "every way there leads through a graph too poor to be listed.",
+            f"MOSS stops with {len(window) - len(lost)} of the {len(window)}. It misses "
+            f"{edge_list(graphs[lost[0]])}, of probability {percent(landscape.posterior[lost[0]])}: "
+            "every way there leads through a graph too poor for the list.",
         )
+    found = f"MOSS finds all {len(window)} by exploring {len(runs[c_prime])} of the {len(graphs)} graphs."
+    if any(each > c_prime and not missed[each] for each in runs):
+        return Feedback(False, f"{found} But a larger c′, with a shorter list, finds them too.")
+    gain = runs[c_prime][0].candidates[0].gain
     return Feedback(
         True,
-        f"MOSS finds all {len(window)} by exploring {len(frames)} of the {len(graphs)} graphs. The poor "
-        "graphs on its list were the bridges between the peaks.",
+        f"{found} The best way off the first peak is at {signed(gain)}, a ratio of {math.exp(gain):.2f}, "
+        "and c′ has to be below that.",
     )
 
 

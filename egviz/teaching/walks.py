@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from egviz.graphs.mixed import MixedGraph
 from egviz.scores.subset import SubsetScore
+from egviz.searches.chain import Mc3Step, acceptance_chance
 from egviz.searches.essential.space import EssentialSpace
 from egviz.searches.greedy import ScanStep
-from egviz.searches.mc3 import Mc3Step, acceptance_chance
 from egviz.searches.moss import MossStep
 from egviz.searches.run import search_steps
 from egviz.teaching.feedback import percent, signed

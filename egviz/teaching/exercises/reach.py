@@ -20,11 +20,12 @@ class Reach:
 
     @classmethod
     def generate(cls, rng: Random, vertices: int) -> Self:
-        """Any part of a shortest path is one too, so a long one is cut down."""
+        """The end of a shortest path, itself a shortest path, that both removes and adds edges."""
         while True:
             route = shortest_route(random_essential(rng, vertices), random_essential(rng, vertices))
-            if len(route) >= 3:
-                return cls(tuple(route[: vertices - 1]))
+            last = route[1 - vertices :]
+            if len(last) >= 3 and len({move.removes for move in last}) == 2:
+                return cls(tuple(last))
 
     @property
     def start(self) -> MixedGraph:

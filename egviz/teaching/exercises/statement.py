@@ -54,4 +54,4 @@ class NameTheTest:
             f"Every path from {statement.a} to {statement.b} is now blocked, and the Bayes factor "
             f"cancels to {cancelled_text(weigh_move(self.move))}."
         )
-        return Feedback(True, reason, path_marks(paths, statement))
+        return Feedback(True, reason, path_marks((), statement))

@@ -24,7 +24,7 @@ from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.memory import Memory
 from egviz.ui.teaching.prose import prose, table
 from egviz.ui.teaching.sketch import Sketch
-from egviz.ui.widgets import chart, counted, picture, plain, say
+from egviz.ui.widgets import chart, counted, picture, plain, say, term
 from egviz.workspace.dataset import Simulation
 
 TITLES = {
@@ -35,11 +35,10 @@ TITLES = {
     "hidden": "Find the hidden graph from its data",
 }
 _SIZE = 1.6
-_MOST_LOGGED = 7
 
 
 def show_exercise(exercise: Exercise, memory: Memory) -> Handover:
-    left, right = st.columns([38, 62], gap="medium")
+    left, right = st.columns([36, 64], gap="medium")
     sides = left.container(gap="xsmall"), right.container(gap="xsmall", key="stage")
     match exercise:
         case Recognise():
@@ -55,8 +54,9 @@ def show_exercise(exercise: Exercise, memory: Memory) -> Handover:
 
 
 def _task(kind: str, text: str) -> DeltaGenerator:
-    say(TITLES[kind], style="answer")
-    prose(text)
+    with st.container(key="idea", gap="xsmall"):
+        say(TITLES[kind], style="answer")
+        prose(text)
     return st.container(key="task", gap="xsmall")
 
 
@@ -105,8 +105,8 @@ def _name_the_test(
 ) -> Handover:
     move = exercise.move
     text = (
-        f"*{move}*, redirecting other edges as shown. The new graph is a neighbour in the <inclusion "
-        "boundary>, so the <Bayes factor> between the two tests a single <independence|⫫>. Which?"
+        f"*{move}*, redirecting any edge that is shown in orange. The new graph is a neighbour in the "
+        "<inclusion boundary>, so the <Bayes factor> between the two tests a single <independence|⫫>. Which?"
     )
     with left, _task("statement", text):
         feedback = multiple_choice(memory, exercise.options)
@@ -138,13 +138,16 @@ def _reach(exercise: Reach, memory: Memory, left: DeltaGenerator, right: DeltaGe
     with right:
         now, target = st.columns(2)
         with now:
-            _titled("Now", graphs[-1], differences(*graphs[-2:]) if made else PLAIN, 240)
+            _titled("Now", graphs[-1], differences(*graphs[-2:]) if made else PLAIN, 270)
         with target:
-            _titled("Target", exercise.target, height=240)
+            _titled("Target", exercise.target, height=270)
+        legal = perlman_moves(graphs[-1]) if graphs[-1] != exercise.target else []
+        say(f"{counted(len(legal), 'legal move')} from here:" if legal else "You are there.", style="note")
         with st.container(horizontal=True, gap="xsmall", key="legal-moves"):
-            for move in perlman_moves(graphs[-1]) if graphs[-1] != exercise.target else ():
+            for k, move in enumerate(legal):
                 label = f":small[{move.kind}] {plain(str(move))}"
-                st.button(label, size="small", on_click=memory.set, args=("moves", (*made, move)))
+                longer = ("moves", (*made, move))
+                st.button(label, key=f"move-{k}", size="small", on_click=memory.set, args=longer)
     return Handover(graphs, polygon(exercise.start.nodes, _SIZE))
 
 
@@ -152,15 +155,18 @@ def _hidden(exercise: Hidden, memory: Memory, left: DeltaGenerator, right: Delta
     names = exercise.solution.nodes
     sketch = Sketch(memory, MixedGraph.build(names), polygon(names, _SIZE))
     text = (
-        f"{ROWS:,} rows were simulated from a hidden graph. Two variables are adjacent if no set makes them "
-        "independent. If the set that does leaves out a common neighbour, that neighbour is a <collider>."
+        f"{ROWS:,} rows were simulated from a hidden graph. Test independences on the right, and draw what "
+        "they tell you. Two variables are adjacent if no set makes them independent. If a set that does "
+        "leaves out a common neighbour, that neighbour is a <collider>."
     )
     with left:
         with _task("hidden", text):
             feedback = checked(memory, sketch.graph, lambda: exercise.check(sketch.graph))
-        sketch.editor(feedback.marks if feedback else PLAIN, height=215)
         _solution(edge_list(exercise.solution))
-    with right:
+    drawing, testing = right.columns([48, 52], gap="medium")
+    with drawing.container(gap="xsmall"):
+        sketch.editor(feedback.marks if feedback else PLAIN, height=450)
+    with testing.container(gap="xsmall"):
         _laboratory(exercise, memory)
     return Handover((sketch.graph,), sketch.positions, Simulation(exercise.solution, ROWS, exercise.seed))
 
@@ -168,7 +174,7 @@ def _hidden(exercise: Hidden, memory: Memory, left: DeltaGenerator, right: Delta
 def _laboratory(exercise: Hidden, memory: Memory) -> None:
     """Test any statement, and keep a log of those tested."""
     names = exercise.solution.nodes
-    with st.container(horizontal=True, gap="medium"):
+    with st.container(horizontal=True, gap="xsmall"):
         a = memory.pick("a", "Is this variable", names)
         b = memory.pick("b", "independent of this one", [name for name in names if name != a])
         rest = [name for name in names if name not in (a, b)]
@@ -179,15 +185,15 @@ def _laboratory(exercise: Hidden, memory: Memory) -> None:
     statement = Independence(min(a, b), max(a, b), frozenset(given))
     log = (statement, *(s for s in memory.get("log", (statement,)) if s != statement))
     memory.set("log", log)
-    chart(strata_figure(exercise.score.table, statement, 200), "hidden-strata")
+    chart(strata_figure(exercise.score.table, statement, 170), "hidden-strata")
     say(strata_caption(exercise.score.table, statement), style="note")
     rows = [
         [
             str(s),
             signed(weight),
-            f"{'independent' if weight > 0 else 'dependent'} ({strength(weight)} evidence)",
+            f"{'independent' if weight > 0 else 'dependent'} ({strength(weight)})",
         ]
         for s, weight in (weigh(s, exercise.score) for s in log)
     ]
-    with st.container(height=29 * (_MOST_LOGGED + 1), border=False, key="tests"):
-        table(["Your tests, latest first", "Log Bayes factor", "Verdict"], rows, lit=[0])
+    with st.container(height=195, border=False, key="tests"):
+        table(["Your tests", term("Bayes factor", "Log BF"), "Verdict"], rows, lit=[0])

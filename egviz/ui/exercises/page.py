@@ -7,7 +7,7 @@ import streamlit as st
 from egviz.teaching.exercises.catalogue import MAX_SEED, VERTICES, Assignment
 from egviz.ui.data_bar import projector_toggle
 from egviz.ui.exercises.kinds import TITLES, show_exercise
-from egviz.ui.teaching.address import follow_address, show_address
+from egviz.ui.teaching.address import Address
 from egviz.ui.teaching.memory import Memory
 from egviz.ui.teaching.prose import load_style
 
@@ -22,7 +22,7 @@ def page() -> None:
         for name in _FIELDS:
             memory.set(name, getattr(assignment, name))
 
-    follow_address(_FIELDS, lambda query: assign(Assignment.from_query(query)))
+    address = Address(_FIELDS, lambda query: assign(Assignment.from_query(query)))
     bar = st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
     with bar:
         st.selectbox(
@@ -48,5 +48,5 @@ def page() -> None:
     handover = show_exercise(assignment.exercise, Memory(f"exercise-{assignment.kind}", assignment))
     with bar:
         handover.button("From an exercise")
-        show_address(assignment.query, "exercise")
+        address.show(assignment.query, "exercise")
         projector_toggle()

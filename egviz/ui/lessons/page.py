@@ -5,7 +5,7 @@ import streamlit as st
 from egviz.ui.data_bar import projector_toggle
 from egviz.ui.lessons.catalogue import lessons, place_of
 from egviz.ui.lessons.slide import Slide
-from egviz.ui.teaching.address import follow_address, show_address
+from egviz.ui.teaching.address import Address
 from egviz.ui.teaching.memory import Memory
 from egviz.ui.teaching.prose import load_style
 from egviz.ui.widgets import say
@@ -23,7 +23,7 @@ def page() -> None:
         memory.set("lesson", place[0])
         memory.set(f"part-of-{place[0]}", place[1])
 
-    follow_address(("lesson", "part"), lambda query: go(place_of(query)))
+    address = Address(("lesson", "part"), lambda query: go(place_of(query)))
     bar = st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="lesson-bar")
     name = memory.get("lesson", places[0][0])
     lesson, part = lessons()[name], memory.get(f"part-of-{name}", 1)
@@ -66,5 +66,5 @@ def page() -> None:
         )
         st.space("stretch")
         handover.button(f"From lesson {lesson.number}")
-        show_address({"lesson": name, "part": str(part)}, "lesson")
+        address.show({"lesson": name, "part": str(part)}, "lesson")
         projector_toggle()

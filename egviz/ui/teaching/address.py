@@ -9,22 +9,27 @@ from egviz.errors import EgvizError
 from egviz.ui.widgets import plain
 
 
-def follow_address(names: tuple[str, ...], go: Callable[[Mapping[str, str]], object]) -> None:
-    """Pass on these parameters if a link brought them. A link that `go` refuses is explained."""
-    query = {name: st.query_params[name] for name in names if name in st.query_params}
-    with st.container(key="link-fault"):
+class Address:
+    """Passes the parameters `names` to `go` if a link brought them. A link that `go` refuses is explained."""
+
+    def __init__(self, names: tuple[str, ...], go: Callable[[Mapping[str, str]], object]) -> None:
+        self._alert, self._fault = st.container(), ""
+        query = {name: st.query_params[name] for name in names if name in st.query_params}
         if query and query != st.session_state.get("address"):
             try:
                 go(query)
             except EgvizError as error:
-                st.error(plain(f"That link could not be followed. {error}"), icon=":material/link_off:")
+                self._fault = f"That link could not be followed. {error}"
 
-
-def show_address(query: dict[str, str], what: str) -> None:
-    """Write the parameters, and offer the whole link for copying."""
-    st.session_state["address"] = query
-    if st.query_params.to_dict() != query:
-        st.query_params.from_dict(query)
-    with st.popover("Link", icon=":material/link:", key="link"):
-        st.caption(f"Whoever opens this gets the same {what}, and none of your own work.")
-        st.code(f"{st.context.url or ''}?{urlencode(query)}", language=None, wrap_lines=True)
+    def show(self, query: dict[str, str], what: str) -> None:
+        """Write the parameters, and offer the whole link for copying."""
+        # The explanation stays for as long as the page shows what took the link's place.
+        if self._fault or query != st.session_state.get("address"):
+            st.session_state.update({"address": query, "address-fault": self._fault})
+        if fault := st.session_state["address-fault"]:
+            self._alert.error(plain(fault), icon=":material/link_off:")
+        if st.query_params.to_dict() != query:
+            st.query_params.from_dict(query)
+        with st.popover("Link", icon=":material/link:", key="link"):
+            st.caption(f"Whoever opens this gets the same {what}, and none of your own work.")
+            st.code(f"{st.context.url or ''}?{urlencode(query)}", language=None, wrap_lines=True)

@@ -40,7 +40,7 @@ def four_conditions(slide: Slide) -> Handover:
         "Theorem 1 recognises an <essential graph> without listing any DAG.",
         "*(i)* It has no <semi-directed cycle>, since DAGs have no cycles.",
         "*(ii)* Its lines are <chordal>. A ring without a chord cannot be directed without an <immorality>.",
-        "*(iii)* It has no <flag>, a → b – c. That line could only point away from b, so it would be an arrow.",
+        "*(iii)* It has no <flag>, a → b – c. That line could only point away from b.",
         "*(iv)* Every arrow is <strongly protected>. Otherwise some equivalent DAG reverses it.",
         try_this="Each example breaks just one condition. Change an edge and watch the checklist.",
     )

@@ -51,8 +51,8 @@ def paths(slide: Slide) -> Handover:
         "A <collider>, → v ←, works the other way round. It blocks the path *until* it or one of its "
         "descendants is given. Tuberculosis and lung cancer are unrelated, but in a breathless patient, "
         "ruling out one makes the other likelier.",
-        try_this="Condition on *either* (tuberculosis or cancer), then on *lung* as well. Hover over a vertex "
-        "for its meaning.",
+        try_this="Condition on *either* (tuberculosis or cancer), then on *lung* as well. Hover over a "
+        "vertex for its meaning.",
     )
 
     def toggle(names: list[str]) -> None:

@@ -28,6 +28,7 @@ TITLE = "The eight moves"
 PATH = parse_graph("a -- b -- c")
 TRAP = parse_graph("a -- d -- b; a -> c <- b").over("abcd")
 TRAP_POSITIONS = {"d": (0, 0), "a": (110, -80), "b": (110, 80), "c": (220, 0)}
+PAIRS = {", ".join(pair): pair for pair in combinations(TRAP.nodes, 2)}
 
 
 def _panel(title: str, graph: MixedGraph, marks: Marks, height: int, at: Positions | None = None) -> None:
@@ -95,7 +96,7 @@ def chordal_is_not_enough(slide: Slide) -> Handover:
     attempt = perlman_moves_at(TRAP, "a", "b")[1][0].attempt
     slide.ask("Add the line a – b to this graph. Which condition fails?", condition_options(attempt))
     with slide.stage:
-        pair = slide.pick("pair", "Edit the pair", combinations(TRAP.nodes, 2), ("a", "d"), ", ".join)
+        pair = PAIRS[slide.pick("pair", "Edit the pair", PAIRS, "a, d")]
         left, right = st.columns(2, border=True, gap="xsmall")
         with left:
             if slide.feedback:

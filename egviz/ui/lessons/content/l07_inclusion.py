@@ -40,8 +40,8 @@ def order(slide: Slide) -> Handover:
         try_this="Switch to Perlman's moves. Which links go, and which new ones skip a row?",
     )
     slide.ask(
-        f"Start from the ringed graph, {edge_list(ONE_LINE)}. Which graph is in its inclusion boundary but is "
-        "not one of Perlman's moves away?",
+        f"Start from the ringed graph, {edge_list(ONE_LINE)}. Which graph is in its inclusion boundary "
+        "but is not one of Perlman's moves away?",
         missed_neighbour_options(ONE_LINE, OTHERS),
     )
     with slide.stage:

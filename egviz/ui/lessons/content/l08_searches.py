@@ -9,7 +9,7 @@ from egviz.plots.atlas import polygon
 from egviz.searches.options import SearchOptions
 from egviz.teaching.atlas import Landscape
 from egviz.teaching.feedback import percent
-from egviz.teaching.searching import check_window, occams_window, summit_options, telling_proposal
+from egviz.teaching.searching import check_threshold, occams_window, summit_options, telling_proposal
 from egviz.teaching.walks import Frame, visit_share, walk
 from egviz.ui.atlas.map import atlas_map
 from egviz.ui.lessons.samples import sample_score
@@ -22,6 +22,7 @@ from egviz.workspace.dataset import Bundled
 TITLE = "MOSS, SSS and MC³"
 
 C = SearchOptions().c
+C_PRIMES = (0.1, 0.05, 0.01, 0.001)
 
 
 @cache
@@ -72,16 +73,17 @@ def moss(slide: Slide) -> Handover:
         "<MOSS> draws an unexplored graph from its list, favouring the probable ones, and scores all its "
         "neighbours. The list keeps whatever is at least *c′* times as probable as the best so far. It stops "
         "when nothing is left to explore. (Its random pruning is off here.)",
-        try_this="Step to the end. Lower c′, and the list reaches deeper into the valleys.",
+        try_this="Step to the end. Raise c′, and the list no longer reaches into the valleys.",
     )
     with _controls(slide):
-        c_prime = slide.pick("c-prime", "c′", (0.1, 0.01, 0.001, 0.0001), show="{:g}".format)
+        c_prime = slide.pick("c-prime", "c′", C_PRIMES, C_PRIMES[-1], "{:g}".format)
         frames, at = _stepped(slide, "moss", c_prime=c_prime, q=0)
+    runs = {each: _run("moss", slide.get("seed", 0), c_prime=each, q=0) for each in C_PRIMES}
     slide.task(
         f"{len(occams_window(landscape, C))} graphs lie in <Occam's window|M(c)>, at least {C:g} times as "
-        "probable as the best. Choose a c′ with which MOSS finds them all.",
+        "probable as the best. Choose the largest c′ with which MOSS still finds them all.",
         (c_prime, frames),
-        lambda: check_window(landscape, frames, C),
+        lambda: check_threshold(landscape, runs, c_prime, C),
     )
     return _shown(slide, frames, at)
 
@@ -106,9 +108,9 @@ def mc3(slide: Slide) -> Handover:
     landscape = _landscape()
     slide.explain(
         "MC³ visits each graph as often as it deserves",
-        "<MC³> proposes one neighbour at random and scores only that. It accepts with a chance equal to the "
+        "<MC³> proposes one neighbour at random and scores only that. Its chance of moving there is the "
         "ratio of the two <posteriors|posterior probability>, times the number of neighbours here over the "
-        "number there, or with certainty if that exceeds 1.",
+        "number there. Anything above 1 counts as 1.",
         "In the long run its share of time at each graph is that graph's probability. But most proposals "
         "fail, so the long run can be very long.",
         try_this="Drag the slider to the end, and compare the time at ★ across a few seeds.",
@@ -117,8 +119,8 @@ def mc3(slide: Slide) -> Handover:
         frames, at = _stepped(slide, "mc3")
     proposal, best = telling_proposal(landscape), landscape.ranking[0]
     slide.ask(
-        f"A graph with {proposal.here} neighbours proposes one that is {proposal.ratio:.2f} times as probable "
-        f"and has {proposal.there} neighbours. What is the chance of moving?",
+        f"A graph with {proposal.here} neighbours proposes one that is {proposal.ratio:.2f} times as "
+        f"probable and has {proposal.there} neighbours. What is the chance of moving?",
         proposal.options(),
     )
     share = visit_share(frames[: at + 1], landscape.atlas.graphs[best])

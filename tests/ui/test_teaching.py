@@ -1,0 +1,106 @@
+"""Every control of every lesson, exercise and atlas panel, without a browser."""
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from egviz.searches.essential import compiling
+from egviz.teaching.exercises.catalogue import KINDS
+from egviz.ui.lessons.catalogue import lessons
+from egviz.ui.teaching.handover import Handover
+from egviz.workspace.dataset import Bundled, Upload, load
+from egviz.workspace.state import Workspace
+
+PLACES = [(name, k + 1) for name, lesson in lessons().items() for k in range(len(lesson.parts))]
+
+
+def script(module):
+    from importlib import import_module
+
+    from egviz.ui.session import seat
+
+    seat(None)
+    import_module(f"egviz.ui.{module}.page").page()
+
+
+def opened(module, **query):
+    app = AppTest.from_function(script, args=(module,), default_timeout=120)
+    app.query_params.update({name: str(value) for name, value in query.items()})
+    return ran(app)
+
+
+def ran(action):
+    app = action.run()
+    assert not app.exception, app.exception
+    return app
+
+
+def text(app):
+    return " ".join(element.proto.body for element in app.get("html"))
+
+
+@pytest.mark.parametrize(("name", "part"), PLACES)
+def test_a_lesson_survives_each_of_its_choices_and_hands_over(name, part, monkeypatch):
+    handed = []
+    monkeypatch.setattr(Handover, "button", lambda self, label: handed.append(self))
+    monkeypatch.setattr(compiling, "load", lambda *_: pytest.fail("a lesson waited for the compiler"))
+    app = opened("lessons", lesson=name, part=part)
+    assert "Try it." in text(app) and "Your turn." in text(app)
+    for key in [group.key for group in app.get("button_group") if group.key.startswith(name)]:
+        for label in app.button_group(key).options:
+            ran(app.button_group(key).select(label))
+    workspace = handed[-1].apply(Workspace.figure_1(), "From a lesson")
+    assert workspace.graph == handed[-1].graphs[-1]
+    assert handed[-1].data is None or (workspace.dataset.source == handed[-1].data and workspace.score)
+
+
+@pytest.mark.parametrize(
+    ("module", "query", "message"),
+    [
+        ("lessons", {"lesson": "ten"}, "no lesson named ten"),
+        ("lessons", {"lesson": 8, "part": 4}, "parts 1 to 3"),
+        ("exercises", {"seed": "x"}, "whole number"),
+    ],
+)
+def test_a_bad_link_is_explained_until_the_visitor_moves_on(module, query, message):
+    app = opened(module, **query)
+    assert message in ran(app).error[0].value
+    assert not ran(app.selectbox[0].select_index(1)).error
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_an_exercise_on_five_vertices_opens_from_its_link(kind):
+    app = opened("exercises", kind=kind, vertices=5, seed=42)
+    assert not app.error and (app.selectbox[0].value, app.number_input[0].value) == (kind, 42)
+
+
+def test_a_sketch_keeps_its_vertices_and_the_work_so_far():
+    app = opened("lessons", lesson="conditions")
+    ran(app.text_input[0].set_value("a -> b <- c"))
+    ran(app.text_input[0].set_value("a -> z"))
+    assert "no vertex named z" in app.session_state["desk"].notice
+    assert "parted b and d" in text(ran(app.button("check").click()))
+    assert app.session_state["desk"].workspace.graph == Workspace.figure_1().graph
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        None,
+        Bundled("heads"),
+        Upload("two.csv", b"x,y\na,b\nb,a\n"),
+        Upload("odd.csv", b"<b>,*x*,$\n1,1,a\n2,1,b\n"),
+    ],
+    ids=["no data", "measurements", "two columns", "odd names and a constant"],
+)
+def test_the_atlas_takes_any_data(source):
+    app = opened("atlas")
+    desk = app.session_state["desk"]
+    desk.workspace = desk.workspace.with_data(source and load(source))
+    for panel in ("Search", "Graph", "Shortest path"):
+        desk.kept["atlas"][1]["panel"] = panel
+        ran(app)
+    assert "The fewest moves" in text(app)
+    ran(app.text_input[0].set_value("p -> q <- r; q -> s -> t"))
+    assert "The fewest moves: 4" in text(ran(app.text_input[1].set_value("p; q; r; s; t")))
+    assert "not strongly protected" in text(ran(app.text_input[1].set_value("p -> q")))
+    assert "Choose three or four" in text(ran(app.multiselect[0].set_value([])))
