@@ -48,7 +48,7 @@ class Climber:
         self._obstacles = [[0] * len(start.nodes) for _ in range(3)]
         self._families: list[list[Toggles]] = [[]] * len(start.nodes)
         self._unspent = 0
-        self._allowance = int(0.1 / (2 * self.gains.marginals.subset_cost))
+        self._working, self._toggles_cost = 0.0, 2 * len(start.nodes) * self.gains.marginals.subset_cost
         self.record()
         ledger.spend(1)
         self.rank = self._ranks()
@@ -69,7 +69,7 @@ class Climber:
         return graph
 
     def spend(self) -> None:
-        models, self._unspent = self._unspent, 0
+        models, self._unspent, self._working = self._unspent, 0, 0.0
         self.ledger.spend(int(min(models, self.ledger.remaining)))
 
     def best(self, kind: int) -> Operator | None:
@@ -137,6 +137,7 @@ class Climber:
     def permits(self, operator: Operator) -> bool:
         if self.rules is None:
             return True
+        self._pace(1e-3)
         trial = self.state.copy()
         return self.rules.allow(trial.pa, trial.nb, operator.apply(trial))
 
@@ -150,7 +151,9 @@ class Climber:
             found, obstacle = insertions(state, y, families, free)
         else:
             found = (
-                deletions(families, free) if kind == DELETE else turns(state, y, families, free, self.gains)
+                deletions(families, free)
+                if kind == DELETE
+                else turns(state, y, families, free, self._toggles, self.gains.least)
             )
         self._best[kind].pop(y, None)
         while found:
@@ -170,14 +173,20 @@ class Climber:
         self._obstacles[kind][y] = obstacle
 
     def _score_families(self, y: int) -> list[Toggles]:
-        families = []
-        for parents in parent_sets(self.state.pa, self.state.nb, y, MAX_PARENT_SETS):
-            families.append(self.gains.toggles(y, parents))
-            self._unspent += len(self.rank) - 1
-            if self._unspent > self._allowance:
-                self.spend()
-        self._families[y] = families
+        sets = parent_sets(self.state.pa, self.state.nb, y, MAX_PARENT_SETS)
+        families = self._families[y] = [self._toggles(y, parents) for parents in sets]
+        self._unspent += len(sets) * (len(self.rank) - 1)
         return families
+
+    def _toggles(self, y: int, parents: int) -> Toggles:
+        self._pace(self._toggles_cost)
+        return self.gains.toggles(y, parents)
+
+    def _pace(self, seconds: float) -> None:
+        """Let the ledger report or stop the search after about a tenth of a second's work."""
+        self._working += seconds
+        if self._working > 0.1:
+            self.spend()
 
     def _ranks(self) -> list[int]:
         """An order of the variables, for breaking ties, that comes from the data and not from its columns."""

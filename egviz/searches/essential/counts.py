@@ -16,22 +16,26 @@ from egviz.searches.essential.marginals import Marginals
 # Bitmaps win while there are at most about this many cells to count with them.
 BITMAP_CELLS = 1000
 MAX_BITMAP_LEVELS = 32
+LOADING_SECONDS = 0.3
 # A block's bitmaps stay in the processor's cache, and fill whole rounds of its vector instructions.
 BLOCK_RECORDS, BLOCK_STEP = 20_480, 2048
 _NONE, _NOWHERE = np.empty(0, np.int64), np.empty(0)
 
 
-def repays_compiling(table: Table) -> bool:
-    """False if numpy can count every subset in about the time that loading the kernels takes."""
-    work: int = (len(table.weights) + 3000) << len(table.names)
-    return work > 30_000_000 and len(table.weights) > 0 and max(table.sizes) <= 1 << 16
+def count_marginals(score: BDeu) -> Marginals:
+    """The kernels, unless numpy can count every subset in about the time that loading them takes."""
+    table = score.table
+    numpy_cost = 3e-5 + 1e-8 * len(table.weights)
+    small = 1 << len(table.names) <= LOADING_SECONDS / numpy_cost
+    if small or not table.rows or max(table.sizes) > 1 << 16:
+        return Marginals(score, numpy_cost)
+    return CountMarginals(score)
 
 
 class CountMarginals(Marginals):
     def __init__(self, score: BDeu) -> None:
-        super().__init__(score)
+        super().__init__(score, 1e-6 + 4e-9 * len(score.table.weights))
         self.table = score.table
-        self.subset_cost = 1e-6 + 4e-9 * len(self.table.weights)
         self._log_ess = math.log(score.ess)
         self._constant = math.lgamma(score.ess) - math.lgamma(score.ess + score.rows)
         self._wide = mask_of(v for v, size in enumerate(self.table.sizes) if size > MAX_BITMAP_LEVELS)

@@ -12,8 +12,7 @@ class WishartMarginals(Marginals):
     score: Wishart
 
     def __init__(self, score: Wishart) -> None:
-        super().__init__(score)
-        self.subset_cost = 5e-6
+        super().__init__(score, 5e-6)
 
     def _around(self, subset: int) -> Floats:
         """Adding x multiplies the determinant by its Schur complement; removing it, by its precision."""

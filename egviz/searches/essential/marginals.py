@@ -18,13 +18,13 @@ _GRID = 2.0**-32
 class Marginals:
     """log f(A) for one bit set, for all the sets one variable away from it, or for every set."""
 
-    def __init__(self, score: SubsetScore) -> None:
+    def __init__(self, score: SubsetScore, subset_cost: float = 1e-4) -> None:
         self.score = score
         self.count = len(score.names)
         self.capacity = CACHE_BYTES // (8 * self.count + 500)
         """How many vectors with an entry per variable a cache may hold."""
-        self.subset_cost = 30e-6 + 1e-8 * min(score.rows, 1e6)
-        """A rough and cautious number of seconds per subset, for pacing work without reading the clock."""
+        self.subset_cost = subset_cost
+        """A rough number of seconds per subset, for pacing work without reading the clock."""
         self._singles: dict[int, float] = {0: 0.0}
         self._rows: dict[int, Floats] = {}
 

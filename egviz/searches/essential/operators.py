@@ -1,10 +1,11 @@
 """GES's operators at a vertex: Insert and Delete (Chickering, 2002), Turn (Hauser and Bühlmann, 2012)."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from egviz.bits import members, reach
 from egviz.searches.essential.editable import Editable
-from egviz.searches.essential.gains import Gains, Toggles
+from egviz.searches.essential.gains import Toggles
 
 INSERT, DELETE, TURN = range(3)
 
@@ -51,8 +52,15 @@ def deletions(families: list[Toggles], free: int) -> list[Candidate]:
     return found
 
 
-def turns(state: Editable, y: int, families: list[Toggles], free: int, scores: Gains) -> list[Candidate]:
-    """The turns of y → x that gain, whether or not they are blocked."""
+def turns(
+    state: Editable,
+    y: int,
+    families: list[Toggles],
+    free: int,
+    toggles: Callable[[int, int], Toggles],
+    least: float,
+) -> list[Candidate]:
+    """The turns of y → x that gain more than `least`, whether or not they are blocked."""
     pa, nb, found = state.pa, state.nb, []
     for x in members(state.forward[y] & free):
         line, known, loss = nb[y] >> x & 1, -1, 0.0
@@ -63,8 +71,8 @@ def turns(state: Editable, y: int, families: list[Toggles], free: int, scores: G
                 continue
             others = pa[x] | parents & nb[x] if line else pa[x] ^ 1 << y
             if others != known:
-                known, loss = others, scores.toggles(x, others | 1 << y).gains.item(y)
-            if (gain := gains.item(x) + loss) > scores.least:
+                known, loss = others, toggles(x, others | 1 << y).gains.item(y)
+            if (gain := gains.item(x) + loss) > least:
                 found.append((gain, x, parents, others))
     return found
 

@@ -18,7 +18,7 @@ from egviz.scores.exponents import graph_exponents
 from egviz.scores.subset import SubsetScore
 from egviz.scores.wishart import Wishart
 from egviz.searches.essential import compiling
-from egviz.searches.essential.counts import CountMarginals, repays_compiling
+from egviz.searches.essential.counts import CountMarginals, count_marginals
 from egviz.searches.essential.determinants import WishartMarginals
 from egviz.searches.essential.editable import some_dag
 from egviz.searches.essential.enumeration import MAX_ENUMERATED, Posterior
@@ -65,8 +65,8 @@ class EssentialSpace(Space[MixedGraph]):
     def gains(self) -> Gains:
         # A subclass may score in another way, so only these very classes are known to the fast paths.
         score = self.score
-        if type(score) is BDeu and repays_compiling(score.table):
-            return Gains(CountMarginals(score))
+        if type(score) is BDeu:
+            return Gains(count_marginals(score))
         return Gains(WishartMarginals(score) if type(score) is Wishart else Marginals(score))
 
     def prepare(self, ledger: Ledger[MixedGraph]) -> None:

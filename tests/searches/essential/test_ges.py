@@ -50,10 +50,9 @@ def ges_by_definition(score, knowledge, graph):
 def test_turning_equals_reversing_an_arrow_of_some_member(seed):
     graph = essential_graph(random_dag(6, [0.3, 0.6, 0.85][seed % 3], seed))
     space, state, found = EssentialSpace(some_score(6, seed)), Editable.of(graph), {}
-    space.gains.least = -np.inf
     for y in range(6):
         families = [space.gains.toggles(y, parents) for parents in parent_sets(graph.pa, graph.nb, y, 99)]
-        for gain, x, parents, _ in turns(state, y, families, -1, space.gains):
+        for gain, x, parents, _ in turns(state, y, families, -1, space.gains.toggles, -np.inf):
             if not turn_obstacle(state, x, y, parents):
                 trial = state.copy()
                 trial.turn(x, y, parents)
