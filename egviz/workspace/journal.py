@@ -13,6 +13,7 @@ from egviz.scores.comparison import Comparison, compare
 from egviz.searches.families import make_space
 from egviz.searches.settings import ModelSettings
 from egviz.searches.space import Estimate
+from egviz.workspace.dataset import Dataset
 from egviz.workspace.history import Step
 from egviz.workspace.state import Workspace
 
@@ -104,3 +105,15 @@ def _estimate(workspace: Workspace, step: Step, model: Model | None) -> Estimate
         return Estimate(workspace.dataset.score(workspace.settings)(model.essential))
     space = make_space(model.family, workspace.dataset.data, step_settings(workspace))
     return space.estimate(space.parse(model.text))
+
+
+def data_lines(dataset: Dataset) -> list[str]:
+    """What was read, in sentences."""
+    data = dataset.data
+    if not isinstance(data, Table):
+        return str(data).splitlines()
+    return (
+        data.reading.sentences()
+        if data.reading
+        else [f"{data.rows:,} rows of {len(data.names):,} variables."]
+    )

@@ -1,7 +1,7 @@
 """Open any file into a workspace: a saved workspace, data, a graph, a network or knowledge."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -15,17 +15,19 @@ from egviz.formats.files import as_text, read_bytes, unzipped
 from egviz.formats.graph_file import GraphFile, counted
 from egviz.formats.graphs import is_graph, parse_graph_file
 from egviz.formats.knowledge import is_knowledge, parse_knowledge
+from egviz.formats.samples import SAMPLES
 from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.plots.geometry import RADIUS, half_width
-from egviz.workspace.dataset import Upload, load
+from egviz.workspace.dataset import Bundled, Upload, load
 from egviz.workspace.edits import drawable
 from egviz.workspace.file import MAX_WORKSPACE_BYTES, is_workspace, parse_workspace
 from egviz.workspace.history import History, Step
+from egviz.workspace.journal import data_lines
 from egviz.workspace.link import parse_token
 from egviz.workspace.state import Workspace
 
 Kind = Literal["workspace", "data", "network", "graph", "knowledge"]
-_ORDER: tuple[Kind, ...] = ("workspace", "data", "network", "graph", "knowledge")
+_ORDER: tuple[Kind, ...] = ("workspace", "data", "graph", "knowledge")
 _GAP = 36
 _ASPECT = 1.8
 _WIDEST = 20_000
@@ -40,24 +42,27 @@ class Opened(NamedTuple):
     file: GraphFile | None = None
 
 
-def open_files(paths: Iterable[Path]) -> Workspace:
-    """What `egviz FILE...` starts with. In whatever order they are given, the data comes before its graph."""
-    files: dict[Kind, tuple[str, bytes]] = {}
+def open_files(paths: Iterable[Path], tell: Callable[[str], object] = print) -> Workspace:
+    """What `egviz FILE...` starts with, telling how each file was read. A sample's name counts as data."""
+    files: dict[Kind, tuple[str, bytes | Bundled]] = {}
     for path in paths:
-        content = read_bytes(path, MAX_WORKSPACE_BYTES)
-        kind = kind_of(content)
-        rival = files.get(kind) or (files.get("network") if kind == "graph" else None)
-        if rival := rival or (files.get("graph") if kind == "network" else None):
-            raise EgvizError(f"{rival[0]} and {path.name} are of the same kind ({kind}); open one of them.")
+        sample = str(path).lower() in SAMPLES and not path.is_file()
+        content = Bundled(str(path).lower()) if sample else read_bytes(path, MAX_WORKSPACE_BYTES)
+        kind = "data" if isinstance(content, Bundled) else kind_of(content)
+        kind = "graph" if kind == "network" else kind
+        if kind in files:
+            raise EgvizError(f"{files[kind][0]} and {path.name} are of one kind ({kind}); open one of them.")
         files[kind] = path.name, content
     workspace = Workspace.of(MixedGraph.build())
-    for kind in _ORDER:
-        if kind in files:
-            name, content = files[kind]
-            try:
-                workspace = open_file(workspace, name, content).workspace
-            except EgvizError as error:
-                raise EgvizError(f"{name}: {error}") from None
+    for name, content in (files[kind] for kind in _ORDER if kind in files):
+        if isinstance(content, Bundled):
+            workspace = workspace.with_data(load(content))
+            continue
+        try:
+            workspace, _, reading, _ = open_file(workspace, name, content, sampling="data" not in files)
+        except EgvizError as error:
+            raise EgvizError(f"{name}: {error}") from None
+        tell(f"Opened {name}. {reading}")
     if "workspace" in files:
         return workspace
     return replace(workspace, history=History((workspace.history.current,)))
@@ -86,22 +91,27 @@ def kind_of(content: bytes) -> Kind:
     )
 
 
-def open_file(workspace: Workspace, name: str, content: bytes, transposed: bool = False) -> Opened:
-    """A workspace file replaces `workspace`. Anything else is added to it."""
+def open_file(
+    workspace: Workspace, name: str, content: bytes, transposed: bool = False, sampling: bool = True
+) -> Opened:
+    """A workspace file replaces `workspace`; all else is added. With `sampling`, a network brings data."""
     match kind := kind_of(content):
         case "workspace":
             return _open_workspace(content)
         case "data":
             dataset = load(Upload(name, content))
-            size = f"{counted(dataset.data.rows, 'row', 'rows')} of {len(dataset.data.names):,} variables"
-            return Opened(workspace.with_data(dataset), kind, f"Data: {size}.")
+            return Opened(workspace.with_data(dataset), kind, " ".join(data_lines(dataset)))
         case "knowledge":
             return _open_knowledge(workspace, content)
         case "graph" | "network":
             opened = open_graph(workspace, name, parse_graph_file(content, transposed=transposed))
             # The user's own data is never displaced by a simulation.
             own = workspace.upload and workspace.upload.source
-            if kind == "graph" or (isinstance(own, Upload) and kind_of(own.content) != "network"):
+            if (
+                kind == "graph"
+                or not sampling
+                or (isinstance(own, Upload) and kind_of(own.content) != "network")
+            ):
                 return opened
             sampled = sample_network(opened.workspace, name, content)
             return Opened(

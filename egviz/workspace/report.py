@@ -6,7 +6,6 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from egviz.assets import asset
-from egviz.data.table import Table
 from egviz.graphs.classes import class_size
 from egviz.graphs.conditions import violations
 from egviz.graphs.mixed import MixedGraph
@@ -15,8 +14,7 @@ from egviz.plots.marks import PLAIN, differences
 from egviz.plots.svg import graph_svg
 from egviz.scores.strength import strength
 from egviz.searches.families import FAMILIES
-from egviz.workspace.dataset import Dataset
-from egviz.workspace.journal import journal, measured
+from egviz.workspace.journal import data_lines, journal, measured
 from egviz.workspace.state import Workspace
 
 _LARGEST_THUMBNAIL = 60
@@ -41,7 +39,7 @@ def report_html(workspace: Workspace) -> str:
         font=Markup(asset("plots/independence.css")),
         now=workspace,
         entries=journal(workspace),
-        data_lines=_data_lines(dataset) if dataset else [],
+        data_lines=data_lines(dataset) if dataset else [],
         measurements=measured(workspace),
         families=FAMILIES,
         largest_thumbnail=_LARGEST_THUMBNAIL,
@@ -51,15 +49,4 @@ def report_html(workspace: Workspace) -> str:
         factors=factors,
         cancelled=cancelled_text,
         strength=strength,
-    )
-
-
-def _data_lines(dataset: Dataset) -> list[str]:
-    data = dataset.data
-    if not isinstance(data, Table):
-        return str(data).splitlines()
-    return (
-        data.reading.sentences()
-        if data.reading
-        else [f"{data.rows:,} rows of {len(data.names):,} variables."]
     )

@@ -21,7 +21,7 @@ from tests.formats.test_graph_forms import FORMS
 from tests.formats.test_knowledge_file import TEXT
 from tests.mutation import mutants, refusals
 
-EFFORT = int(os.environ.get("EFFORT", 1))
+EFFORT = int(os.environ.get("EFFORT", 1))  # raise it for a longer search
 USUAL = ["social-class", "âge", "年齢", "a_b$%#}"]
 AWKWARD = [
     *USUAL,

@@ -1,6 +1,7 @@
 import gzip
 import math
 from itertools import combinations
+from pathlib import Path
 
 import pytest
 
@@ -62,6 +63,14 @@ def test_files_open_together_in_any_order(tmp_path):
     (tmp_path / "w").write_bytes(workspace_bytes(titanic())[:-30])
     with pytest.raises(EgvizError, match="w: The workspace file is cut short"):
         open_files([tmp_path / "w"])
+
+
+def test_a_samples_name_opens_it_and_the_reading_of_a_matrix_is_told(tmp_path):
+    (tmp_path / "m.csv").write_text(",Sex,Survived\nSex,0,1\nSurvived,0,0")
+    told = []
+    workspace = open_files([tmp_path / "m.csv", Path("titanic")], told.append)
+    assert workspace.dataset.data.rows == 2201 and workspace.graph.arrows == {("Sex", "Survived")}
+    assert "row → column" in told[0]
 
 
 def test_a_workspace_opens_gzipped_in_utf_16_or_as_a_pasted_link():

@@ -20,7 +20,8 @@ def matching_panel(now: Workspace) -> None:
         return
     key = tuple(names), now.dataset.fingerprint
     proposed = desk().memo("matches", key, lambda: likely_matches(names, variables))
-    if not proposed and not isinstance(now.dataset.source, Upload):
+    own = isinstance(now.dataset.source, Upload)
+    if not proposed and not own:
         say(
             f"The data has no variable named {listing(names, 4)}. Upload yours, or choose a sample.",
             style="note",
@@ -35,10 +36,10 @@ def matching_panel(now: Workspace) -> None:
         update(lambda w: matched(w, {old: new or None for old, new in picked.items() if new is not None}))
 
     with (
-        st.expander(title, expanded=bool(proposed) or isinstance(now.dataset.source, Upload)),
+        st.expander(title, expanded=bool(proposed or in_order(now)) or (own and len(names) <= 8)),
         st.form("matching", border=False),
     ):
-        with st.container(horizontal=True, gap="xsmall"):
+        with st.container(horizontal=True, gap="xsmall", vertical_alignment="bottom"):
             for name in asked:
                 st.selectbox(
                     plain(name),
