@@ -45,16 +45,19 @@ def inclusion_figure(probabilities: Mapping[str, float]) -> go.Figure:
         "x": list(probabilities.values()),
         "y": list(range(len(probabilities))),
         "marker": {"color": BLUE},
+        "texttemplate": "%{x:.2f}",
         "customdata": [label(name) for name in probabilities],
         "hovertemplate": "%{customdata}: %{x:.3f}<extra></extra>",
     }
-    return _by_row([bars], list(probabilities), "inclusion probability", range=[0, 1])
+    return _by_row([bars], list(probabilities), "inclusion probability", range=[0, 1], side="top")
 
 
 def residual_figure(counts: FittedCounts, height: int = 220) -> go.Figure:
     """Pearson residuals against fitted counts, for up to MOST_CELLS cells with the largest residuals."""
     residuals = counts.residuals
     shown = np.argsort(-np.abs(residuals), kind="stable")[:MOST_CELLS]
+    decades = np.log10(counts.fitted[shown])
+    low, high = int(np.floor(decades.min() - 0.05)), int(np.ceil(decades.max() + 0.05))
     points = {
         "type": "scatter",
         "mode": "markers",
@@ -73,7 +76,12 @@ def residual_figure(counts: FittedCounts, height: int = 220) -> go.Figure:
         height,
         x="fitted count",
         y="Pearson residual",
-        xaxis={"type": "log", "exponentformat": "power"},
+        xaxis={
+            "type": "log",
+            "exponentformat": "power",
+            "range": [low, high],
+            "dtick": (high - low) // 8 + 1,
+        },
         yaxis={"zerolinecolor": GREY},
         shapes=bounds,
     )

@@ -11,7 +11,7 @@ from egviz.families.loglinear.model import LogLinearModel
 from egviz.families.loglinear.rochdale import PUBLISHED
 from egviz.families.loglinear.score import LogLinearScore, Marginal
 from egviz.families.loglinear.terms import in_reading_order
-from egviz.families.loglinear.text import parse_model
+from egviz.families.loglinear.text import mentioned, parse_model
 from egviz.graphs.moral import moral_graph
 from egviz.scores.ranking import MAX_RANKED_VERTICES
 from egviz.searches.run import search
@@ -56,7 +56,16 @@ def step_to(now: Workspace, model: LogLinearModel, label: str) -> Step:
 
 
 def typed(now: Workspace, text: str) -> Workspace:
-    model, before = parse_model(text, variables(now)), current_model(now)
+    """The model in `text`. It may name variables that are not drawn: a wide table's, or any without data."""
+    before = current_model(now)
+    try:
+        model = parse_model(text, before.names)
+    except EgvizError:
+        names = mentioned(text)
+        if now.dataset:
+            known = set(now.dataset.data.names)
+            names = [*before.names, *(name for name in names if name in known)]
+        model = parse_model(text, list(dict.fromkeys(names)))
     step = step_to(now, model, "Type a model")
     fresh = len(model.graph.lines - before.graph.lines)
     return now.open(step) if fresh > max(2, len(model.graph.lines) / 2) else now.push(step)
@@ -107,15 +116,15 @@ def ranked_moves(
 ) -> list[tuple[TermMove, Marginal | None]]:
     """The moves whose term holds the selected variables, best first by corrected Laplace.
 
-    One that cannot be fitted, or is not reached in RANKING_SECONDS, comes last with no Bayes factor.
+    One that cannot be fitted, or is not reached in RANKING_SECONDS of work, has no Bayes factor.
     """
     selected = model.term(selection)
     terms = {t for t in (*model.generators, *model.dual_generators, selected) if t.bit_count() > 1}
     moves = [TermMove(model, term) for term in in_reading_order(terms) if term & selected == selected]
     weights: dict[int, Marginal] = {}
-    deadline = time.monotonic() + RANKING_SECONDS
+    deadline = time.thread_time() + RANKING_SECONDS
     for move in moves:
-        if score is None or time.monotonic() > deadline:
+        if score is None or time.thread_time() > deadline:
             break
         with suppress(EgvizError):
             weights[move.term] = score.bayes_factor(model, move.result, "corrected")

@@ -1,5 +1,6 @@
 import pytest
 
+from egviz.errors import EgvizError
 from egviz.families.loglinear.score import LogLinearScore
 from egviz.workspace.dataset import Bundled, load
 from egviz.workspace.loglinear import current_model, drawn, previous_model, ranked_moves, typed
@@ -32,6 +33,14 @@ def test_drawing_changes_only_what_was_drawn(start, edit, expected):
 def test_an_edit_that_changes_no_edge_takes_no_step(edit):
     before = typed(CZECH, "[AB][BC][AC]")
     assert drawn(before, edit).history == before.history
+
+
+def test_typing_can_bring_in_variables_that_are_not_drawn():
+    assert str(current_model(typed(CZECH.with_data(None), "[age,sex][sex,job]"))) == "[age,sex][sex,job]"
+    wide = CZECH.with_data(load(Bundled("snps")))
+    assert current_model(typed(wide, "[response,sim20000]")).blanket("response") == ("sim20000",)
+    with pytest.raises(EgvizError, match="no variable named X"):
+        typed(CZECH, "[AX]")
 
 
 def test_moves_are_ranked_and_apply_once():

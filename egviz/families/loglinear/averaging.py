@@ -53,9 +53,9 @@ class ImpliedRegression:
 
     def _equation(self, level: str, rows: tuple[Coefficient, ...]) -> str:
         slopes = "".join(
-            f" {'-' if row.mean < 0 else '+'} {abs(row.mean):.2f} [{row.label}]" for row in rows[1:]
+            f" {'-' if round(row.mean, 2) < 0 else '+'} {abs(row.mean):.2f} [{row.label}]" for row in rows[1:]
         )
-        return f"log odds({self.response} = {level} : {self.baseline}) = {rows[0].mean:.2f}{slopes}"
+        return f"log odds({self.response} = {level} : {self.baseline}) = {rows[0].mean:z.2f}{slopes}"
 
 
 def implied_regression(

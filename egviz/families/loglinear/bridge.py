@@ -44,8 +44,8 @@ def bridge(density: HyperDirichlet, draws: int, rng: np.random.Generator) -> tup
         log_t = proposal.log_density(theta[:, weighed].reshape(len(theta), -1))
         own.append(height[weighed] - log_t.reshape(-1, sweeps))
         for _ in range(sweeps * PROPOSALS_PER_DRAW // 2):
-            draws, log_t = proposal.draw(chains, rng)
-            proposed.append(density.log_kernel(density.log_p(draws)) - log_t)
+            points, log_t = proposal.draw(chains, rng)
+            proposed.append(density.log_kernel(density.log_p(points)) - log_t)
     return _solve(np.concatenate(own), np.concatenate(proposed))
 
 
@@ -89,7 +89,7 @@ class _StudentT:
         kept = max(0.0, 1 - noise / float((excess**2).sum()))
         lower = deviation * np.linalg.cholesky(identity + kept * excess)
         scale = solve_triangular(root.T, lower) * math.sqrt(1 - 2 / DEGREES_OF_FREEDOM)
-        return cls(centre, scale, np.linalg.inv(scale))
+        return cls(centre, scale, np.asarray(np.linalg.inv(scale), dtype=np.float64))
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
         standard = rng.standard_normal((len(self.centre), count))

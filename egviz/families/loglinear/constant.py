@@ -54,7 +54,7 @@ def affordable(density: HyperDirichlet, effort: float) -> bool:
 
 def sampled(density: HyperDirichlet, seed: int, effort: float) -> tuple[float, float]:
     """log I and its standard error, which is infinite if the sampling did not converge."""
-    # Constants that differ get independent streams, so that their errors add in quadrature.
+    # Each model, and its prior and posterior, get their own streams, so that errors add in quadrature.
     rng = np.random.default_rng([seed, int(density.table.sum()), *density.table.shape, *density.generators])
     budget = max(PILOT_DRAWS, int(effort * min(WORK // cost(density), MAX_DRAWS)))
     value, error = bridge(density, PILOT_DRAWS, rng)

@@ -24,9 +24,35 @@ def parse_model(text: str, names: Sequence[str]) -> LogLinearModel:
     [age][sex,job]
     """
     names = tuple(names)
-    if text.lstrip("\ufeff").lstrip().startswith("["):
+    if _bracketed(text):
         return LogLinearModel.build(names, _generators(text, names))
     return LogLinearModel.from_graph(parse_graph(text).over(names))
+
+
+def mentioned(text: str) -> list[str]:
+    """The variables in a model's text, where no data names them. Without a comma, each letter is one.
+
+    >>> mentioned("[AB][BC]"), mentioned("[age,sex][job]")
+    (['A', 'B', 'C'], ['age', 'sex', 'job'])
+    """
+    if not _bracketed(text):
+        return list(parse_graph(text).nodes)
+    lettered = not re.search(r'\[[^\]]*[,"“]', text)
+    found: list[str] = []
+    for token in _TOKEN.finditer(text):
+        if token.lastgroup == "quoted":
+            found.append(_unquoted(token[0]))
+        elif token.lastgroup == "bare" and token[0].strip() != "+":
+            found += re.findall(r"[^\s:*]", token[0]) if lettered else [token[0].strip()]
+    return list(dict.fromkeys(found))
+
+
+def _bracketed(text: str) -> bool:
+    return text.lstrip("\ufeff").lstrip().startswith("[")
+
+
+def _unquoted(token: str) -> str:
+    return re.sub(r'\\(["\\])', r"\1", token[1:-1])
 
 
 def _generators(text: str, names: Sequence[str]) -> Iterator[list[str]]:
@@ -47,7 +73,7 @@ def _generators(text: str, names: Sequence[str]) -> Iterator[list[str]]:
             yield term
             term = None
         elif kind == "quoted":
-            term.append(re.sub(r'\\(["\\])', r"\1", found[1:-1]))
+            term.append(_unquoted(found))
         else:
             term += _variables(found.strip(), names)
     if term is not None:

@@ -96,10 +96,12 @@ def grid(shape: tuple[int, ...]) -> Grid:
 
 def _kronecker(sizes: list[int], sign: float) -> Floats:
     """The matrix that adds (or subtracts) the baseline slice to the others, along each axis in turn."""
-    factors = [np.eye(size) for size in sizes]
-    for factor in factors:
+    product: Floats = np.eye(1)
+    for size in sizes:
+        factor = np.eye(size)
         factor[1:, 0] = sign
-    return np.asarray(reduce(np.kron, factors, np.eye(1)))
+        product = np.asarray(np.kron(product, factor), dtype=np.float64)
+    return product
 
 
 def _transform(matrices: list[Floats], tables: Floats) -> Floats:

@@ -4,23 +4,22 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterable
-from functools import cached_property, reduce
-from operator import or_
 from typing import TYPE_CHECKING, Any
 
-from egviz.bits import mask_of, members
+from egviz.bits import mask_of
 from egviz.data.table import Table
 from egviz.errors import EgvizError
-from egviz.families.loglinear.components import TooLarge, decomposition
+from egviz.families.loglinear.components import TooLarge
 from egviz.families.loglinear.dirichlet import NotConverged
 from egviz.families.loglinear.model import LogLinearModel
 from egviz.families.loglinear.score import LogLinearScore
-from egviz.families.loglinear.terms import Generators, restricted, without
-from egviz.families.primes import maximal_cliques, touched_region
+from egviz.families.loglinear.terms import Generators
+from egviz.families.primes import maximal_cliques
 from egviz.graphs.mixed import MixedGraph
 from egviz.searches.settings import ModelSettings
 from egviz.searches.space import Estimate, Neighbourhood, Space
-from egviz.searches.spaces.undirected import Adjacency, Constraints, Toggles, UndirectedSpace, toggled
+from egviz.searches.spaces.loglinear_moves import EdgeMoves, TermMoves
+from egviz.searches.spaces.undirected import Adjacency, Constraints, UndirectedSpace
 
 if TYPE_CHECKING:
     from egviz.data.covariance import Covariance
@@ -97,7 +96,7 @@ class GraphicalSpace(UndirectedSpace[LogLinearModel], LogLinearSpace):
         self.free_pairs = [pair for pair in self.free_pairs if not mask_of(pair) & self.constant]
 
     def neighbours(self, model: LogLinearModel) -> Neighbourhood[LogLinearModel]:
-        return _EdgeMoves(self, model)
+        return EdgeMoves(self, model)
 
     def from_adjacency(self, nb: Adjacency) -> LogLinearModel:
         return LogLinearModel(self.names, tuple(maximal_cliques(nb, (1 << len(nb)) - 1)))
@@ -109,7 +108,7 @@ class GraphicalSpace(UndirectedSpace[LogLinearModel], LogLinearSpace):
         return self.quick(self.from_adjacency(nb).generators)
 
     def log_complete(self, subset: int) -> float:
-        return self.score.complete(subset, self._plain)
+        return self.quick((subset,)) if self._plain and subset else self.score.complete(subset)
 
     def parse(self, text: str) -> LogLinearModel:
         model = self.score.model(text)
@@ -155,7 +154,7 @@ class HierarchicalSpace(LogLinearSpace):
             for term in model.generators
             if term.bit_count() > 1 and term != fixed.explanatory and self._free(term, fixed.required)
         ]
-        return _TermMoves(self, model, droppable, self._addable(model))
+        return TermMoves(self, model, droppable, self._addable(model))
 
     def _addable(self, model: LogLinearModel) -> list[int]:
         return [term for term in model.dual_generators if self._free(term, self.constraints.forbidden)]
@@ -184,88 +183,6 @@ class HierarchicalSpace(LogLinearSpace):
         for term in self._addable(model):
             if term > last:
                 yield from self._above(model.with_term(term), term)
-
-
-class _Regions:
-    """A move changes the score only through the prime components that its term touches."""
-
-    def __init__(self, space: LogLinearSpace, generators: Generators) -> None:
-        self._generators = generators
-        parts = decomposition(generators, space.score.table.sizes)
-        self._primes = [(component.variables, separator) for component, separator in parts]
-        self._models: dict[int, Generators] = {}
-
-    def around(self, term: int) -> tuple[int, Generators]:
-        """The union of those components, and the model within it."""
-        if term.bit_count() == 2:
-            region = touched_region(self._primes, *members(term))
-        else:
-            region = reduce(or_, (prime for prime, _ in self._primes if prime & term == term))
-        if region not in self._models:
-            self._models[region] = restricted(self._generators, region)
-        return region, self._models[region]
-
-
-class _EdgeMoves(Toggles[LogLinearModel]):
-    _space: GraphicalSpace
-
-    def __init__(self, space: GraphicalSpace, model: LogLinearModel) -> None:
-        super().__init__(space, model)
-        self._model = model
-
-    @cached_property
-    def _regions(self) -> _Regions:
-        return _Regions(self._space, self._model.generators)
-
-    def refit(self, a: int, b: int) -> float:
-        region, before = self._regions.around(1 << a | 1 << b)
-        after = tuple(maximal_cliques(toggled(self._nb, a, b), region))
-        return self._space.quick(after) - self._space.quick(before)
-
-
-class _TermMoves(Neighbourhood[LogLinearModel]):
-    def __init__(
-        self, space: HierarchicalSpace, model: LogLinearModel, drop: list[int], add: list[int]
-    ) -> None:
-        self._space, self._model, self._terms, self._drops = space, model, drop + add, len(drop)
-        self._scores: dict[int, float] = {}
-
-    def __len__(self) -> int:
-        return len(self._terms)
-
-    def key(self, i: int) -> Generators:
-        return self._moved(self._model.generators, i)
-
-    def model(self, i: int) -> LogLinearModel:
-        return LogLinearModel(self._model.names, self.key(i))
-
-    def log_score(self, i: int) -> float:
-        if i not in self._scores:
-            self._scores[i] = self._scored(i)
-        return self._scores[i]
-
-    def _scored(self, i: int) -> float:
-        space, term, (score, regions) = self._space, self._terms[i], self._start
-        if score == -math.inf:
-            return space.log_score(self.model(i))
-        _, before = regions.around(term)
-        edges = (term.bit_count() == 2) * (-1 if i < self._drops else 1)
-        return (
-            score
-            + space.quick(self._moved(before, i))
-            - space.quick(before)
-            - edges * space.settings.edge_penalty
-        )
-
-    @cached_property
-    def _start(self) -> tuple[float, _Regions]:
-        return self._space.log_score(self._model), _Regions(self._space, self._model.generators)
-
-    def _moved(self, generators: Generators, i: int) -> Generators:
-        term = self._terms[i]
-        if i < self._drops:
-            return without(generators, term)
-        return tuple(sorted([term, *(g for g in generators if g & ~term)]))
 
 
 def make_space(family: str, data: Table | Covariance, settings: ModelSettings) -> LogLinearSpace:

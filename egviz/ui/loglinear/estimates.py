@@ -31,7 +31,7 @@ def coefficients_panel(score: LogLinearScore, model: LogLinearModel) -> None:
     clear = sum(row.lower > 0 or row.upper < 0 for row in interactions)
     if interactions:
         say(
-            f"{clear:,} of {counted(len(interactions), 'interaction parameter')} clearly differ from zero",
+            f"Clearly away from zero: {clear:,} of {counted(len(interactions), 'interaction parameter')}",
             style="answer",
         )
     else:
@@ -77,7 +77,7 @@ def regression_panel(score: LogLinearScore, models: LogLinearModel | Mapping[Log
         for row in slopes[:_MOST_IN_EQUATION]
         for part in (
             " ",
-            strong(f"{'−' if row.mean < 0 else '+'}\u00a0{abs(row.mean):.2f}"),
+            strong(f"{'−' if round(row.mean, 2) < 0 else '+'}\u00a0{abs(row.mean):.2f}"),
             f"\u00a0[{row.label}]".replace(" = ", "\u00a0=\u00a0"),
         )
     ]
@@ -91,7 +91,7 @@ def regression_panel(score: LogLinearScore, models: LogLinearModel | Mapping[Log
         )
     columns = {"mean": "mean", "sd": "sd", "lower": "2.5%", "upper": "97.5%"}
     columns |= {} if single else {"inclusion": "inclusion"}
-    frame = fit.to_pandas()[list(columns)].rename(columns=columns)
+    frame = fit.to_pandas()[list(columns)].rename(columns=columns).round(2) + 0.0  # no −0.00
     formats = dict.fromkeys(frame.columns, st.column_config.NumberColumn(format="%.2f"))
     st.dataframe(frame, column_config=formats, height=min(len(frame), 6) * 28 + 40, row_height=28)
     say(
@@ -108,7 +108,7 @@ def counts_panel(score: LogLinearScore, model: LogLinearModel) -> None:
     counts = desk().memo("loglinear-counts", (score, model), lambda: fitted_counts(score, model))
     sizes = np.abs(counts.residuals)
     cells = counted(len(sizes), "cell" if counts.complete else "occupied cell")
-    say(f"{(sizes > 2).sum():,} of {cells} have a residual beyond ±2", style="answer")
+    say(f"Residuals beyond ±2: {(sizes > 2).sum():,} of {cells}", style="answer")
     df = f" on {counts.df:,} df" if counts.df < 10**12 else ""
     sparse = " Many cells expect under 5, so neither G² nor the residuals follow their usual distributions."
     say(
