@@ -24,10 +24,11 @@ _HOVER = "%{y:.2f} after %{x:,} models"
 
 
 def _steps(x: Sequence[float], y: Sequence[float], name: str, **line: Any) -> dict[str, Any]:
+    corners = [i for i in range(len(x)) if i in (0, len(x) - 1) or y[i] != y[i - 1]]
     return {
         "type": "scatter",
-        "x": list(x),
-        "y": list(y),
+        "x": [x[i] for i in corners],
+        "y": [round(y[i], 4) for i in corners],
         "name": name,
         "mode": "lines" if len(x) > 1 else "markers",
         "line": {"shape": "hv", **line},

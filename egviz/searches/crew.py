@@ -15,7 +15,7 @@ from egviz.searches.ledger import Ledger, Point, Progress, Spent
 from egviz.searches.options import SearchOptions
 from egviz.searches.parts import Part, T
 from egviz.searches.space import M, Space
-from egviz.searches.worker import WorkerDied
+from egviz.searches.worker import SERVING, WorkerDied
 
 # Starting processes takes a second or two, and their caches start empty.
 WORTH_STARTING_SECONDS = 6.0
@@ -54,7 +54,7 @@ class Crew:
     def __init__(self, space: Space[Any], options: SearchOptions) -> None:
         self._space = space
         self._scheduler = options.scheduler
-        self._size = options.workers or cores()
+        self._size = options.workers or (1 if SERVING.is_set() else cores())
         self._demanded = options.scheduler is not None or (options.workers or 1) > 1
         if options.scheduler is None and type(space).__module__ == "__main__":
             # A worker cannot import a class that a script or notebook defined.

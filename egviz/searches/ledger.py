@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from egviz.searches.edges import EdgeProbabilities
     from egviz.searches.mc3 import Convergence
 
-COMPILING = "Compiling the counting kernels, which happens once"
+COMPILING = "Compiling the kernels, which happens once"
 REPORT_SECONDS = 0.2
 CURVE_RANKS = 10
 MAX_CURVE_POINTS = 300

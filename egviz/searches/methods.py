@@ -61,7 +61,7 @@ def resolved(space: Space[Any], options: SearchOptions) -> SearchOptions:
     defaults = SearchOptions(**space.defaults(options.method))
     # A budget of the user's replaces both of the space's, or a seed might not reproduce the run.
     lifted = {"seconds": None, "max_models": None} if options.budgeted else {}
-    values = defaults.given() | lifted | options.given()
+    values: dict[str, Any] = defaults.given() | lifted | options.given()
     if "c_prime" in options.model_fields_set:
         values.setdefault("c", max(defaults.c, options.c_prime))
     else:

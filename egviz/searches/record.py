@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from egviz.errors import EgvizError
 from egviz.searches.families import Data, make_space
 from egviz.searches.ledger import Progress, Signal
+from egviz.searches.options import SearchOptions
 from egviz.searches.result import Outcome, ScoredModel, SearchResult
 from egviz.searches.run import search, with_edges
 from egviz.searches.settings import ModelSettings
@@ -60,6 +61,15 @@ class SearchRecord(Outcome):
     models: tuple[ModelRecord, ...] = Field(min_length=1)
     path: tuple[str, ...]
     draws: dict[str, int]
+
+    @field_validator("options", "replay_options")
+    @classmethod
+    def _unplaced(cls, options: SearchOptions) -> SearchOptions:
+        """Where a search ran does not change its answer, and a file must not send data to a host it names."""
+        placing = ("workers", "scheduler")
+        return SearchOptions(
+            **{name: value for name, value in options.given().items() if name not in placing}
+        )
 
     @classmethod
     def of(cls, result: SearchResult) -> SearchRecord:

@@ -69,7 +69,8 @@ def search_steps(target: Target, method: str, **choices: Any) -> Iterator[tuple[
 
     Nothing runs until the next step is asked for. Restarts and chains follow one another, without jumps.
     """
-    space, options = request(target, method=method, **{"jumps": False} | choices)
+    choices.setdefault("jumps", False)
+    space, options = request(target, method=method, **choices)
     ledger = Ledger(space, options.top, options.max_models)
     with suppress(Spent):
         for step in method_steps(ledger, start_of(space, options), options):

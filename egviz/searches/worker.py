@@ -22,6 +22,8 @@ from egviz.errors import EgvizError
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1"
 )
+SERVING = threading.Event()
+"""Set in a worker process, which keeps to one core."""
 
 
 class WorkerDied(EgvizError):
@@ -116,6 +118,7 @@ def relay(generator: Callable[..., Iterable[object]], heeds_stop: bool, line: Li
 
 
 def serve() -> None:
+    SERVING.set()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Private copies of the pipes: a stray print cannot corrupt them, nor a child process inherit them.
     source, line = os.fdopen(os.dup(0), "rb"), Line(os.fdopen(os.dup(1), "wb"))

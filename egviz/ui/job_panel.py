@@ -7,7 +7,7 @@ import streamlit as st
 from egviz.ui.jobs import Job
 from egviz.ui.widgets import counted, plain
 
-POLL_SECONDS = 0.4
+POLL_SECONDS = 0.5
 
 
 def watch(job: Job, draw: Callable[[Job], object] | None = None, key: str = "job") -> None:

@@ -12,7 +12,8 @@ def test_search_stop_and_race_on_rochdale(visitor):
     app.shows("holds 8 models")
     app.press("open-3")
     app.has_graph(
-        "A -- C; A -- G; B -- E; B -- G; C -- E; C -- G; E -- F; E -- G; F -- G; A -> D; B -> D; B -> H; D -> H"
+        "A -- C; A -- G; B -- E; B -- G; C -- E; C -- G; E -- F; E -- G; F -- G; "
+        "A -> D; B -> D; B -> H; D -> H"
     )
 
     # The result outlives a refresh, but not a change of knowledge; a contradiction is refused.

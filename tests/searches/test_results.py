@@ -132,6 +132,25 @@ def test_a_record_survives_json_and_replays_exactly(rochdale, choices):
         record.restore(rochdale.select("ABC"))
 
 
+def test_a_record_never_names_a_host(rochdale):
+    saved = egviz.search(rochdale, "greedy", top=2).record().model_dump(mode="json")
+    for options in ("options", "replay_options"):
+        saved[options] |= {"scheduler": "tcp://127.0.0.1:9", "workers": 200}
+    record = SearchRecord.model_validate(saved)
+    assert record.restore(rochdale).options.scheduler is None
+    assert not {"scheduler", "workers"} & set(record.arguments())
+
+
+def test_a_budget_of_the_users_replaces_those_of_the_space():
+    class Hurried(Toy):
+        def defaults(self, method):
+            return {"seconds": 1e-9, "q": 0.5}
+
+    assert egviz.search(Hurried(), "sss").ending == "seconds"
+    result = egviz.search(Hurried(), "sss", max_models=50)
+    assert (result.evaluated, result.options.q) == (50, 0.5)
+
+
 def test_counts_of_binned_measurements_replay_as_counts():
     marks = egviz.read_table("marks")
     result = egviz.search(egviz.BDeu(marks), "greedy")

@@ -50,7 +50,7 @@ def edges_view(result: SearchResult) -> None:
             **remembered("edge-seconds", SECONDS),
         )
         if st.button("Weigh the edges", type="primary", key="edges-go"):
-            work = partial(recorded_edges, result, seconds=seconds, workers=1)
+            work = partial(recorded_edges, result, seconds=seconds)
 
             def keep(last: object) -> None:
                 if isinstance(last, SearchRecord) and last.edges is not None:

@@ -48,6 +48,10 @@ def _edited(now: Workspace, edit: Callable[[Knowledge], dict[str, Any]]) -> Work
     return now.with_settings(knowledge=Knowledge(**dict(known) | edit(known)) or None)
 
 
+def _edit(edit: Callable[[Knowledge], dict[str, Any]]) -> None:
+    update(partial(_edited, edit=edit))
+
+
 def _tiers(known: Knowledge, names: Sequence[str]) -> None:
     def fill(k: int, now: Workspace, chosen: list[str]) -> Workspace:
         # A variable put in one tier leaves the others.
@@ -93,7 +97,7 @@ def _rules(known: Knowledge, names: Sequence[str]) -> None:
         def add(old: Knowledge) -> dict[str, Any]:
             return {kind: tuple(dict.fromkeys([*getattr(old, kind), (a, b)]))}
 
-        st.button("Add", key="rule-add", on_click=update, args=(partial(_edited, edit=add),))
+        st.button("Add", key="rule-add", on_click=_edit, args=(add,))
     listed = [(kind, pair) for kind in _RULES for pair in dict.fromkeys(getattr(known, kind))]
     with st.container(horizontal=True, gap="xsmall"):
         for i, (rule, pair) in enumerate(listed[:_MOST_RULES_SHOWN]):
@@ -102,8 +106,8 @@ def _rules(known: Knowledge, names: Sequence[str]) -> None:
                 icon=":material/close:",
                 key=f"rule-{i}",
                 size="small",
-                on_click=update,
-                args=(partial(_edited, edit=partial(_without, rule, pair)),),
+                on_click=_edit,
+                args=(partial(_without, rule, pair),),
             )
     if len(listed) > _MOST_RULES_SHOWN:
         say(f"and {len(listed) - _MOST_RULES_SHOWN:,} more, which the saved file lists", style="note")
@@ -128,11 +132,15 @@ def _file(known: Knowledge, names: Sequence[str]) -> None:
         found.check(names)
         return now.with_settings(knowledge=found or None)
 
+    def uploaded() -> None:
+        if st.session_state["knowledge-file"]:
+            update(read)
+
     st.file_uploader(
         "Or a Tetrad knowledge file",
         key="knowledge-file",
         max_upload_size=5,
-        on_change=lambda: st.session_state["knowledge-file"] and update(read),
+        on_change=uploaded,
     )
     with st.container(horizontal=True):
         st.download_button(
@@ -142,6 +150,6 @@ def _file(known: Knowledge, names: Sequence[str]) -> None:
             "Clear",
             key="knowledge-clear",
             disabled=not known,
-            on_click=update,
-            args=(lambda now: now.with_settings(knowledge=None),),
+            on_click=_edit,
+            args=(lambda _: dict(Knowledge()),),
         )

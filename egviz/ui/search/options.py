@@ -83,7 +83,7 @@ def family_settings(problem: Problem, without: str = "") -> None:
         st.radio(
             "Marginal likelihood",
             MARGINALS,
-            format_func=MARGINALS.get,
+            format_func=MARGINALS.__getitem__,
             horizontal=True,
             help="Most accurate: search with corrected Laplace, then rescore the finalists by Monte Carlo. "
             "Plain Laplace, as on the slides, favours large models.",

@@ -85,7 +85,7 @@ def _method(problem: Problem) -> str:
     method: str = st.selectbox(
         "Method",
         offered,
-        format_func=METHODS.get,
+        format_func=METHODS.__getitem__,
         help="  \n".join(f"**{METHODS[name]}.** {ABOUT[name]}" for name in offered),
         width=140,
         **remembered("method", "auto", offered),

@@ -78,7 +78,7 @@ def choose_start(problem: Problem, page: str) -> str:
     choice: str = st.selectbox(
         "Start from",
         starts,
-        format_func=starts.get,
+        format_func=starts.__getitem__,
         width=180,
         **remembered(f"{page}-start", "empty", starts),
     )
@@ -110,8 +110,7 @@ def choose_response(dataset: Dataset) -> None:
 def begin_search(problem: Problem, **choices: Any) -> None:
     """Start the job named "search". Its result joins the workspace, whichever page is showing by then."""
     mine, data, settings = desk(), problem.dataset.data, workspace().settings
-    # The server shares its cores among visitors, one to a job.
-    options = SearchOptions(workers=1, **{name: v for name, v in choices.items() if v is not None})
+    options = SearchOptions(**{name: v for name, v in choices.items() if v is not None})
     resolved(problem.space, options)
 
     def keep(last: object) -> None:

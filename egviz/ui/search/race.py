@@ -101,6 +101,5 @@ def _begin(problem: Problem, runners: list[Runner], budget: int, start: str | No
         settings=problem.settings,
         start=start,
         seed=seed,
-        workers=1,
     )
     desk().jobs.start("race", work, problem)
