@@ -78,6 +78,8 @@ def inclusion_figure(selection: Selection, planted: Sequence[str] = (), height: 
         yaxis={
             "range": [0, 1.04 if named else 1.12],
             "tickvals": [0, 0.5, 1],
+            "ticksuffix": " ",
+            "tickprefix": "  ",
             "fixedrange": True,
         },
         shapes=[
@@ -140,7 +142,7 @@ def _diagonal(low: float, high: float, name: str) -> dict[str, Any]:
 
 def _spread(length: int) -> list[int]:
     """Evenly spaced positions, few enough to draw, with both ends."""
-    return np.linspace(0, length - 1, min(length, MOST_POINTS)).round().astype(int).tolist()
+    return [round(at) for at in np.linspace(0, length - 1, min(length, MOST_POINTS))]
 
 
 def _short(name: str) -> str:

@@ -49,9 +49,11 @@ def cross_validate(
     strata = table.codes[score.y].astype(np.int64) * counted
     if counted and (np.bincount(strata, table.weights) > 1).sum() < 2:
         raise EgvizError(f"Cross-validation needs two levels of {response} with at least two rows each.")
-    options = options.changed(tolerance=FOLD_TOLERANCE, workers=options.workers or 1)
-    if counted:
-        options = options.changed(edges=False)
+    # A fold needs no inclusion probabilities, but where chains give them it averages over their draws.
+    draws = options.edges and space.edge_chains() and not space.enumerable
+    options = options.changed(
+        edges="chains" if draws else False, tolerance=FOLD_TOLERANCE, workers=options.workers or 1
+    )
 
     observed, predicted, baseline, weights = [], [], [], []
     for done, share in enumerate(

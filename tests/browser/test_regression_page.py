@@ -32,3 +32,9 @@ def test_from_an_upload_to_a_roc_curve(visitor):
     app.press("regression-validate")
     app.shows(": better than guessing", "regression-view")
     expect(app.part("regression-roc").locator(".scatterlayer .trace")).to_have_count(2)
+
+    app.choose("data-picker", "Growth")
+    app.press("regression-go")
+    app.shows("regressions so far")
+    app.part("regression-stop").get_by_role("button").click()
+    app.shows("was stopped", "regression-inclusion")

@@ -53,10 +53,10 @@ class CountAverage(_Average[CountScore]):
         """The probability of each level of the response, for a frame of new rows or for one as a mapping."""
         import pandas as pd
 
-        frame, used = self._frame(rows), self.score.numbered(list(self.shares))
-        codes = {
-            v: self.score.coded(v, frame[self.score.names[v]].to_numpy(object, na_value=None)) for v in used
-        }
+        frame, codes = self._frame(rows), {}
+        for v in self.score.numbered(list(self.shares)):
+            values = frame[self.score.names[v]].tolist()
+            codes[v] = self.score.coded(v, (None if pd.isna(value) else value for value in values))
         return pd.DataFrame(self.probabilities(codes, len(frame)), frame.index, list(self.score.levels))
 
     def probabilities(self, codes: Mapping[int, Ints] | NDArray[np.integer[Any]], rows: int) -> Floats:

@@ -114,7 +114,7 @@ class RegressionSpace(Space[Regression]):
         return self.regression(rng.choice(self.score.candidates, size, replace=False).tolist())
 
     def every_model(self) -> Sequence[Regression] | None:
-        if not self._enumerable:
+        if not self.enumerable:
             return None
         names = [self.names[v] for v in self.score.candidates]
         sizes = range(self.max_predictors + 1)
@@ -129,7 +129,7 @@ class RegressionSpace(Space[Regression]):
         return None
 
     def defaults(self, method: str) -> Mapping[str, object]:
-        if method in ("auto", "exact") and self._enumerable:
+        if method in ("auto", "exact") and self.enumerable:
             return {"edges": True}
         if method not in ("auto", "moss", "sss"):
             return {}
@@ -144,7 +144,7 @@ class RegressionSpace(Space[Regression]):
         return budget
 
     @property
-    def _enumerable(self) -> bool:
+    def enumerable(self) -> bool:
         records = len(self.score.table.weights) if isinstance(self.score, CountScore) else 1
         return self.size <= min(MAX_ENUMERATED, MAX_ENUMERATED_RECORDS // records)
 
