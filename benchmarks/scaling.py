@@ -14,11 +14,11 @@ from benchmarks.report import markdown_table, publish
 from egviz.graphs.essential import essential_graph
 from egviz.scores.bdeu import BDeu
 from egviz.searches.essential.compiling import kernels
-from egviz.searches.run import search
+from egviz.searches.run import search, search_steps
 
 CASES: list[tuple[str, int, str, dict[str, Any]]] = [
     ("child", 5_000, "exact", {}),
-    ("alarm", 20_000, "moss", {"max_models": 3_000_000}),
+    ("alarm", 20_000, "moss", {}),
     ("alarm", 20_000, "mc3", {"iterations": 25_000}),
     ("alarm", 100_000, "ges", {}),
     ("alarm", 1_000_000, "ges", {}),
@@ -46,6 +46,13 @@ def run(name: str, rows: int, method: str, choices: dict[str, Any]) -> Outcome:
     return Outcome(seconds, peak / 1e6, result.evaluated, lead)
 
 
+def distinct_share() -> float:
+    """The share of the models that MOSS evaluates on alarm that it has not met before."""
+    score = BDeu(shuffled_sample(network("alarm"), 20_000, 0))
+    keys = [key for step, _ in search_steps(score, "moss") for key in step.neighbours.keys()]  # noqa: SIM118
+    return len(set(keys)) / len(keys)
+
+
 def main() -> None:
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         found = {case[:3]: pool.submit(run, *case).result() for case in CASES}
@@ -55,10 +62,12 @@ def main() -> None:
     ]
     exact, moss = found["child", 5_000, "exact"], found["alarm", 20_000, "moss"]
     rate, peak = moss.evaluated / moss.seconds, max(outcome.megabytes for outcome in found.values())
+    distinct = rate * distinct_share()
     ges, auto = (found["alarm", 10**6, m].seconds / found["alarm", 10**5, m].seconds for m in ("ges", "auto"))
     targets = [
         ("Exact search on child", "Under 60 s", f"{exact.seconds:.0f} s", exact.seconds < 60),
         ("MOSS on alarm", "100,000 models a second", f"{rate:,.0f}", rate >= 100_000),
+        ("The same, each model counted once", "100,000 a second", f"{distinct:,.0f}", distinct >= 100_000),
         ("Ten times the rows, GES", "At most 10 times the time", f"{ges:.1f}", ges <= 10),
         ("Ten times the rows, `auto`", "At most 10 times the time", f"{auto:.1f}", auto <= 10),
         ("Peak memory of any case", "Under 2,000 MB", f"{peak:,.0f} MB", peak < 2000),

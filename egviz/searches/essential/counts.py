@@ -8,17 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from egviz.bits import mask_of, members
-from egviz.data.table import Floats, Ints, Table
+from egviz.data.table import Floats, Ints
 from egviz.scores.bdeu import BDeu
 from egviz.searches.essential.compiling import kernels
 from egviz.searches.essential.marginals import Marginals
+from egviz.searches.essential.records import MAX_BITMAP_LEVELS, Records, bitmaps, merged
 
 # Bitmaps win while there are at most about this many cells to count with them.
 BITMAP_CELLS = 1000
-MAX_BITMAP_LEVELS = 32
 LOADING_SECONDS = 0.3
-# A block's bitmaps stay in the processor's cache, and fill whole rounds of its vector instructions.
-BLOCK_RECORDS, BLOCK_STEP = 20_480, 2048
+MERGE_FROM = 30_000
 _NONE, _NOWHERE = np.empty(0, np.int64), np.empty(0)
 
 
@@ -34,7 +33,10 @@ def count_marginals(score: BDeu) -> Marginals:
 
 class CountMarginals(Marginals):
     def __init__(self, score: BDeu) -> None:
-        super().__init__(score, 1e-6 + 4e-9 * len(score.table.weights))
+        records = len(score.table.weights)
+        if records >= MERGE_FROM:
+            records = min(records, score.table.cells(range(len(score.names))))
+        super().__init__(score, 1e-6 + 4e-9 * records)
         self.table = score.table
         self._log_ess = math.log(score.ess)
         self._constant = math.lgamma(score.ess) - math.lgamma(score.ess + score.rows)
@@ -44,13 +46,14 @@ class CountMarginals(Marginals):
         self._by_width, self._widths = np.argsort(widths, kind="stable"), sorted(widths)
 
     @cached_property
-    def _records(self) -> tuple[NDArray[np.uint16], Ints, Ints]:
+    def _records(self) -> Records:
         table = self.table
-        return table.codes.astype(np.uint16, "C"), table.weights.astype(np.int64), np.array(table.sizes)
+        records = table.codes.astype(np.uint16, "C"), table.weights.astype(np.int64), np.array(table.sizes)
+        return merged(*records) if len(table.weights) >= MERGE_FROM else records
 
     @cached_property
     def _bitmaps(self) -> tuple[NDArray[np.uint64], Ints, Ints, Ints]:
-        return *bitmaps(self.table), self._records[2]
+        return *bitmaps(*self._records), self._records[2]
 
     def _single(self, subset: int) -> float:
         base, cells, log_prior = self._base(subset)
@@ -84,28 +87,3 @@ class CountMarginals(Marginals):
     def _fill(self, values: Floats, largest: int, start: int, stop: int) -> None:
         kernels().subset_range(*self._records, self._log_ess, largest, start, stop, values)
         values[start:stop] += self._constant
-
-
-def bitmaps(table: Table) -> tuple[NDArray[np.uint64], Ints, Ints]:
-    """The bitmaps by block and level, each block's weight, and where each variable's levels start.
-
-    Bitmap 0 marks the records present. A record of weight 5 lies in a block of weight 1 and in one of 4.
-    """
-    sizes, records = np.array(table.sizes), len(table.weights)
-    widths = np.where(sizes <= MAX_BITMAP_LEVELS, sizes, 0)
-    first = np.where(widths > 0, 1 + widths.cumsum() - widths, 0)
-    length = BLOCK_STEP * math.ceil(records / math.ceil(records / BLOCK_RECORDS) / BLOCK_STEP)
-    blocks, block_weights = [], []
-    for bit in range(int(table.weights.max()).bit_length()):
-        plane = table.codes if table.rows == records else table.codes[:, table.weights >> bit & 1 == 1]
-        for start in range(0, plane.shape[1], length):
-            codes = plane[:, start : start + length]
-            block = np.zeros((1 + widths.sum(), length // 8), dtype=np.uint8)
-            present = np.packbits(np.ones(codes.shape[1], dtype=np.bool_))
-            block[0, : len(present)] = present
-            for level in range(widths.max()):
-                having = np.flatnonzero(widths > level)
-                block[first[having] + level, : len(present)] = np.packbits(codes[having] == level, axis=1)
-            blocks.append(block.view(np.uint64))
-            block_weights.append(1 << bit)
-    return np.stack(blocks), np.array(block_weights), first

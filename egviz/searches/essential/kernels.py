@@ -117,8 +117,8 @@ def _count_by_bitmaps(
 
 
 @_kernel("i8[:, ::1](i8)")
-def _new_slots(records: int) -> Array:
-    """Scratch for `_split`. Per slot: 1 + its cell's number, or 0, and its key. Per cell: its slot."""
+def new_slots(records: int) -> Array:
+    """Scratch for `split`. Per slot: 1 + its cell's number, or 0, and its key. Per cell: its slot."""
     capacity = 1024
     while capacity < 2 * records:
         capacity *= 2
@@ -126,7 +126,7 @@ def _new_slots(records: int) -> Array:
 
 
 @_kernel("i8(u4[::1], i8, u2[::1], i8, i8[::1], i8[:, ::1], u4[::1], i8[::1])")
-def _split(
+def split(
     cell: Array,
     cells: int,
     column: Array,
@@ -169,9 +169,9 @@ def _count_by_index(
     finer: Array,
     counts: Array,
 ) -> int:
-    """`_split` when only `counts` is wanted, which may then include zeros."""
+    """`split` when only `counts` is wanted, which may then include zeros."""
     if cells * size > len(counts):
-        return _split(cell, cells, column, size, weights, slots, finer, counts)
+        return split(cell, cells, column, size, weights, slots, finer, counts)
     counts[: cells * size] = 0
     for r in range(len(cell)):
         counts[np.uint64(cell[r]) * np.uint64(size) + np.uint64(column[r])] += weights[r]
@@ -225,10 +225,10 @@ def extend_by_index(
     """The same as `extend_by_bitmaps`, for a table of any size."""
     records, rising = len(weights), np.empty(STIRLING_FROM)
     cell_of, spare = np.zeros(records, np.uint32), np.empty(records, np.uint32)
-    slots, counts, cells = _new_slots(records), np.empty(2 * records, np.int64), 1
+    slots, counts, cells = new_slots(records), np.empty(2 * records, np.int64), 1
     counts[0] = weights.sum()
     for v in base:
-        cells = _split(cell_of, cells, codes[v], sizes[v], weights, slots, cell_of, counts)
+        cells = split(cell_of, cells, codes[v], sizes[v], weights, slots, cell_of, counts)
     own = _log_cells(counts[:cells], log_prior, rising)
     for x in xs:
         filled = _count_by_index(cell_of, cells, codes[x], sizes[x], weights, slots, spare, counts)
@@ -255,7 +255,7 @@ def subset_range(
     n, records = len(sizes), len(weights)
     cell_of, cells = np.zeros((n + 1, records), np.uint32), np.ones(n + 1, np.int64)
     log_prior, rising = np.full(n + 1, log_ess), np.empty(STIRLING_FROM)
-    slots, counts = _new_slots(records), np.empty(2 * records, np.int64)
+    slots, counts = new_slots(records), np.empty(2 * records, np.int64)
     fresh = True
     for subset in range(max(start, 1), stop):
         if _popcount(subset) > largest:
@@ -266,7 +266,7 @@ def subset_range(
                 if fresh or subset & -subset == 1 << v:
                     step = (cell_of[d], cells[d], codes[v], sizes[v], weights, slots, cell_of[d + 1], counts)
                     # No later set extends one that holds variable 0.
-                    cells[d + 1] = _split(*step) if v else _count_by_index(*step)
+                    cells[d + 1] = split(*step) if v else _count_by_index(*step)
                     log_prior[d + 1] = log_prior[d] - math.log(sizes[v])
                 d += 1
         out[subset] = _log_cells(counts[: cells[d]], log_prior[d], rising)

@@ -29,7 +29,8 @@ FAST = {
     "plain": lambda: CountMarginals(BDeu(skewed_table([2, 3, 1, 4, 2, 5], 700))),
     "one record": lambda: CountMarginals(BDeu(skewed_table([2, 3, 2], 1))),
     "frequencies": lambda: CountMarginals(BDeu(skewed_table([2, 3, 2, 4, 3], 90, 100_000), ess=5)),
-    "several blocks": lambda: CountMarginals(BDeu(skewed_table([2, 3, 40, 2], 45_000, 3), ess=1e-6)),
+    "merged": lambda: CountMarginals(BDeu(skewed_table([2, 3, 40, 2], 45_000, 3), ess=1e-6)),
+    "several blocks": lambda: CountMarginals(BDeu(skewed_table([2, 3, 60_000, 4], 45_000, 3))),
     "large tables": lambda: CountMarginals(BDeu(skewed_table([20, 20, 300, 20, 20, 2, 20], 400), ess=1e4)),
     "measurements": lambda: WishartMarginals(Wishart(measurements(6, 0))),
 }
