@@ -136,6 +136,7 @@ class Board {
   }
 
   fit() {
+    if (!this.root.isConnected) return; // a resize can outlive the page
     this.network.redraw();
     const boxes = this.nodes.getIds().map((id) => this.network.getBoundingBox(id));
     if (!boxes.length || !this.surface.clientWidth) return;
