@@ -7,6 +7,10 @@ from .data.simulate import simulate as simulate
 from .data.snps import simulated_snps as simulated_snps
 from .data.table import Table as Table
 from .errors import EgvizError as EgvizError
+from .families.gaussian.constants import log_constant as log_constant
+from .families.gaussian.estimates import gaussian_estimates as gaussian_estimates
+from .families.gaussian.gwishart import GWishart as GWishart
+from .families.gaussian.marginal import GaussianMarginal as GaussianMarginal
 from .families.loglinear.averaging import implied_regression as implied_regression
 from .families.loglinear.averaging import term_inclusion as term_inclusion
 from .families.loglinear.fitted import fitted_counts as fitted_counts
@@ -36,10 +40,12 @@ from .graphs.essential import essential_graph as essential_graph
 from .graphs.essential import meek_closure as meek_closure
 from .graphs.essential import member_dag as member_dag
 from .graphs.figure1 import FIGURE_1 as FIGURE_1
+from .graphs.implications import implications as implications
 from .graphs.knowledge import Knowledge as Knowledge
 from .graphs.mixed import Edge as Edge
 from .graphs.mixed import MixedGraph as MixedGraph
 from .graphs.moral import moral_graph as moral_graph
+from .graphs.paths import paths_between as paths_between
 from .graphs.protection import protections as protections
 from .graphs.separation import Independence as Independence
 from .graphs.separation import d_separated as d_separated
@@ -74,7 +80,6 @@ from .searches.selection import select_predictors as select_predictors
 from .searches.settings import ModelSettings as ModelSettings
 from .searches.summaries import markov_blanket as markov_blanket
 from .searches.summaries import prior_sensitivity as prior_sensitivity
-from .families.gaussian.constants import log_constant as log_constant
-from .families.gaussian.estimates import gaussian_estimates as gaussian_estimates
-from .families.gaussian.gwishart import GWishart as GWishart
-from .families.gaussian.marginal import GaussianMarginal as GaussianMarginal
+from .teaching.atlas import Atlas as Atlas
+from .teaching.atlas import Landscape as Landscape
+from .teaching.routes import shortest_route as shortest_route
