@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from egviz.searches.chain import Mc3Step, Places, Stretch, acceptance_chance, run_stretch  # noqa: F401
+from egviz.searches.chain import Places, Stretch, run_stretch
 from egviz.searches.edges import EdgeTally
 from egviz.searches.ledger import Ledger
 from egviz.searches.options import SearchOptions

@@ -4,8 +4,8 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from egviz.checked import Checked
 from egviz.errors import EgvizError
-from egviz.searches.settings import Checked
 
 METHODS = {
     "auto": "Automatic",

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from egviz.searches.request import Target
 
 MAX_RUNS = 10_000
+_FINISHED = "Finished"
 # Exact search is tried for this many variables and this long, to draw the true optimum.
 EXACT_VARIABLES, EXACT_SECONDS = 14, 10.0
 
@@ -61,6 +62,10 @@ class Standings(NamedTuple):
     lanes: tuple[Lane, ...]
     optimum: float | None
     """The highest score in the space, where it is known."""
+
+    @property
+    def over(self) -> bool:
+        return self.stage == _FINISHED
 
     def ranking(self) -> list[Lane]:
         """The runners that have scored a model: by best score, then by how soon they reached it."""
@@ -132,7 +137,7 @@ def race(
         entry.ledger.stop, entry.ledger.report = stop, partial(report, "Racing")
     while (running := [entry for entry in entries if entry.running]) and not (stop and stop.is_set()):
         min(running, key=lambda entry: entry.ledger.evaluated).advance(max(1, max_models // 200))
-    return standings("Finished")
+    return standings(_FINISHED)
 
 
 def race_events(

@@ -15,7 +15,7 @@ from egviz.ui.job_panel import watch
 from egviz.ui.jobs import Job
 from egviz.ui.search.knowledge import knowledge_editor, knowledge_summary
 from egviz.ui.search.options import choose_options, family_settings
-from egviz.ui.search.problem import Problem, begin_search, choose_problem, choose_start, remembered
+from egviz.ui.search.problem import Problem, begin_search, choose_problem, choose_start, forget, remembered
 from egviz.ui.search.results import show_progress, show_result
 from egviz.ui.session import desk, workspace
 from egviz.ui.widgets import plain, say, strong
@@ -44,7 +44,15 @@ def page() -> None:
         with st.popover("Options", icon=":material/settings:"):
             choices = {"method": method, **choose_options(method)}
             family_settings(problem)
-        go = st.button("Search", type="primary", icon=":material/search:", key="search-go")
+        # The editor closes, to leave room for the result.
+        go = st.button(
+            "Search",
+            type="primary",
+            icon=":material/search:",
+            key="search-go",
+            on_click=forget,
+            args=("knowledge",),
+        )
         editing = "knowledge" in FAMILIES[problem.family].settings and _knowledge_toggle(problem)
     with st.container():
         if editing:

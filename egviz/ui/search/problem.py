@@ -54,6 +54,10 @@ def remembered(name: str, default: Any, allowed: Any = None) -> dict[str, Any]:
     return {"key": key, "on_change": lambda: kept.update({name: st.session_state[key]})}
 
 
+def forget(name: str) -> None:
+    desk().kept.setdefault("search", {}).pop(name, None)
+
+
 def choose_problem(dataset: Dataset) -> Problem:
     offered = families_for(dataset.data)
     family: str = st.selectbox(
@@ -75,6 +79,8 @@ def choose_start(problem: Problem, page: str) -> str:
     starts = {
         key: title for key, title in _STARTS.items() if (key, problem.family) != ("current", "regression")
     }
+    if problem.family == "regression":
+        starts["empty"] = "No predictors"
     choice: str = st.selectbox(
         "Start from",
         starts,

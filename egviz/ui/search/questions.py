@@ -81,7 +81,7 @@ def _winners(result: SearchResult, job: Job) -> None:
                     say(strong(f"{symbol} {sizes}"))
                     model, label = result.space.parse(winner.model), f"The best model at size {winner.size:g}"
                     open_button(result.space, model, label, f"open-prior-{first + k}", brief=True)
-                compared(result.best.graph, winner.graph)
+                compared(result, winner.graph)
                 lead = f"Leads the original by {', '.join(number(each.lead) for each in group)}"
                 say("The original best model" if winner.same else lead, style="note")
 

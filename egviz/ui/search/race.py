@@ -17,7 +17,7 @@ from egviz.ui.search.race_view import show_standings
 from egviz.ui.session import desk, workspace
 from egviz.ui.widgets import plain, say
 
-_BUDGETS = (100, 300, 1_000, 3_000, 10_000, 30_000, 100_000, 300_000, 1_000_000)
+_BUDGETS = (100, 300, 1_000, 3_000, 10_000, 30_000, 100_000, 300_000, 1_000_000, 3_000_000)
 _WALKS = ("greedy", "moss", "sss", "mc3")
 _MOST_RUNNERS = 7
 
@@ -31,13 +31,7 @@ def page() -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", key="race-controls"):
         problem = choose_problem(dataset)
         start = choose_start(problem, "race")
-        budget = st.selectbox(
-            "Budget each",
-            _BUDGETS,
-            format_func="{:,} models".format,
-            width=170,
-            **remembered("budget", 10_000),
-        )
+        budget = _budget(problem)
         with st.popover("Runners", icon=":material/checklist:"):
             runners = _runners(problem)
             seed = number_box("seed", BOXES["seed"]) or 0
@@ -61,6 +55,21 @@ def page() -> None:
             "the same budget. MOSS starts again at random whenever it ends, and MC³ runs one chain.",
             style="note",
         )
+
+
+def _budget(problem: Problem) -> int:
+    """By default enough for a climb: some dozens of neighbourhoods, each of every pair or every predictor."""
+    count = len(problem.dataset.data.names)
+    needed = 40 * count if problem.family == "regression" else min(count, 60) * count**2
+    usual = next((budget for budget in _BUDGETS if budget >= max(needed, 10_000)), _BUDGETS[-1])
+    budget: int = st.selectbox(
+        "Budget each",
+        _BUDGETS,
+        format_func="{:,} models".format,
+        width=190,
+        **remembered(f"budget-{usual}", usual),
+    )
+    return budget
 
 
 def _runners(problem: Problem) -> list[Runner]:

@@ -1,18 +1,20 @@
 """The standings of a race, for the Race page and for the slides' Gaussian experiment."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import streamlit as st
 
 from egviz.errors import listing
 from egviz.plots.search import race_figure, top_scores_figure
 from egviz.searches.race import Standings
-from egviz.ui.widgets import chart, counted, number, say
+from egviz.ui.live_chart import live_chart
+from egviz.ui.widgets import counted, number, say
 
 
 def show_standings(standings: Standings, key: str, references: Mapping[str, float] | None = None) -> None:
     """`references` are scores to rule across the charts, by name, besides the true optimum."""
-    ranking = standings.ranking()
+    ranking, live = standings.ranking(), not standings.over
     if not ranking:
         return
     with st.container(gap="xxsmall", key=f"{key}-standings"):
@@ -20,9 +22,9 @@ def show_standings(standings: Standings, key: str, references: Mapping[str, floa
         left, right = st.columns([7, 5], gap="medium")
         with left:
             near = st.session_state.get(f"{key}-near", False)
-            chart(race_figure(standings, 290, references, near), f"{key}-curves")
+            live_chart(partial(race_figure, standings, 290, references, near), f"{key}-curves", live)
         with right:
-            chart(top_scores_figure(standings, 290, references), f"{key}-tops")
+            live_chart(partial(top_scores_figure, standings, 290, references), f"{key}-tops", live)
         target = ranking[0].scores[0] if standings.optimum is None else standings.optimum
         rows = [
             {
@@ -49,6 +51,8 @@ def _verdict(standings: Standings) -> str:
     level = [str(lane.runner) for lane in others if lane.scores[0] >= best - 1e-6]
     optimal = standings.optimum is not None and best >= standings.optimum - 1e-6
     goal = f"the true optimum, {number(best)}" if optimal else f"the best score, {number(best)}"
+    if not standings.over:
+        return f"{first.runner} leads, with {number(best)}"
     if not level:
         return f"{'Only ' if others else ''}{first.runner} reached {goal}"
     rest = listing(level, 3) if len(level) == 1 else f"{len(level)} others"

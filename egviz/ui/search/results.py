@@ -12,13 +12,16 @@ from egviz.plots.search import progress_figure
 from egviz.searches.ledger import Point, Progress
 from egviz.searches.result import SearchResult
 from egviz.searches.space import Space
+from egviz.ui.live_chart import live_chart
 from egviz.ui.search.edges import edges_view
 from egviz.ui.search.opening import open_button, page_for
 from egviz.ui.search.problem import remembered
 from egviz.ui.search.questions import blanket_view, path_view, prior_view
-from egviz.ui.search.top_models import drawing, score_text, top_models_view
+from egviz.ui.search.top_models import MOST_DRAWN, drawing, score_text, top_models_view, unmarked
 from egviz.ui.session import workspace
-from egviz.ui.widgets import chart, counted, number, plain, say, term
+from egviz.ui.widgets import counted, number, plain, say, term
+
+_MOST_STEADY = 10
 
 
 def show_progress(space: Space[Any], progress: Progress, running: bool) -> None:
@@ -28,12 +31,13 @@ def show_progress(space: Space[Any], progress: Progress, running: bool) -> None:
     graph, known = space.graph(model), workspace().positions
     left, right = st.columns([5, 7], gap="medium")
     with left.container(horizontal_alignment="center", gap="xsmall"):
-        # The canvas's positions, so that vertices stay put while the edges change.
-        drawing(graph, known if all(name in known for name in graph.nodes) else None, height=330)
+        # A small graph takes the canvas's positions, so that vertices stay put while the edges change.
+        steady = len(graph.nodes) <= _MOST_STEADY and all(name in known for name in graph.nodes)
+        drawing(graph, known if steady else None, unmarked(space), height=330)
         if not running:
             open_button(space, model, "The best model of an unfinished search", "open-unfinished")
     with right:
-        _curves(progress.curve)
+        _curves(progress.curve, running)
 
 
 def show_result(result: SearchResult) -> None:
@@ -69,8 +73,8 @@ def _best_view(result: SearchResult) -> None:
     best = result.best
     left, right = st.columns([5, 7], gap="medium")
     with left.container(horizontal_alignment="center", gap="xsmall"):
-        positions = layout(best.graph)
-        drawing(best.graph, positions, height=300)
+        positions = layout(best.graph) if len(best.graph.nodes) <= MOST_DRAWN else None
+        drawing(best.graph, positions, unmarked(result.space), height=300)
         open_button(result.space, best.model, "The best model of a search", "open-best", positions)
         with st.container(height=80, border=False):
             say(str(best.model), style="note")
@@ -87,11 +91,11 @@ def _best_view(result: SearchResult) -> None:
             say(note, style="note")
 
 
-def _curves(curve: Sequence[Point]) -> None:
+def _curves(curve: Sequence[Point], live: bool = False) -> None:
     for column, near in zip(st.columns(2), (False, True), strict=True):
         with column.container(gap=None):
             say("The top of the climb" if near else "The whole search", style="note")
-            chart(progress_figure(curve, 330, near), f"search-curve-{near}")
+            live_chart(partial(progress_figure, curve, 330, near), f"search-curve-{near}", live)
 
 
 def _estimates_view(path: str, result: SearchResult) -> None:

@@ -1,6 +1,8 @@
 """The top models side by side, each with its differences from the best."""
 
 import math
+from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
@@ -9,6 +11,7 @@ from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.plots.layout import layout
 from egviz.plots.marks import PLAIN, Marks, differences
 from egviz.searches.result import ScoredModel, SearchResult
+from egviz.searches.space import Space
 from egviz.ui.search.opening import open_button
 from egviz.ui.search.problem import remembered
 from egviz.ui.widgets import counted, number, picture, say, strong
@@ -36,17 +39,22 @@ def drawing(
         picture(graph, positions, marks, height)
 
 
-def compared(best: MixedGraph, graph: MixedGraph, height: int = 150) -> None:
+def unmarked(space: Space[Any]) -> Marks:
+    """Chain components are shaded only where arrows give them a meaning."""
+    return PLAIN if space.family == "essential" else Marks(shaded=())
+
+
+def compared(result: SearchResult, graph: MixedGraph, height: int = 150) -> None:
     """A graph marked against the best one. Of a large graph, only the part that differs."""
-    nodes = tuple(dict.fromkeys(best.nodes + graph.nodes))
-    best, graph = best.over(nodes), graph.over(nodes)
-    marks = differences(best, graph)
+    nodes = tuple(dict.fromkeys(result.best.graph.nodes + graph.nodes))
+    best, graph = result.best.graph.over(nodes), graph.over(nodes)
+    marks = replace(differences(best, graph), shaded=unmarked(result.space).shaded)
     if len(nodes) <= MOST_ON_A_CARD or not marks.edges:
         drawing(graph, layout(best) if best.edges else None, marks, height)
         return
     touched = set().union(*marks.edges)
     best, graph = (whole.induced(name for name in nodes if name in touched) for whole in (best, graph))
-    drawing(graph, layout(best), differences(best, graph), height - 25)
+    drawing(graph, layout(best), replace(marks, shaded=()), height - 25)
     say("Only the part that differs", style="note")
 
 
@@ -102,7 +110,7 @@ def _card(result: SearchResult, rank: int, scored: ScoredModel[object], inside: 
         open_button(
             result.space, scored.model, f"Model {rank} of a search", f"open-{rank}", positions, brief=True
         )
-    compared(best.graph, scored.graph)
+    compared(result, scored.graph)
     if result.space.family == "hierarchical":
         say(str(scored.model), style="note")
     behind = f"{number(best.log_score - scored.log_score)} behind" if rank > 1 else "the best"
