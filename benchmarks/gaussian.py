@@ -83,8 +83,8 @@ def edge_rows(sample):
     tools = {
         "BDgraph, 5,000 iterations (its default)": lambda seed: bdgraph(data, 5_000, seed)[:2],
         "BDgraph, 100,000 iterations": lambda seed: bdgraph(data, 100_000, seed)[:2],
-        "egviz, Gibbs chains": partial(ours, method="greedy", edges="chains"),
         "egviz, every graph (its default)": partial(ours, edges=True),
+        "egviz, Gibbs chains": partial(ours, method="greedy", edges="chains"),
     }
     ours(0, method="greedy", edges="chains")  # loads the kernels
     baseline = None

@@ -69,6 +69,16 @@ def test_rescoring_touched_components_equals_scoring_afresh(marginal, r):
             )
 
 
+@pytest.mark.parametrize("marginal", ["corrected", "laplace"])
+def test_scoring_every_graph_at_once_equals_scoring_each(marginal):
+    data = linked_data().select(["x1", "x2", "x3", "x4", "x5"])
+    settings = ModelSettings(marginal=marginal, edge_penalty=0.4, explanatory=("x1", "x5"))
+    result = search(data, family="gaussian", settings=settings, top=2_000, finalists=0)
+    each = {graph: result.space.log_score(graph) for graph in result.space.every_model()}
+    assert {scored.model: scored.log_score for scored in result.models} == pytest.approx(each)
+    assert result.proven and sum(scored.probability for scored in result.models) == pytest.approx(1)
+
+
 @pytest.mark.parametrize("penalty", [0.0, -1.5])
 def test_the_gibbs_chains_match_enumeration(penalty):
     run = {

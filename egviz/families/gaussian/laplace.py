@@ -51,7 +51,8 @@ def clique_sum(nb: Sequence[int], within: int, total: Callable[[int], float], he
     stack = [(within, held, 0)]  # each subset has the held vertices, and any of the optional ones
     while stack:
         candidates, held, optional = stack.pop()
-        if not candidates:
+        if not candidates & candidates - 1:
+            optional += bool(candidates)
             found += sum(
                 (-1) ** (held - k) * math.comb(held, k) * total(optional + k) for k in range(held + 1)
             )

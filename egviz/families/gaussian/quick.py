@@ -37,12 +37,13 @@ class QuickMarginal:
                 total += self.complete(around | 1 << v) - self.complete(around)
                 everything ^= 1 << v
         for prime, separator in prime_components(nb, everything):
+            total += self.complete(prime) if is_clique(nb, prime) else self.whole(nb, prime)
             total -= self.complete(separator)
-            if is_clique(nb, prime):
-                total += self.complete(prime)
-            else:
-                total += self.fit(self.packed(nb) & self.square(prime)) + self.beyond_fit(nb, prime)
         return total
+
+    def whole(self, nb: Sequence[int], within: int) -> float:
+        """The marginal of an induced subgraph, fitted without splitting it."""
+        return self.fit(self.packed(nb) & self.square(within)) + self.beyond_fit(nb, within)
 
     def complete(self, subset: int) -> float:
         exact = self.score.log_marginal(subset)

@@ -5,10 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from functools import cached_property, partial
+from itertools import combinations
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from egviz.data.covariance import Covariance
-from egviz.data.table import Table
+from egviz.data.table import Floats, Ints, Table
+from egviz.families.gaussian import enumeration
 from egviz.families.gaussian.marginal import GaussianMarginal
 from egviz.families.gaussian.quick import EdgeChanges, QuickMarginal
 from egviz.graphs.mixed import MixedGraph
@@ -20,6 +24,7 @@ from egviz.searches.settings import ModelSettings
 from egviz.searches.space import Estimate, Neighbourhood
 from egviz.searches.spaces.gaussian_chains import edge_chains, sample_and_climb
 from egviz.searches.spaces.undirected import Adjacency, Toggles, UndirectedSpace
+from egviz.searches.weights import normalised
 
 if TYPE_CHECKING:
     from egviz.searches.space import Method
@@ -79,7 +84,16 @@ class GaussianSpace(UndirectedSpace[MixedGraph]):
             compiling.load(ledger, partial(self.quick.fit, 1))  # any fit will do: this one is of a vertex
 
     def methods(self) -> Mapping[str, Method[MixedGraph]]:
+        if self._tabulated:
+            return {"auto": self._exact, "exact": self._exact}
         return {"auto": sample_and_climb} if self._large and not self.chordal else {}
+
+    def exact_edges(self) -> tuple[Floats, Floats] | None:
+        if not self._tabulated:
+            return None
+        _, nb, scores = self._table
+        joined = nb[:, None] >> np.arange(len(nb))[:, None] & 1
+        return joined @ normalised(scores), np.zeros((len(nb), len(nb)))
 
     def edge_chains(self) -> Method[MixedGraph] | None:
         return None if self.chordal or self.marginal == "laplace" else edge_chains
@@ -88,6 +102,35 @@ class GaussianSpace(UndirectedSpace[MixedGraph]):
         if not self._large or method in ("greedy", "mc3"):
             return {}
         return {"finalists": 10} if method in self.methods() else {"max_models": DEFAULT_MODELS}
+
+    def _exact(self, ledger: Ledger[MixedGraph], *_: object) -> None:
+        ledger.begin("Scoring every model")
+        codes, nb, scores = self._table
+        keys = [0]
+        for pair in combinations(range(len(nb)), 2):
+            keys += [key ^ self.edge_keys[pair] for key in keys]
+        afforded = scores[: int(min(ledger.remaining, len(scores)))]
+
+        def model(i: int) -> MixedGraph:
+            return self.from_adjacency(tuple(nb[:, i].tolist()))
+
+        ledger.keep_batch(afforded, lambda i: keys[codes[i]], model)
+        ledger.spend(len(afforded))
+        ledger.proven, ledger.log_evidence = True, float(np.logaddexp.reduce(scores))
+
+    @cached_property
+    def _table(self) -> tuple[Ints, Ints, Floats]:
+        """The number, neighbours and log score of every graph that the constraints allow."""
+        nb = enumeration.every_graph(len(self.names))
+        scores = enumeration.every_marginal(self.quick, nb)
+        scores = scores - self.edge_penalty * np.bitwise_count(nb).sum(axis=0) / 2
+        required, forbidden = np.array([self.constraints.required, self.constraints.forbidden])[..., None]
+        allowed = ~(required & ~nb | forbidden & nb).any(axis=0)
+        return np.flatnonzero(allowed), nb[:, allowed], scores[allowed]
+
+    @property
+    def _tabulated(self) -> bool:
+        return len(self.names) <= enumeration.MAX_VARIABLES and not self.chordal
 
     @property
     def _large(self) -> bool:

@@ -48,9 +48,9 @@ def _five_cycle() -> None:
 
 def _efficiency() -> None:
     say(
-        "Which search finds the most probable graphs? There are 50 simulated observations of 25 variables, of "
-        "which 10 are linked. MOSS, SSS and MC³ start from the same random graph, evaluate equally many, and "
-        "each keep their best 250. On the slide, MOSS comes out ahead."
+        "Which search finds the most probable graphs? There are 50 simulated observations of 25 variables, "
+        "of which 10 are linked. MOSS, SSS and MC³ start from one random graph, evaluate equally many, and "
+        "each keep their best 250. The slides offer this as evidence for MOSS."
     )
 
     def settings() -> dict[str, Any]:

@@ -54,7 +54,7 @@ def show_efficiency(state: Efficiency) -> None:
     show_standings(state.standings, "efficiency", {"true graph": state.true_score})
     say(
         f"The true graph has {len(state.truth.edges)} edges. With so few observations, graphs with chance "
-        "edges score higher than it does.",
+        "edges can outscore it.",
         style="note",
     )
 
