@@ -123,7 +123,7 @@ def atlas_svg(
             drawn += f'<text class="peak" x="{x:.0f}" y="{y - size[1] - 3:.0f}">{sign}</text>'
         near = _lines(at, [(k, j) for j in links[k]], BLUE, 2, 'class="near"')
         reach = _pill(x, y, max(size[0], 10), max(size[1], 10), 'fill="transparent"')
-        parts.append(f'<g data-graph="{k}">{near}{drawn}{reach}</g>')
+        parts.append(f'{near}<g data-graph="{k}">{drawn}{reach}</g>')
     parts += [_shades(paleness)] * bool(posterior) + [_key(overlay, bool(optima))]
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" role="img" '

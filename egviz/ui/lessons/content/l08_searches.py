@@ -34,9 +34,8 @@ def _landscape() -> Landscape:
 def _run(method: str, seed: int, **choices: float) -> list[Frame]:
     """Every run starts on the lowest peak, where greedy search would stay."""
     landscape = _landscape()
-    return walk(
-        landscape.score, method, seed=seed, start=landscape.atlas.graphs[landscape.optima[-1]], **choices
-    )
+    start = landscape.atlas.graphs[landscape.optima[-1]]
+    return walk(landscape.score, method, landscape.neighbourhood, seed=seed, start=start, **choices)
 
 
 def _stepped(slide: Slide, method: str, **choices: float) -> tuple[list[Frame], int]:
