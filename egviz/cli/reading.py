@@ -81,7 +81,7 @@ class ReadingOptions:
                 raise EgvizError(f"--merge {name}={rule} needs a new name, as in colour=pink,rose:red.")
             merges.setdefault(name, {}).update(dict.fromkeys(listed([old]), new))
         declared = _assignments(self.levels, "--levels", "size=small,medium,large")
-        return Choices(
+        return Choices().changed(
             columns=listed(self.columns) if self.columns else None,
             roles=self._roles(),
             numbers=self.numbers,
@@ -128,10 +128,10 @@ def _binning(rule: str) -> "Binning":
 
     method, _, amount = rule.rpartition(":")
     if method == "cuts":
-        return Binning(method=method, cuts=listed([amount]))
+        return Binning().changed(method=method, cuts=listed([amount]))
     if method not in ("", "quantiles", "width") or not amount.strip().isdecimal():
         raise EgvizError(f"--bins takes a rule such as 4, width:4 or cuts:30,60, not {rule}.")
-    return Binning(method=method or "quantiles", count=amount)
+    return Binning().changed(method=method or "quantiles", count=amount)
 
 
 def statement(data: "Data") -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any
 from egviz.data.choices import Role
 from egviz.errors import listing
 
+NOT_CHOSEN = "not chosen"
 ROLE_WORDS: dict[Role, str] = {
     "category": "category",
     "measurement": "measurement",

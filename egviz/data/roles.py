@@ -9,6 +9,7 @@ import numpy as np
 
 from egviz.data.choices import Choices, Role
 from egviz.data.columns import FEW_VALUES, Column, Labels, Numbers
+from egviz.data.reading import NOT_CHOSEN
 from egviz.data.sheet import Sheet
 from egviz.errors import EgvizError, listing
 
@@ -57,7 +58,7 @@ def assign_roles(sheet: Sheet, columns: Sequence[Column], choices: Choices) -> d
         elif role in ("category", "measurement") and isinstance(column, Numbers) and numbers != "auto":
             verdicts[name] = Verdict(numbers)
         if wanted is not None and name not in wanted and role != "frequency":
-            verdicts[name] = Verdict("omit", "not chosen")
+            verdicts[name] = Verdict("omit", NOT_CHOSEN)
     return verdicts
 
 

@@ -80,7 +80,8 @@ class Table:
         v, numbers = self.index(name), self._level_numbers(name)
         if numbers is None:
             raise EgvizError(f"{name} does not hold numbers: its levels are {listing(self.levels[v], 4)}.")
-        return numbers.take(self.codes[v])
+        values: Floats = numbers[self.codes[v]]
+        return values
 
     def _level_numbers(self, name: str) -> Floats | None:
         try:

@@ -13,9 +13,11 @@ from itertools import islice
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from egviz.data.choices import Choices
-from egviz.data.sheet import Sheet, cell_text, check_size
+from egviz.data.covariance import Covariance
+from egviz.data.sheet import Sheet, cell_text, check_size, tidy
 from egviz.errors import EgvizError, listing
-from egviz.formats.grid import HEAD_ROWS, filled_rows, find_grid
+from egviz.formats.covariance import is_covariance, parse_covariance
+from egviz.formats.grid import FOOT_ROWS, HEAD_ROWS, filled_rows, find_grid
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 MAX_UNZIPPED_BYTES = 1_000_000_000
@@ -24,13 +26,18 @@ _FILLED_CELL = re.compile(rb"""\br\s*=\s*["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]{
 _DAMAGED = "The file is not an Excel workbook that egviz can open. It may be damaged or need a password."
 
 
-def parse_workbook(content: bytes, choices: Choices) -> Sheet:
-    """The chosen sheet, or else the first that holds a table."""
+def parse_workbook(content: bytes, choices: Choices) -> Sheet | Covariance:
+    """The chosen sheet, or else the first that holds a table or a covariance matrix."""
     with _opened(content) as book:
         tabs = _tab_names(book)
         tab = _chosen_tab(book, tabs, choices.sheet)
         cells = _cells(tab)
     rows = list(filled_rows(enumerate(cells, tab.start[0] + 1 if tab.start else 1)))
+    if rows and len(rows) <= len(cells[0]) + FOOT_ROWS:
+        margin = min(next(k for k, cell in enumerate(row.cells) if cell.strip()) for row in rows)
+        text = "\n".join("\t".join(map(tidy, row.cells[margin:])) for row in rows)
+        if is_covariance(text):
+            return parse_covariance(text, choices.sample_size)
     grid = find_grid(list(islice(rows, HEAD_ROWS)), choices.header, "row")
     grid.header += [""] * (len(cells[0]) - len(grid.header))
     grid.add_rows(rows, last=True)

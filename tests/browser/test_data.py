@@ -48,3 +48,12 @@ def test_correcting_a_pasted_table_then_sampling_a_network(visitor):
     app.shows("rain.bif: 250 rows of 2 variables", "data-answer")
     app.click("Open the true graph")
     assert app.graph_text.strip() == "rain -> wet"
+
+
+def test_choosing_a_few_columns_of_a_wide_table(visitor):
+    app = visitor("data")
+    app.choose("data-picker", "SNPs, 42")
+    app.shows("Showing 200 of 25,531 columns")
+    app.type("data-find", "response, sim2552")
+    app.click("Use only these")
+    app.shows("42 rows of 11 variables", "data-answer")

@@ -269,6 +269,8 @@ def test_matrices_and_networks_are_recognised():
         read(matrix)
     chosen = read(matrix, sample_size=50, columns=["x", "z"])
     assert (chosen.names, chosen.rows) == (("x", "z"), 50)
+    triangle = xlsx([[None, "x", "y"], ["x", 1], ["y", 0.125, 1]])
+    assert read(triangle, sample_size=9).correlation.tolist() == [[1, 0.125], [0.125, 1]]
     network = "network n {} variable a { type discrete [2] { NA, ? }; } probability (a) { table 0.5, 0.5; }"
     table = read(network, sample_size=30, columns=["a"])
     assert (table.rows, table.levels) == (30, (("NA", "?"),))

@@ -6,12 +6,12 @@ import pandas as pd
 import streamlit as st
 
 from egviz.data.choices import Choices
-from egviz.data.reading import ROLE_WORDS, ColumnReading
+from egviz.data.reading import NOT_CHOSEN, ROLE_WORDS, ColumnReading
 from egviz.data.table import Table
 from egviz.errors import listing
 from egviz.plots.distribution import heights
 from egviz.plots.palette import BLUE
-from egviz.ui.data.draft import choice, column_alone, entered, revise
+from egviz.ui.data.draft import choice, column_alone, entered, remembered, revise
 from egviz.ui.data.editor import edit_column
 from egviz.ui.session import desk
 from egviz.ui.widgets import counted, say
@@ -41,15 +41,13 @@ def show(
     if kept.get(_CHOSEN) not in names:
         # A variable with a note is the likeliest to need attention.
         kept[_CHOSEN] = min(listed, key=lambda column: (not _is_variable(column), not column.note)).name
-    st.session_state[_CHOSEN] = kept[_CHOSEN]
     with editor, st.container(border=True):
         st.selectbox(
             "Column",
             names,
-            key=_CHOSEN,
-            on_change=lambda: kept.update({_CHOSEN: entered(_CHOSEN)}),
             label_visibility="collapsed",
             icon=":material/view_column:",
+            **remembered(_CHOSEN, names[0]),
         )
         column = listed[names.index(kept[_CHOSEN])]
         if not column.levels:
@@ -66,10 +64,10 @@ def _found(columns: Sequence[ColumnReading], choices: Choices) -> Sequence[Colum
     with st.container(horizontal=True, vertical_alignment="center"):
         text = st.text_input(
             "Find columns",
-            key="data-find",
             placeholder="Find columns: parts of names, with commas between",
             label_visibility="collapsed",
             icon=":material/search:",
+            **remembered("data-find", ""),
         )
         parts = [part for part in map(str.strip, text.casefold().split(",")) if part]
         matching = (
@@ -87,7 +85,7 @@ def _found(columns: Sequence[ColumnReading], choices: Choices) -> Sequence[Colum
             on_click=revise,
             args=(lambda old: old.changed(columns=None),),
         )
-    shown = matching[:MOST_LISTED]
+    shown = sorted(matching, key=lambda column: column.note == NOT_CHOSEN)[:MOST_LISTED]
     say(
         f"Showing {len(shown):,} of {counted(len(matching), 'matching column' if parts else 'column')}.",
         style="note",

@@ -75,7 +75,7 @@ def column_alone(name: str, frequency: str | None) -> Table | None:
             sheet = replace(found, names=names, cells=tuple(found.cells[found.names.index(x)] for x in names))
             roles = dict.fromkeys(names[1:], "frequency")
             same = {"decimal": current.choices.decimal, "missing_values": current.choices.missing_values}
-            return code_table(sheet, Choices(columns=[name], roles=roles, **same))
+            return code_table(sheet, Choices().changed(columns=[name], roles=roles, **same))
     return None
 
 
@@ -113,3 +113,10 @@ def choice(key: str, value: Any, change: Callable[[Choices, Any], Choices]) -> d
 
 def entered(key: str) -> Any:
     return st.session_state[key]
+
+
+def remembered(key: str, default: object) -> dict[str, Any]:
+    """Arguments for a widget whose value outlasts a change of tab or page, and a refresh."""
+    kept = desk().kept
+    st.session_state[key] = kept.get(key, default)
+    return {"key": key, "on_change": lambda: kept.update({key: entered(key)})}
