@@ -134,8 +134,17 @@ def atlas_svg(
 def _lines(
     at: Sequence[Point], pairs: Iterable[tuple[int, int]], colour: str, width: float, more: str = ""
 ) -> str:
-    path = "".join("M{:.0f} {:.0f}L{:.0f} {:.0f}".format(*at[i], *at[j]) for i, j in pairs)
-    return f'<path d="{path}" stroke="{colour}" stroke-width="{width:g}" {more}/>' if path else ""
+    path = "".join(_link(at[i], at[j]) for i, j in pairs)
+    return f'<path d="{path}" fill="none" stroke="{colour}" stroke-width="{width:g}" {more}/>' if path else ""
+
+
+def _link(start: Point, end: Point) -> str:
+    """A link that skips a row of pictures bows outwards, so as not to pass behind one."""
+    (ax, ay), (bx, by) = start, end
+    if abs(by - ay) < 2 * _BOX[1]:
+        return f"M{ax:.0f} {ay:.0f}L{bx:.0f} {by:.0f}"
+    bow = (ax + bx) / 2 + math.copysign(90, ax + bx - WIDTH - _LEFT)
+    return f"M{ax:.0f} {ay:.0f}Q{bow:.0f} {(ay + by) / 2:.0f} {bx:.0f} {by:.0f}"
 
 
 def _pill(x: float, y: float, across: float, down: float, paint: str) -> str:

@@ -75,6 +75,6 @@ class Climbs:
         )
         options = condition_options(move.source.without_edge(*move.edges[0][:2]))
         return {
-            label: replace(verdict, reason=verdict.reason + sequel * verdict.right)
-            for label, verdict in options.items()
+            label: replace(v, reason=f"Without {move.edges[0]}, {v.reason}{sequel * v.right}")
+            for label, v in options.items()
         }

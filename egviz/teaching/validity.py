@@ -1,13 +1,14 @@
 """Questions on Theorem 1: which condition fails, what protects an arrow, and how to mend a graph."""
 
 from egviz.graphs.classes import class_size
-from egviz.graphs.conditions import CONDITIONS, violations
+from egviz.graphs.conditions import violations
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.protection import protections
 from egviz.plots.marks import PLAIN, witness
 from egviz.teaching.feedback import ROMAN, Feedback, Options
 
-ESSENTIAL = "All four hold"
+ESSENTIAL = "None: it is essential"
+_FAULTS = {1: "A semi-directed cycle", 2: "A chordless ring", 3: "A flag", 4: "An unprotected arrow"}
 _MET = {
     1: "no walk along lines and arrows, using an arrow, returns to its start",
     2: "every cycle of four or more lines has a chord",
@@ -23,14 +24,14 @@ _SHAPES = {
 
 
 def condition_options(graph: MixedGraph) -> Options:
-    """Is the graph essential, and if not, which condition does it break? Any broken one is right."""
+    """Which of the faults that Theorem 1 forbids does the graph have, if any? Any that it has is right."""
     found = violations(graph)
     if found:
         truth, marks = f"{ROMAN[found[0].condition]} fails: {found[0]}", witness(found[0])
     else:
         truth, marks = f"The graph is essential, and its class has size {class_size(graph)}.", PLAIN
     options = {ESSENTIAL: Feedback(not found, truth, marks)}
-    for k, name in CONDITIONS.items():
+    for k, name in _FAULTS.items():
         broken = next((violation for violation in found if violation.condition == k), None)
         options[f"{ROMAN[k]} {name}"] = (
             Feedback(True, str(broken), witness(broken))

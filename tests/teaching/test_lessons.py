@@ -136,7 +136,7 @@ def test_perlman_stalls_on_rochdale_and_the_boundary_does_not(rochdale):
     assert climbs.shortfall(climbs.frames["perlman"][-1]) == pytest.approx(18.11, abs=0.005)
     assert climbs.shortfall(climbs.frames["boundary"][-1]) == pytest.approx(0.017, abs=0.001)
     assert climbs.escape.removes and rochdale.log_bayes_factor(climbs.escape) > 0
-    assert right(climbs.escape_options) == ["(iv) Arrows protected"]
+    assert right(climbs.escape_options) == ["(iv) An unprotected arrow"]
     options = missed_neighbour_options(parse_graph("a -- b; c"), brute.classes(3))
     assert sorted(right(options)) == ["a → b, c → b", "b → a, c → a"]
 

@@ -75,7 +75,7 @@ def _recognise(exercise: Recognise, memory: Memory, left: DeltaGenerator, right:
     graph = exercise.graph
     text = (
         "An <essential graph> has no <semi-directed cycle>, <chordal> components, no <flag>, and only "
-        "<strongly protected> arrows. Say that all four hold, or name one that fails."
+        "<strongly protected> arrows. Which fault does this graph have, if any?"
     )
     with left, _task("essential", text):
         feedback = multiple_choice(memory, exercise.options)

@@ -35,7 +35,7 @@ def page() -> None:
     with slide.foot:
         say(
             f"{len(done)} of the {len(places)} tasks done",
-            ", this one too" * ((name, part) in done),
+            ", including this one" * ((name, part) in done),
             style="note",
         )
     with bar:

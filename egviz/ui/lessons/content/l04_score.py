@@ -60,15 +60,15 @@ def terms(slide: Slide) -> Handover:
     score = source_score(data)
     slide.ask(f"Which table does the score of “{name}” never need?", unused_table_options(graph))
     with drawing:
-        picture(graph, positions, piece.marks(graph), height=205)
+        picture(graph, positions, piece.marks(graph), height=195)
     with slide.stage:
         for caption, latex in (
             ("*(4)* The distribution", density_latex(graph, piece)),
-            ("*(20)* The score, with each factor's logarithm", score_latex(graph, score, piece)),
-            ("*(23)* The same for one DAG of the class", dag_latex(graph, score)),
-            ("*(15)* Each <f> comes from a table's counts Nₖ", gamma_latex(piece, score)),
+            ("*(20)* The score, with logarithms", score_latex(graph, score, piece)),
+            ("*(23)* The same for one DAG", dag_latex(graph, score)),
+            ("*(15)* Each <f>, from counts Nₖ", gamma_latex(piece, score)),
         ):
-            words, formula = st.columns([19, 81], vertical_alignment="center")
+            words, formula = st.columns([14, 86], vertical_alignment="center")
             with words:
                 prose(caption, "note")
             formula.latex(latex)

@@ -94,13 +94,13 @@ def chordal_is_not_enough(slide: Slide) -> Handover:
         try_this="Answer first. Then pick each pair of vertices, and see which edits there are legal.",
     )
     attempt = perlman_moves_at(TRAP, "a", "b")[1][0].attempt
-    slide.ask("Add the line a – b to this graph. Which condition fails?", condition_options(attempt))
+    slide.ask("Add the line a – b to this graph. Which fault does it then have?", condition_options(attempt))
     with slide.stage:
         pair = PAIRS[slide.pick("pair", "Edit the pair", PAIRS, "a, d")]
         left, right = st.columns(2, border=True, gap="xsmall")
         with left:
             if slide.feedback:
-                _panel("*With a – b added*", attempt, slide.marks(), 340, TRAP_POSITIONS)
+                _panel("*Your turn: with a – b added*", attempt, slide.marks(), 340, TRAP_POSITIONS)
             else:
                 _panel("*The graph*", TRAP, PLAIN.plus("selected", pair), 340, TRAP_POSITIONS)
         legal, blocked = perlman_moves_at(TRAP, *pair)

@@ -67,17 +67,17 @@ def stalling(slide: Slide) -> Handover:
         "But they commit to directions early, and no move can turn an arrow round. The search stops at a "
         f"<local optimum> {number(ends['perlman'])} below the proven best graph. With the <inclusion "
         f"boundary>, which redirects edges as it goes, it ends {number(ends['boundary'])} below.",
-        try_this="Go back and step through both searches. Orange edges have just been redirected.",
+        try_this="Drag back to 0 and step through both searches. Orange edges have just been redirected.",
     )
     escape, stall = climbs.escape, len(climbs.frames["perlman"]) - 1
     longest = max(map(len, climbs.frames.values()))
     slide.ask(
         f"Where Perlman's search stops, removing {escape.edges[0]} would gain "
-        f"{number(climbs.score.log_bayes_factor(escape))}. Which condition forbids it?",
+        f"{number(climbs.score.log_bayes_factor(escape))}. Which fault would that leave?",
         climbs.escape_options,
     )
     with slide.stage:
-        at = slide.stepper("step", longest - 1, first=stall)
+        at = slide.stepper("step", longest - 1, first=longest - 1)
         shown = {key: frames[: at + 1] for key, frames in climbs.frames.items()}
         for column, (key, frames) in zip(
             st.columns(2, border=True, gap="xsmall"), shown.items(), strict=True
@@ -88,7 +88,9 @@ def stalling(slide: Slide) -> Handover:
                 prose(f"*{LINKS[key]}:* {state}{number(climbs.shortfall(now))} short")
                 marks = differences(frames[-2].graph, now.graph) if 0 < at < len(frames) else PLAIN
                 if key == "perlman" and at >= stall:
-                    marks = slide.marks().plus("selected", edges=escape.edges)
+                    marks = slide.marks().plus(
+                        "removed" if slide.feedback else "selected", edges=escape.edges
+                    )
                 picture(now.graph, RING, marks, height=275)
         figure = curves_figure(
             {LINKS[key]: (range(len(f)), map(climbs.shortfall, f)) for key, f in shown.items()},

@@ -18,7 +18,7 @@ from egviz.ui.teaching.prose import prose, table
 from egviz.ui.widgets import chart, number, picture, term
 from egviz.workspace.dataset import Bundled
 
-TITLE = "Beyond decomposable models"
+TITLE = "Beyond decomposable"
 
 COLUMNS = "ABCE"
 CYCLE = LogLinearModel.build(COLUMNS, ["AC", "BC", "BE", "AE"])
