@@ -75,7 +75,7 @@ def _list(
         )
     if score and (left := sum(found is None for _, found in ranked)):
         say(
-            f"{left:,} were too costly to weigh, so the best may be among them. Select a vertex to list fewer.",
+            f"{left:,} were too costly to weigh, and may hold the best. Select a vertex to list fewer.",
             style="note",
         )
 
