@@ -41,6 +41,12 @@ def _models_axis(most: int) -> dict[str, Any]:
     return {"type": "log", "dtick": 1 if most > 30 else "D2", "tickformat": "~s", "showgrid": True}
 
 
+def _margin(curve: Sequence[Point]) -> dict[str, int]:
+    """Room for scores of many digits, which plotly's own margin sets against the axis title."""
+    widest = max((len(f"{point.top[0]:,.1f}") for point in curve), default=0)
+    return {"l": 24 + 7 * widest, "r": 8, "t": 8, "b": 4}
+
+
 def progress_figure(curve: Sequence[Point], height: int = 260, near: bool = False) -> go.Figure:
     """The best score and the next few against models evaluated; with `near`, only the top of the climb."""
     traces = []
@@ -53,7 +59,10 @@ def progress_figure(curve: Sequence[Point], height: int = 260, near: bool = Fals
         if rank == 1:
             trace["name"] = f"next {ranks - 1}"
         traces.append(trace | {"showlegend": rank < 2, "legendrank": rank})
-    xaxis, yaxis = _models_axis(curve[-1].evaluated if curve else 1), {"tickformat": ",~f"}
+    xaxis, yaxis = (
+        _models_axis(curve[-1].evaluated if curve else 1),
+        {"tickformat": ",~f", "title": {"text": "log score", "standoff": 14}},
+    )
     view: dict[str, Any] = {}
     if near and curve:
         best, last = curve[-1].top[0], curve[-1].top[-1]
@@ -61,7 +70,9 @@ def progress_figure(curve: Sequence[Point], height: int = 260, near: bool = Fals
         view = {"range": [best - 2.5 * span, best + 0.15 * span]}
         first = next(point.evaluated for point in curve if point.top[0] >= view["range"][0])
         xaxis = {"range": [0.9 * first, max(curve[-1].evaluated, first + 1)], "tickformat": "~s"}
-    return figure(traces, height, x="models evaluated", y="log score", xaxis=xaxis, yaxis=yaxis | view)
+    return figure(
+        traces, height, x="models evaluated", xaxis=xaxis, yaxis=yaxis | view, margin=_margin(curve)
+    )
 
 
 def _references(standings: Standings, others: Mapping[str, float]) -> dict[str, Any]:

@@ -59,7 +59,7 @@ class Worker:
             stdout=subprocess.PIPE,
             env={**os.environ, **ONE_THREAD, "PYTHONPATH": path},
             # Ctrl-C is for the parent, which then stops its workers and collects what they found.
-            start_new_session=True,
+            process_group=0,
         )
         self._writing = threading.Lock()
         self.pid = self._process.pid

@@ -32,6 +32,12 @@ def watch(job: Job, draw: Callable[[Job], object] | None = None, key: str = "job
     panel()
 
 
+def _stop(job: Job) -> None:
+    job.stop()
+    # Most jobs end at once, and their result need not wait for the next poll.
+    job.wait(POLL_SECONDS)
+
+
 def _status(job: Job, key: str) -> None:
     if job.stopping:
         text = "Stopping"
@@ -44,5 +50,12 @@ def _status(job: Job, key: str) -> None:
         text = f"{getattr(job.latest, 'stage', 'Running')} · {job.seconds:.0f} s"
     fraction = min(getattr(job.latest, "fraction", None) or 0.0, 1.0)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Stop", icon=":material/stop:", key=f"{key}-stop", on_click=job.stop, disabled=job.stopping)
+        st.button(
+            "Stop",
+            icon=":material/stop:",
+            key=f"{key}-stop",
+            on_click=_stop,
+            args=(job,),
+            disabled=job.stopping,
+        )
         st.progress(float(fraction), plain(text))

@@ -2,6 +2,7 @@ import time
 from functools import partial
 
 import psutil
+from streamlit.testing.v1 import AppTest
 
 from egviz.ui import jobs
 from egviz.ui.jobs import Job, Jobs, Queue
@@ -54,3 +55,21 @@ def test_a_dead_worker_is_reported_and_a_stale_job_is_dropped():
     assert mine.current("work", 1) is job and job.events
     job = mine.start("work", stuck, tag=1)
     assert mine.current("work", 2) is None and job.wait(60) and job.state == "stopped"
+
+
+def test_a_waiting_visitor_sees_their_place_and_can_leave_the_queue():
+    def page(job):
+        from egviz.ui.job_panel import watch
+
+        watch(job)
+
+    full = Queue(1)
+    running = Job(stuck, queue=full)
+    first, second = Job(stuck, queue=full), Job(stuck, queue=full)
+    app = AppTest.from_function(page, args=(second,), default_timeout=60).run()
+    assert "1 other ahead of you" in app.get("progress")[0].proto.text
+    app.button[0].click().run()
+    assert second.wait(60) and full.waiting == [first]
+    for job in (first, running):
+        job.cancel()
+        assert job.wait(60)

@@ -88,7 +88,7 @@ def _winners(result: SearchResult, job: Job) -> None:
 
 def path_view(result: SearchResult) -> None:
     def traced() -> tuple[list[Step], list[float]]:
-        steps = [Step(after, f"GES: {step_label(before, after)}") for before, after in pairwise(result.path)]
+        steps = [Step(after, step_label(before, after)) for before, after in pairwise(result.path)]
         steps.insert(0, Step(result.path[0], "The start of GES"))
         return steps, [result.space.estimate(step.graph).value for step in steps]
 

@@ -32,7 +32,7 @@ def show_progress(space: Space[Any], progress: Progress, running: bool) -> None:
     left, right = st.columns([5, 7], gap="medium")
     with left.container(horizontal_alignment="center", gap="xsmall"):
         # A small graph takes the canvas's positions, so that vertices stay put while the edges change.
-        steady = len(graph.nodes) <= _MOST_STEADY and all(name in known for name in graph.nodes)
+        steady = running and len(graph.nodes) <= _MOST_STEADY and all(name in known for name in graph.nodes)
         drawing(graph, known if steady else None, unmarked(space), height=330)
         if not running:
             open_button(space, model, "The best model of an unfinished search", "open-unfinished")
