@@ -16,6 +16,7 @@ from egviz.scores.wishart import log_wishart_constant
 Method = Literal["best", "monte carlo", "corrected", "laplace"]
 
 EXACT = "exact"
+_COLLAPSED = 0.75  # a standard error that means one batch of draws has most of the weight
 # Up to so many vertices, so many draws: a constant then takes a fraction of a second.
 _DRAWS = {6: 48_000, 12: 12_000, 50: 6_000, 100: 1_800}
 
@@ -95,8 +96,12 @@ def prime_constant(law: GWishart, method: Method, draws: int | None, rng: np.ran
     if method == "monte carlo" or (method == "best" and size <= max(_DRAWS)):
         draws = max(draws or next((n for most, n in _DRAWS.items() if size <= most), 600), 24)
         value, error, effective = monte_carlo(law, draws, rng, resample=method == "best")
-        if method == "monte carlo" or error < min(laplace_bound, 0.75):
-            return LogValue(value, error, frozenset({"Monte Carlo"}), effective)
+        simulated = LogValue(value, error, frozenset({"Monte Carlo"}), effective)
+        if method == "monte carlo" or error < min(laplace_bound, _COLLAPSED):
+            return simulated
+        # Both a collapsed estimate and corrected Laplace fall short, so the higher is the closer.
+        if laplace_bound > _COLLAPSED and value > corrected_laplace(law):
+            return simulated._replace(standard_error=None)
     # An error too small to matter should not hide the standard error of the other constants.
     return LogValue(
         corrected_laplace(law), 0.0 if laplace_bound < 1e-3 else None, frozenset({"corrected Laplace"})

@@ -100,8 +100,13 @@ def show_growth(state: Growth) -> None:
         style="answer",
     )
     left, right = st.columns([7, 5], gap="medium")
-    with left:
+    with left.container(gap="xxsmall"):
         chart(growth_figure(state), "growth")
+        cut = len(relevant(state.inclusion))
+        border = [
+            f"{name} at {p:.3f}" for name, p in list(state.inclusion.items())[max(cut - 1, 0) : cut + 1]
+        ]
+        say(f"In the regression, the line at one half passes between {' and '.join(border)}.", style="note")
     if not state.runs:
         return
     with right.container(gap="xsmall"):

@@ -95,6 +95,12 @@ def test_the_default_stays_accurate_where_plain_monte_carlo_collapses():
     assert log_constant(law).value == pytest.approx(log_constant(law, "corrected").value, abs=0.2)
 
 
+def test_a_collapsed_estimate_claims_no_standard_error():
+    law = GWishart.on(random_graph(60, 0.25, np.random.default_rng(0)))
+    found = log_constant(law, draws=240)
+    assert found.standard_error is None and found.value >= log_constant(law, "corrected").value
+
+
 def test_resampling_agrees_with_a_long_plain_run():
     law = GWishart.on(graph(9, [(a, b) for a in range(4) for b in range(4, 9)]))
     plain, resampled = log_constant(law, "monte carlo", 200_000), log_constant(law, seed=1)
