@@ -1,5 +1,6 @@
 """A graph as a stand-alone SVG picture."""
 
+import math
 import unicodedata
 from html import escape
 
@@ -57,7 +58,13 @@ def _path(*points: Point) -> str:
 
 def _edge(edge: Edge, points: list[Point], stroke: Stroke, label: str, ink: str) -> str:
     (ax, ay), (bx, by) = points[(len(points) - 1) // 2], points[len(points) // 2]
-    extras = _text(label, ((ax + bx) / 2, (ay + by) / 2 - 12), 15, ink) if label else ""
+    # A label stands beside its edge: there is no background here to mask the line with.
+    length = math.dist(points[0], points[-1]) or 1
+    across, down = ((q - p) / length for p, q in zip(points[0], points[-1], strict=True))
+    away = math.copysign(12 + 4.5 * len(label) * abs(down), across)
+    extras = (
+        _text(label, ((ax + bx) / 2 + away * down, (ay + by) / 2 - away * across), 15, ink) if label else ""
+    )
     if edge.directed:
         points, head = arrow(points, stroke.width)
         extras += f'<path d="{_path(*head)}Z" fill="{stroke.colour}"/>'

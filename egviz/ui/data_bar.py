@@ -1,6 +1,7 @@
 """The row above a page that works on the data: which data, how much of it, and the prior."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -26,7 +27,8 @@ def data_bar(history: bool = False) -> None:
                 "A table: CSV, TSV, text, xlsx or Parquet", key="quick-upload", on_change=_uploaded
             )
             st.page_link(page_of("data"), label="Check how it was read, or paste a table")
-        st.caption(**_summary(now.dataset), width="stretch")
+        summary, details = _summary(now.dataset)
+        st.caption(summary, help=details, width="stretch")
         if history:
             at, last = now.history.at, len(now.history.steps) - 1
             st.button(
@@ -87,9 +89,9 @@ def _uploaded() -> None:
         update(lambda now: offer(now, Upload(file.name, file.getvalue())))
 
 
-def _summary(dataset: Dataset | None) -> dict[str, str]:
+def _summary(dataset: Dataset | None) -> tuple[str, str | None]:
     if dataset is None:
-        return {"body": "Without data you get the moves, formulas and statements, but no numbers."}
+        return "Without data you get the moves, formulas and statements, but no numbers.", None
     data = dataset.data
     body = f"{counted(data.rows, 'row')}, {counted(len(data.names), 'variable')}"
     details = [f"{name}: {meaning}" for name, meaning in dataset.meanings.items()]
@@ -103,11 +105,11 @@ def _summary(dataset: Dataset | None) -> dict[str, str]:
     elif isinstance(data, Table) and data.reading:
         body += f"; {counted(data.reading.rows_dropped, 'row')} dropped" if data.reading.rows_dropped else ""
         details = str(data.reading).splitlines()
-    return {"body": plain(body), "help": "  \n".join(map(plain, details[:45] or [listing(data.names, 40)]))}
+    return plain(body), "  \n".join(map(plain, details[:45] or [listing(data.names, 40)]))
 
 
 def _settings(now: Workspace) -> None:
-    def setting(name: str) -> dict[str, object]:
+    def setting(name: str) -> dict[str, Any]:
         return bound(
             f"setting-{name}",
             float(getattr(now.settings, name)),

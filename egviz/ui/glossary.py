@@ -133,12 +133,8 @@ GLOSSARY = {
     "Markov equivalent": (
         "Two DAGs that imply exactly the same conditional independences, and so fit any data equally well."
     ),
-    "skeleton": (
-        "Which pairs of vertices are joined, whatever the direction."
-    ),
-    "collider": (
-        "A vertex at which two arrows of a path meet head to head, → v ←."
-    ),
+    "skeleton": ("Which pairs of vertices are joined, whatever the direction."),
+    "collider": ("A vertex at which two arrows of a path meet head to head, → v ←."),
     "arrow bundle": (
         "An arrow from one vertex to every vertex of a chain component. An essential graph has all of them "
         "or none, since anything less makes a flag."

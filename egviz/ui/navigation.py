@@ -7,7 +7,7 @@ from typing import NamedTuple
 import streamlit as st
 from streamlit.navigation.page import Page
 
-from egviz.ui.session import Change, update
+from egviz.ui.session import Change, updated
 
 
 class Entry(NamedTuple):
@@ -50,7 +50,7 @@ def current_page() -> Page:
 
 def go_to(path: str, change: Change = lambda workspace: workspace) -> None:
     """Make a change and show another page. Call it under `if st.button(...)`, not from a callback."""
-    if update(change):
+    if updated(change):
         st.switch_page(page_of(path))
     st.rerun()
 

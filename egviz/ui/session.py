@@ -25,8 +25,13 @@ def workspace() -> Workspace:
     return desk().workspace
 
 
-def update(change: Change) -> bool:
-    """Make a change, and say whether it was made. A refused one only leaves a notice."""
+def update(change: Change) -> None:
+    """Make a change. A refused one only leaves a notice."""
+    updated(change)
+
+
+def updated(change: Change) -> bool:
+    """`update`, saying whether the change was made."""
     return update_desk(desk(), change)
 
 

@@ -4,7 +4,7 @@ import streamlit as st
 
 from egviz.graphs.essential import completion
 from egviz.ui.data.draft import discard, entered, offer
-from egviz.ui.session import desk, update, workspace
+from egviz.ui.session import desk, update, updated, workspace
 from egviz.ui.widgets import picture, say
 from egviz.workspace.dataset import MAX_SIMULATED_ROWS, MAX_SIMULATED_VERTICES, Simulation, Upload, load
 
@@ -45,7 +45,7 @@ def _pasted() -> None:
     text = desk().kept["data-pasted"] = entered("data-pasted")
     upload = Upload("Pasted table", text.encode(errors="replace"))
     # Refused text stays in view, to be corrected.
-    if update(lambda now: offer(now, upload)):
+    if updated(lambda now: offer(now, upload)):
         st.session_state[TAB_KEY] = TABS[0]
 
 
@@ -77,6 +77,6 @@ def simulate() -> None:
 
 def _simulated() -> None:
     rows, seed = entered("data-simulated-rows"), entered("data-simulated-seed")
-    if update(lambda now: now.with_data(load(Simulation(now.graph, rows, seed)))):
+    if updated(lambda now: now.with_data(load(Simulation(now.graph, rows, seed)))):
         discard()
         st.session_state[TAB_KEY] = TABS[0]

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from egviz.ui.session import desk, update
+from egviz.ui.session import desk, updated
 from egviz.workspace.state import Workspace
 
 PARAMETER = "share"
@@ -18,7 +18,7 @@ def follow_link() -> None:
 
     del st.query_params[PARAMETER]
     before = desk().workspace
-    if update(lambda _: parse_token(token)) and set_aside(before):
+    if updated(lambda _: parse_token(token)) and set_aside(before):
         st.toast("The link's graph is on screen. Your earlier work waits under Open and save.")
 
 

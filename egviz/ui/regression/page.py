@@ -13,7 +13,7 @@ from egviz.ui.jobs import Job
 from egviz.ui.regression.results import answer, show_results
 from egviz.ui.search.options import choose_options, family_settings
 from egviz.ui.search.problem import Problem, begin_search, choose_response
-from egviz.ui.session import desk, update, workspace
+from egviz.ui.session import desk, updated, workspace
 from egviz.ui.widgets import counted, number, plain, say, term
 from egviz.workspace.dataset import Bundled, load
 
@@ -86,7 +86,7 @@ def _best_so_far(job: Job) -> None:
 
 def _examples() -> None:
     def run(key: str) -> None:
-        desk().kept["regression-example"] = update(
+        desk().kept["regression-example"] = updated(
             lambda now: now.with_data(load(Bundled(key))).with_settings(response=None, max_predictors=None)
         )
 
