@@ -29,19 +29,26 @@ if TYPE_CHECKING:
 
 # A vertex in a clique of k has 2^(k - 1) parent sets.
 MAX_PARENT_SETS = 1024
+# BDeu gives a variable that its parents determine a little for almost any further parent. With many such
+# variables a climb would go on for hours, so the insertions that gain less than this are rationed.
+WEAK_GAIN = 1.0
 
 
 class Climber:
     """A class with its log score, and for each kind of operator the best known one at each vertex."""
 
-    def __init__(self, space: EssentialSpace, ledger: Ledger[MixedGraph], start: MixedGraph) -> None:
+    def __init__(
+        self, space: EssentialSpace, ledger: Ledger[MixedGraph], start: MixedGraph, ration: int
+    ) -> None:
         self.space, self.ledger, self.gains, self.rules = space, ledger, space.gains, space.rules
         self.state = Editable.of(start)
         self.log_score = self.gains.of_dag(self.state.parents)
         self.key = space.fingerprints.of_dag(self.state.parents)
         self.everything = start.everything
+        self.ration = ration
+        """How many more weak insertions may be made."""
         self.barred: dict[int, int] = {}
-        """For a vertex, those whose edge with it no operator may touch for now."""
+        """For a vertex y, the x for which no operator on x → y is tried for now."""
         self._best: list[dict[int, Operator]] = [{}, {}, {}]
         self._stale = [self.everything] * 3
         # For a vertex where a path blocked a better operator: a set of vertices that holds the path.
@@ -80,6 +87,8 @@ class Climber:
             self._refresh(kind, y)
         while known:
             operator = max(known.values())
+            if kind == INSERT and operator.gain < WEAK_GAIN and self.ration <= 0:
+                break
             if fresh >> operator.y & 1:
                 return operator
             # A distant step may have blocked it since.
@@ -94,6 +103,7 @@ class Climber:
         old_pa, old_forward = state.pa.copy(), state.forward.copy()
         changed = operator.apply(state)
         self.log_score += gain
+        self.ration -= kind == INSERT and 0 < gain < WEAK_GAIN
         self.key = fingerprints.after_toggle(self.key, x, y, parents)
         if kind == TURN:
             self.key = fingerprints.after_toggle(self.key, y, x, others | 1 << y)
@@ -149,18 +159,14 @@ class Climber:
             families = [family for family in families if family.parents.bit_count() < self.rules.max_parents]
         if kind == INSERT:
             found, obstacle = insertions(state, y, families, free)
+        elif kind == DELETE:
+            found = deletions(families, free)
         else:
-            found = (
-                deletions(families, free)
-                if kind == DELETE
-                else turns(state, y, families, free, self._toggles, self.gains.least)
-            )
+            found = turns(state, y, families, free, self._toggles, self.gains.least)
         self._best[kind].pop(y, None)
-        while found:
-            found.sort()
-            gain, x, parents, others = best = found[-1]
-            if len(found) > 1 and found[-2][0] == gain:
-                gain, x, parents, others = best = max(found, key=lambda other: (other[0], rank[other[1]]))
+        if len(found) > 1:
+            found.sort(key=lambda candidate: (-candidate[0], -rank[candidate[1]]))
+        for gain, x, parents, others in found:
             operator = Operator(gain, rank[y] * len(rank) + rank[x], kind, x, y, parents, others)
             if kind == TURN and (path := turn_obstacle(state, x, y, parents)):
                 obstacle |= path
@@ -169,7 +175,6 @@ class Climber:
                 break
             else:
                 obstacle = self.everything
-            found.remove(best)
         self._obstacles[kind][y] = obstacle
 
     def _score_families(self, y: int) -> list[Toggles]:

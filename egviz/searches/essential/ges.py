@@ -1,34 +1,23 @@
 """Greedy equivalence search (Chickering, 2002), with Hauser and Bühlmann's (2012) turning phase."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from egviz.errors import listing
 from egviz.graphs.mixed import MixedGraph
 from egviz.searches.essential.climber import Climber
 from egviz.searches.essential.operators import DELETE, INSERT, TURN
-from egviz.searches.ledger import Ledger
-
-if TYPE_CHECKING:
-    from egviz.searches.essential.space import EssentialSpace
 
 PHASES = {INSERT: "forward", DELETE: "backward", TURN: "turning"}
 
 
-def ges(
-    space: EssentialSpace, ledger: Ledger[MixedGraph], start: MixedGraph, path: list[MixedGraph]
-) -> Climber:
+def ges(climber: Climber, path: list[MixedGraph]) -> Climber:
     """Take the best step of each phase while one gains, and repeat the phases until none does.
 
     Each graph on the way is added to `path` at once, so a search that is stopped has the path so far.
     """
-    path.append(start)
-    climber, steps = Climber(space, ledger, start), 0
+    steps = -1
     while len(path) > steps:
         steps = len(path)
         for kind, phase in PHASES.items():
-            ledger.stage = f"GES, {phase} phase"
+            climber.ledger.stage = f"GES, {phase} phase"
             while operator := climber.best(kind):
                 climber.spend()
                 climber.apply(operator)

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numba import njit
+from numba import int64, njit
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -29,7 +29,7 @@ def _kernel(signature: str) -> Callable[[F], F]:
 
 
 def _ctpop(typing_context: Any, word: Any) -> Any:
-    return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+    return int64(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
 
 
 _popcount = cast("Callable[[Any], int]", intrinsic(_ctpop))
@@ -66,10 +66,10 @@ def _log_cells(counts: Array, log_prior: float, rising: Array) -> float:
 def _count_four(masks: Array, bitmap: Array) -> tuple[int, int, int, int]:
     a = b = c = d = 0
     for w in range(len(bitmap)):
-        a += np.int64(_popcount(masks[0, w] & bitmap[w]))
-        b += np.int64(_popcount(masks[1, w] & bitmap[w]))
-        c += np.int64(_popcount(masks[2, w] & bitmap[w]))
-        d += np.int64(_popcount(masks[3, w] & bitmap[w]))
+        a += _popcount(masks[0, w] & bitmap[w])
+        b += _popcount(masks[1, w] & bitmap[w])
+        c += _popcount(masks[2, w] & bitmap[w])
+        d += _popcount(masks[3, w] & bitmap[w])
     return a, b, c, d
 
 
@@ -98,7 +98,7 @@ def _count_by_bitmaps(
             whole = 0
             for w in range(words):
                 held[holding, w] = masks[depth, w]
-                whole += np.int64(_popcount(masks[depth, w]))
+                whole += _popcount(masks[depth, w])
             counts[cell, -1] += whole * block_weights[block]
             numbers[holding] = cell
             holding += whole > 0

@@ -6,7 +6,7 @@ Inserting first would mostly rebuild what the kick removed.
 
 import numpy as np
 
-from egviz.bits import mask_of, members
+from egviz.bits import mask_of
 from egviz.searches.essential.climber import Climber
 from egviz.searches.essential.operators import DELETE, INSERT, TURN
 
@@ -46,40 +46,45 @@ KICKS = (_isolate, _flip, _disown, _orphan)
 """The cheapest first."""
 
 
-def kick_and_climb(climber: Climber, rng: np.random.Generator) -> None:
+def kick_and_climb(climber: Climber, rng: np.random.Generator) -> Climber:
     """Try each kick at each vertex, and again wherever the graph has changed since."""
-    ledger, visited = climber.ledger, {climber.key}
+    ledger, visited, kicks = climber.ledger, {climber.key}, len(KICKS) * len(climber.rank)
     ledger.stage = "Perturbing the graph and climbing again"
     waiting = [climber.everything] * len(KICKS)
     while any(waiting):
-        ledger.fraction = 1 - sum(vertices.bit_count() for vertices in waiting) / len(KICKS) / len(
-            climber.rank
-        )
+        ledger.fraction = 1 - sum(vertices.bit_count() for vertices in waiting) / kicks
         kind = next(k for k, vertices in enumerate(waiting) if vertices)
         untried = climber.in_order(waiting[kind])
         v = untried[int(rng.random() * len(untried))]
         waiting[kind] ^= 1 << v
-        if not climber.state.adj[v]:
-            continue
         trial = climber.fork()
-        KICKS[kind](trial, v, rng.random())
+        if climber.state.adj[v]:
+            KICKS[kind](trial, v, rng.random())
         if trial.barred:
             _climb(trial, {climber.key})
             trial.reconsider(mask_of(trial.barred))
             trial.barred = {}
         _climb(trial, visited)
-        trial.record()
-        if trial.log_score > climber.log_score + climber.gains.least:
+        climber = _better(climber, trial, waiting)
+        if not any(waiting):
+            # The climbs above are hasty: they overlook the steps that they unblock far away.
+            trial = climber.fork()
             trial.reconsider(trial.everything)
             _climb(trial, set(), thorough=True)
-            trial.record()
-            visited.add(trial.key)
-            old, new = climber.state, trial.state
-            changed = (
-                u for u in members(trial.everything) if (old.pa[u], old.adj[u]) != (new.pa[u], new.adj[u])
-            )
-            again = mask_of(changed)
-            climber, waiting = trial, [vertices | again for vertices in waiting]
+            climber = _better(climber, trial, waiting)
+        visited.add(climber.key)
+    return climber
+
+
+def _better(climber: Climber, trial: Climber, waiting: list[int]) -> Climber:
+    """The better of the two. If that is `trial`, the vertices that it changed wait for every kick again."""
+    trial.record()
+    if trial.log_score <= climber.log_score + climber.gains.least:
+        return climber
+    old, new = climber.state, trial.state
+    changed = mask_of(v for v, pa in enumerate(new.pa) if old.pa[v] != pa or old.adj[v] != new.adj[v])
+    waiting[:] = [vertices | changed for vertices in waiting]
+    return trial
 
 
 def _climb(climber: Climber, visited: set[int], thorough: bool = False) -> None:

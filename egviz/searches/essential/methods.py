@@ -10,6 +10,7 @@ from numpy.random import Generator
 
 from egviz.errors import EgvizError
 from egviz.graphs.mixed import MixedGraph
+from egviz.searches.essential.climber import WEAK_GAIN, Climber
 from egviz.searches.essential.dynamic import MAX_EXACT, Optimum
 from egviz.searches.essential.enumeration import MAX_ENUMERATED, Posterior
 from egviz.searches.essential.ges import ges
@@ -26,10 +27,17 @@ Graphs = Ledger[MixedGraph]
 
 # Beyond either of these, auto does not try exact search. The seconds are estimated, not measured.
 QUICK_VARIABLES, QUICK_SECONDS = 18, 2.0
+# With more variables than this, weak edges would slow every kick, so they are added last.
+MANY_VARIABLES = 300
 
 
 def ges_method(ledger: Graphs, start: MixedGraph, options: SearchOptions, rng: Generator) -> Iterator[object]:
-    ges(_space(ledger), ledger, start, ledger.path)
+    ledger.path.append(start)
+    if ges(_climber(ledger, start), ledger.path).ration <= 0:
+        ledger.notes.append(
+            f"GES stopped adding edges with a log Bayes factor under {WEAK_GAIN:g}, as there were very many. "
+            "That happens when variables determine others; an edge penalty keeps such edges out."
+        )
     yield from _further_runs(_ges_run, ledger, options, rng)
 
 
@@ -41,7 +49,7 @@ def exact_method(ledger: Graphs, start: MixedGraph, options: SearchOptions, rng:
             "use the method auto."
         )
     # This leaves a good answer if the search is stopped before its proof is complete.
-    ges(space, ledger, start, [])
+    ges(_climber(ledger, start), [])
     if len(space.names) <= MAX_ENUMERATED:
         ledger.stage = "Scoring every essential graph"
         posterior = Posterior(space, ledger.spend)
@@ -66,7 +74,7 @@ def auto_method(
     ):
         exact_method(ledger, start, options, rng)
     else:
-        kick_and_climb(ges(space, ledger, start, []), rng)
+        yield from _kicked_run(ledger, start, options, rng)
         yield from _further_runs(_kicked_run, ledger, options, rng)
         explore_near_best(space, ledger, options.c)
 
@@ -79,13 +87,24 @@ def _further_runs(
 
 
 def _ges_run(ledger: Graphs, start: MixedGraph, options: SearchOptions, rng: Generator) -> Iterator[None]:
-    ges(_space(ledger), ledger, start, [])
+    ges(_climber(ledger, start), [])
     yield
 
 
 def _kicked_run(ledger: Graphs, start: MixedGraph, options: SearchOptions, rng: Generator) -> Iterator[None]:
-    kick_and_climb(ges(_space(ledger), ledger, start, []), rng)
+    climber = _climber(ledger, start)
+    ration = climber.ration
+    if len(start.nodes) > MANY_VARIABLES:
+        climber.ration = 0
+    climber = kick_and_climb(ges(climber, []), rng)
+    if climber.ration <= 0:
+        climber.ration, ledger.fraction = ration, None
+        ges(climber, [])
     yield
+
+
+def _climber(ledger: Graphs, start: MixedGraph) -> Climber:
+    return Climber(_space(ledger), ledger, start, max(len(start.nodes), MANY_VARIABLES))
 
 
 def _space(ledger: Graphs) -> EssentialSpace:

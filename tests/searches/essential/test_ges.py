@@ -11,6 +11,7 @@ from egviz.graphs.classes import class_members
 from egviz.graphs.essential import completion
 from egviz.graphs.knowledge import Knowledge
 from egviz.scores.bdeu import BDeu
+from egviz.searches.essential import methods
 from egviz.searches.essential.editable import Editable, parent_sets
 from egviz.searches.essential.ges import step_label
 from egviz.searches.essential.operators import turn_obstacle, turns
@@ -106,3 +107,21 @@ def test_every_step_of_a_path_has_words():
     for before, after in (step for path in paths for step in pairwise(path)):
         phase = {1: "Forward", -1: "Backward", 0: "Turning"}[len(after.edges) - len(before.edges)]
         assert step_label(before, after).startswith(phase)
+
+
+def test_weak_insertions_are_rationed(monkeypatch):
+    # With no data, every edge gains exactly the negative penalty.
+    table = counts(6, 0, rows=0)
+    assert len(search(BDeu(table, edge_penalty=-0.5), "ges").best.model.edges) == 15
+    monkeypatch.setattr(methods, "MANY_VARIABLES", 7)
+    weak, strong = (search(BDeu(table, edge_penalty=penalty), "ges") for penalty in (-0.5, -1.5))
+    assert (len(weak.best.model.edges), len(strong.best.model.edges)) == (7, 15)
+    assert "stopped adding edges" in weak.notes[0]
+    assert not strong.notes
+
+
+def test_auto_adds_weak_edges_last_among_many_variables(monkeypatch):
+    monkeypatch.setattr(methods, "MANY_VARIABLES", 7)
+    monkeypatch.setattr(methods, "explore_near_best", lambda *_: None)
+    score = BDeu(SAMPLES["alarm"].network().sample(0, 0), edge_penalty=-0.5)
+    assert len(search(score).best.model.edges) == 37
