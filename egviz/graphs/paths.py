@@ -67,7 +67,7 @@ def _judged(dag: MixedGraph, walk: list[int], given: int) -> Path:
         name, seen = dag.nodes[v], reach(dag.ch, 1 << v) & given
         if not (dag.pa[v] >> before & 1 and dag.pa[v] >> after & 1):
             if given >> v & 1:
-                blocks[name] = f"{name} is given and is no collider"
+                blocks[name] = f"{name} is given and is not a collider on it"
         elif not seen:
             blocks[name] = f"the collider {name} is not given, nor is any descendant"
         elif given >> v & 1:

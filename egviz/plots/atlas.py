@@ -121,7 +121,8 @@ def atlas_svg(
         if k in optima:
             sign = "★" if k == optima[0] else "▲"
             drawn += f'<text class="peak" x="{x:.0f}" y="{y - size[1] - 3:.0f}">{sign}</text>'
-        near = _lines(at, [(k, j) for j in links[k]], BLUE, 2, 'class="near"')
+        # Lit links lie on top, where across a picture they would read as its edges.
+        near = _lines(at, [(k, j) for j in links[k] if not pictured], BLUE, 2, 'class="near"')
         reach = _pill(x, y, max(size[0], 10), max(size[1], 10), 'fill="transparent"')
         parts.append(f'{near}<g data-graph="{k}">{drawn}{reach}</g>')
     parts += [_shades(paleness)] * bool(posterior) + [_key(overlay, bool(optima))]

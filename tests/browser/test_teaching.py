@@ -171,8 +171,11 @@ def test_an_exercise_of_each_kind_and_the_atlas(visitor):
     app.press("atlas-view-step-on")
     app.shows("moves to the best", "panel")
     app.click("Shortest path", "radio")
+    for end in (1, 184):
+        with app.rerun():
+            dots.nth(end).click()
     app.shows("The fewest moves: 5", "panel")
     app.press("atlas-view-hop-on")
     app.shows("It drops", "panel")
     app.press("handover")
-    app.has_graph("a -- b; a -- c; b -- c; b -- d; c -- d")
+    app.has_graph("a -- b; a -- c; a -- d; b -- c; b -- d; c -- d")

@@ -34,7 +34,7 @@ def test_paths_agree_with_networkx(seed):
         ("c", (), "the collider c is given"),
         ("e", (), "e, a descendant of the collider c, is given"),
         ("ce", (), "the collider c is given"),
-        ("bc", ("b",), "b is given and is no collider"),
+        ("bc", ("b",), "b is given and is not a collider on it"),
     ],
 )
 def test_a_path_says_why(given, blockers, reason):

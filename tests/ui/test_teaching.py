@@ -1,10 +1,13 @@
 """Every control of every lesson, exercise and atlas panel, without a browser."""
 
+from pathlib import Path
+
 import pytest
 from streamlit.testing.v1 import AppTest
 
 from egviz.searches.essential import compiling
 from egviz.teaching.exercises.catalogue import KINDS
+from egviz.ui.lessons import content
 from egviz.ui.lessons.catalogue import lessons
 from egviz.ui.teaching.handover import Handover
 from egviz.workspace.dataset import Bundled, Upload, load
@@ -51,6 +54,16 @@ def test_a_lesson_survives_each_of_its_choices_and_hands_over(name, part, monkey
     workspace = handed[-1].apply(Workspace.figure_1(), "From a lesson")
     assert workspace.graph == handed[-1].graphs[-1]
     assert handed[-1].data is None or (workspace.dataset.source == handed[-1].data and workspace.score)
+
+
+def test_the_manuals_one_file_adds_a_lesson(tmp_path, monkeypatch, request):
+    manual = (Path(__file__).parents[2] / "docs/teaching.md").read_text("utf-8")
+    (tmp_path / "l99_flags.py").write_text(manual.split("```python")[1].split("```")[0], "utf-8")
+    monkeypatch.setattr(content, "__path__", [*content.__path__, str(tmp_path)])
+    request.addfinalizer(lessons.cache_clear)
+    lessons.cache_clear()
+    app = opened("lessons", lesson="flags")
+    assert "✓ Right." in text(ran(app.button("option-3").click()))
 
 
 @pytest.mark.parametrize(

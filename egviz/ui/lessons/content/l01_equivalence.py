@@ -70,8 +70,7 @@ def reversing(slide: Slide) -> Handover:
         )
         if members:
             say(f"This DAG's class has {counted(len(members), 'member')}. Yours is in blue.", style="note")
-            ordered = sorted(members, key=lambda member: len(members) > GALLERY and member != dag)
-            for column, member in zip(st.columns(GALLERY), ordered, strict=False):
+            for column, member in zip(st.columns(max(GALLERY, len(members))), members, strict=False):
                 with column:
                     marks = PLAIN.plus("selected", edges=member.edges if member == dag else ())
                     picture(member, FIGURE_1_POSITIONS, marks, height=110)

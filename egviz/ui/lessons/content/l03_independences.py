@@ -72,7 +72,7 @@ def paths(slide: Slide) -> Handover:
         statement, found = Independence(a, b, frozenset(given)), paths_between(CLINIC, a, b, given)
         sketch = Sketch(slide, CLINIC, CLINIC_POSITIONS)
         tip = "Click a vertex to condition on it. Open paths are thick, and blocked ones dashed."
-        sketch.clickable(toggle, tip, path_marks(found, statement), 340, SAMPLES["asia"].variables)
+        sketch.clickable(toggle, tip, path_marks(found, statement), 325, SAMPLES["asia"].variables)
         say(strong(str(statement)), " does not follow." if found[0].open else " holds.", style="answer")
         table(
             ["Path", "State", "Because"],
@@ -80,7 +80,8 @@ def paths(slide: Slide) -> Handover:
             lit=[k for k, path in enumerate(found) if path.open],
         )
     slide.task(
-        "A patient is short of breath. Give *dysp*, then give more until *tub* and *smoke* are independent.",
+        "A patient is short of breath. Condition on *dysp*, and then on more vertices until *tub* and "
+        "*smoke* are independent.",
         statement,
         lambda: check_separated(CLINIC, statement, GOAL),
     )
