@@ -7,6 +7,9 @@ Markov, so a normalising constant is a product over the prime components divided
 from collections.abc import Iterator, Sequence
 
 from egviz.bits import is_clique, lowest, members, reach, union
+from egviz.errors import EgvizError
+
+MAX_CLIQUES = 10_000
 
 
 def prime_components(nb: Sequence[int], within: int) -> list[tuple[int, int]]:
@@ -96,12 +99,18 @@ def maximal_cliques(nb: Sequence[int], within: int) -> list[int]:
         clique, candidates, excluded = stack.pop()
         if not candidates | excluded:
             cliques.append(clique)
+            if len(cliques) > MAX_CLIQUES:
+                raise too_many_cliques()
             continue
         for v in members(candidates & ~nb[pivot(nb, candidates | excluded, candidates)]):
             stack.append((clique | 1 << v, candidates & nb[v], excluded & nb[v]))
             candidates ^= 1 << v
             excluded |= 1 << v
     return sorted(cliques)
+
+
+def too_many_cliques() -> EgvizError:
+    return EgvizError(f"The graph has too many overlapping cliques; the limit is about {MAX_CLIQUES:,}.")
 
 
 def pivot(nb: Sequence[int], among: int, candidates: int) -> int:

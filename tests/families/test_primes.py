@@ -2,8 +2,10 @@ from collections import Counter
 from itertools import combinations
 
 import numpy as np
+import pytest
 
 from egviz.bits import connected_parts, is_clique
+from egviz.errors import EgvizError
 from egviz.families.primes import maximal_cliques, prime_components, touched_region
 
 
@@ -39,6 +41,12 @@ def test_primes_and_cliques_match_their_definitions():
         for prime, separator in found:
             assert separator == prime & seen and is_clique(nb, separator)
             seen |= prime
+
+
+def test_a_graph_with_a_million_cliques_is_refused():
+    everything = (1 << 40) - 1
+    with pytest.raises(EgvizError, match="too many overlapping cliques"):
+        maximal_cliques([everything & ~(1 << v | 1 << (v ^ 1)) for v in range(40)], everything)
 
 
 def change(nb, after, within):

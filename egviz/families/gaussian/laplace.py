@@ -8,7 +8,7 @@ import numpy as np
 
 from egviz.bits import members
 from egviz.families.gaussian.gwishart import GWishart
-from egviz.families.primes import pivot
+from egviz.families.primes import MAX_CLIQUES, pivot, too_many_cliques
 from egviz.scores.wishart import log_wishart_constant
 
 LOG_2PI = math.log(2 * math.pi)
@@ -47,11 +47,13 @@ def clique_sum(nb: Sequence[int], within: int, total: Callable[[int], float], he
     So c is the Möbius inverse of `total`. With `held` = 2 and `within` the common neighbours of two vertices,
     this is what joining them adds. Pivoting (Jain and Seshadhri, 2020) avoids listing the subsets.
     """
-    found = 0.0
+    found, leaves = 0.0, 0
     stack = [(within, held, 0)]  # each subset has the held vertices, and any of the optional ones
     while stack:
         candidates, held, optional = stack.pop()
         if not candidates & candidates - 1:
+            if (leaves := leaves + 1) > 10 * MAX_CLIQUES:
+                raise too_many_cliques()
             optional += bool(candidates)
             found += sum(
                 (-1) ** (held - k) * math.comb(held, k) * total(optional + k) for k in range(held + 1)

@@ -49,9 +49,8 @@ class GibbsChain:
             rng.standard_normal((sweeps, size, size)),
             rng.logistic(size=(sweeps, size, size)),
         )
-        state = self._adjacent, self._covariance, tally
         model = self._free, score.scale, self._differences, float(score.edge_penalty)
-        _sweeps(*state, *model, chi_squares, normals, logistics)
+        _sweeps(self._adjacent, self._covariance, tally, *model, chi_squares, normals, logistics)
         return np.where(self._free, (tally + tally.T) / (2 * sweeps), self._adjacent)
 
 

@@ -87,4 +87,5 @@ def _quadratic_gains(score: Wishart, graph: MixedGraph) -> Floats:
     prior_of = cache(partial(clique_sum, graph.nb, total=partial(log_wishart_constant, score.delta), held=2))
     prior = [prior_of(graph.nb[u] & graph.nb[v]) for u, v in zip(a.tolist(), b.tolist(), strict=True)]
     joining = (slope**2 / curvature + LOG_2PI - np.log(curvature)) / 2 - prior
-    return np.where(joined, -joining, joining).astype(np.float64)
+    gains: Floats = np.where(joined, -joining, joining)
+    return gains

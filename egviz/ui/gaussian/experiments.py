@@ -97,7 +97,7 @@ def _count(label: str, value: int, least: int, most: int) -> int:
 def _run(
     name: str,
     experiment: Callable[..., Iterable[Any]],
-    show: Callable[[Any], None],
+    show: Callable[[Any, bool], None],
     settings: Callable[[], dict[str, Any]],
 ) -> None:
     """A Run button beside the settings, over the job's progress and what it has found so far."""
@@ -109,4 +109,4 @@ def _run(
     if job is not None:
         if job.tag != chosen:
             say("These results are from other settings. Press Run to renew them.", style="witness")
-        watch(job, lambda now: show(now.latest), key)
+        watch(job, lambda now: show(now.latest, now.active), key)

@@ -1,5 +1,7 @@
 """What each Gaussian experiment has found so far."""
 
+from functools import partial
+
 import streamlit as st
 
 from egviz.errors import listing
@@ -8,11 +10,12 @@ from egviz.searches.experiments.efficiency import Efficiency
 from egviz.searches.experiments.five_cycle import TRUE_K12, FiveCycle
 from egviz.searches.experiments.growth import Growth, relevant
 from egviz.searches.experiments.yuan_lin import MEASURES, YuanLin
+from egviz.ui.live_chart import live_chart
 from egviz.ui.search.race_view import show_standings
-from egviz.ui.widgets import chart, counted, number, plain, say, strong, term
+from egviz.ui.widgets import counted, number, plain, say, strong, term
 
 
-def show_five_cycle(state: FiveCycle) -> None:
+def show_five_cycle(state: FiveCycle, live: bool) -> None:
     most = max(state.draws)
     prior, last = state.draws[0], state.draws[most]
     say(
@@ -22,7 +25,7 @@ def show_five_cycle(state: FiveCycle) -> None:
     )
     left, right = st.columns([7, 5], gap="medium")
     with left.container(gap="xxsmall"):
-        chart(five_cycle_figure(state), "five-cycle")
+        live_chart(partial(five_cycle_figure, state), "five-cycle", live)
         say(
             f"From {len(last):,} draws each, by block Gibbs sampling. After ± is a standard deviation.",
             style="note",
@@ -50,7 +53,7 @@ def show_five_cycle(state: FiveCycle) -> None:
         )
 
 
-def show_efficiency(state: Efficiency) -> None:
+def show_efficiency(state: Efficiency, _live: bool) -> None:
     show_standings(state.standings, "efficiency", {"true graph": state.true_score})
     say(
         f"The true graph has {len(state.truth.edges)} edges. With so few observations, graphs with chance "
@@ -59,7 +62,7 @@ def show_efficiency(state: Efficiency) -> None:
     )
 
 
-def show_yuan_lin(state: YuanLin) -> None:
+def show_yuan_lin(state: YuanLin, live: bool) -> None:
     wins = state.wins()
     settings = sum(wins.values())
     others = "; ".join(f"{method} in {count}" for method, count in wins.items() if method != "MOSS")
@@ -81,7 +84,7 @@ def show_yuan_lin(state: YuanLin) -> None:
     for column, size in zip(st.columns(max(len(sizes), 2), gap="medium"), sizes, strict=False):
         with column.container(gap="xxsmall"):
             say(strong(f"{size} variables"))
-            chart(yuan_lin_figure(state, measure, size, 290), f"yuan-lin-{size}")
+            live_chart(partial(yuan_lin_figure, state, measure, size, 290), f"yuan-lin-{size}", live)
     say(
         "Means with standard errors; lower is better. The ",
         term("Kullback-Leibler loss"),
@@ -90,7 +93,7 @@ def show_yuan_lin(state: YuanLin) -> None:
     )
 
 
-def show_growth(state: Growth) -> None:
+def show_growth(state: Growth, live: bool) -> None:
     if not state.inclusion:
         return
     neighbours = relevant(state.adjacency)
@@ -101,7 +104,7 @@ def show_growth(state: Growth) -> None:
     )
     left, right = st.columns([7, 5], gap="medium")
     with left.container(gap="xxsmall"):
-        chart(growth_figure(state), "growth")
+        live_chart(partial(growth_figure, state), "growth", live)
         cut = len(relevant(state.inclusion))
         border = [
             f"{name} at {p:.3f}" for name, p in list(state.inclusion.items())[max(cut - 1, 0) : cut + 1]
