@@ -53,10 +53,8 @@ class Visitor:
 
     def _note(self, element):
         if kind := element.WhichOneof("type"):
-            self.errors += kind == "exception" or (
-                kind == "alert" and element.alert.format == element.alert.ERROR
-            )
             widget = getattr(element, kind)
+            self.errors += kind == "exception" or (kind == "alert" and widget.format == widget.ERROR)
             if getattr(widget, "id", ""):
                 self.widgets[widget.id.split("-", 2)[-1]] = widget
 

@@ -33,7 +33,10 @@ def bends(edges: Sequence[Edge], graph: MixedGraph, at: Positions) -> list[int]:
     opposed = [int(edge.directed and (edge.b, edge.a) in graph.arrows) for edge in edges]
     if not edges or len(graph.nodes) > _MOST_BENT_VERTICES:
         return opposed
-    start, end = (np.array([complex(*at[edge[k]]) for edge in edges])[:, None] for k in (0, 1))
+    start, end = (
+        np.array([[complex(*at[name])] for name in ends])
+        for ends in ([e.a for e in edges], [e.b for e in edges])
+    )
     length = np.maximum(np.abs(end - start), 1e-6)
     # Each vertex as seen from each edge: along it, and across it.
     seen = (np.array([complex(*at[name]) for name in graph.nodes]) - start) * np.conj(end - start) / length

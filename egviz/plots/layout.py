@@ -81,7 +81,8 @@ def _unit_layout(nodes: tuple[str, ...], pa: tuple[int, ...], nb: tuple[int, ...
 
 def _circle(count: int) -> Floats:
     angles = 2 * np.pi * np.arange(count) / max(count, 1) - np.pi / 2 - np.pi / max(count, 1)
-    return np.column_stack([np.cos(angles), np.sin(angles)]) * max(0.8, count / 6.5)
+    ring: Floats = np.column_stack([np.cos(angles), np.sin(angles)]) * max(0.8, count / 6.5)
+    return ring
 
 
 def _sunflower(count: int) -> Floats:
@@ -146,7 +147,9 @@ def _relaxed(points: Floats, targets: Floats, falls: list[tuple[int, list[int]]]
         points[:, 1] = y
     points = points - points.mean(axis=0)
     # With no arrows to respect, lie along the screen's longer side.
-    return points if falls else points @ np.linalg.svd(points, full_matrices=False)[2].T
+    if not falls:
+        points = points @ np.linalg.svd(points, full_matrices=False)[2].T
+    return points
 
 
 def _clutter(graph: MixedGraph, points: Floats) -> float:

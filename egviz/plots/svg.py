@@ -62,9 +62,8 @@ def _edge(edge: Edge, points: list[Point], stroke: Stroke, label: str, ink: str)
     length = math.dist(points[0], points[-1]) or 1
     across, down = ((q - p) / length for p, q in zip(points[0], points[-1], strict=True))
     away = math.copysign(12 + 4.5 * len(label) * abs(down), across)
-    extras = (
-        _text(label, ((ax + bx) / 2 + away * down, (ay + by) / 2 - away * across), 15, ink) if label else ""
-    )
+    beside = (ax + bx) / 2 + away * down, (ay + by) / 2 - away * across
+    extras = _text(label, beside, 15, ink) if label else ""
     if edge.directed:
         points, head = arrow(points, stroke.width)
         extras += f'<path d="{_path(*head)}Z" fill="{stroke.colour}"/>'
