@@ -24,14 +24,14 @@ def strata_figure(table: Table, statement: Independence, height: int = 175) -> g
     groups, bars, rows = [], [], []
     for stratum in shown:
         for level, counts in zip(stratum.a_levels, stratum.counts, strict=True):
-            named = [f"{name} = {value}" for name, value in zip(given, stratum.given, strict=True)]
+            named = [_named(name, value) for name, value in zip(given, stratum.given, strict=True)]
             groups.append(label(", ".join(named if short else stratum.given)))
-            bars.append(label(f"{statement.a} = {level}" if short else level))
+            bars.append(label(_named(statement.a, level) if short else level))
             rows.append((dict(zip(stratum.b_levels, counts.tolist(), strict=True)), float(counts.sum())))
     traces = [
         {
             "type": "bar",
-            "name": label(f"{statement.b} = {level}"),
+            "name": label(_named(statement.b, level)),
             "x": [groups, bars] if given else bars,
             "y": [counts.get(level, 0) / total for counts, total in rows],
             "customdata": [[counts.get(level, 0), total] for counts, total in rows],
@@ -51,6 +51,11 @@ def strata_figure(table: Table, statement: Independence, height: int = 175) -> g
         xaxis={"type": "multicategory" if given else "category", "tickfont": {"size": 11}},
         yaxis={"tickformat": ".0%", "range": [0, 1], "dtick": 0.5},
     )
+
+
+def _named(variable: str, level: str) -> str:
+    # A bin's label brings its own sign.
+    return f"{variable}{' ' if level.startswith(tuple('<>≤≥([')) else ' = '}{level}"
 
 
 def strata_caption(table: Table, statement: Independence) -> str:

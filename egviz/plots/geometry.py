@@ -40,7 +40,9 @@ def bends(edges: Sequence[Edge], graph: MixedGraph, at: Positions) -> list[int]:
     length = np.maximum(np.abs(end - start), 1e-6)
     # Each vertex as seen from each edge: along it, and across it.
     seen = (np.array([complex(*at[name]) for name in graph.nodes]) - start) * np.conj(end - start) / length
-    in_the_way = (np.abs(seen.imag) < RADIUS) & (seen.real > RADIUS) & (seen.real < length - RADIUS)
+    straight = np.array([half_width(name) - RADIUS for name in graph.nodes])
+    reach = RADIUS + straight * np.abs((end - start).imag) / length
+    in_the_way = (np.abs(seen.imag) < reach) & (seen.real > RADIUS) & (seen.real < length - RADIUS)
     sides = np.where((seen.imag * in_the_way).sum(axis=1) >= 0, 1, -1) * in_the_way.any(axis=1)
     return [forced or side for forced, side in zip(opposed, sides.tolist(), strict=True)]
 

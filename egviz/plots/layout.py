@@ -36,7 +36,7 @@ def _part_sideways(points: Floats, half_widths: Floats) -> None:
     rank = np.argsort(np.argsort(points[:, 0]))
     side = np.sign(rank[:, None] - rank) * level
     for _ in range(40):
-        overlap = half_widths[:, None] + half_widths + RADIUS - side * (points[:, 0, None] - points[:, 0])
+        overlap = half_widths[:, None] + half_widths + 2 * RADIUS - side * (points[:, 0, None] - points[:, 0])
         push = (side * np.maximum(overlap, 0)).sum(axis=1) / 2
         if not push.any():
             break

@@ -9,7 +9,7 @@ from egviz.ui.widgets import say
 from egviz.workspace.dataset import Simulation, load
 from egviz.workspace.state import Workspace
 
-_ROWS = 500
+_ROWS = 1000
 
 
 def missing_data() -> None:

@@ -29,8 +29,10 @@ def main() -> None:
     page = current_page()
     with st.container(key="plumbing"):
         _settle()
-    with st.container(key="notice"):
+    with st.container(key="notice", gap=None):
         notice = st.empty()
+        # The navigation bar does not show which page of a menu is open.
+        st.html(f'<p class="eg-title">egviz · <b>{page.title}</b></p>')
     if "desk" not in st.session_state:
         return
     mine = desk()

@@ -47,7 +47,7 @@ class Upload:
 
 
 Source = Bundled | Simulation | Upload
-FIGURE_1_DATA = Simulation(FIGURE_1["G"], 500)
+FIGURE_1_DATA = Simulation(FIGURE_1["G"], 1000)  # with half as many, a search often misses G
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,7 @@ def test_drawing_an_invalid_graph_and_repairing_it(visitor):
         app.page.keyboard.type("new one\n")
     app.has_graph(re.compile('; "new one"$'))
     app.click("Simulate from this graph")
-    app.shows("500 rows, 6 variables")
+    app.shows("1,000 rows, 6 variables")
 
     app.click("Edit")
     app.click("Delete edge")
