@@ -26,7 +26,8 @@ KINDS = {
 REMOVALS = frozenset({"Aα", "Bα", "Cα", "Delete"})
 
 
-@dataclass(frozen=True, eq=False)
+# Not frozen, which would triple the cost of listing tens of thousands.
+@dataclass(eq=False)
 class Move:
     """A step from `source` that asserts or drops one statement for each edge it removes or adds."""
 

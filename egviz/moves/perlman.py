@@ -84,6 +84,7 @@ class _Site:
         self.component = {v: tau for tau in self.components for v in members(tau)}
         forward = [c | n for c, n in zip(graph.ch, graph.nb, strict=True)]
         self.below = {tau: reach(forward, tau) for tau in self.components}
+        self.children = {tau: union(graph.ch, tau) for tau in self.components}
         self.singletons = mask_of(lowest(tau) for tau in self.components if tau.bit_count() == 1)
         self.order = {tau: list(perfect_order(graph.nb, tau)) for tau in self.components}
 
@@ -137,12 +138,16 @@ class _Site:
         """The preconditions keep conditions (i) and (iii), so only (ii) and nearby arrows need checking."""
         g = self.graph
         a, b, _ = move.statements[0]
+        children = self.children[self.component[b]]
+        if move.kind == "Cβ" and not g.pa[b] and not children & (g.ch[a] | g.ch[move.statements[-1][0]]):
+            # The commonest move. Its new arrows protect each other, and no old one is near enough to matter.
+            return True
         common = g.nb[a] & g.nb[b]
         if move.kind == "Aα" and not is_clique(g.nb, common):
             return False
         if move.kind == "Aβ" and reach(g.nb, 1 << a, ~common) >> b & 1:
             return False
-        heads = g.ch[b] if move.kind in _LINE_KINDS else self.component[b] | union(g.ch, self.component[b])
+        heads = g.ch[b] if move.kind in _LINE_KINDS else self.component[b] | children
         pa, nb, adj = _toggled(move)
         return all(next(unprotected_tails(pa, nb, adj, head), None) is None for head in members(heads))
 

@@ -1,6 +1,7 @@
 """What every score of essential graphs shares: it is one cached function of a subset of the variables."""
 
 import math
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
@@ -28,7 +29,7 @@ class SubsetScore(ABC):
         self.rows = rows
         self.prior_size = prior_size
         self.edge_penalty = edge_penalty
-        self._cache: dict[int, float] = {}
+        self._cache = _Marginals(self)
         self._translation: tuple[tuple[str, ...], list[int]] = (), []
 
     @abstractmethod
@@ -48,12 +49,7 @@ class SubsetScore(ABC):
         """The likelihood ratio test of one statement, or of a chain of them between nested models."""
 
     def log_marginal(self, subset: int) -> float:
-        value = self._cache.get(subset)
-        if value is None:
-            if len(self._cache) >= MAX_CACHED_SUBSETS:
-                self._cache.clear()
-            value = self._cache[subset] = self.compute(subset) if subset else 0.0
-        return value
+        return self._cache[subset]
 
     def log_product(self, exponents: Exponents, nodes: tuple[str, ...] | None = None) -> float:
         """log ∏ f(D_A)^e(A), for bit sets over `nodes`, which are `names` unless given."""
@@ -89,7 +85,7 @@ class SubsetScore(ABC):
 
     def _marginal_over(self, nodes: tuple[str, ...]) -> Callable[[int], float]:
         if nodes == self.names:
-            return self.log_marginal
+            return self._cache.__getitem__
         known, bits = self._translation
         if known != nodes:
             self.require_variables(nodes)
@@ -107,4 +103,20 @@ class SubsetScore(ABC):
 
     def __getstate__(self) -> dict[str, Any]:
         # A worker refills the cache faster than it could receive it.
-        return {**self.__dict__, "_cache": {}}
+        return {**self.__dict__, "_cache": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state, _cache=_Marginals(self))
+
+
+class _Marginals(dict[int, float]):
+    """Computes what it lacks. A hit costs no Python call, and ranking all moves is mostly hits."""
+
+    def __init__(self, score: SubsetScore) -> None:
+        self._score = weakref.proxy(score)  # so that a dropped score frees its table at once
+
+    def __missing__(self, subset: int) -> float:
+        if len(self) >= MAX_CACHED_SUBSETS:
+            self.clear()
+        value = self[subset] = self._score.compute(subset) if subset else 0.0
+        return value

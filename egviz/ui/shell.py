@@ -1,6 +1,9 @@
 """What surrounds every page: the visitor's desk, the style, the navigation and the notice."""
 
+import gc
+import threading
 from functools import cache
+from importlib import import_module
 
 import streamlit as st
 from streamlit import net_util
@@ -47,6 +50,7 @@ def main() -> None:
     except EgvizError as error:
         st.error(plain(str(error)), icon=":material/block:")
     st.session_state["runs"] = runs = st.session_state.get("runs", 0) + 1
+    _warm_up()
     # Browser tests and benchmarks wait for this to change.
     st.container(key="end").html(f'<span data-run="{runs}"></span>')
 
@@ -56,10 +60,25 @@ def stay_offline() -> None:
     net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
 
 
+@st.cache_resource(show_spinner=False)
+def _warm_up() -> None:
+    """While the first visitor reads the first screen, import what their next click may need."""
+
+    def load() -> None:
+        for module in ("egviz.formats.tables", "scipy.stats"):
+            import_module(module)
+        # The libraries' objects are permanent, and scanning them again would stall a click.
+        gc.freeze()
+
+    timer = threading.Timer(1.5, load)
+    timer.daemon = True
+    timer.start()
+
+
 def _settle() -> None:
     """Find the visitor's desk. A browser that has been here is first asked for its token."""
     answer = st.session_state.get("tab", {}).get("token")
-    if answer is not None or "desk" in st.session_state or "egviz" not in st.context.cookies:
+    if answer is not None or "desk" in st.session_state or st.context.cookies.get("egviz") != "1":
         seat(answer)
     mine = st.session_state.get("desk")
     tab = st.components.v2.component("egviz_tab", js=asset("ui/tab.js"))
