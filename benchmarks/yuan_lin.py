@@ -15,11 +15,10 @@ def main():
     (state,) = deque(yuan_lin(REPLICATES), maxlen=1)
     rows = []
     for (size, model), methods in state.table().groupby(["size", "model"], sort=False):
-        cells = [
-            f"{'**' * (best := loss == methods['loss', 'mean'].min())}{loss:.2f}{'**' * best} ± {error:.2f} "
-            f"({extra:.1f}, {missed:.1f})"
-            for loss, error, extra, _, missed, _ in methods.itertuples(index=False)
-        ]
+        cells, lowest = [], methods["loss", "mean"].min()
+        for loss, error, extra, _, missed, _ in methods.itertuples(index=False):
+            bold = "**" if loss == lowest else ""
+            cells.append(f"{bold}{loss:.2f}{bold} ± {error:.2f} ({extra:.1f}, {missed:.1f})")
         rows.append((size, model, *cells))
     wins = ", ".join(f"{method} in {count}" for method, count in state.wins().items())
     publish(

@@ -7,7 +7,7 @@ from numba import njit
 
 from egviz.data.table import Floats, Ints
 
-_SWEEPS, _TOLERANCE = 500, 1e-8
+_SWEEPS, _NEAR, _TOLERANCE = 500, 1e-4, 1e-8
 
 # Sums may be reordered, so that they vectorise, but NaN keeps its meaning.
 kernel = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
@@ -39,8 +39,9 @@ def _complete(covariance: Floats, neighbours: Ints, degrees: Ints) -> bool:
     """Change the non-edges until the inverse is zero there, by regressing each vertex on its neighbours."""
     size = len(covariance)
     block, slopes, fitted = np.empty((size, size)), np.empty(size), np.empty(size)
-    for _ in range(_SWEEPS):
-        change = 0.0
+    change, stride = math.inf, 1.0
+    for sweep in range(_SWEEPS):
+        change, previous = 0.0, change
         for v in range(size):
             degree = degrees[v]
             for i in range(degree):
@@ -65,10 +66,15 @@ def _complete(covariance: Floats, neighbours: Ints, degrees: Ints) -> bool:
             fitted[v], moved = covariance[v, v], 0.0
             for u in range(size):
                 moved += (fitted[u] - covariance[v, u]) ** 2
-                covariance[v, u] = covariance[u, v] = fitted[u]
+                covariance[v, u] = covariance[u, v] = covariance[v, u] + stride * (
+                    fitted[u] - covariance[v, u]
+                )
             change += moved / unexplained
         if change < _TOLERANCE**2:
             return True
+        if stride == 1.0 and sweep > 3 and change < min(previous, _NEAR):
+            # Near the solution, over-relaxation by Young's factor shortens a slow approach severalfold.
+            stride = min(2 / (1 + math.sqrt(1 - math.sqrt(change / previous))), 1.8)
     return False
 
 
