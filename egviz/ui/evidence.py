@@ -79,7 +79,7 @@ def _verb(test: Independence) -> str:
 def _formula(step: Comparison) -> None:
     room = 24 if desk().projector else 34
     short, key = abbreviated(step, room)
-    before, after = uncancelled_latex(short, room), cancelled_latex(short)
+    before, after = uncancelled_latex(short, 0 if key else room), cancelled_latex(short)
     st.latex(rf"\begin{{aligned}}\text{{BF}} &= {before} \\[6pt] &= {after}\end{{aligned}}")
     meanings = ", ".join(f"{letter} = {name}" for letter, name in key.items())
     say(

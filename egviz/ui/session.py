@@ -51,13 +51,13 @@ def bound(
 
     Text that was `typed` stays in its box when it is refused, so that it can be corrected.
     """
-    shown = f"{key}:shown"
-    if not typed or key not in st.session_state or st.session_state.get(shown) != value:
-        st.session_state[key] = st.session_state[shown] = value
+    instead_of, refused = st.session_state.get(f"{key}:refused", (None, None))
+    # Set on every run, or a widget that another page also has would come up empty.
+    st.session_state[key] = refused if typed and refused is not None and instead_of == value else value
 
     def apply() -> None:
         picked = st.session_state[key]
-        update(lambda w: change(w, picked))
+        st.session_state[f"{key}:refused"] = value, None if updated(lambda w: change(w, picked)) else picked
 
     return {"key": key, "on_change": apply}
 

@@ -116,3 +116,7 @@ def test_figure_1(visitor):
     app.press("open-G2")
     app.shows("It asserts b ⫫ c | d", "evidence")
     app.shows("evidence for this step", "evidence")
+    app.visit("Gaussian", "More models")
+    app.has_graph(G)
+    app.visit("Workbench")
+    app.has_graph("b -- d; c -- d; d -- e; b -> a; c -> a")
