@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from egviz.bits import lowest
 from egviz.data.network import BayesianNetwork
-from egviz.errors import EgvizError, listing
+from egviz.errors import EgvizError, counted, listing
 from egviz.graphs.mixed import Edge, MixedGraph, Positions
 from egviz.graphs.text import MAX_EDGES
 
@@ -27,14 +27,10 @@ class GraphFile:
         graph = self.graph
         counts = (
             counted(len(graph.nodes), "vertex", "vertices"),
-            counted(len(graph.arrows), "arrow", "arrows"),
-            counted(len(graph.lines), "line", "lines"),
+            counted(len(graph.arrows), "arrow"),
+            counted(len(graph.lines), "line"),
         )
         return f"{self.format}: {', '.join(counts)}. {self.convention}".strip()
-
-
-def counted(count: int, one: str, many: str) -> str:
-    return f"{count:,} {one if count == 1 else many}"
 
 
 def excerpt(text: str, most: int = 40) -> str:

@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from egviz.data.table import Floats
-from egviz.errors import EgvizError
+from egviz.errors import EgvizError, counted
 from egviz.formats.bif import is_bif
 from egviz.formats.files import as_text, read_bytes, unzipped
-from egviz.formats.graph_file import GraphFile, counted
+from egviz.formats.graph_file import GraphFile
 from egviz.formats.graphs import is_graph, parse_graph_file
 from egviz.formats.knowledge import is_knowledge, parse_knowledge
 from egviz.formats.samples import SAMPLES
@@ -146,7 +146,7 @@ def _open_workspace(content: bytes) -> Opened:
         content = as_text(unzipped(content)).encode()
     workspace, dropped = parse_workspace(content)
     parts = [
-        counted(len(workspace.history.steps), "step", "steps"),
+        counted(len(workspace.history.steps), "step"),
         counted(len(workspace.searches), "search", "searches"),
     ]
     reading = f"Workspace: {' and '.join(parts)}" + (
@@ -160,7 +160,7 @@ def _open_workspace(content: bytes) -> Opened:
 def _open_knowledge(workspace: Workspace, content: bytes) -> Opened:
     knowledge = parse_knowledge(content, workspace.dataset.data.names if workspace.dataset else ())
     reading = (
-        f"Knowledge: {counted(len(knowledge.tiers), 'tier', 'tiers')}, {len(knowledge.forbidden):,} "
+        f"Knowledge: {counted(len(knowledge.tiers), 'tier')}, {len(knowledge.forbidden):,} "
         f"forbidden and {len(knowledge.required):,} required arrows. Searches of graphs keep to it."
     )
     return Opened(workspace.with_settings(knowledge=knowledge or None), "knowledge", reading)
