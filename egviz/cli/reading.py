@@ -30,7 +30,9 @@ class ReadingOptions:
     omit: Annotated[Many, Option(metavar="NAMES", help="Leave these columns out.")] = None
     category: Annotated[Many, Option(metavar="NAMES", help="Read these as categories.")] = None
     measurement: Annotated[Many, Option(metavar="NAMES", help="Read these as measurements.")] = None
-    frequency: Annotated[str | None, Option(metavar="NAME", help="The column of counts.")] = None
+    frequency: Annotated[
+        Many, Option(metavar="NAMES", help="The counts: one column, or a two-way table's.")
+    ] = None
     numbers: Annotated[
         Literal["auto", "category", "measurement"], Option(help="The role of all other numeric columns.")
     ] = "auto"
@@ -105,7 +107,7 @@ class ReadingOptions:
             "omit": listed(self.omit),
             "category": listed(self.category),
             "measurement": listed(self.measurement),
-            "frequency": [self.frequency] if self.frequency else [],
+            "frequency": listed(self.frequency),
         }
         roles: dict[str, str] = {}
         for role, names in named.items():

@@ -11,7 +11,27 @@ Role = Literal["category", "measurement", "frequency", "omit"]
 MAX_BINS = 100
 MISSING_LEVEL = "missing"
 # "None" and "null" are absent on purpose: each is a real level in published tables.
-MISSING_VALUES = ("NA", "na", "N/A", "n/a", "NaN", "nan", "?", "*", ".", "./.", "NULL", "<NA>", "#N/A")
+MISSING_VALUES = (
+    *(
+        "NA",
+        "na",
+        "N/A",
+        "N/a",
+        "n/a",
+        "N.A.",
+        "n.a.",
+        "NaN",
+        "nan",
+        "NAN",
+        "?",
+        "*",
+        ".",
+        "./.",
+        "NULL",
+        "<NA>",
+    ),
+    *("#N/A", "#NULL!", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!"),
+)
 
 
 class Binning(Checked):

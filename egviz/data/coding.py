@@ -6,15 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from egviz.data.binning import bin_values
-from egviz.data.choices import MISSING_LEVEL, Binning, Choices
+from egviz.data.choices import MISSING_LEVEL, Binning, Choices, Role
 from egviz.data.columns import MAX_LEVELS, Column, Labels, Numbers, read_columns, require_numbers
-from egviz.data.reading import ColumnReading, Reading
-from egviz.data.roles import Verdict, assign_roles
+from egviz.data.frequencies import FREQUENCY
+from egviz.data.reading import ColumnReading, Reading, Verdict
+from egviz.data.roles import assign_roles
 from egviz.data.sheet import SIMULATED, Sheet, number_text, sheet_of_table, tidy
 from egviz.data.table import Ints, Table
-from egviz.errors import EgvizError, listing
+from egviz.data.tallies import filled_down, margins, taken
+from egviz.errors import EgvizError, counted, listing
 
 MAX_ROWS = 10**12
+OUTCOME = "outcome"
 _TERTILES = Binning()
 
 
@@ -35,7 +38,8 @@ class Survey:
     """A sheet's columns with their roles. These can be shown and corrected even when no table results."""
 
     def __init__(self, sheet: Sheet, choices: Choices) -> None:
-        known = set(sheet.names)
+        self._outcome = OUTCOME + "_" * (OUTCOME in sheet.names)
+        known = {*sheet.names, *[self._outcome] * (self._outcome in (choices.columns or ()))}
         if unknown := [name for name in choices.named if name not in known]:
             columns = listing(sheet.names, 12)
             raise EgvizError(f"The data has no column named {listing(unknown)}. Its columns are {columns}.")
@@ -43,17 +47,21 @@ class Survey:
         self.length = sheet.length
         self.notes = sheet.notes
         self._found: dict[str, tuple[str, ...]] = {}
-        self.columns = {column.name: column for column in read_columns(sheet, choices)}
-        self.verdicts = assign_roles(sheet, list(self.columns.values()), choices)
+        found = read_columns(sheet, choices)
+        for k, name in enumerate(sheet.names):
+            if choices.roles.get(name, "frequency" * bool(FREQUENCY.fullmatch(name))) == "frequency":
+                found[:k] = filled_down(found[:k])
+                break
+        self.columns = {column.name: column for column in found}
+        self.verdicts = assign_roles(sheet, found, choices)
 
     def table(self) -> Table:
         """The complete rows. Every model is scored on these same rows, whichever variables it uses."""
-        weights = self._weights()
-        variables = [
-            self._variable(self.columns[name])
-            for name, (role, _) in self.verdicts.items()
-            if role in ("category", "measurement")
-        ]
+        for doubt in filter(None, (verdict.doubt for verdict in self.verdicts.values())):
+            raise EgvizError(doubt)
+        columns, weights, outcome, notes = self._cells()
+        variables = [self._variable(columns[name]) for name in self._having("category", "measurement")]
+        variables += [outcome] if outcome else []
         complete, costs = self._complete_rows(variables, weights)
         kept = slice(None) if complete.all() else complete
         coded, measurements, verdicts = {}, {}, dict(self.verdicts)
@@ -78,23 +86,27 @@ class Survey:
             reasons = (f"{name} ({verdict.note or verdict.role})" for name, verdict in verdicts.items())
             raise EgvizError(f"No column is left to be a variable: {listing(reasons)}.")
         used = int(weights[kept].sum())
-        columns = self._describe(weights, verdicts, coded)
-        reading = Reading(columns, used, int(weights.sum()) - used, costs, self.notes)
+        described = self._describe(columns, weights, verdicts, coded)
+        reading = Reading(described, used, int(weights.sum()) - used, costs, (*self.notes, *notes))
         levels = {name: labels.levels for name, labels in coded.items()}
         table = Table.from_codes(levels, np.array([c.codes for c in coded.values()]), weights[kept])
-        if not (counted := weights[kept] > 0).all():
-            measurements = {name: values[counted] for name, values in measurements.items()}
+        if not (occupied := weights[kept] > 0).all():
+            measurements = {name: values[occupied] for name, values in measurements.items()}
         return replace(table, measurements=measurements, reading=reading)
 
     def columns_found(self) -> tuple[ColumnReading, ...]:
         """The columns with their roles, counting each line once."""
-        return self._describe(np.ones(self.length, dtype=np.int64), self.verdicts, {})
+        return self._describe(self.columns, np.ones(self.length, dtype=np.int64), self.verdicts, {})
 
     def _describe(
-        self, weights: Ints, verdicts: dict[str, Verdict], coded: dict[str, Labels]
+        self,
+        columns: dict[str, Column],
+        weights: Ints,
+        verdicts: dict[str, Verdict],
+        coded: dict[str, Labels],
     ) -> tuple[ColumnReading, ...]:
         def described(column: Column) -> ColumnReading:
-            role, note = verdicts[column.name]
+            role, note, _ = verdicts[column.name]
             numeric = isinstance(column, Numbers)
             if isinstance(column, Numbers) and column.text and role == "category":
                 column = column.text
@@ -104,24 +116,43 @@ class Survey:
             missing = int(weights[column.absent].sum())
             return ColumnReading(column.name, role, numeric, column.distinct, missing, note, levels, found)
 
-        return tuple(map(described, self.columns.values()))
+        return tuple(map(described, columns.values()))
 
-    def _weights(self) -> Ints:
-        name = next((name for name, verdict in self.verdicts.items() if verdict.role == "frequency"), None)
-        if name is None:
-            return np.ones(self.length, dtype=np.int64)
+    def _having(self, *roles: Role) -> list[str]:
+        return [name for name, verdict in self.verdicts.items() if verdict.role in roles]
+
+    def _cells(self) -> tuple[dict[str, Column], Ints, Labels | None, list[str]]:
+        """The columns with a row for each count, the counts, a two-way table's variable across, and notes."""
+        if not (headings := self._having("frequency")):
+            return self.columns, np.ones(self.length, dtype=np.int64), None, []
+        counts = np.array([self._counts(name) for name in headings])
+        if not counts.any():
+            raise EgvizError(f"Every frequency in {listing(headings)} is zero, so the table has no rows.")
+        side = [
+            column
+            for name, column in self.columns.items()
+            if self.verdicts[name].role == "category" or isinstance(column, Labels)
+        ]
+        rows = np.flatnonzero(~margins(side, counts.sum(axis=0)))
+        notes = [f"Skipped {counted(self.length - len(rows), 'row')} of totals."] * (len(rows) < self.length)
+        columns = {name: taken(column, np.tile(rows, len(headings))) for name, column in self.columns.items()}
+        outcome = None
+        if len(headings) > 1:
+            outcome = Labels(self._outcome, tuple(headings), np.arange(len(headings)).repeat(len(rows)))
+            notes.append(f"Read as a two-way table: {listing(headings)} are the levels of {outcome.name}.")
+        return columns, counts[:, rows].ravel(), outcome, notes
+
+    def _counts(self, name: str) -> Ints:
         # A pivot table leaves its zeros blank.
         counts = np.nan_to_num(require_numbers(self.columns[name], "frequency").values)
         if (bad := (counts < 0) | (counts != np.floor(counts))).any():
             row = int(bad.argmax())
             raise EgvizError(
                 f"Frequencies are whole numbers from 0 up, but row {row + 1:,} of {name} has "
-                f"{number_text(counts[row])}."
+                f"{number_text(counts[row])}. Correct it, or choose the decimal mark or another role."
             )
         if counts.max() > MAX_ROWS or counts.sum() > MAX_ROWS:
             raise EgvizError(f"The frequencies in {name} add up to more than the limit of {MAX_ROWS:,}.")
-        if not counts.any():
-            raise EgvizError(f"Every frequency in {name} is zero, so the table has no rows.")
         return counts.astype(np.int64)
 
     def _variable(self, column: Column) -> Column:
@@ -141,7 +172,7 @@ class Survey:
     def _complete_rows(
         self, variables: Sequence[Column], weights: Ints
     ) -> tuple[np.typing.NDArray[np.bool_], tuple[tuple[str, int], ...]]:
-        complete, lost = np.ones(self.length, dtype=bool), {}
+        complete, lost = np.ones(len(weights), dtype=bool), {}
         for column in variables:
             if not self.choices.keeps_missing(column.name) and (absent := column.absent).any():
                 complete &= ~absent

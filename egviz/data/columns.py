@@ -25,7 +25,9 @@ MAX_LEVELS = 10_000
 FEW_VALUES = 10
 _LONG = 100_000
 _PLAIN = re.compile(r"[-+.,eE0-9]*")
-_DASHES = frozenset({"-", "--", "–", "—", "..", "null", "n.a.", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!"})
+_DASHES = frozenset({"-", "--", "–", "—", "..", "null"})
+_WITH_UNIT = re.compile(r"([-+]?[0-9][0-9.,]*) ?([^\W\d_]{1,7}(?:/[^\W_]{1,3})?|°[CF]?)")
+_EXACT = 2**53  # beyond this, neighbouring whole numbers are one float
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +132,7 @@ class _Reader:
 
     def read(self, name: str, cells: pa.Array) -> Column:
         values = self._plain_numbers(cells)
-        if values is not None:
+        if values is not None and not _long_codes(values, cells):
             return self._numbers(name, values)
         encoded = cells.dictionary_encode()
         if isinstance(encoded, pa.ChunkedArray):
@@ -175,6 +177,14 @@ class _Reader:
 
     def _from_text(self, raw: Labels) -> Column:
         present = [label for label in dict.fromkeys(raw.levels) if label not in self.markers]
+        if "**" in present and "*" in raw.levels:  # a rating in stars
+            present = list(dict.fromkeys([*present, "*"]))
+        if present and all(len(label) > 15 and label.isdecimal() for label in present):
+            return self._labels(raw, present)
+        if unit := _unit(present):
+            bare = {label: label.removesuffix(unit).strip() for label in present}
+            column = self._from_text(replace(raw, levels=tuple(bare.get(x, x) for x in raw.levels)))
+            return replace(column, note=f"in {unit}")
         # Most labels of a numeric column are numbers, so a sample of them settles the common case.
         if not any(parse_number(label, mark) is not None for label in present[:50] for mark in ".,"):
             return self._labels(raw, present)
@@ -216,6 +226,17 @@ class _Reader:
             f"{x} as {spelling[k]}" for x, k in zip(present, keys, strict=True) if x != spelling[k]
         )
         return replace(merged, note=f"read {listing(changes, 4)}")
+
+
+def _long_codes(values: Floats, cells: pa.Array) -> bool:
+    return pa.types.is_string(cells.type) and bool((values[:8] > _EXACT).any())
+
+
+def _unit(labels: list[str]) -> str:
+    """The unit, such as kg, that follows every one of many numbers."""
+    first = _WITH_UNIT.fullmatch(labels[0]) if len(labels) > FEW_VALUES else None
+    shared = first and all((found := _WITH_UNIT.fullmatch(x)) and found[2] == first[2] for x in labels)
+    return first[2] if first and shared else ""
 
 
 def _number_key(label: str, key: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from egviz.data.choices import Role
 from egviz.errors import listing
@@ -14,6 +14,14 @@ ROLE_WORDS: dict[Role, str] = {
     "frequency": "frequency",
     "omit": "left out",
 }
+
+
+class Verdict(NamedTuple):
+    """A column's role. With a `doubt`, there is no table until the user chooses one."""
+
+    role: Role
+    note: str = ""
+    doubt: str = ""
 
 
 @dataclass(frozen=True)

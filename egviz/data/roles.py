@@ -1,54 +1,43 @@
 """What each column is for: a category, a measurement, the frequencies, or nothing."""
 
-import math
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from egviz.data.choices import Choices, Role
 from egviz.data.columns import FEW_VALUES, Column, Labels, Numbers
-from egviz.data.reading import NOT_CHOSEN
-from egviz.data.sheet import Sheet
-from egviz.errors import EgvizError, listing
+from egviz.data.frequencies import frequency_verdicts
+from egviz.data.reading import NOT_CHOSEN, Verdict
+from egviz.data.sheet import Sheet, number_text
 
 MOST_CODES = 20
 MOST_INFERRED_LEVELS = 1000
 
 _ROW_NAMES = re.compile(r"row[ ._]?names?|unnamed: 0|__index_level_0__|\.\.\.1", re.IGNORECASE)
+_UNIT = "row|obs|case|subject|respondent|participant|patient|record|serial|sample|student|person"
 _IDENTIFIER = re.compile(
-    r"(?i:(.*[ ._-])?(id|uuid|identifier|no\.|nr\.?)|id[ ._-].*|#|index|row|obs|case|subject|respondent"
-    r"|participant|patient|record|serial|name)|.*[a-z](Id|ID)"
+    rf"(?i:(.*[ ._-])?(id|uuid|identifier|no\.|nr\.?)|id[ ._-].*|#|index|name|seqn|[psu]id"
+    rf"|({_UNIT})[ ._-]?(id|no|num|number)?)|.*[a-z](Id|ID)"
 )
 _EVENLY_SPACED = re.compile(r"age|year|time|day|week|month|dose", re.IGNORECASE)
-_DATE = re.compile(r"\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4}\b.*")
-_FREQUENCY = re.compile(
-    r"([(_.]*|cell[ ._]?)(counts?|freqs?|frequency|frequencies|cnt)[)_.]*( ?\(n\))?", re.IGNORECASE
-)
-_PERHAPS_FREQUENCY = re.compile(r"n|n[ ._]?obs|num|number|cases|total|observed|weights?|wt", re.IGNORECASE)
-
-
-class Verdict(NamedTuple):
-    role: Role
-    note: str = ""
+_DATE = re.compile(r"(\d{1,4}([-/.]\w{1,3}[-/.]| [^\W\d]{3,9} )|[^\W\d]{3,9} \d\d?, )\d{1,4}([\W_T].*)?")
+_SENTINELS = (-9999, -999, -99, 999, 9999, 99999)
 
 
 def assign_roles(sheet: Sheet, columns: Sequence[Column], choices: Choices) -> dict[str, Verdict]:
     """The user's word where there is one. The rest is inferred from whole columns, in any order."""
     verdicts = {column.name: _inferred(column, sheet, choices) for column in columns}
-    chosen = [name for name, role in choices.roles.items() if role == "frequency"]
-    if len(chosen) > 1:
-        raise EgvizError(f"Only one column can hold the frequencies, not {listing(chosen)}.")
-    if not chosen and not sheet.simulated:
-        verdicts |= _frequencies(columns, verdicts, choices)
+    if not sheet.simulated or "frequency" in choices.roles.values():
+        verdicts |= frequency_verdicts(sheet, columns, verdicts, choices)
     numbers = "measurement" if sheet.measurements and choices.numbers == "auto" else choices.numbers
     wanted = None if choices.columns is None else set(choices.columns)
     for column in columns:
-        name, (role, _) = column.name, verdicts[column.name]
+        name, role = column.name, verdicts[column.name].role
         if name in choices.roles:
             role = choices.roles[name]
-            verdicts[name] = Verdict(role, "by choice" if role == "omit" else "")
+            if role != "frequency":
+                verdicts[name] = Verdict(role, "by choice" if role == "omit" else "")
         elif name in choices.bins:
             verdicts[name] = Verdict("measurement")
         elif name in choices.levels or name in choices.merges:
@@ -66,6 +55,12 @@ def _inferred(column: Column, sheet: Sheet, choices: Choices) -> Verdict:
     if sheet.simulated:
         return Verdict("category")
     name, absent = column.name, int(column.absent.sum())
+    if not choices.roles and _names_the_columns(column, sheet):
+        doubt = (
+            f"{name} lists the other columns, so this is a matrix and not records. Put the names down its "
+            f"left side and give it nothing else, or choose the role of {name}."
+        )
+        return Verdict("omit", "row names", doubt)
     if _ROW_NAMES.fullmatch(name) or (name in sheet.unnamed and name == sheet.names[0] and column.distinct):
         return Verdict("omit", "row names")
     if absent == sheet.length:
@@ -76,7 +71,26 @@ def _inferred(column: Column, sheet: Sheet, choices: Choices) -> Verdict:
         return Verdict("omit", "constant")
     if reason := _identifies(column, sheet.length - absent):
         return Verdict("omit", reason)
-    return Verdict(_kind(column))
+    kind = _kind(column)
+    return Verdict(kind, doubt=_sentinel(column) if kind == "measurement" else "")
+
+
+def _names_the_columns(column: Column, sheet: Sheet) -> bool:
+    square = isinstance(column, Labels) and 2 < column.distinct == sheet.length < len(sheet.names)
+    return square and set(sheet.names).issuperset(column.labelled().levels)
+
+
+def _sentinel(column: Column) -> str:
+    """Statistics packages write a value such as -999 for "missing". Taken as a number, it spoils a score."""
+    if isinstance(column, Numbers) and column.distinct > FEW_VALUES:
+        for code in (extreme for extreme in column.extremes if extreme in _SENTINELS):
+            rest = column.values[column.values != code]
+            if 4 * np.nanmax(np.abs(rest)) < abs(code) or code < 0 <= np.nanmin(rest):
+                return (
+                    f"{column.name} holds {number_text(code)}, far from its other values. List it as a "
+                    "missing value or, if it is real, choose the role of measurement."
+                )
+    return ""
 
 
 def _identifies(column: Column, rows: int) -> str:
@@ -86,7 +100,9 @@ def _identifies(column: Column, rows: int) -> str:
         return ""
     if isinstance(column, Numbers) and not column.whole:
         return ""
-    if (distinct == rows > 2 or distinct > MOST_CODES) and _IDENTIFIER.fullmatch(column.name):
+    if _IDENTIFIER.fullmatch(column.name) and (
+        distinct == rows > 2 or distinct > MOST_CODES or _kind(column) == "measurement"
+    ):
         return "identifier"
     if isinstance(column, Numbers):
         low, high = column.extremes
@@ -96,6 +112,8 @@ def _identifies(column: Column, rows: int) -> str:
         return "identifier" if numbered else ""
     if distinct > MOST_CODES and all(map(_DATE.fullmatch, column.levels[:MOST_CODES])):
         return "dates"
+    if distinct == rows and 5 * rows < len(column.codes):
+        return "occasional remarks"
     if distinct == rows > FEW_VALUES // 2:
         return "identifier"
     if distinct > MOST_INFERRED_LEVELS or (distinct > MOST_CODES and 2 * distinct > rows):
@@ -117,51 +135,3 @@ def _kind(column: Column) -> Role:
     # Besides a run of codes there may be one or two such as 99, for "don't know".
     beyond = np.unique(column.values[column.values > MOST_CODES])
     return "category" if low in (0, 1) and len(beyond) <= 2 else "measurement"
-
-
-def _frequencies(
-    columns: Sequence[Column], verdicts: dict[str, Verdict], choices: Choices
-) -> dict[str, Verdict]:
-    """The column that counts the rows of the others, or why one that is named so does not."""
-    free = [column for column in columns if column.name not in choices.roles]
-    sure = [column for column in free if _FREQUENCY.fullmatch(column.name)]
-    candidates = sure or [column for column in free if _PERHAPS_FREQUENCY.fullmatch(column.name)]
-    found = {}
-    for column in candidates:
-        role = verdicts[column.name].role
-        others = [c for c in columns if c not in candidates and verdicts[c.name].role != "omit"]
-        # Shares worked out from the counts, such as a percentage, are not variables.
-        shares = [c for c in others if _proportional(c, column)]
-        objection = _not_frequencies(column, [c for c in others if c not in shares], verdicts, bool(sure))
-        if not objection:
-            found[column.name] = Verdict(
-                "frequency", "a missing count is taken as 0" * bool(column.absent.any())
-            )
-            found |= {c.name: Verdict("omit", f"a share of {column.name}") for c in shares}
-        elif sure and role != "omit" and isinstance(column, Numbers):
-            found[column.name] = Verdict(role, f"not read as frequencies, since {objection}")
-    if len(both := [name for name, verdict in found.items() if verdict.role == "frequency"]) > 1:
-        raise EgvizError(f"Each of {listing(both)} could hold the frequencies. Choose the role of one.")
-    return found
-
-
-def _not_frequencies(column: Column, others: list[Column], verdicts: dict[str, Verdict], sure: bool) -> str:
-    if not isinstance(column, Numbers) or not column.whole or not column.extremes[0] >= 0:
-        return "not all its values are whole numbers from 0 up"
-    measured = [c for c in others if isinstance(c, Numbers) and verdicts[c.name].role == "measurement"]
-    if not others or any(not (sure and c.whole) for c in measured):
-        return "the other columns are not categories"
-    # A variable may be called N or weight too, so such a name also needs a table that looks cross-classified.
-    filled = 2 * len(column.values) > math.prod(c.distinct for c in others)
-    tallied = column.extremes[0] <= 1 and column.extremes[1] > max(c.distinct for c in others)
-    if not (sure or filled or tallied):
-        return "it does not look like a tally"
-    rows = np.column_stack([c.labelled().codes for c in others])
-    return "" if len({row.tobytes() for row in rows}) == len(rows) else "rows of the other columns repeat"
-
-
-def _proportional(column: Column, counts: Column) -> bool:
-    if not (isinstance(column, Numbers) and isinstance(counts, Numbers) and counts.extremes[1] > 0):
-        return False
-    share = counts.values / np.nansum(np.abs(counts.values))
-    return not column.whole and any(np.allclose(column.values / s, share, 0, 6e-4) for s in (1, 100))

@@ -90,7 +90,7 @@ def sheet_of_frame(frame: pd.DataFrame) -> Sheet:
             levels = tuple(map(cell_text, series.cat.categories))
             declared[tidy(header[-1])] = levels
             cells.append(_coded(series.cat.codes.to_numpy(), levels))
-        elif series.dtype.kind in "iuf":
+        elif series.dtype.kind == "f" or (series.dtype.kind in "iu" and not (series > 2**53).any()):
             cells.append(pa.array(series.to_numpy("float64", na_value=float("nan"))))
         else:
             try:

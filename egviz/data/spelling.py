@@ -8,6 +8,7 @@ from functools import lru_cache
 _SHORT_WORDS = frozenset({"no", "ja", "si", "sí", "ok", "up", "on"})
 _INITIALS = ({"y", "n"}, {"m", "f"}, {"t", "f"})
 _ALLELES = re.compile(r"(?:(.)\1+)+")
+_ALLELE_PAIR = re.compile(r"(\w+)[/|]\1")
 _SCALES = (
     (
         "none",
@@ -47,7 +48,8 @@ def _folded(label: str) -> str:
 
 def _is_code(folded: str) -> bool:
     letters = "".join(filter(str.isalpha, folded))
-    return (len(letters) <= 2 and folded not in _SHORT_WORDS) or bool(_ALLELES.fullmatch(letters[:32]))
+    genotype = _ALLELES.fullmatch(letters[:32]) or _ALLELE_PAIR.fullmatch(folded[:32])
+    return (len(letters) <= 2 and folded not in _SHORT_WORDS) or bool(genotype)
 
 
 def in_order(levels: Iterable[str]) -> list[str]:

@@ -143,6 +143,8 @@ def _layout_by(text: str, delimiter: str) -> _Layout | None:
         triangle = [len(row) for row in block[:3]] == [1, 2, 3][: len(block)] and is_number(block[0][0])
         if not (labelled or triangle or _symmetric(block, len(cells))):
             continue
+        if labelled and sample_size is None and _cross_tabulated(block):
+            continue
         body = _body(text, delimiter, at, min(len(cells), MAX_VARIABLES))
         # The corner above the row names may hold anything, or be left out.
         corner = labelled and cells[0].casefold() not in {row[0].casefold() for _, row in body}
@@ -161,6 +163,13 @@ def _labelled(block: list[Cells], header: Cells) -> bool:
     hollow = all(row[v + 1 : v + 2] == ["0"] for v, row in enumerate(block) if row[0].casefold() in named)
     numbers = [sum(map(is_number, row[:20])) for row in named.values()]
     return len(named) > max(len(block) // 2, 1) and max(numbers) > 1 and not hollow
+
+
+def _cross_tabulated(block: list[Cells]) -> bool:
+    """A square table of counts, as of fathers' by sons' class, has its names down the side too."""
+    counts = [row[1 : len(block) + 1] for row in block]
+    whole = all(len(row) == len(block) and all(map(str.isdecimal, row)) for row in counts)
+    return whole and counts != [list(column) for column in zip(*counts, strict=True)]
 
 
 def _symmetric(block: list[Cells], size: int) -> bool:

@@ -7,7 +7,7 @@ from os.path import isfile
 from pathlib import Path
 
 from egviz.errors import EgvizError, listing
-from egviz.formats.arcs import arc_header, arcs_text, is_arc_list, parse_arcs
+from egviz.formats.arcs import arc_header, arcs_text, is_arc_list, is_pair_list, parse_arcs
 from egviz.formats.bif import is_bif, parse_bif_graph
 from egviz.formats.dagitty import dagitty_text, parse_dagitty
 from egviz.formats.dot import dot_text, is_dot, parse_dot
@@ -90,6 +90,8 @@ def parse_graph_file(content: bytes | str, format: str | None = None, transposed
     require_size(len(text), MAX_GRAPH_CHARACTERS, "The graph's text")
     if is_knowledge(text):
         raise EgvizError("This is a file of background knowledge, not a graph.")
+    if re.match(r"\s*+(?:graph|flowchart) +(?:TD|TB|BT|LR|RL)\s*?[;\n]\s*+[^{]", text):
+        raise EgvizError("This is a Mermaid diagram. Give its edges alone, as in a -> b; b -> c.")
     format = format or declared_format(text) or _loose_format(text)
     if transposed and format in ("matrix", "causal-learn"):
         format = "pcalg"
@@ -108,6 +110,8 @@ def declared_format(text: str) -> str | None:
 
 
 def _loose_format(text: str) -> str:
+    if is_pair_list(text):
+        return "arcs"
     if is_model_string(text) and not re.match(r"\s*\[,1\]", text):
         return "bnlearn"
     try:
@@ -136,7 +140,7 @@ def is_graph(text: str) -> bool:
         return False
     format = _loose_format(opening)
     if format == "arcs":
-        return is_arc_list(matrix_rows(opening))
+        return is_pair_list(opening) or is_arc_list(matrix_rows(opening))
     if format == "matrix":
         # Rows of data are more than the columns, and are not split here in vain.
         rows = matrix_rows(text) if text.count("\n") <= 2 * MAX_MATRIX_VERTICES else []

@@ -10,15 +10,19 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from egviz.data.choices import MISSING_VALUES
 from egviz.data.numerals import is_number
 from egviz.data.sheet import Sheet, check_size, tidy
-from egviz.errors import EgvizError, listing
+from egviz.errors import EgvizError, counted, listing
 
 HEAD_ROWS = 200
 FOOT_ROWS = 20
 _COLUMNS_EXAMINED = 100
+_FEWEST_RECORDS = 10
 _RULE = re.compile(r"\s*(```\w*|:?-{3,}[-+:]*|\x1a)\s*")  # what a copy of Markdown, or DOS, leaves behind
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe|gesamt", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"(grand )?totals?:?|sum:?|summe|gesamt|(mean|average|median|sd|std\.?( ?dev\.?)?):?", re.IGNORECASE
+)
 _FOOTNOTE = re.compile(r"# |\*+ ?\w|(sources?|notes?)\b.|\(?\d+ rows?\b", re.IGNORECASE)
 
 
@@ -79,7 +83,7 @@ class Grid:
             elif not row.cells[0].startswith("#"):
                 found = row.extent if row.extent > width else len(row.cells)
                 raise EgvizError(
-                    f"{self.unit.capitalize()} {row.line:,} has {found:,} field{'s' * (found != 1)} where "
+                    f"{self.unit.capitalize()} {row.line:,} has {counted(found, 'field')} where "
                     f"the table has {width:,} columns: {tidy(', '.join(row.cells[:12]))[:60]}"
                 )
         if self.distinctive and self.header in kept:
@@ -102,7 +106,7 @@ class Grid:
             apart = row.line > body[k - 1].line + 1 and (k < 2 or body[k - 1].line == body[k - 2].line + 1)
             if _FOOTNOTE.match(row.cells[0].strip()) or (len(row.cells[0].split()) > 2 and apart):
                 end = k
-        if end > 1 and _is_total(body[end - 1], body[: end - 1]):
+        while end > 1 and _is_total(body[end - 1], body[: end - 1]):
             end -= 1
         if end < len(body):
             self.notes.append(f"Skipped the totals or notes from {self.unit} {body[end].line:,} on.")
@@ -149,6 +153,9 @@ def find_grid(head: Sequence[Row], header: bool | None, unit: str = "line") -> G
     distinctive = _looks_like_names(top, below) and len(names) > 1 and 3 * echoes < len(below)
     # numpy writes its header as a comment.
     names[0] = re.sub(r"^# (?!of )", "", names[0])
+    if count := _subheadings(below, len(names)):
+        top = below[count - 1]
+        notes.append(f"Skipped the subheadings down to {unit} {top.line:,}.")
     return Grid(names, top.line + 1, notes, unit, distinctive)
 
 
@@ -205,19 +212,55 @@ def _looks_like_names(row: Row, below: Sequence[Row]) -> bool:
 def _has_header(top: Row, below: Sequence[Row]) -> bool:
     cells, recurring = top.filled[:_COLUMNS_EXAMINED], _recurring(top, below)
     numeric = list(map(is_number, cells))
-    if not below or not all(n or r for n, r in zip(numeric, recurring, strict=False)):
+    like_data = [
+        n or r or cell in MISSING_VALUES for cell, n, r in zip(cells, numeric, recurring, strict=False)
+    ]
+    if not below or _names_numbers(top, below):
         return True
-    if len(set(cells)) < len(cells):
-        return False
-    if any(numeric):
-        # Numbers do name columns when they count up, as years and pandas' default names do.
-        counting = all(numeric) and all(map(str.isdecimal, cells))
-        steps = {int(b) - int(a) for a, b in pairwise(cells)} if counting else set()
-        if len(steps) != 1 or min(steps) < 0:
+    if all(like_data):
+        if len(set(cells)) < len(cells) or (any(numeric) and not (all(numeric) and _counts_up(cells))):
             return False
-        if not any(recurring) or (cells[:3] == ["0", "1", "2"]):
+        if any(numeric) and (not any(recurring) or cells[:3] == ["0", "1", "2"]):
             return True
+    # A row of data may have a cell that is neither, such as an identifier or a rare level.
+    elif 2 * sum(like_data) <= len(cells) or _counts_up(list(filter(is_number, cells))):
+        return True
     raise EgvizError(
-        f"The first row ({listing(map(tidy, cells), 4)}) holds values that recur below it. "
+        f"The first row ({listing(map(tidy, cells), 4)}) holds values like those below it. "
         "Choose whether it is a header."
     )
+
+
+def _counts_up(cells: Sequence[str]) -> bool:
+    """Numbers do name columns when they count up, as years, items and pandas' default names do."""
+    if len(cells) < 2 or not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
+        return False
+    numbers = list(map(int, cells))
+    steps = {b - a for a, b in pairwise(numbers)}
+    years = 1800 <= numbers[0] < numbers[-1] <= 2100
+    return min(steps) > 0 and (years or (len(steps) == 1 and (len(cells) > 3 or numbers[1] <= 2)))
+
+
+def _names_numbers(row: Row, below: Sequence[Row]) -> bool:
+    """Whether a word in the row stands above a column of numbers."""
+    for k, cell in enumerate(map(str.strip, row.cells[:_COLUMNS_EXAMINED])):
+        if cell and cell not in MISSING_VALUES and not is_number(cell):
+            column = {other.cells[k].strip() for other in below if k < len(other.cells)}
+            if (values := column - {"", *MISSING_VALUES}) and all(map(is_number, values)):
+                return True
+    return False
+
+
+def _subheadings(below: Sequence[Row], width: int) -> int:
+    """How many rows under the names hold units or the wording of questions, as survey tools export them."""
+    for count in (2, 1):
+        rows, rest = below[:count], below[count:]
+        if len(rest) >= _FEWEST_RECORDS and all(
+            row.extent == width
+            and len(set(row.filled).difference(MISSING_VALUES)) > 1
+            and _looks_like_names(row, rest)
+            and (_names_numbers(row, rest) or any(cell[1:].endswith("?") for cell in row.filled))
+            for row in rows
+        ):
+            return count
+    return 0

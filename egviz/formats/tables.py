@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
@@ -33,7 +34,7 @@ Source = Sheet | Table | Covariance
 
 
 def read_table(
-    source: str | PathLike[str] | pd.DataFrame, choices: Choices | None = None, **more: Any
+    source: str | PathLike[str] | pd.DataFrame | Table, choices: Choices | None = None, **more: Any
 ) -> Table:
     """Records or frequencies from a file, a sample's name or a DataFrame. Keywords are fields of `Choices`.
 
@@ -47,12 +48,14 @@ def read_table(
 
 
 def read_data(
-    source: str | PathLike[str] | pd.DataFrame, choices: Choices | None = None, **more: Any
+    source: str | PathLike[str] | pd.DataFrame | Table, choices: Choices | None = None, **more: Any
 ) -> Table | Covariance:
     """As `read_table`, but a covariance or correlation matrix is welcome too."""
     from egviz.formats.samples import SAMPLES
 
     choices = (choices or Choices()).changed(**more)
+    if isinstance(source, Table):
+        return code_table(source, choices)
     if not isinstance(source, str | PathLike):
         return code_table(sheet_of_frame(source), choices)
     if isinstance(source, str) and source.replace("_", "").isalnum() and len(source) < 100:
@@ -86,6 +89,8 @@ def parse_source(content: bytes, filename: str, choices: Choices) -> Source:
     del content  # a long file should not be in memory twice
     if is_bif(text):
         return draw_rows(parse_bif(text), choices)
+    if re.match(r'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:|\s*<(?:\?xml|!doctype|html|table)\b', text[:1000], re.I):
+        raise EgvizError("The file is JSON, XML or HTML, not a table of cells. Save it as CSV or xlsx.")
     if is_covariance(text):
         return parse_covariance(text, choices.sample_size)
     return parse_delimited(text, choices)

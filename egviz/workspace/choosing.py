@@ -14,9 +14,8 @@ LAYOUT_CHOICES = ("sheet", "header", "delimiter", "sample_size", "seed")
 
 
 def with_role(choices: Choices, name: str, role: Role) -> Choices:
-    roles = {other: had for other, had in choices.roles.items() if not had == role == "frequency"}
     columns = choices.columns and tuple(dict.fromkeys([*choices.columns, name]))
-    return choices.changed(roles=roles | {name: role}, columns=columns)
+    return choices.changed(roles=choices.roles | {name: role}, columns=columns)
 
 
 def with_variables(choices: Choices, names: Iterable[str]) -> Choices:

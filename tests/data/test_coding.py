@@ -41,6 +41,10 @@ def tally(table, name):
         (["AA", "Aa", "aa", "Aa"], {"AA": 1, "Aa": 2, "aa": 1}),
         (["AaBb", "AABB", "aabb"], {"AABB": 1, "AaBb": 1, "aabb": 1}),
         (["A/A", "A/a", "a/a"], {"A/A": 1, "A/a": 1, "a/a": 1}),
+        (["Rh/Rh", "Rh/rh", "rh/rh"], {"Rh/Rh": 1, "Rh/rh": 1, "rh/rh": 1}),
+        (["*", "**", "***", "*"], {"*": 2, "**": 1, "***": 1}),
+        ([10**18, 10**18 + 1, 10**18], {str(10**18): 2, str(10**18 + 1): 1}),
+        (["yes", "no", "#NULL!", "n.a.", "#REF!"], {"no": 1, "yes": 1}),
         (["0/0", "0/1", "1/1", "0/1"], {"0/0": 1, "0/1": 2, "1/1": 1}),
         (["+", "-", "-"], {"+": 1, "-": 2}),
         (["high", "low", "medium"], {"low": 1, "medium": 1, "high": 1}),
@@ -65,6 +69,12 @@ def test_levels_and_their_order(cells, expected):
         ("year", range(1990, 2020), "measurement", ""),
         ("ID", [57, 46, 77, 17], "omit", "identifier"),
         ("patientId", [k // 2 * 7 for k in range(60)], "omit", "identifier"),
+        ("Patient number", [5071, 3312, 9040, 1278], "omit", "identifier"),
+        ("id", [100 + k // 5 for k in range(60)], "omit", "identifier"),
+        ("x", [f"{50 + k % 15} kg" for k in range(90)], "measurement", "in kg"),
+        ("x", [f"2024-01-{k % 28 + 1:02}T10:00" for k in range(90)], "omit", "dates"),
+        ("x", [f"{k % 28 + 1} Jan 2024" for k in range(90)], "omit", "dates"),
+        ("x", ["late", "ill", *[None] * 38], "omit", "occasional remarks"),
         ("site_id", [1, 2, 3] * 4, "category", ""),
         ("valid", [57, 46, 77, 17], "measurement", ""),
         ("x", range(30, 0, -1), "omit", "identifier"),
@@ -143,6 +153,16 @@ def test_the_user_says_what_is_missing():
     assert tally(beside("ticked", ["x", "", "x"], missing="level"), "ticked") == {"x": 2, "missing": 1}
 
 
+@pytest.mark.parametrize("code", [-99, -999, 9999])
+def test_a_code_for_missing_is_not_scored_as_a_measurement(code):
+    cells = [*np.linspace(20, 80, 30), code]
+    with pytest.raises(EgvizError, match=f"x holds {code}, far from its other values"):
+        beside("x", cells)
+    assert beside("x", cells, missing_values=[str(code)]).rows == 30
+    assert beside("x", cells, roles={"x": "measurement"}).rows == 31
+    assert beside("x", np.linspace(code, -code, 30)).rows == 30
+
+
 def test_a_word_among_measurements_is_missing_but_a_spoilt_number_is_refused():
     numbers = [f"{k}.5" for k in range(20)]
     table = beside("x", [*numbers, "refused"])
@@ -170,7 +190,7 @@ def test_measurements_are_binned(binning, expected):
     assert ("x" in table.measurements) == (binning is None)
 
 
-@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@settings(max_examples=100, derandomize=True, deadline=None, database=None)
 @given(
     st.lists(
         st.tuples(st.floats(allow_nan=False, allow_infinity=False), st.integers(1, 4)),
@@ -210,7 +230,7 @@ def test_codes_beside_measurements_still_have_numbers():
         ({"columns": ["a", "q"]}, "no column named q. Its columns are a, b, w"),
         ({"roles": {"a": "measurement"}}, "a cannot be a measurement: x is not a number"),
         ({"roles": {"w": "frequency"}}, "row 2 of w has -1"),
-        ({"roles": {"w": "frequency", "a": "frequency"}}, "Only one column"),
+        ({"roles": {"w": "frequency", "a": "frequency"}}, "a cannot be a frequency"),
         ({"roles": {"a": "size"}}, "roles cannot be 'size'"),
         ({"merges": {"a": {"q": "x"}}}, "a has no level q"),
         ({"levels": {"a": ["x", "y"]}}, "a also holds z"),

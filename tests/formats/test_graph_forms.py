@@ -225,3 +225,26 @@ def test_an_argument_is_a_file_or_the_text_itself(tmp_path):
         graph_argument("missing.txt")
     with pytest.raises(EgvizError, match="tells no format"):
         write_graph(MIXED, tmp_path / "g.png")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("from,to,type\na,b,<-\nb,c,->", "b -> a; b -> c"),
+        ("from,to,directed\na,b,FALSE\nb,c,TRUE", "a -- b; b -> c"),
+        ("from,edge,to\na,---,b\nb,-->,c", "a -- b; b -> c"),
+        ("Node 1,Interaction,Node 2\na,<--,b\nb,---,c", "b -> a; b -- c"),
+        ("Var1,Var2\na,b\nb,c", "a -> b -> c"),
+        ("V1,V2\nV3,V4", "V1 -> V2; V3 -> V4"),
+        ("[('a', 'b'), (\"b\", 'c d')]", 'a -> b -> "c d"'),
+        ("OutEdgeView([(1, 2), (2, 1), (2, 3)])", "1 -- 2 -> 3"),
+    ],
+)
+def test_an_arc_list_keeps_each_edges_kind_and_gains_no_vertex(text, expected):
+    assert parse_graph_file(text).graph == parse_graph(expected)
+
+
+@pytest.mark.parametrize("text", ["graph TD\nA-->B", "[('a', 'b', 'c')]"])
+def test_another_notation_is_not_read_as_odd_names(text):
+    with pytest.raises(EgvizError, match=r"Mermaid|only pairs"):
+        parse_graph_file(text)

@@ -109,6 +109,8 @@ FORMS = {
     "no-break spaces": CLEAN.replace("North East", "North\u00a0East\u00a0"),
     "footnote": CLEAN + "\nSource: the census\n",
     "totals": CLEAN + "Total,,42169,,19\n",
+    "means": CLEAN + "Mean,45.5,3012,,1.4\nSD,16.1,1303,,1.2\n",
+    "questions under the names": "\n".join([LINES[0], "Your sex?,Age?,Pay?,Home?,Visits?", *LINES[1:]]),
     "repeated header": "\n".join([*LINES[:8], LINES[0], *LINES[8:]]),
     "Markdown": "```\n"
     + "".join(f"| {x.replace(',', ' | ')} |\n" for x in [LINES[0], "---," * 4 + "---", *LINES[1:]])
@@ -171,6 +173,9 @@ def test_a_long_file_keeps_quoted_line_breaks_and_names_its_ragged_line(monkeypa
         ("a,b\na,b\nb,a\na,b\nb,a\n", ("a", "b"), 4),
         ("5.1,setosa\n4.9,setosa\n6.3,virginica\n", ("V1", "V2"), 3),
         ("0,1,2\n1,0,1\n0,1,0\n", ("0", "1", "2"), 2),
+        ("65,170\n80,182\n72,175\n", ("V1", "V2"), 3),
+        ("5.1,NA,a\n4.9,3.0,a\n6.3,2.5,b\n", ("V1", "V2", "V3"), 2),
+        ("id,1,2\np,1,2\nq,2,1\nr,1,1\n", ("1", "2"), 3),
         ("2019,2020\n1,0\n0,1\n", ("2019", "2020"), 2),
         ("rating\nvery good\nvery bad\nvery good\nquite good\n", ("rating",), 4),
         ("x\n1,5\n2,5\n3,25\n", ("x",), 3),
@@ -212,6 +217,10 @@ def test_small_tables_are_laid_out_rightly(text, names, rows):
         ('a,b\n1,x\n2,"y\n1,y\n2,x\n', "quotation mark on line 3"),
         ("a,b\n1," + "x" * 200_000, "line 2 is over the limit of 131,072"),
         ("yes,red\nno,blue\nyes,blue\nno,red\n", "Choose whether it is a header"),
+        ("P1,M,51\nP2,F,34\nP3,M,27\n", "Choose whether it is a header"),
+        ("5.1,3.2,rare\n4.9,3.0,a\n6.3,2.5,a\n", "Choose whether it is a header"),
+        ('[{"a":1,"b":2},\n{"a":2,"b":1},\n{"a":1,"b":1}]', "JSON, XML or HTML"),
+        ("<table>\n<tr><td>a</td></tr>\n<tr><td>1</td></tr>", "JSON, XML or HTML"),
         ("0,1\n1,0\n1,1\n0,0\n", "Choose whether it is a header"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1", "not text"),
         (b"PK\x03\x04 damaged", "not an Excel workbook"),
@@ -339,3 +348,12 @@ def test_a_mutated_file_gives_a_table_or_our_error(form, edits):
         assert "\n" not in str(error)
     else:
         assert data.rows > 0 and data.names
+
+
+@pytest.mark.parametrize(
+    "order", [["x", "y", "z", "names"], ["z", "names", "x", "y"], ["mean", "names", *"xyz"]]
+)
+def test_a_matrix_with_its_names_elsewhere_is_not_read_as_records(order):
+    matrix = pd.DataFrame([[1, 0.3, 0.1], [0.3, 1, 0.2], [0.1, 0.2, 1]], columns=[*"xyz"])
+    with pytest.raises(EgvizError, match="matrix"):
+        read(matrix.assign(names=[*"xyz"], mean=[4.5, 2.5, 7.1])[order].to_csv(index=False))

@@ -21,7 +21,7 @@ def test_merges_build_on_each_other_and_on_declared_levels():
 
 
 def test_the_latest_decision_wins():
-    choices = choosing.with_role(choosing.with_role(Choices(), "y", "frequency"), "z", "frequency")
+    choices = choosing.with_role(choosing.with_role(Choices(), "z", "omit"), "z", "frequency")
     assert read_table(FRAME, choices).rows == 17
     choices = choosing.with_variables(choosing.with_role(Choices(), "x", "omit"), ["x"])
     assert read_table(FRAME, choices).names == ("x",)
