@@ -106,7 +106,7 @@ def history_figure(
         [line, _ring(at, scores[at])],
         height,
         x="step",
-        y="log marginal likelihood",
+        y="log f(D | G)",
         showlegend=False,
         xaxis={"dtick": len(scores) // 8 + 1},
         yaxis={"tickformat": ",~f"},

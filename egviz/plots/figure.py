@@ -14,7 +14,7 @@ def label(text: str) -> str:
 def figure(traces: list[Any], height: int = 260, x: str = "", y: str = "", **layout: Any) -> go.Figure:
     """A compact figure with axis titles, its legend on top. `layout` adds to or overrides that."""
     axes = {
-        axis: {"title": {"text": title, "standoff": 6}, "automargin": True, **layout.pop(axis, {})}
+        axis: {"title": {"text": title, "standoff": 10}, "automargin": True, **layout.pop(axis, {})}
         for axis, title in (("xaxis", x), ("yaxis", y))
     }
     defaults = {

@@ -15,6 +15,7 @@ from egviz.plots.geometry import RADIUS, half_width
 SPACING = 120.0
 _DROP = 0.6  # the least fall of an arrow, in edge lengths
 _CLEARANCE = 0.7  # the least distance between vertices
+_SQUEEZE = 0.8
 _LARGEST_RELAXED = 150
 
 
@@ -24,6 +25,9 @@ def layout(graph: MixedGraph) -> Positions:
     # Long names need more room across than down.
     across = max(SPACING, 10.0 * min(max(map(len, graph.nodes), default=0), 24) + 55)
     scaled = np.array(points).reshape(-1, 2) * (across, SPACING)
+    if graph.arrows and (height := np.ptp(scaled[:, 1])) > (width := max(np.ptp(scaled[:, 0]), across)):
+        # A deep graph would be drawn small on a wide screen.
+        scaled *= min(height / width, 2), _SQUEEZE
     if len(points) <= _LARGEST_RELAXED:
         _part_sideways(scaled, np.array([half_width(name) for name in graph.nodes]))
     return {name: (round(x), round(y)) for name, (x, y) in zip(graph.nodes, scaled.tolist(), strict=True)}
