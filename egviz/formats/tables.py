@@ -12,7 +12,7 @@ from egviz.data.choices import Choices
 from egviz.data.coding import code_table
 from egviz.data.covariance import Covariance
 from egviz.data.network import BayesianNetwork
-from egviz.data.sheet import Sheet, sheet_of_frame
+from egviz.data.sheet import SIMULATED, Sheet, sheet_of_frame
 from egviz.data.table import Table
 from egviz.errors import EgvizError, listing
 from egviz.formats import workbook
@@ -36,7 +36,9 @@ Source = Sheet | Table | Covariance
 def read_table(
     source: str | PathLike[str] | pd.DataFrame | Table, choices: Choices | None = None, **more: Any
 ) -> Table:
-    """Records or frequencies from a file, a sample's name or a DataFrame. Keywords are fields of `Choices`.
+    """Records or frequencies from a file, a sample's name or a DataFrame, or simulated ones.
+
+    Keywords are fields of `Choices`.
 
     >>> print(read_table("titanic", columns=["Sex", "Survived"]).reading.rows_sentence)
     2,201 rows used, none dropped.
@@ -55,6 +57,8 @@ def read_data(
 
     choices = (choices or Choices()).changed(**more)
     if isinstance(source, Table):
+        if source.reading and SIMULATED not in source.reading.notes:
+            raise EgvizError("This table has been read already. Pass its file, or its to_pandas().")
         return code_table(source, choices)
     if not isinstance(source, str | PathLike):
         return code_table(sheet_of_frame(source), choices)

@@ -10,10 +10,11 @@ from pydantic import Field
 
 from egviz.errors import EgvizError
 from egviz.formats.files import MEGABYTE
+from egviz.formats.samples import SAMPLES
 from egviz.graphs.essential import member_dag
 from egviz.workspace.dataset import MAX_SIMULATED_ROWS, Upload
 from egviz.workspace.edits import drawable
-from egviz.workspace.history import History
+from egviz.workspace.history import History, Step
 from egviz.workspace.saved import (
     Saved,
     SavedDrawing,
@@ -30,6 +31,7 @@ MAX_TOKEN_CHARACTERS = 7_800  # leaves room for the address within 8 kB
 MAX_UNPACKED_BYTES = MEGABYTE
 MAX_SIMULATED_CELLS = 100_000  # of the probability tables, which double with each parent
 MAX_DRAWN_SNP_ROWS = 1_000
+_NAMES_A_SOURCE = re.compile(r"(No edges, on|The variables of|Open) (.*)", re.DOTALL)
 _SUBJECT = "The link"
 
 
@@ -41,12 +43,9 @@ class _Link(Saved):
 def share_token(workspace: Workspace, history: bool = True) -> str:
     """The value of the link's one parameter."""
     steps = workspace.history.steps if history else (workspace.history.current,)
-    # Even a file's name may say more than its owner means to share.
-    if workspace.upload:
-        steps = tuple(replace(s, label=s.label.replace(workspace.upload.title, "the data")) for s in steps)
     shared = replace(
         workspace,
-        history=History(steps).jumped(workspace.history.at),
+        history=History(tuple(map(_discreet, steps))).jumped(workspace.history.at),
         positions={name: (round(x, 1), round(y, 1)) for name, (x, y) in workspace.positions.items()},
     )
     dataset = workspace.dataset
@@ -85,6 +84,16 @@ def parse_token(token: str) -> Workspace:
     link = validated(_Link, content, _SUBJECT)
     _require_little_work(link)
     return link.drawing.restore(link.data.restore() if link.data else None)
+
+
+def _discreet(step: Step) -> Step:
+    """Even a file's name may say more than its owner means to share."""
+    if step.kind is None and (named := _NAMES_A_SOURCE.fullmatch(step.label)):
+        public = named[2] in (sample.title for sample in SAMPLES.values()) or named[2].startswith(
+            "Simulated from"
+        )
+        return step if public else replace(step, label=f"{named[1]} a file")
+    return step
 
 
 def _require_little_work(link: _Link) -> None:

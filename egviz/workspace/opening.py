@@ -11,7 +11,7 @@ import numpy as np
 from egviz.data.table import Floats
 from egviz.errors import EgvizError, counted
 from egviz.formats.bif import is_bif
-from egviz.formats.files import as_text, read_bytes, unzipped
+from egviz.formats.files import as_text, read_bytes
 from egviz.formats.graph_file import GraphFile
 from egviz.formats.graphs import is_graph, parse_graph_file
 from egviz.formats.knowledge import is_knowledge, parse_knowledge
@@ -80,15 +80,11 @@ def kind_of(content: bytes) -> Kind:
         return "data"
     if is_workspace(text[:1000].encode()):
         return "workspace"
-    return (
-        "network"
-        if is_bif(text)
-        else "knowledge"
-        if is_knowledge(text)
-        else "graph"
-        if is_graph(text)
-        else "data"
-    )
+    if is_bif(text):
+        return "network"
+    if is_knowledge(text):
+        return "knowledge"
+    return "graph" if is_graph(text) else "data"
 
 
 def open_file(
@@ -143,18 +139,12 @@ def sample_network(workspace: Workspace, name: str, content: bytes) -> Workspace
 
 def _open_workspace(content: bytes) -> Opened:
     if not is_workspace(content):  # it was gzipped, or saved again in another encoding
-        content = as_text(unzipped(content)).encode()
-    workspace, dropped = parse_workspace(content)
-    parts = [
-        counted(len(workspace.history.steps), "step"),
-        counted(len(workspace.searches), "search", "searches"),
-    ]
-    reading = f"Workspace: {' and '.join(parts)}" + (
-        f", on {workspace.dataset.title}." if workspace.dataset else "."
-    )
-    if dropped:
-        reading += f" Left out {counted(dropped, 'search', 'searches')} of data that now reads differently."
-    return Opened(workspace, "workspace", reading)
+        content = as_text(content).encode()
+    workspace, notes = parse_workspace(content)
+    steps, searches = len(workspace.history.steps), len(workspace.searches)
+    on = f", on {workspace.dataset.title}" if workspace.dataset else ""
+    reading = f"Workspace: {counted(steps, 'step')} and {counted(searches, 'search', 'searches')}{on}."
+    return Opened(workspace, "workspace", " ".join([reading, *notes]))
 
 
 def _open_knowledge(workspace: Workspace, content: bytes) -> Opened:

@@ -12,8 +12,8 @@ from egviz.assets import asset
 from egviz.errors import EgvizError
 from egviz.formats.files import MEGABYTE
 from egviz.workspace.dataset import Bundled, Dataset, Simulation
-from egviz.workspace.file import packed
 from egviz.workspace.journal import Entry, journal, step_settings
+from egviz.workspace.saved_data import packed
 from egviz.workspace.state import Workspace
 
 MAX_EMBEDDED_BYTES = 5 * MEGABYTE
@@ -60,7 +60,8 @@ def _loading(dataset: Dataset) -> str:
         return f"{choices}return egviz.SAMPLES[{source.key!r}].load(choices)"
     if isinstance(source, Simulation):
         graph = f"egviz.parse_graph({str(source.graph)!r}).over({source.graph.nodes!r})"
-        return f"graph = {graph}\nreturn egviz.simulate(graph, rows={source.rows}, seed={source.seed})"
+        table = f"egviz.simulate(graph, rows={source.rows}, seed={source.seed})"
+        return f"{choices}graph = {graph}\nreturn egviz.read_table({table}, choices)"
     if len(source.content) > MAX_EMBEDDED_BYTES:
         name = PureWindowsPath(source.filename).name  # which knows both kinds of slash
         return (

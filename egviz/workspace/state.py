@@ -25,9 +25,9 @@ _ABOUT_VARIABLES = ("knowledge", "response", "explanatory")
 
 @dataclass(frozen=True)
 class KeptSearch:
-    """A result with the fingerprint of the data and the settings under which it holds."""
+    """A result with the data and the settings under which it holds."""
 
-    data: str
+    dataset: Dataset
     settings: ModelSettings
     result: SearchResult
 
@@ -77,7 +77,8 @@ class Workspace:
     def results(self) -> list[SearchResult]:
         """The searches that hold for the present data and settings, latest first."""
         now = self.dataset and self.dataset.fingerprint, self.settings
-        return [kept.result for kept in reversed(self.searches) if (kept.data, kept.settings) == now]
+        latest = reversed(self.searches)
+        return [kept.result for kept in latest if (kept.dataset.fingerprint, kept.settings) == now]
 
     def keep(self, search: KeptSearch) -> Workspace:
         return replace(self, searches=(*self.searches, search)[-MAX_KEPT_SEARCHES:])

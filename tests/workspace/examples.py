@@ -1,7 +1,7 @@
 """Workspaces with some of everything in them.
 
-`python -m tests.workspace.examples` writes the frozen file and link of the newest format. Run it only for a
-new format: the point of the older ones is that they never change.
+`python -m tests.workspace.examples` writes those frozen files and links of the newest format that are
+missing. It never replaces one: their point is that they do not change.
 """
 
 from pathlib import Path
@@ -10,7 +10,7 @@ import numpy as np
 
 from egviz import Choices, Knowledge, parse_graph, perlman_moves, search
 from egviz.workspace import file, link
-from egviz.workspace.dataset import Bundled, Upload, load
+from egviz.workspace.dataset import Bundled, Simulation, Upload, load
 from egviz.workspace.history import Step
 from egviz.workspace.state import KeptSearch, Workspace
 
@@ -32,7 +32,7 @@ def named(text):
 def searched(workspace, family, method="auto", **choices):
     dataset, settings = workspace.dataset, workspace.settings
     result = search(dataset.data, method, family=family, ess=settings.ess, workers=1, top=5, **choices)
-    return workspace.keep(KeptSearch(dataset.fingerprint, settings, result))
+    return workspace.keep(KeptSearch(dataset, settings, result))
 
 
 def survey():
@@ -61,7 +61,7 @@ def measurements():
     rng = np.random.default_rng(0)
     values = rng.normal(size=(40, 4)).cumsum(axis=1).round(3)
     content = "\n".join([",".join(NAMES), *(",".join(map(str, row)) for row in values)]).encode()
-    now = Workspace.of(named("a -- b -- c -- d"), load(Upload("heights.csv", content)))
+    now = Workspace.of(named("a -- b -- c -- d")).with_data(load(Upload("heights.csv", content)))
     now = now.push(Step(named("a -- b -- c -- d -- a"), "Close the cycle"))
     now = searched(now, "gaussian", "greedy", finalists=2)
     return searched(searched(now, "gaussian-decomposable"), "essential", "ges")
@@ -75,7 +75,17 @@ def titanic():
     return now.moved({"Age": (12.5, -300)})
 
 
+def simulation():
+    """Simulated data in use, beside an upload and a sample that were searched before."""
+    now = searched(measurements().with_data(load(Bundled("czech"))), "graphical", "greedy", finalists=1)
+    drawn = load(Simulation(parse_graph("a -> c <- b; c -> d"), 300, 7), Choices(columns=["a", "b", "c"]))
+    return searched(now.with_data(drawn), "essential", "exact")
+
+
 if __name__ == "__main__":
-    FROZEN.mkdir(exist_ok=True)
-    (FROZEN / f"format-{file.VERSION}.egviz.json").write_bytes(file.workspace_bytes(survey()))
-    (FROZEN / f"link-{link.VERSION}.txt").write_text(link.share_token(titanic()) + "\n")
+    for example in (survey, simulation):
+        if not (path := FROZEN / f"format-{file.VERSION}-{example.__name__}.egviz.json").exists():
+            path.write_bytes(file.workspace_bytes(example()))
+    for example in (titanic, Workspace.figure_1):
+        if not (path := FROZEN / f"link-{link.VERSION}-{example.__name__}.txt").exists():
+            path.write_text(link.share_token(example()) + "\n")

@@ -10,19 +10,20 @@ from html import escape
 
 import pytest
 
-from egviz import BDeu, EgvizError, MixedGraph, parse_graph
-from egviz.workspace import file, script
-from egviz.workspace.dataset import Bundled, Upload, load
+from egviz import Choices, EgvizError, MixedGraph, parse_graph
+from egviz.workspace import saved_data, script
+from egviz.workspace.dataset import FIGURE_1_DATA, Bundled, Simulation, Upload, load
 from egviz.workspace.file import parse_workspace, workspace_bytes
 from egviz.workspace.history import Step
 from egviz.workspace.journal import journal
 from egviz.workspace.latex import formulas_latex
 from egviz.workspace.report import report_html
+from egviz.workspace.saved_data import SavedData
 from egviz.workspace.script import replay_script
 from egviz.workspace.state import Workspace
 from tests.mutation import mutants, refusals
 from tests.workspace import examples
-from tests.workspace.examples import FROZEN, NAMES, SURVEY, named, searched
+from tests.workspace.examples import NAMES, SURVEY, named, searched
 
 survey, measurements = cache(examples.survey), cache(examples.measurements)
 EXAMPLES = pytest.mark.parametrize("example", [survey, measurements, examples.titanic, Workspace.figure_1])
@@ -39,8 +40,13 @@ def numbers(workspace):
     return [f"{abs(value):.4f}" for value in values]
 
 
+@cache
+def saved_survey():
+    return workspace_bytes(survey())
+
+
 def edited(change):
-    content = json.loads(workspace_bytes(survey()))
+    content = json.loads(saved_survey())
     change(content)
     return json.dumps(content).encode()
 
@@ -54,10 +60,10 @@ def run(text, folder, capsys):
 @EXAMPLES
 def test_a_workspace_reopens_whole(example):
     before = example()
-    after, dropped = parse_workspace(workspace_bytes(before))
+    after, notes = parse_workspace(workspace_bytes(before))
     for part in ("history", "positions", "dataset", "upload", "settings", "selection", "shelved"):
         assert getattr(after, part) == getattr(before, part)
-    assert after.graph.nodes == before.graph.nodes and not dropped
+    assert after.graph.nodes == before.graph.nodes and not notes
     assert [r.to_pandas().to_csv() for r in after.results] == [r.to_pandas().to_csv() for r in before.results]
     assert workspace_bytes(after) == workspace_bytes(before)
 
@@ -73,19 +79,17 @@ def test_work_on_other_data_returns_with_it_but_a_replaced_file_is_not_saved():
     replaced = json.loads(
         workspace_bytes(survey().with_data(load(Upload("other.csv", b"x,y\na,b\nb,a\na,a\nb,b"))))
     )
-    assert [data["filename"] for data in replaced["data"]] == ["other.csv"] and not replaced["searches"]
+    assert [data["filename"] for data in replaced["files"]] == ["other.csv"] and not replaced["searches"]
 
 
-def test_format_1_opens_with_the_numbers_it_was_saved_with():
-    workspace, dropped = parse_workspace((FROZEN / "format-1.egviz.json").read_bytes())
-    assert (len(workspace.history.steps), workspace.history.at, dropped) == (7, 5, 0)
-    assert workspace.graph == named("a -- b -- c -- a; d") and workspace.positions[NAMES[3]] == (301.5, 360)
-    assert workspace.dataset.data.rows == 245 and workspace.settings.knowledge.forbidden == (NAMES[2:],)
-    families = [result.space.family for result in workspace.results]
-    assert families == ["regression", "hierarchical", "decomposable", "essential"]
-    best = workspace.results[-1].best
-    assert best.log_marginal_likelihood == pytest.approx(BDeu(workspace.dataset.data, 2.5)(best.model))
-    assert len(list(FROZEN.glob("format-*"))) == file.VERSION
+def test_searches_under_other_choices_and_of_other_simulations_are_saved():
+    fewer = load(Upload("survey.csv", SURVEY), Choices(columns=NAMES[:2]))
+    drawn = load(Simulation(parse_graph("p -- q"), 50, 3))
+    now = searched(searched(survey().with_data(drawn), "decomposable").with_data(fewer), "decomposable")
+    content = workspace_bytes(now)
+    back, notes = parse_workspace(content)
+    assert [kept.dataset for kept in back.searches] == [survey().dataset] * 4 + [drawn, fewer] and not notes
+    assert len(json.loads(content)["files"]) == 1
 
 
 @pytest.mark.parametrize(
@@ -94,12 +98,14 @@ def test_format_1_opens_with_the_numbers_it_was_saved_with():
         (lambda c: c.update(version=2, novelty=1), "newer egviz: it is in format 2"),
         (lambda c: c.update(format="other"), "not an egviz workspace"),
         (lambda c: c.update(current=7), "data that it does not hold"),
-        (lambda c: c["data"][0].update(path="survey.csv"), "damaged at 'data.0.upload.path'"),
+        (lambda c: c["files"][0].update(path="survey.csv"), "damaged at 'files.0.path'"),
         (
-            lambda c: c["data"].__setitem__(0, {"source": "sample", "name": "./x.csv", "choices": {}}),
+            lambda c: c["data"][0].update(
+                recipe={"source": "sample", "name": "./x.csv", "choices": {}}, as_read=None
+            ),
             "no sample",
         ),
-        (lambda c: c["data"][0].update(content="é"), "base64"),
+        (lambda c: c["files"][0].update(content="é"), "base64"),
         (lambda c: c["drawing"]["steps"][0].update(generators=[["z"]]), "no vertex named z"),
         (lambda c: c["drawing"]["positions"].update(a=[1e300, 0]), "positions"),
         (lambda c: c["searches"][0]["record"].update(draws={"": 10**12}), "limit of 100,000"),
@@ -117,10 +123,10 @@ def test_truncation_nesting_and_decompression_are_refused(monkeypatch):
             parse_workspace(content[:end])
     with pytest.raises(EgvizError, match="recursion limit"):
         parse_workspace(b'{"format":' + b"[" * 100_000)
-    monkeypatch.setattr(file, "MAX_DATA_BYTES", 10**6)
+    monkeypatch.setattr(saved_data, "MAX_DATA_BYTES", 10**6)
     bomb = base64.b64encode(gzip.compress(bytes(2 * 10**6))).decode()
     with pytest.raises(EgvizError, match="limit of 1 MB"):
-        parse_workspace(edited(lambda c: c["data"][0].update(content=bomb)))
+        parse_workspace(edited(lambda c: c["files"][0].update(content=bomb)))
 
 
 def test_a_damaged_file_ends_in_a_workspace_or_our_error():
@@ -128,11 +134,40 @@ def test_a_damaged_file_ends_in_a_workspace_or_our_error():
     assert refusals(lambda text: parse_workspace(text.encode()), texts) > 0
 
 
-def test_a_search_of_data_that_now_reads_differently_is_dropped():
-    workspace, dropped = parse_workspace(
-        edited(lambda c: c["data"][0]["choices"].update(levels={NAMES[0]: ["low", "None", "x"]}))
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        {"source": "upload", "file": 0, "choices": {"roles": {"n": "omit"}}},
+        {"source": "upload", "file": 0, "choices": {"columns": ["refused"]}},
+        {"source": "sample", "name": "withdrawn", "choices": {}},
+    ],
+)
+def test_data_that_now_reads_differently_or_not_at_all_returns_as_it_was(recipe):
+    workspace, notes = parse_workspace(edited(lambda c: c["data"][0].update(recipe=recipe)))
+    assert notes == ["This egviz reads the data differently, so it uses survey.csv (as saved)."]
+    assert workspace.dataset.data.levels == survey().dataset.data.levels
+    assert [r.to_pandas().to_csv() for r in workspace.results] == [
+        r.to_pandas().to_csv() for r in survey().results
+    ]
+    again, notes = parse_workspace(workspace_bytes(workspace))
+    assert len(again.results) == 4 and not notes
+
+
+def test_the_copy_of_a_table_keeps_measurements_bins_and_awkward_levels():
+    lines = [f"{k * 1.7 % 5:.3f},{k * k % 37},{('NA', 'Total', '', '1.0')[k % 4]}" for k in range(40)]
+    choices = Choices(missing="level", missing_values=[], bins={"count": {"cuts": [9, 99]}})
+    dataset = load(
+        Upload("a.csv", "\n".join(["x,count,z", *lines]).encode()),
+        choices.changed(roles={"count": "measurement"}),
     )
-    assert dropped == 4 and not workspace.searches
+    copy = SavedData.of(dataset, [dataset.source], copied=True).as_read
+    before, after = dataset.data, load(copy.file.restore(), copy.choices).data
+    assert after.levels == before.levels and after.to_pandas().equals(before.to_pandas())
+
+
+def test_without_a_copy_a_search_of_other_data_is_left_out():
+    workspace, notes = parse_workspace(edited(lambda c: c["data"][0].update(as_read=None, digest="other")))
+    assert notes == ["Left out 4 searches of data that now reads differently."] and not workspace.searches
 
 
 def test_a_file_cannot_name_a_scheduler():
@@ -161,6 +196,12 @@ def test_the_script_and_the_report_give_the_same_numbers(example, tmp_path, caps
     assert expected
     for text in (run(replay_script(workspace), tmp_path, capsys), report_html(workspace)):
         assert [number for number in expected if number not in text] == []
+
+
+def test_the_script_keeps_the_choices_made_of_simulated_data(tmp_path, capsys):
+    dataset = load(FIGURE_1_DATA, Choices(columns=["a", "b"]))
+    workspace = Workspace.of(parse_graph("a -- b"), dataset)
+    assert numbers(workspace)[0] in run(replay_script(workspace), tmp_path, capsys)
 
 
 def test_a_search_that_ran_out_of_time_replays_to_the_same_end(tmp_path, capsys):

@@ -6,13 +6,12 @@ import zlib
 import pytest
 
 from egviz import EgvizError, MixedGraph, parse_graph
-from egviz.workspace import link
 from egviz.workspace.dataset import Bundled, Simulation, Upload, load
 from egviz.workspace.history import Step
 from egviz.workspace.link import parse_token, share_token
 from egviz.workspace.state import Workspace
 from tests.mutation import mutants, refusals
-from tests.workspace.examples import FROZEN, titanic
+from tests.workspace.examples import titanic
 
 
 def unpacked(token):
@@ -33,18 +32,11 @@ def test_a_link_gives_the_graph_its_layout_its_history_and_its_data(example):
         assert getattr(after, part) == getattr(before, part)
 
 
-def test_a_link_of_format_1_still_opens():
-    workspace = parse_token((FROZEN / "link-1.txt").read_text())
-    assert workspace.graph == parse_graph("Class -> Survived <- Sex; Age") and workspace.history.at == 1
-    assert workspace.positions["Age"] == (12.5, -300) and workspace.settings.ess == 4
-    assert workspace.dataset.source == Bundled("titanic")
-    assert len(list(FROZEN.glob("link-*"))) == link.VERSION
-
-
 def test_a_link_holds_nothing_of_an_upload_but_the_names_of_its_variables():
     own = Workspace.figure_1().with_data(load(Upload("secret.csv", b"x,y\nsecret,b\nb,secret\nb,b\nb,b")))
     assert "secret" in own.history.current.label
-    for workspace in (own, own.with_data(load(Bundled("titanic")))):
+    replaced = own.with_data(load(Upload("other.csv", b"p,q\na,b\nb,a\nb,b\nb,b")))
+    for workspace in (own, own.with_data(load(Bundled("titanic"))), replaced):
         assert "secret" not in unpacked(share_token(workspace))
     assert parse_token(share_token(own)).dataset is None
 

@@ -94,7 +94,7 @@ def test_knowledge_and_results_leave_with_their_data_and_return_with_it():
     knowledge = Knowledge(forbidden_adjacencies=[("x", "z")])
     now = Workspace.figure_1().with_data(load(OWN)).with_settings(knowledge=knowledge)
     result = search(now.score, method="greedy", knowledge=knowledge)
-    now = now.keep(KeptSearch(now.dataset.fingerprint, now.settings, result))
+    now = now.keep(KeptSearch(now.dataset, now.settings, result))
     assert now.objection(parse_graph("x -- z")) and not now.objection(parse_graph("x -- y"))
     assert not now.with_settings(ess=2).results
     away = now.with_data(load(Bundled("czech")))

@@ -121,7 +121,7 @@ def begin_search(problem: Problem, **choices: Any) -> None:
 
     def keep(last: object) -> None:
         if isinstance(last, SearchRecord):
-            found = KeptSearch(problem.dataset.fingerprint, settings, last.restore(data))
+            found = KeptSearch(problem.dataset, settings, last.restore(data))
             update_desk(mine, lambda now: now.keep(found))
 
     work = partial(recorded_search, data, family=problem.family, settings=problem.settings, options=options)
