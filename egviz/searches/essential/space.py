@@ -110,5 +110,5 @@ class EssentialSpace(Space[MixedGraph]):
 
 
 def make_space(family: str, data: Data, settings: ModelSettings) -> EssentialSpace:
-    score = default_score(data, settings.ess, settings.delta, settings.edge_penalty)
+    score = default_score(data, settings.ess, settings.delta, settings.edge_penalty, settings.standardise)
     return EssentialSpace(score, settings.neighbourhood, settings.knowledge)

@@ -4,10 +4,11 @@ from egviz import read_table
 from egviz.formats.samples import SAMPLES
 from egviz.graphs.knowledge import Knowledge
 from egviz.scores.bdeu import BDeu
+from egviz.scores.wishart import Wishart
 from egviz.searches.essential import methods
 from egviz.searches.run import search
 from tests.brute_knowledge import random_knowledge
-from tests.searches.essential.cases import counts, some_score
+from tests.searches.essential.cases import counts, measurements, some_score
 
 
 def test_kicks_reach_optima_that_ges_misses(monkeypatch):
@@ -70,3 +71,9 @@ def test_restarts_add_to_the_first_run(method, monkeypatch):
     assert often.evaluated > once.evaluated
     assert often.best.log_score >= once.best.log_score
     assert often.path == once.path
+
+
+def test_measurements_are_left_unstandardised_if_the_score_says_so():
+    score = Wishart(measurements(4, 0), standardise=False)
+    best = search(score).best
+    assert best.log_score == pytest.approx(score(best.model))
