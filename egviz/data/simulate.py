@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from egviz.bits import members
+from egviz.bits import members, union
 from egviz.data.network import BayesianNetwork, draw_levels
 from egviz.data.table import Floats, Ints, Table
 from egviz.errors import EgvizError
@@ -36,11 +36,14 @@ def dependent_network(graph: MixedGraph, seed: int = 0) -> BayesianNetwork:
         parents = [pilot[p] for p in members(dag.pa[v])]
         if len(parents) > MAX_PARENTS:
             raise EgvizError(f"{dag.nodes[v]} has {len(parents)} parents; simulation allows {MAX_PARENTS}.")
+        behind = [pilot[p] for p in members(union(dag.pa, dag.pa[v]) & ~dag.pa[v])]
         uniforms = rng.random(_PILOT_ROWS)
         candidates = [
             _logistic_table(len(parents), rng) for _ in range(_CANDIDATES if len(parents) > 1 else 1)
         ]
-        tables[v] = max(candidates, key=lambda t: _weakest_link(parents, draw_levels(t, parents, uniforms)))
+        tables[v] = max(
+            candidates, key=lambda t: _weakest_link(draw_levels(t, parents, uniforms), parents, behind)
+        )
         pilot[v] = draw_levels(tables[v], parents, uniforms)
     return BayesianNetwork(dag, (("no", "yes"),) * len(tables), tuple(tables[v] for v in sorted(tables)))
 
@@ -52,14 +55,17 @@ def _logistic_table(parents: int, rng: np.random.Generator) -> Floats:
     return np.stack([1 - yes, yes], axis=-1)
 
 
-def _weakest_link(parents: list[Ints], child: Ints) -> float:
-    """The least correlation of the child with a parent, or partial correlation of two parents given it."""
-    if len(parents) < 2:
+def _weakest_link(child: Ints, parents: list[Ints], grandparents: list[Ints]) -> float:
+    """The least correlation of the child with a parent, or partial correlation of two parents.
+
+    The latter is given the child and the other parents, both with and without the grandparents.
+    """
+    count = len(parents)
+    if count < 2:
         return 0.0
-    r = np.corrcoef([*parents, child])
-    marginal = r[-1, :-1]
-    partial = [
-        (r[i, j] - marginal[i] * marginal[j]) / np.sqrt((1 - marginal[i] ** 2) * (1 - marginal[j] ** 2))
-        for i, j in combinations(range(len(parents)), 2)
-    ]
-    return float(np.abs([*marginal, *partial]).min())
+    r = np.corrcoef([*parents, child, *grandparents])
+    links = list(r[count, :count])
+    for size in (count + 1, len(r)):
+        k = np.linalg.pinv(r[:size, :size])
+        links += [k[i, j] / np.sqrt(k[i, i] * k[j, j]) for i, j in combinations(range(count), 2)]
+    return float(np.abs(links).min())

@@ -222,6 +222,6 @@ class MixedGraph:
 
 def quoted(name: str) -> str:
     """A name as DAGitty's syntax writes it."""
-    if re.fullmatch(r"[A-Za-z0-9_.]+", name) and name.lower() not in GRAPH_KEYWORDS:
+    if re.fullmatch(r"[A-Za-z0-9_.]*[A-Za-z0-9_]", name) and name.lower() not in GRAPH_KEYWORDS:
         return name
     return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'

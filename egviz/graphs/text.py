@@ -11,14 +11,16 @@ from egviz.graphs.mixed import GRAPH_KEYWORDS, Edge, MixedGraph, Positions
 MAX_NESTING = 50
 MAX_EDGES = 500_000
 
+_DASH = r"[-\u2010-\u2015\u2212]"  # a word processor turns -- into any of these
 _TOKEN = re.compile(
-    r"""(?P<skip>[\s;,\ufeff]+|\#[^\n]*|https?://\S+)
+    rf"""(?P<skip>^[ \t]*(?:\d+[.)]|[-*•])[ \t]+(?=[\w"“])|\n|[^\S\n]+|[;,\ufeff\u200b]|\#[^\n]*|https?://\S+)
       | (?P<quoted>"(?:[^"\\]|\\.)*"|“[^”]*”)
-      | (?P<refused><-+>|↔|[<@]?-+@|@-+>?|(?<=\s)(?:o-+[o>]?|<?-+o)(?=\s))
-      | (?P<right>-{1,2}>|→) | (?P<left><-{1,2}|←) | (?P<line>-{2,3}|[–—]|(?<=\s)-(?=\s))
-      | (?P<mark>[{}\[\]=])
-      | (?P<name>(?:[\w.]|[^\x00-\x7f\s→←↔–—“”])+)""",
-    re.VERBOSE | re.DOTALL,
+      | (?P<refused><{_DASH}+>|[↔⟷]|[<@]?-+@|@-+>?|(?<=\s)(?:o-+[o>]?|<?-+o)(?=\s))
+      | (?P<right>{_DASH}{{1,2}}>|[→⟶➔➝]) | (?P<left><{_DASH}{{1,2}}|[←⟵])
+      | (?P<line>{_DASH}{{2,3}}|[–—]|(?<=\s){_DASH}(?=\s))
+      | (?P<mark>[{{}}\[\]=])
+      | (?P<name>(?:[\w.]|[^\x00-\xbf\s\u2000-\u2bff\u3000-\u303f\uff00-\uffef])+)""",
+    re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 _EDGES = ("right", "left", "line")
 
@@ -154,7 +156,7 @@ class _Parser:
                     at, f"unexpected {found!r}; write edges as -- or ->, and put such a name in double quotes"
                 )
             if match.lastgroup == "refused":
-                kind = "bidirected" if match[0][0] in "<↔" and match[0][-1] in ">↔" else "circle"
+                kind = "bidirected" if match[0][0] in "<↔⟷" and match[0][-1] in ">↔⟷" else "circle"
                 self._fail(at, f"{match[0]} is a {kind} edge, which has no meaning in an essential graph")
             if match.lastgroup != "skip":
                 tokens.append(

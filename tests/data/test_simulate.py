@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from egviz import FIGURE_1, BayesianNetwork, BDeu, parse_graph, simulate
+from egviz import FIGURE_1, BayesianNetwork, BDeu, Independence, parse_graph, simulate
 
 
 @pytest.mark.parametrize("truth", FIGURE_1)
@@ -23,3 +23,12 @@ def test_frequencies_match_the_tables():
     )
     joint = network.sample(100_000).contingency([1, 0]) / 100_000
     assert joint == pytest.approx(child * [[0.3], [0.7]], abs=0.005)
+
+
+def test_every_edge_shows_given_all_the_other_variables():
+    graph = FIGURE_1["G"]
+    for seed in range(10):
+        score = BDeu(simulate(graph, 3000, seed))
+        for a, b, _ in graph.edges:
+            test = score.classical_test([Independence(a, b, frozenset(graph.nodes) - {a, b})])
+            assert test.p_value < 0.001
