@@ -14,10 +14,13 @@ if TYPE_CHECKING:
 
 
 def default_score(
-    data: Table | Covariance | pd.DataFrame, ess: float = 1.0, delta: float = 3.0, edge_penalty: float = 0.0
+    data: Table | Covariance | pd.DataFrame,
+    ess: float = 1.0,
+    delta: float = 3.0,
+    edge_penalty: float = 0.0,
+    standardise: bool = True,
 ) -> BDeu | Wishart:
     """The Wishart score if every variable is a measurement, and otherwise BDeu, which bins measurements."""
-    if isinstance(data, Covariance):
-        return Wishart(data, delta, edge_penalty)
-    table = as_table(data)
-    return Wishart(table, delta, edge_penalty) if table.continuous else BDeu(table, ess, edge_penalty)
+    if not isinstance(data, Covariance) and not (data := as_table(data)).continuous:
+        return BDeu(data, ess, edge_penalty)
+    return Wishart(data, delta, edge_penalty, standardise)

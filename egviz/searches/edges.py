@@ -52,6 +52,8 @@ class EdgeProbabilities(BaseModel):
     """The steps of the chains after burn-in, or the bootstrap replicates."""
     standard_error: float = 0.0
     """The largest Monte Carlo standard error of any adjacency."""
+    approximate: bool = False
+    """Whether the models were weighed by Laplace's approximation, whose error no standard error counts."""
 
     @classmethod
     def from_matrices(cls, names: Sequence[str], adjacent: Floats, arrows: Floats) -> EdgeProbabilities:
@@ -68,6 +70,10 @@ class EdgeProbabilities(BaseModel):
 
     @property
     def description(self) -> str:
+        return self._method + (" Models were weighed by their approximate scores." * self.approximate)
+
+    @property
+    def _method(self) -> str:
         error = f"standard errors are at most {self.standard_error:.3f}"
         if self.basis == "enumeration":
             return "Posterior probabilities, summed over every model."

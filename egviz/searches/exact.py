@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sized
 
 import numpy as np
 
-from egviz.errors import EgvizError
+from egviz.errors import EgvizError, counted
 from egviz.searches.edges import EdgeTally
 from egviz.searches.ledger import Ledger
 from egviz.searches.options import SearchOptions
@@ -24,9 +24,10 @@ def exact(ledger: Ledger[M], start: M, options: SearchOptions, rng: np.random.Ge
             "them all; use the method auto."
         )
     ledger.stage = "Scoring every model"
-    tally, reference, total = EdgeTally(), -math.inf, 0.0
+    tally, reference, total, unscored = EdgeTally(), -math.inf, 0.0, 0
     for done, model in enumerate(models, 1):
         score = ledger.score(model)
+        unscored += score == -math.inf
         if score > reference + NEGLIGIBLE:
             shrink, reference = math.exp(reference - score), score
             tally.scale(shrink)
@@ -38,8 +39,9 @@ def exact(ledger: Ledger[M], start: M, options: SearchOptions, rng: np.random.Ge
         if isinstance(models, Sized):
             ledger.fraction = done / len(models)
         yield model
-    if total:
-        ledger.proven = True
-        ledger.log_evidence = reference + math.log(total)
-        if options.edges:
-            ledger.edges = tally.probabilities(space.names, "enumeration")
+    if unscored:
+        ledger.notes.append(f"{counted(unscored, 'model')} could not be fitted, and had no weight.")
+    elif total:
+        ledger.proven, ledger.log_evidence = True, reference + math.log(total)
+    if total and options.edges:
+        ledger.edges = tally.probabilities(space.names, "enumeration")

@@ -105,8 +105,22 @@ class Source(NamedTuple):
         if needs != "either" or not isinstance(data, Table):
             return "ess" if needs == "counts" else "delta"
         if self.family == "regression":
-            return "delta" if self.settings.response in data.measurements and data.numeric else "ess"
+            return "delta" if is_linear(regression_columns(data, self.settings), self.settings) else "ess"
         return "delta" if data.continuous else "ess"
+
+
+def regression_columns(data: Data, settings: ModelSettings) -> Data:
+    """The response and its candidate predictors."""
+    if settings.response is None or not settings.explanatory:
+        return data
+    return data.select(dict.fromkeys([settings.response, *settings.explanatory]))
+
+
+def is_linear(columns: Data, settings: ModelSettings) -> bool:
+    """A regression is linear if the response is a measurement and all its columns hold numbers."""
+    if not isinstance(columns, Table):
+        return True
+    return not settings.binned and settings.response in columns.measurements and columns.numeric
 
 
 def families_for(data: Data) -> list[str]:

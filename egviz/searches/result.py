@@ -155,10 +155,16 @@ class SearchResult(Outcome):
             trust = "Every model was scored."
         else:
             trust = "The best model is proven: no other scores higher."
-        if self.rescored:
-            trust += f" The top {len(self.models)} were then rescored accurately and ranked again."
-        elif self.best.standard_error is None:
+        rough = sum(scored.standard_error is None for scored in self.models)
+        if rough == len(self.models):
             trust += " Scores are approximate."
+        elif rough:
+            trust += (
+                f" The top {len(self.models)} were then rescored, but {rough} of them only approximately, "
+                "so their order is uncertain."
+            )
+        elif self.rescored:
+            trust += f" The top {len(self.models)} were then rescored accurately and ranked again."
         return f"{ended} {trust}"
 
     def to_pandas(self) -> pd.DataFrame:

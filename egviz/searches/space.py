@@ -142,23 +142,3 @@ class Space(ABC, Generic[M]):
             if neighbours := self.neighbours(model):
                 model = neighbours.model(int(rng.integers(len(neighbours))))
         return model
-
-
-class Listed(Neighbourhood[M]):
-    """Neighbours that are cheap to build, for a space that caches the parts of its score."""
-
-    def __init__(self, space: Space[M], models: Sequence[M]) -> None:
-        self._space = space
-        self._models = models
-
-    def __len__(self) -> int:
-        return len(self._models)
-
-    def key(self, i: int) -> Hashable:
-        return self._space.key(self._models[i])
-
-    def log_score(self, i: int) -> float:
-        return self._space.log_score(self._models[i])
-
-    def model(self, i: int) -> M:
-        return self._models[i]

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from egviz.data.covariance import as_covariance
 from egviz.data.table import Table
 from egviz.errors import EgvizError
 from egviz.graphs.mixed import MixedGraph
@@ -56,6 +57,8 @@ def weigh_edges(
         )
     if ledger.edges is None:
         ledger.notes.append("Edge probabilities were not reached; allow more time.")
+    elif ledger.space.approximate():
+        ledger.edges = ledger.edges.model_copy(update={"approximate": True})
 
 
 def _enumerate(ledger: Ledger[M], deadline: float) -> None:
@@ -125,6 +128,8 @@ def _replicate(seed: int, ledger: Ledger[Any]) -> Generator[object, None, MixedG
     table, rng = _records(source), np.random.default_rng(seed)
     data: Data = table.reweighted(rng.multinomial(table.rows, table.weights / table.rows))
     try:
+        if not isinstance(source.data, Table):  # As records, a column of 0 and 1 would be scored as counts.
+            data = as_covariance(data)
         space = make_space(source.family, data, source.settings)
     except EgvizError:
         return None

@@ -7,7 +7,24 @@ from itertools import combinations
 import numpy as np
 
 from egviz import EgvizError, MixedGraph
-from egviz.searches.space import Estimate, Listed, Space
+from egviz.searches.space import Estimate, Neighbourhood, Space
+
+
+class Listed(Neighbourhood):
+    def __init__(self, space, models):
+        self.space, self.models = space, models
+
+    def __len__(self):
+        return len(self.models)
+
+    def key(self, i):
+        return self.space.key(self.models[i])
+
+    def log_score(self, i):
+        return self.space.log_score(self.models[i])
+
+    def model(self, i):
+        return self.models[i]
 
 
 class Toy(Space):

@@ -96,6 +96,8 @@ def prime_constant(law: GWishart, method: Method, draws: int | None, rng: np.ran
     if method == "monte carlo" or (method == "best" and size <= max(_DRAWS)):
         draws = max(draws or next((n for most, n in _DRAWS.items() if size <= most), 600), 24)
         value, error, effective = monte_carlo(law, draws, rng, resample=method == "best")
+        if method == "monte carlo" and not effective:
+            raise EgvizError("No Monte Carlo draw had any weight: the graph is too large for that method.")
         simulated = LogValue(value, error, frozenset({"Monte Carlo"}), effective)
         if method == "monte carlo" or error < min(laplace_bound, _COLLAPSED):
             return simulated
@@ -103,6 +105,5 @@ def prime_constant(law: GWishart, method: Method, draws: int | None, rng: np.ran
         if laplace_bound > _COLLAPSED and value > corrected_laplace(law):
             return simulated._replace(standard_error=None)
     # An error too small to matter should not hide the standard error of the other constants.
-    return LogValue(
-        corrected_laplace(law), 0.0 if laplace_bound < 1e-3 else None, frozenset({"corrected Laplace"})
-    )
+    small = laplace_bound if laplace_bound < 1e-3 else None
+    return LogValue(corrected_laplace(law), small, frozenset({"corrected Laplace"}))

@@ -12,6 +12,7 @@ import numpy as np
 from egviz.data.table import Floats
 from egviz.errors import EgvizError
 from egviz.families.gaussian.marginal import posterior
+from egviz.families.mixture import mixture, tails
 from egviz.graphs.mixed import MixedGraph
 from egviz.scores.wishart import Wishart
 
@@ -64,11 +65,8 @@ def gaussian_estimates(
     size, rng = len(score.names), np.random.default_rng(seed)
     if size > MAX_VARIABLES:
         raise EgvizError(f"Estimates take at most {MAX_VARIABLES} variables, not {size:,}.")
-    weighted = [(graphs, 1.0)] if isinstance(graphs, MixedGraph) else list(graphs)
+    weighted = [(graphs, 1.0)] if isinstance(graphs, MixedGraph) else mixture(graphs)
     laws, weights = [posterior(score, graph) for graph, _ in weighted], np.array([w for _, w in weighted])
-    if not (np.all(weights >= 0) and 0 < weights.sum() < np.inf):
-        raise EgvizError("An average needs graphs whose weights are not negative and not all zero.")
-    weights = weights / weights.sum()
     draws = draws or min(max(_CELLS // size**2, _FEWEST_DRAWS), _MOST_DRAWS)
     slots = min(max(_GRAPH_VERTICES // size, _FEWEST_GRAPHS), _MOST_GRAPHS, draws)
     # Evenly spaced marks share the draws among the graphs more exactly than random ones would.
@@ -76,7 +74,7 @@ def gaussian_estimates(
     precisions = np.concatenate([laws[k].draws(n * (draws // slots), rng) for k, n in chosen.items()])
     root = np.sqrt(np.einsum("dii->di", precisions))
     partial = 2 * np.eye(size) - precisions / root[:, :, None] / root[:, None, :]
-    lower, upper = np.quantile(partial, [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=0)
+    lower, upper = np.quantile(partial, tails(LEVEL), axis=0)
     joined = np.zeros((size, size))
     for law, weight in zip(laws, weights, strict=True):
         joined[law.free] += weight

@@ -4,77 +4,85 @@ import math
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from egviz.data.table import Floats, Ints
 
-_SWEEPS, _NEAR, _TOLERANCE = 500, 1e-4, 1e-8
+Indices = NDArray[np.uint32]  # unsigned, so that numba need not check for counting from the end
+_SWEEPS, _TOLERANCE, _LONGEST_STRIDE = 500, 1e-8, 1.8
 
 # Sums may be reordered, so that they vectorise, but NaN keeps its meaning.
 kernel = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
 
 
 @kernel
-def _factorise(matrix: Floats, size: int) -> None:
-    """Overwrite the lower triangle of the leading block with its Cholesky factor."""
-    for i in range(size):
+def _log_det(matrix: Floats) -> float:
+    """It overwrites the lower triangle with its Cholesky factor."""
+    log_det = 0.0
+    for i in range(len(matrix)):
         for j in range(i + 1):
             total = 0.0
             for k in range(j):
                 total += matrix[i, k] * matrix[j, k]
             rest = matrix[i, j] - total
             matrix[i, j] = math.sqrt(rest) if i == j else rest / matrix[j, j]
+        log_det += 2 * math.log(matrix[i, i])
+    return log_det
 
 
 @kernel
-def _log_det(matrix: Floats) -> float:
-    _factorise(matrix, len(matrix))
-    total = 0.0
-    for i in range(len(matrix)):
-        total += 2 * math.log(matrix[i, i])
-    return total
+def _longer(stride: float, rate: float) -> float:
+    """Young's over-relaxation factor, from the rate of convergence seen under the present one.
+
+    Any stride below 2 raises the determinant, so a poor estimate costs only time.
+    """
+    if not (stride - 1) ** 0.75 < rate < 1:
+        return stride
+    unrelaxed = (rate + stride - 1) ** 2 / (rate * stride**2)
+    return min(2 / (1 + math.sqrt(1 - unrelaxed)), _LONGEST_STRIDE)
 
 
 @kernel
-def _complete(covariance: Floats, neighbours: Ints, degrees: Ints) -> bool:
+def _complete(covariance: Floats, neighbours: Indices, degrees: Ints) -> bool:
     """Change the non-edges until the inverse is zero there, by regressing each vertex on its neighbours."""
     size = len(covariance)
-    block, slopes, fitted = np.empty((size, size)), np.empty(size), np.empty(size)
+    block, slopes, step = np.empty((size, size)), np.empty(size), np.empty(size)
     change, stride = math.inf, 1.0
     for sweep in range(_SWEEPS):
         change, previous = 0.0, change
         for v in range(size):
-            degree = degrees[v]
+            degree, unexplained = degrees[v], covariance[v, v]
             for i in range(degree):
+                slopes[i] = covariance[v, neighbours[v, i]]
                 for j in range(i + 1):
                     block[i, j] = covariance[neighbours[v, i], neighbours[v, j]]
-            _factorise(block, degree)
-            for i in range(degree):
-                total = covariance[v, neighbours[v, i]]
-                for j in range(i):
-                    total -= block[i, j] * slopes[j]
-                slopes[i] = total / block[i, i]
+            for i in range(degree):  # Gaussian elimination
+                inverse = 1 / block[i, i]
+                for j in range(degree - 1, i, -1):
+                    ratio = block[j, i] * inverse
+                    slopes[j] -= ratio * slopes[i]
+                    for k in range(i + 1, j + 1):
+                        block[j, k] -= ratio * block[k, i]
+                    block[j, i] = ratio
+                unexplained -= slopes[i] ** 2 * inverse
+                slopes[i] *= inverse
             for u in range(size):
-                fitted[u] = 0.0
-            unexplained = covariance[v, v]
+                step[u] = -covariance[v, u]
             for i in range(degree - 1, -1, -1):
-                slope, w = slopes[i] / block[i, i], neighbours[v, i]
+                slope, w = slopes[i], neighbours[v, i]
                 for j in range(i):
                     slopes[j] -= block[i, j] * slope
                 for u in range(size):
-                    fitted[u] += slope * covariance[w, u]
-                unexplained -= slope * covariance[v, w]
-            fitted[v], moved = covariance[v, v], 0.0
+                    step[u] += slope * covariance[w, u]
+            step[v], moved = 0.0, 0.0
             for u in range(size):
-                moved += (fitted[u] - covariance[v, u]) ** 2
-                covariance[v, u] = covariance[u, v] = covariance[v, u] + stride * (
-                    fitted[u] - covariance[v, u]
-                )
+                moved += step[u] ** 2
+                covariance[v, u] = covariance[u, v] = covariance[v, u] + stride * step[u]
             change += moved / unexplained
         if change < _TOLERANCE**2:
             return True
-        if stride == 1.0 and sweep > 3 and change < min(previous, _NEAR):
-            # Near the solution, over-relaxation by Young's factor shortens a slow approach severalfold.
-            stride = min(2 / (1 + math.sqrt(1 - math.sqrt(change / previous))), 1.8)
+        if sweep % 4 == 2:
+            stride = _longer(stride, math.sqrt(change / previous))
     return False
 
 
@@ -91,8 +99,8 @@ def packed_laplace(packed: bytes, delta: float, scale: Floats) -> float:
         if packed[(v * p + v) >> 3] >> ((v * p + v) & 7) & 1:
             vertices[size] = v
             size += 1
-    neighbours, degrees = np.empty((size, size), np.int64), np.empty(size, np.int64)
-    free, count = np.empty((size * size, 2), np.int64), 0
+    neighbours, degrees = np.empty((size, size), np.uint32), np.empty(size, np.int64)
+    free, count = np.empty((size * size, 2), np.uint32), 0
     covariance, log_units = np.empty((size, size)), 0.0
     for i in range(size):
         a, degrees[i] = vertices[i], 0

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from egviz.bits import is_clique, members
+from egviz.families.cache import BoundedCache
 from egviz.families.gaussian.constants import LogValue, Method, prime_constant
 from egviz.families.gaussian.gwishart import GWishart, require_undirected
 from egviz.families.gaussian.laplace import LOG_2PI
@@ -39,7 +40,7 @@ class GaussianMarginal:
 
     def __init__(self, score: Wishart, method: Method = "best", seed: int = 0) -> None:
         self.score, self.method, self.seed = score, method, seed
-        self._parts: dict[Part, LogValue] = {}
+        self._parts = BoundedCache[Part, LogValue](_MAX_CACHED)
 
     def __call__(self, graph: MixedGraph) -> LogValue:
         """Variables that the graph leaves out are isolated."""
@@ -89,8 +90,6 @@ class GaussianMarginal:
         for part, power in exponents.items():
             if power and part[0]:
                 if (value := self._parts.get(part)) is None:
-                    if len(self._parts) >= _MAX_CACHED:
-                        self._parts.clear()
                     value = self._parts[part] = self._marginal(*part)
                 total = total.plus(value, power)
         return total

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from egviz.bits import is_clique, members
+from egviz.families.cache import BoundedCache
 from egviz.families.gaussian.gwishart import MAX_PARAMETERS, GWishart
 from egviz.families.gaussian.laplace import LOG_2PI, clique_sum, complete_laplace, laplace
 from egviz.families.primes import prime_components, touched_region
@@ -25,8 +26,8 @@ class QuickMarginal:
         self.score, self.corrected = score, corrected
         self.size = len(score.names)
         self._delta = float(score.delta + score.df)
-        self._fits: dict[int, float] = {}
         self._bytes = self.size**2 // 8 + 1
+        self._fits = BoundedCache[int, float](_CACHE_BYTES // (self._bytes + 120))
         self._rest = [self._beyond_fit(size) for size in range(self.size + 1)]
 
     def __call__(self, nb: Sequence[int]) -> float:
@@ -62,8 +63,6 @@ class QuickMarginal:
     def fit(self, packed: int) -> float:
         """The plain Laplace constant of the posterior on a packed subgraph, or -inf if it is too large."""
         if (value := self._fits.get(packed)) is None:
-            if len(self._fits) * (self._bytes + 120) > _CACHE_BYTES:
-                self._fits.clear()
             value = self._fits[packed] = self._fitted(packed)
         return value
 
@@ -94,9 +93,6 @@ class QuickMarginal:
             for size, rest in enumerate(self._rest)
         ]
 
-    def __getstate__(self) -> dict[str, object]:
-        return {**self.__dict__, "_fits": {}}
-
 
 class EdgeChanges:
     """What toggling each edge of one graph does to its marginal, by refitting only the touched components."""
@@ -106,6 +102,7 @@ class EdgeChanges:
         self._packed = marginal.packed(nb)
         self._primes = prime_components(nb, (1 << len(nb)) - 1)
         self._regions: dict[int, int] = {}
+        self._joinings: dict[int, float] = {}
 
     def __call__(self, a: int, b: int) -> float:
         marginal, nb = self._marginal, self._nb
@@ -113,5 +110,6 @@ class EdgeChanges:
         if (before := self._regions.get(region)) is None:
             before = self._regions[region] = self._packed & marginal.square(region)
         after = before ^ (1 << a * len(nb) + b | 1 << b * len(nb) + a)
-        joining = marginal.beyond_fit(nb, nb[a] & nb[b], held=2)
+        if (joining := self._joinings.get(common := nb[a] & nb[b])) is None:
+            joining = self._joinings[common] = marginal.beyond_fit(nb, common, held=2)
         return marginal.fit(after) - marginal.fit(before) + (-joining if nb[a] >> b & 1 else joining)

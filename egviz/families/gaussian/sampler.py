@@ -155,7 +155,12 @@ def _sweeps(
                 curvature = abs(swept[u, u])
                 width = math.log(curvature) if adjacent[v, u] else -math.log(curvature)
                 log_odds = (swept[v, u] ** 2 / curvature + width + math.log(2 * math.pi)) / 2 - penalty
-                log_odds -= _joining(adjacent, v, u, differences, lists, state)
+                shared = False
+                for w in range(p):
+                    shared |= adjacent[v, w] & adjacent[u, w]
+                log_odds -= (
+                    _joining(adjacent, v, u, differences, lists, state) if shared else differences[2, 0]
+                )
                 tally[v, u] += 1 / (1 + math.exp(-log_odds))
                 if (logistics[sweep, v, u] < log_odds) != adjacent[v, u]:
                     adjacent[v, u] = adjacent[u, v] = not adjacent[v, u]

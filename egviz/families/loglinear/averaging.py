@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import math
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,17 +14,16 @@ from egviz.families.loglinear.model import LogLinearModel
 from egviz.families.loglinear.posterior import Coefficient, Coefficients, summarise, theta_draws
 from egviz.families.loglinear.score import LogLinearScore, ModelLike
 from egviz.families.loglinear.terms import in_reading_order
+from egviz.families.mixture import mixture
 
 if TYPE_CHECKING:
     import pandas as pd
-
-T = TypeVar("T")
 
 
 def term_inclusion(models: Mapping[LogLinearModel, float]) -> dict[tuple[str, ...], float]:
     """Each interaction's probability among weighted models of one table, the likeliest first."""
     found: dict[int, float] = defaultdict(float)
-    for model, weight in _normalised(models).items():
+    for model, weight in mixture(models.items()):
         for term in model.terms:
             if term.bit_count() > 1:
                 found[term] += weight
@@ -73,10 +71,10 @@ def implied_regression(
     baseline, *others = score.table.levels[v]
     if not others:
         raise EgvizError(f"{response} has only one level, so it has no odds to explain.")
-    weighted = _normalised(models).items() if isinstance(models, Mapping) else [(score.model(models), 1.0)]
+    weighted = mixture(models.items()) if isinstance(models, Mapping) else [(score.model(models), 1.0)]
     rng = np.random.default_rng(seed)
-    mixture = [(weight, theta_draws(score, score.model(m), rng, 1 << v, weight)) for m, weight in weighted]
-    fit = summarise(score.table, mixture, credibility)
+    draws = [(weight, theta_draws(score, score.model(m), rng, 1 << v, weight)) for m, weight in weighted]
+    fit = summarise(score.table, draws, credibility)
     rows: dict[str, list[Coefficient]] = {level: [] for level in others}
     for row in fit.rows:
         cell = dict(zip(row.variables, row.levels, strict=True))
@@ -84,10 +82,3 @@ def implied_regression(
     return ImpliedRegression(
         response, baseline, {level: replace(fit, rows=tuple(rows[level])) for level in others}
     )
-
-
-def _normalised(weights: Mapping[T, float]) -> dict[T, float]:
-    total = math.fsum(weights.values())
-    if not (0 < total < math.inf and min(weights.values()) >= 0):
-        raise EgvizError("Averaging needs at least one model, and weights that are not negative.")
-    return {model: weight / total for model, weight in weights.items() if weight > 0}

@@ -10,13 +10,13 @@ import numpy as np
 
 from egviz.bits import members
 from egviz.data.table import Floats, Table
-from egviz.errors import EgvizError
 from egviz.families.loglinear.components import Component, decomposition, posterior_density
 from egviz.families.loglinear.dirichlet import HyperDirichlet
 from egviz.families.loglinear.model import LogLinearModel
 from egviz.families.loglinear.sampling import BayesianIPF, agree, cost
 from egviz.families.loglinear.score import LogLinearScore, ModelLike
 from egviz.families.loglinear.theta import log_margin
+from egviz.families.mixture import tails
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -111,9 +111,7 @@ def summarise(
     table: Table, mixture: Iterable[tuple[float, dict[Parameter, Floats]]], credibility: float
 ) -> Coefficients:
     """Summaries of a mixture of models, given with weights that sum to 1. An absent term's θ is 0."""
-    if not 0 < credibility < 1:
-        raise EgvizError(f"The credibility of an interval must lie between 0 and 1, not {credibility:g}.")
-    mixture = list(mixture)
+    quantiles, mixture = tails(credibility), list(mixture)
     parameters = {parameter for _, draws in mixture for parameter in draws}
     rows, mixed = [], True
     for parameter in sorted(parameters, key=lambda p: (len(p), *zip(*p, strict=True))):
@@ -121,8 +119,7 @@ def summarise(
         values = np.concatenate([x.ravel() for _, x in parts])
         weights = np.concatenate([np.full(x.size, weight / x.size) for weight, x in parts])
         mean = float(weights @ values)
-        tails = [(1 - credibility) / 2, (1 + credibility) / 2]
-        lower, upper = np.quantile(values, tails, weights=weights, method="inverted_cdf").tolist()
+        lower, upper = np.quantile(values, quantiles, weights=weights, method="inverted_cdf").tolist()
         between = [x.mean(axis=1).var(ddof=1) for _, x in parts]
         mixed &= all(agree(x) for _, x in parts)
         rows.append(

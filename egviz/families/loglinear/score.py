@@ -13,6 +13,7 @@ import numpy as np
 from egviz.bits import members
 from egviz.data.table import Table, as_table
 from egviz.errors import EgvizError
+from egviz.families.cache import BoundedCache
 from egviz.families.loglinear import constant
 from egviz.families.loglinear.components import Component, TooLarge, decomposition, posterior_density
 from egviz.families.loglinear.dirichlet import HyperDirichlet, NotConverged
@@ -69,7 +70,7 @@ class LogLinearScore:
             )
         self.table, self.alpha, self.names = table, alpha, table.names
         self._bdeu = BDeu(table, alpha)
-        self._cache: dict[tuple[object, ...], Any] = {}
+        self._cache = BoundedCache[tuple[object, ...], Any](MAX_CACHED)
 
     def model(self, model: ModelLike) -> LogLinearModel:
         """A model, a graph or the text of either, as a model on the table's variables."""
@@ -164,8 +165,6 @@ class LogLinearScore:
         if part.saturated:
             return self.complete(part.variables, plain)
         if (key := (part, plain)) not in self._cache:
-            if len(self._cache) >= MAX_CACHED:
-                self._cache.clear()
             # The prior's mode is uniform, and there Laplace's approximation is the product over margins.
             self._cache[key] = posterior_density(part, self.table, self.alpha).laplace() + sum(
                 power * (self.complete(margin, plain) - self._laplace(margin))
@@ -182,7 +181,3 @@ class LogLinearScore:
             counts = np.zeros(0) if prior else self.table.occupied_counts(variables)
             self._cache[key] = constant.saturated_laplace(counts, cells, self.alpha)
         return float(self._cache[key])
-
-    def __getstate__(self) -> dict[str, Any]:
-        # A worker refills the cache faster than it could receive it.
-        return {**self.__dict__, "_cache": {}}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 
 from egviz.data.table import Floats, Ints
 from egviz.errors import EgvizError, listing
+from egviz.families.mixture import mixture
 from egviz.families.regression.counts import CountScore
 from egviz.families.regression.linear import LinearScore
 from egviz.families.regression.model import Regression
@@ -26,8 +26,7 @@ S = TypeVar("S", CountScore, LinearScore)
 class _Average(Generic[S]):
     def __init__(self, score: S, weights: Mapping[Regression, float]) -> None:
         self.score: S = score
-        total = math.fsum(weights.values())
-        self.weights = {model: weight / total for model, weight in weights.items() if weight > 0}
+        self.weights = dict(mixture(weights.items()))
         self._terms = [(score.numbered(model.predictors), weight) for model, weight in self.weights.items()]
 
     @cached_property

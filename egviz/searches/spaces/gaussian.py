@@ -22,8 +22,9 @@ from egviz.searches.essential import compiling
 from egviz.searches.ledger import Ledger
 from egviz.searches.settings import ModelSettings
 from egviz.searches.space import Estimate, Neighbourhood
+from egviz.searches.spaces.constraints import Adjacency
 from egviz.searches.spaces.gaussian_chains import edge_chains, sample_and_climb
-from egviz.searches.spaces.undirected import Adjacency, Toggles, UndirectedSpace
+from egviz.searches.spaces.undirected import Toggles, UndirectedSpace
 from egviz.searches.weights import normalised
 
 if TYPE_CHECKING:
@@ -99,9 +100,11 @@ class GaussianSpace(UndirectedSpace[MixedGraph]):
         return None if self.chordal or self.marginal == "laplace" else edge_chains
 
     def defaults(self, method: str) -> Mapping[str, object]:
-        if not self._large or method in ("greedy", "mc3"):
-            return {}
-        return {"finalists": 10} if method in self.methods() else {"max_models": DEFAULT_MODELS}
+        chosen: dict[str, object] = {}
+        if self._large and method not in ("greedy", "mc3"):
+            chosen = {"finalists": 10} if method in self.methods() else {"max_models": DEFAULT_MODELS}
+        # Either Laplace method would only give the finalists the scores that they have.
+        return chosen if self.marginal == "best" else chosen | {"finalists": 0}
 
     def _exact(self, ledger: Ledger[MixedGraph], *_: object) -> None:
         ledger.begin("Scoring every model")

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Hashable, Iterable, Mapping
+from typing import TYPE_CHECKING
 
 from egviz.bits import mask_of
 from egviz.data.table import Table
 from egviz.errors import EgvizError
+from egviz.families.cache import BoundedCache
 from egviz.families.loglinear.components import TooLarge
 from egviz.families.loglinear.dirichlet import NotConverged
 from egviz.families.loglinear.model import LogLinearModel
@@ -16,10 +17,12 @@ from egviz.families.loglinear.score import LogLinearScore
 from egviz.families.loglinear.terms import Generators
 from egviz.families.primes import maximal_cliques
 from egviz.graphs.mixed import MixedGraph
+from egviz.searches.moss import moss
 from egviz.searches.settings import ModelSettings
-from egviz.searches.space import Estimate, Neighbourhood, Space
+from egviz.searches.space import Estimate, Method, Neighbourhood, Space
+from egviz.searches.spaces.constraints import Adjacency, Constraints
 from egviz.searches.spaces.loglinear_moves import EdgeMoves, TermMoves
-from egviz.searches.spaces.undirected import Adjacency, Constraints, UndirectedSpace
+from egviz.searches.spaces.undirected import UndirectedSpace, graph_prior
 
 if TYPE_CHECKING:
     from egviz.data.covariance import Covariance
@@ -27,6 +30,8 @@ if TYPE_CHECKING:
 # Five variables have 6,894 hierarchical models and six have 7,785,062.
 ENUMERABLE_VARIABLES = 5
 FEW_VARIABLES = 10
+# Past this, fits are slow, or the table is sparse and its posterior flat.
+FEW_CELLS = 512
 WALLED: dict[str, dict[str, object]] = {
     "auto": {"c_prime": 1e-6, "q": 0},
     "moss": {"c_prime": 1e-6, "q": 0},
@@ -43,8 +48,9 @@ class LogLinearSpace(Space[LogLinearModel]):
     def __init__(self, table: Table, settings: ModelSettings) -> None:
         self.score = LogLinearScore(table, settings.ess)
         self.settings = settings
+        self._few_cells = table.cells(range(len(table.names))) <= FEW_CELLS
         self._plain = settings.marginal == "laplace"
-        self._met: dict[Generators, float] = {}
+        self._met = BoundedCache[Generators, float](MAX_REMEMBERED // max(len(table.names), 1))
         # A term with a one-level variable changes nothing, so no move adds or drops one.
         self.constant = mask_of(v for v, size in enumerate(table.sizes) if size < 2)
 
@@ -55,8 +61,6 @@ class LogLinearSpace(Space[LogLinearModel]):
                 value = self.score.quick(generators, self._plain)
             except (TooLarge, NotConverged):
                 value = -math.inf
-            if len(self._met) * len(self.names) >= MAX_REMEMBERED:
-                self._met.clear()
             self._met[generators] = value
         return value
 
@@ -75,14 +79,11 @@ class LogLinearSpace(Space[LogLinearModel]):
             chosen |= {"finalists": 30, "tolerance": 0.02}
         if self.settings.marginal != "best":
             chosen["finalists"] = 0
-        if method == "auto" and not few:
+        if method == "auto" and not (few and self._few_cells):
             chosen["seconds"] = 60
         if walled and few:
             chosen |= WALLED.get(method, {})
         return chosen
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_met": {}}
 
 
 class GraphicalSpace(UndirectedSpace[LogLinearModel], LogLinearSpace):
@@ -142,7 +143,7 @@ class HierarchicalSpace(LogLinearSpace):
 
     def log_prior(self, model: LogLinearModel) -> float:
         penalty = self.settings.edge_penalty
-        return -penalty * sum(map(int.bit_count, model.nb)) / 2 if penalty else 0.0
+        return graph_prior(model.nb, penalty) if penalty else 0.0
 
     def log_score(self, model: LogLinearModel) -> float:
         return self.quick(model.generators) + self.log_prior(model)
@@ -173,6 +174,10 @@ class HierarchicalSpace(LogLinearSpace):
 
     def graph(self, model: LogLinearModel) -> MixedGraph:
         return model.graph
+
+    def methods(self) -> Mapping[str, Method[LogLinearModel]]:
+        """Fitting every model of five variables would take many minutes on a large table."""
+        return {} if self._few_cells or len(self.names) < ENUMERABLE_VARIABLES else {"auto": moss}
 
     def every_model(self) -> Iterable[LogLinearModel] | None:
         return self._above(self.empty(), 0) if len(self.names) <= ENUMERABLE_VARIABLES else None

@@ -18,6 +18,7 @@ from egviz.families.regression.model import Regression, parse_regression
 from egviz.graphs.mixed import MixedGraph
 from egviz.scores.bdeu import BDeu
 from egviz.scores.wishart import Wishart
+from egviz.searches.families import is_linear, regression_columns
 from egviz.searches.settings import ModelSettings
 from egviz.searches.space import Method, Neighbourhood, Space
 from egviz.searches.spaces.regression_chains import MAX_CANDIDATES, inclusion_chains
@@ -34,15 +35,11 @@ Predictors = tuple[int, ...]
 
 
 def make_space(family: str, data: Table | Covariance, settings: ModelSettings) -> RegressionSpace:
-    """Linear regressions if the response is a measurement and every column holds numbers; else for counts."""
     if settings.response is None:
         raise EgvizError(f"A regression needs a response: choose one of {listing(data.names)}.")
-    if settings.explanatory:
-        data = data.select(dict.fromkeys([settings.response, *settings.explanatory]))
+    data = regression_columns(data, settings)
     score: CountScore | LinearScore
-    if isinstance(data, Covariance) or (
-        not settings.binned and settings.response in data.measurements and data.numeric
-    ):
+    if isinstance(data, Covariance) or is_linear(data, settings):
         wishart = Wishart(data, settings.delta, standardise=settings.standardise)
         score = LinearScore(wishart, settings.response)
     else:

@@ -5,81 +5,26 @@ from __future__ import annotations
 import math
 import random
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import combinations
 from typing import TYPE_CHECKING, TypeVar
 
 from egviz.bits import is_clique, members, reach
-from egviz.errors import EgvizError, unknown_variables
+from egviz.errors import EgvizError
+from egviz.families.elimination import eliminate
 from egviz.graphs.chordal import chordless_cycle, is_chordal
 from egviz.graphs.mixed import MixedGraph
 from egviz.searches.space import Neighbourhood, Space
+from egviz.searches.spaces.constraints import Adjacency, Constraints
 
 if TYPE_CHECKING:
     from egviz.searches.settings import ModelSettings
 
 M = TypeVar("M")
-Adjacency = tuple[int, ...]
-"""Each vertex's neighbours, as bit sets."""
-Pair = tuple[int, int]
 
-MAX_VARIABLES = 300
 # The most free pairs for which every graph is scored: all of six variables if chordal, else of five.
 ENUMERABLE_PAIRS = {True: 15, False: 10}
-
-
-@dataclass(frozen=True)
-class Constraints:
-    """The edges that every model must have, and those that none may have."""
-
-    names: tuple[str, ...]
-    explanatory: int
-    required: Adjacency
-    forbidden: Adjacency
-
-    @classmethod
-    def of(cls, names: tuple[str, ...], settings: ModelSettings) -> Constraints:
-        """The explanatory block is complete. Of background knowledge, only adjacency has a meaning here."""
-        if len(names) > MAX_VARIABLES:
-            raise EgvizError(
-                f"The data has {len(names):,} variables; a search over undirected graphs takes at most "
-                f"{MAX_VARIABLES}. Choose columns, or use the regression search."
-            )
-        if unknown := [name for name in settings.explanatory if name not in names]:
-            raise unknown_variables(unknown, names)
-        required = list(combinations(dict.fromkeys(settings.explanatory), 2))
-        forbidden: list[tuple[str, str]] = []
-        if known := settings.knowledge:
-            known.check(names)
-            required += known.required
-            tier = {name: k for k, group in enumerate(known.tiers) for name in group}
-            barred = set(known.forbidden)
-            barred |= {(a, b) for a in tier for b in tier if tier[a] > tier[b]}
-            forbidden += [*known.forbidden_adjacencies, *((a, b) for a, b in barred if (b, a) in barred)]
-            forbidden += [pair for k in known.closed_tiers for pair in combinations(known.tiers[k], 2)]
-        must = MixedGraph.build(names, lines=required)
-        found = cls(
-            names, must.mask(settings.explanatory), must.nb, MixedGraph.build(names, lines=forbidden).nb
-        )
-        found.check(found.required)
-        return found
-
-    def free_pairs(self) -> list[Pair]:
-        fixed = [must | never for must, never in zip(self.required, self.forbidden, strict=True)]
-        return [(a, b) for a, b in combinations(range(len(fixed)), 2) if not fixed[a] >> b & 1]
-
-    def check(self, nb: Sequence[int]) -> None:
-        for a, name in enumerate(self.names):
-            for b in members(self.required[a] & ~nb[a]):
-                both = self.explanatory >> a & self.explanatory >> b & 1
-                reason = "both are explanatory" if both else "the background knowledge requires it"
-                raise EgvizError(f"The model must join {name} and {self.names[b]}: {reason}.")
-            for b in members(self.forbidden[a] & nb[a]):
-                raise EgvizError(
-                    f"The model would join {name} and {self.names[b]}, which the knowledge forbids."
-                )
 
 
 class UndirectedSpace(Space[M]):
@@ -125,7 +70,7 @@ class UndirectedSpace(Space[M]):
     def empty(self) -> M:
         nb = self.constraints.required
         if self.chordal and not _is_chordal(nb):
-            nb = _triangulated(nb, self.constraints.forbidden)
+            _, nb = eliminate(nb, self.constraints.forbidden)
             self.constraints.check(nb)
         return self.from_adjacency(nb)
 
@@ -137,14 +82,11 @@ class UndirectedSpace(Space[M]):
         return key
 
     def log_prior(self, model: M) -> float:
-        return self.graph_prior(self.adjacency(model))
-
-    def graph_prior(self, nb: Adjacency) -> float:
-        return -self.edge_penalty * sum(map(int.bit_count, nb)) / 2 if self.edge_penalty else 0.0
+        return graph_prior(self.adjacency(model), self.edge_penalty)
 
     def log_score(self, model: M) -> float:
         nb = self.adjacency(model)
-        return self.log_marginal(nb) + self.graph_prior(nb)
+        return self.log_marginal(nb) + graph_prior(nb, self.edge_penalty)
 
     def neighbours(self, model: M) -> Neighbourhood[M]:
         return Toggles(self, model)
@@ -200,7 +142,7 @@ class Toggles(Neighbourhood[M]):
 
     @cached_property
     def _log_prior(self) -> float:
-        return self._space.graph_prior(self._nb)
+        return graph_prior(self._nb, self._space.edge_penalty)
 
     def _scored(self, a: int, b: int) -> float:
         space, nb = self._space, self._nb
@@ -229,6 +171,10 @@ class Toggles(Neighbourhood[M]):
         return not self._sides[key] >> b & 1
 
 
+def graph_prior(nb: Adjacency, edge_penalty: float) -> float:
+    return -edge_penalty * sum(map(int.bit_count, nb)) / 2 if edge_penalty else 0.0
+
+
 def toggled(nb: Adjacency, a: int, b: int) -> Adjacency:
     changed = list(nb)
     changed[a] ^= 1 << b
@@ -238,21 +184,3 @@ def toggled(nb: Adjacency, a: int, b: int) -> Adjacency:
 
 def _is_chordal(nb: Adjacency) -> bool:
     return is_chordal(nb, (1 << len(nb)) - 1)
-
-
-def _triangulated(nb: Adjacency, forbidden: Adjacency) -> Adjacency:
-    """A chordal supergraph, by eliminating the vertex that adds the fewest forbidden edges, then edges."""
-    filled, left = list(nb), (1 << len(nb)) - 1
-
-    def cost(v: int) -> tuple[int, int]:
-        around = filled[v] & left
-        added = {u: around & ~filled[u] & ~(1 << u) for u in members(around)}
-        barred = sum((new & forbidden[u]).bit_count() for u, new in added.items())
-        return barred, sum(map(int.bit_count, added.values()))
-
-    while left:
-        v = min(members(left), key=cost)
-        left ^= 1 << v
-        for u in members(filled[v] & left):
-            filled[u] |= filled[v] & left & ~(1 << u)
-    return tuple(filled)

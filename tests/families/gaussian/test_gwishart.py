@@ -101,6 +101,12 @@ def test_a_collapsed_estimate_claims_no_standard_error():
     assert found.standard_error is None and found.value >= log_constant(law, "corrected").value
 
 
+def test_monte_carlo_whose_draws_all_overflow_gives_no_number():
+    law = GWishart.on(random_graph(100, 0.08, np.random.default_rng(0)))
+    with pytest.raises(EgvizError, match="too large for that method"):
+        log_constant(law, "monte carlo", draws=24)
+
+
 def test_resampling_agrees_with_a_long_plain_run():
     law = GWishart.on(graph(9, [(a, b) for a in range(4) for b in range(4, 9)]))
     plain, resampled = log_constant(law, "monte carlo", 200_000), log_constant(law, seed=1)
