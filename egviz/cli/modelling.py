@@ -136,6 +136,7 @@ def _bins(data: "Data") -> list[str]:
 
 def read_model(space: "Space[Any]", source: str, notes: list[str], transposed: bool = False) -> Any:
     """The model in a file or in the text itself. A DAG stands for its essential graph, with a note."""
+    from egviz.formats import model_string
     from egviz.formats.graphs import declared_format, file_or_text, graph_argument
     from egviz.graphs.conditions import is_essential
     from egviz.graphs.essential import completion
@@ -147,6 +148,11 @@ def read_model(space: "Space[Any]", source: str, notes: list[str], transposed: b
             return space.parse(text.strip())
     found = graph_argument(source, transposed)
     graph = found.graph
+    if found.format == model_string.TITLE and not graph.edges and not set(graph.nodes) <= set(space.names):
+        raise EgvizError(
+            f"The data has no variable named {listing(x for x in graph.nodes if x not in space.names)}. "
+            "For a log-linear model, add --family decomposable, graphical or hierarchical."
+        )
     if found.convention:
         notes.append(found.reading)
     if space.family == "essential" and not graph.lines and not is_essential(graph):

@@ -16,10 +16,12 @@ from egviz.cli.terminal import AsJson, complain, harmless, say, say_json, say_ta
 if TYPE_CHECKING:
     from egviz.searches.ledger import Progress
     from egviz.searches.result import SearchResult
+    from egviz.searches.space import Space
 
 Method = Literal["auto", "exact", "ges", "greedy", "moss", "sss", "mc3"]
 _STATUS = {"stopped": 130, "failed": 1}
 _MOST_EDGES = 30
+_MOST_FOR_CHAINS = 30  # over essential graphs of more variables, chains seldom agree
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ def search(
     start: Annotated[str | None, Option(metavar="MODEL", help="Where to start: a file or text.")] = None,
     edges: Annotated[
         Literal["best", "chains", "bootstrap", "kept"] | None,
-        Option(help="Weigh each edge. --json implies best; kept is quick and rough."),
+        Option(help="Weigh each edge. --json does so quickly; best takes more care."),
     ] = None,
     show: Annotated[int, Option(min=1, help="How many models to print; --json prints all.")] = 10,
     as_json: AsJson = False,
@@ -70,16 +72,17 @@ def search(
     from egviz.searches.options import SearchOptions
     from egviz.searches.run import search
 
-    edges = edges or ("best" if as_json else None)
     choices = {name: value for name, value in asdict(run).items() if value is not None}
     SearchOptions(**choices)  # refuse a bad option before the wait for a large file
     data = reading.load(source)
     space, notes = models.space(data)
     choices["start"] = None if start is None else read_model(space, start, notes)
     choices["edges"] = {"best": True, "kept": None}.get(edges or "kept", edges)
+    if as_json and edges is None:
+        choices |= {name: value for name, value in _quick_edges(space, run).items() if not choices.get(name)}
     with _interruptible() as stop, _progress(notes, as_json) as report:
         result = search(space, progress=report, stop=stop, **choices)
-    weighed = _edges(result) if edges or result.edges else None
+    weighed = _edges(result) if edges or as_json or result.edges else None
     if as_json:
         say(result.summary, *result.notes, aside=True)
         say_json({**_record(result), **(weighed or {}), **data_record(data)})
@@ -88,6 +91,18 @@ def search(
     if result.ending == "failed":
         complain("The search was cut short, so its results are partial.")
     raise Exit(_STATUS.get(result.ending, 0))
+
+
+def _quick_edges(space: "Space[Any]", run: RunOptions) -> dict[str, Any]:
+    """Edge probabilities for someone who asked only for JSON. Counts bound the work, so a seed repeats it."""
+    from egviz.data.table import Table
+
+    if run.method == "mc3":
+        return {"edges": True}
+    records = space.source is not None and isinstance(space.source.data, Table)
+    hopeless = records and space.family == "essential" and len(space.names) > _MOST_FOR_CHAINS
+    tolerance = 0.03 if space.approximate() else 0.015  # a step that fits a model costs far more
+    return {"edges": "bootstrap" if hopeless else True, "tolerance": tolerance, "replicates": 40}
 
 
 @contextmanager

@@ -125,7 +125,7 @@ def _two_way(columns: Sequence[Column], verdicts: Verdicts, choices: Choices) ->
         f"This may be a two-way table. If {listing(names, 4)} hold counts, give each the role of frequency. "
         f"If each row is one observation, make {names[0]} a measurement."
     )
-    return {column.name: verdicts[column.name]._replace(doubt=doubt) for column in (*side, *counts)}
+    return {name: verdicts[name]._replace(doubt=doubt) for name in (side[0].name, *names)}
 
 
 def _counted_by(counts: Sequence[Column], columns: Sequence[Column], verdicts: Verdicts) -> Verdicts:

@@ -66,4 +66,6 @@ def margins(side: Sequence[Column], counts: Ints) -> NDArray[np.bool_]:
     for marked in totals:
         if counts[marked & (marks == 1) & ~unlabelled].sum() == whole:
             found |= marked
-    return found | (unlabelled & (counts == whole) & (len(side) > 1 or bool(totals)))
+    if len(side) > 1 or totals:
+        found |= unlabelled & (counts == whole)
+    return found

@@ -29,7 +29,10 @@ from egviz.graphs.mixed import MixedGraph, Positions
 
 MAX_GRAPH_CHARACTERS = 10 * MEGABYTE
 _OPENING = 200_000
-_FILE_NAME = re.compile(r"[^\n\"\[\]{};>]*\.(?:txt|csv|tsv|dot|gv|graphml|xml|bif|gz|dag|dagitty|json)", re.I)
+_FILE_NAME = re.compile(
+    r'[^\n"\[\]{};>]*\.(?:txt|csv|tsv|dot|gv|graphml|xml|bif|gz|dag|dagitty|tetrad|json)|[\w.~:-]*[/\\][\w./\\-]*',
+    re.I,
+)
 
 
 @dataclass(frozen=True)

@@ -179,6 +179,10 @@ def _is_title(row: Row, below: Sequence[Row], typical: int) -> bool:
     set_apart = following.line > row.line + 1 and bool(rest) and rest[0].line == following.line + 1
     if row.cells[0].startswith("#") and row.cells[0].strip() != "#":
         return named_below or row.extent != typical or following.cells[0].startswith("# ")
+    # Headings over groups of columns leave gaps, which the names below them fill.
+    gaps = not all(map(str.strip, row.cells[1 : row.extent]))
+    if gaps and named_below and len(rest) > 3 and len(following.filled) >= typical:
+        return True
     if row.extent >= typical and 2 * len(row.filled) >= typical:
         return named_below and set_apart and (len(rest) > 3 or len(row.cells) != len(following.cells))
     if following.extent < typical or len(row.filled) == 1 < typical - 1:

@@ -20,6 +20,8 @@ from egviz.formats.bif import is_bif, parse_bif
 from egviz.formats.covariance import is_covariance, parse_covariance
 from egviz.formats.delimited import parse_delimited
 from egviz.formats.files import read_bytes, require_size, unzipped
+from egviz.formats.graphs import declared_format
+from egviz.formats.knowledge import is_knowledge
 from egviz.formats.text import decode
 
 if TYPE_CHECKING:
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
 MAX_FILE_BYTES = 1_000_000_000
 MAX_GUNZIPPED_BYTES = 500_000_000
 NETWORK_ROWS = 10_000
+_OPENING = 2_000
 
 Source = Sheet | Table | Covariance
 """What a data file holds, before roles, bins and levels are chosen."""
@@ -93,11 +96,18 @@ def parse_source(content: bytes, filename: str, choices: Choices) -> Source:
     del content  # a long file should not be in memory twice
     if is_bif(text):
         return draw_rows(parse_bif(text), choices)
-    if re.match(r'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:|\s*<(?:\?xml|!doctype|html|table)\b', text[:1000], re.I):
-        raise EgvizError("The file is JSON, XML or HTML, not a table of cells. Save it as CSV or xlsx.")
+    _require_table(text[:_OPENING])
     if is_covariance(text):
         return parse_covariance(text, choices.sample_size)
     return parse_delimited(text, choices)
+
+
+def _require_table(opening: str) -> None:
+    """Such text would split into cells, and pass for a table of identifiers."""
+    if declared_format(opening) or is_knowledge(opening):
+        raise EgvizError("The file holds a graph or background knowledge, not data.")
+    if re.match(r'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:|\s*<(?:\?xml|!doctype|html|table)\b', opening, re.I):
+        raise EgvizError("The file is JSON, XML or HTML, not a table of cells. Save it as CSV or xlsx.")
 
 
 def apply_choices(source: Source, choices: Choices) -> Table | Covariance:

@@ -120,6 +120,13 @@ def test_search_in_every_family(record, family):
     assert found["edges_basis"] in ("enumeration", "chains") and "osterior" in found["edges_note"]
 
 
+def test_json_alone_weighs_the_edges_of_many_variables_by_a_short_bootstrap(record, monkeypatch):
+    monkeypatch.setattr("egviz.cli.searching._MOST_FOR_CHAINS", 3)
+    found = record("search", "titanic", "--workers", "1")
+    assert found["edges_basis"] == "bootstrap" and "40 resamples" in found["edges_note"]
+    assert record("search", "titanic", "--edges", "best")["edges_basis"] == "enumeration"
+
+
 def test_a_budget_and_a_seed_repeat_a_search(record):
     arguments = "search", "czech", "--method", "sss", "--max-models", "300", "--seed", "4", "--edges", "kept"
     first, second = record(*arguments), record(*arguments)
@@ -283,3 +290,8 @@ def test_ctrl_c_or_a_dead_worker_keeps_the_best_so_far(workers, status, ending):
     found = json.loads(out)
     assert (process.returncode, found["ending"]) == (status, ending)
     assert found["models"] and "edges" in found and "Traceback" not in err
+
+
+def test_a_missing_path_and_a_model_of_another_family_are_named(run):
+    assert "Cannot read graphs/mine" in run("check", "graphs/mine", status=2).err
+    assert "add --family decomposable" in run("score", "czech", "[AB][BC]", status=2).err

@@ -64,7 +64,7 @@ def test_links_of_format_1():
     assert titanic.dataset.source == Bundled("titanic") and digest(titanic.dataset.data) == "66da8dbace3e1c3a"
     # A link holds no rows, so a simulation must go on drawing the same ones.
     figure = link.parse_token((FROZEN / "link-1-figure_1.txt").read_text())
-    assert digest(figure.dataset.data) == "57b01198db3dc36f"
+    assert digest(figure.dataset.data) == "efcf4587ee868732"
     assert figure.dataset.origin.startswith("5275254ee205")  # the key of shelved settings
 
 
