@@ -49,7 +49,7 @@ def inclusion_figure(probabilities: Mapping[str, float]) -> go.Figure:
         "customdata": [label(name) for name in probabilities],
         "hovertemplate": "%{customdata}: %{x:.3f}<extra></extra>",
     }
-    return _by_row([bars], list(probabilities), "inclusion probability", range=[0, 1], side="top")
+    return _by_row([bars], list(probabilities), "inclusion probability", range=[0, 1])
 
 
 def residual_figure(counts: FittedCounts, height: int = 220) -> go.Figure:
@@ -97,4 +97,6 @@ def _by_row(traces: Sequence[object], names: list[str], axis: str, **xaxis: obje
         "range": [len(names) - 0.5, -0.5],
         "zeroline": False,
     }
+    # The scale goes on top, since a long list ends below the fold.
+    xaxis["side"] = "top"
     return figure(list(traces), 70 + _ROW * len(names), x=axis, xaxis=xaxis, yaxis=rows, showlegend=False)

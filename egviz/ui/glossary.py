@@ -117,6 +117,10 @@ GLOSSARY = {
         "The range that holds the parameter with this posterior probability, leaving equal tails on both "
         "sides."
     ),
+    "G²": (
+        "The deviance: twice the log likelihood ratio of the saturated model to this one. A model that fits "
+        "has a G² near its degrees of freedom (df)."
+    ),
     "Pearson residual": (
         "(observed − fitted) / √fitted. Where fitted counts are not small, about 1 in 20 or fewer lie "
         "beyond ±2 under a model that fits."
@@ -170,8 +174,8 @@ GLOSSARY = {
         "and scale D, its density is proportional to det(K)^((δ−2)/2) exp(−tr(KD)/2)."
     ),
     "G-Wishart constant": (
-        "The integral of the G-Wishart's unnormalised density, a function of the shape δ and the scale matrix. "
-        "The prior's scale is the identity matrix I."
+        "The integral of the G-Wishart's unnormalised density, a function of the shape δ and the scale "
+        "matrix. The prior's scale is the identity matrix I."
     ),
     "U": "The standardised data's sums of squares and products about the mean: n − 1 times the correlations.",
     "SIN": (

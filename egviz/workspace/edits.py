@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import chain, count
 from string import ascii_lowercase
 from typing import Any
 
 from egviz.errors import EgvizError, unknown_variables
+from egviz.graphs.conditions import is_essential
 from egviz.graphs.mixed import Edge, MixedGraph
 from egviz.graphs.moral import moral_graph
 from egviz.graphs.text import parse_drawing
@@ -16,6 +18,8 @@ from egviz.workspace.state import Workspace
 
 MAX_DRAWN_VERTICES = 1000
 MAX_DRAWN_EDGES = 5000
+DRAWN = "Drawn"
+"""The kind of a step drawn in the workbench, where a graph that is not essential stands for no model."""
 
 Edit = Mapping[str, Any]
 """An "action" with its arguments, as `apply_edit` lists them."""
@@ -23,6 +27,44 @@ Edit = Mapping[str, Any]
 
 def apply_edit(workspace: Workspace, edit: Edit, undirected: bool = False) -> Workspace:
     """On a page for `undirected` models, the graph being edited is the moral graph."""
+    after = _edited(workspace, edit, undirected)
+    if not undirected and after.history.steps is not workspace.history.steps:
+        step = replace(after.history.current, kind=DRAWN)
+        after = replace(after, history=workspace.history.pushed(step))
+    return taken_from(workspace, shown_step(workspace, undirected), after)
+
+
+def shown_step(workspace: Workspace, undirected: bool) -> Step:
+    """The current step as a page of graphs reads it, which is without generators."""
+    step = workspace.history.current
+    if undirected and step.graph.arrows:
+        return Step(moral_graph(step.graph), "Take the moral graph")
+    if step.generators is not None:
+        return Step(step.graph, "Take the log-linear model's graph")
+    if undirected and step.kind == DRAWN and not is_essential(step.graph):
+        return Step(step.graph, "Take the drawing as an undirected model")
+    return step
+
+
+def taken_from(before: Workspace, shown: Step, after: Workspace) -> Workspace:
+    """`after`, whose last step was taken from what a page had `shown` of `before`.
+
+    Where that is another model, it joins the history, so that a report weighs the step as the page did.
+    """
+    if after.history.steps is before.history.steps or shown == before.history.current:
+        return after
+    return replace(after, history=before.history.pushed(shown).pushed(after.history.current))
+
+
+def previous_undirected(workspace: Workspace) -> MixedGraph | None:
+    """The graph one step back, if the step since then was between undirected graphs on the same vertices."""
+    if not workspace.history.past:
+        return None
+    before, after = workspace.history.past[0].graph, workspace.graph
+    return None if before.arrows or after.arrows or set(before.nodes) != set(after.nodes) else before
+
+
+def _edited(workspace: Workspace, edit: Edit, undirected: bool) -> Workspace:
     graph = moral_graph(workspace.graph) if undirected else workspace.graph
     match edit:
         case {"action": "select", "names": [*names]}:

@@ -14,6 +14,7 @@ from egviz.searches.families import make_space
 from egviz.searches.settings import ModelSettings
 from egviz.searches.space import Estimate
 from egviz.workspace.dataset import Dataset
+from egviz.workspace.edits import DRAWN
 from egviz.workspace.history import Step
 from egviz.workspace.state import Workspace
 
@@ -46,7 +47,9 @@ def model_of(step: Step, measurements: bool) -> Model | None:
     # A DAG has the score of its class.
     if essential := graph if is_essential(graph) else None if graph.lines else completion(graph):
         return Model("essential", str(essential), essential)
-    return None if graph.arrows else Model("gaussian" if measurements else "graphical", str(graph))
+    if graph.arrows or step.kind == DRAWN:
+        return None
+    return Model("gaussian" if measurements else "graphical", str(graph))
 
 
 def measured(workspace: Workspace) -> bool:

@@ -15,7 +15,7 @@ from egviz.families.loglinear.text import mentioned, parse_model
 from egviz.graphs.moral import moral_graph
 from egviz.scores.ranking import MAX_RANKED_VERTICES
 from egviz.searches.run import search
-from egviz.workspace.edits import Edit, apply_edit, drawable
+from egviz.workspace.edits import Edit, apply_edit, drawable, previous_undirected, shown_step, taken_from
 from egviz.workspace.history import Step
 from egviz.workspace.state import Workspace
 
@@ -40,19 +40,31 @@ def current_model(now: Workspace) -> LogLinearModel:
 
 
 def previous_model(now: Workspace) -> LogLinearModel | None:
-    """The model one step back, if that was another model of the same variables."""
-    if not now.history.past or set(now.history.past[0].graph.nodes) != set(now.graph.nodes):
+    """The model one step back, if that was another undirected model of the same variables."""
+    if previous_undirected(now) is None:
         return None
     before = model_of(now.history.past[0], variables(now))
     return None if before == current_model(now) else before
 
 
 def step_to(now: Workspace, model: LogLinearModel, label: str) -> Step:
-    # On measurements, a bare graph would stand for a Gaussian model.
-    binned = now.dataset is not None and isinstance(now.dataset.data, Table) and now.dataset.data.continuous
-    plain = model.is_graphical and not binned
+    plain = model.is_graphical and not _binned(now)
     generators = None if plain else tuple(map(model.variables, model.generators))
     return Step(drawable(model.graph), label, generators=generators)
+
+
+def _binned(now: Workspace) -> bool:
+    """Whether the data are measurements, on which a bare graph would stand for a Gaussian model."""
+    return now.dataset is not None and isinstance(now.dataset.data, Table) and now.dataset.data.continuous
+
+
+def _taken(now: Workspace, after: Workspace) -> Workspace:
+    shown = now.history.current
+    if shown.generators is None and _binned(now):
+        shown = step_to(now, model_of(shown, now.graph.nodes), "Cut the measurements into bins")
+    elif shown.generators is None:
+        shown = shown_step(now, undirected=True)
+    return taken_from(now, shown, after)
 
 
 def typed(now: Workspace, text: str) -> Workspace:
@@ -68,14 +80,14 @@ def typed(now: Workspace, text: str) -> Workspace:
         model = parse_model(text, list(dict.fromkeys(names)))
     step = step_to(now, model, "Type a model")
     fresh = len(model.graph.lines - before.graph.lines)
-    return now.open(step) if fresh > max(2, len(model.graph.lines) / 2) else now.push(step)
+    return _taken(now, now.open(step) if fresh > max(2, len(model.graph.lines) / 2) else now.push(step))
 
 
 def drawn(now: Workspace, edit: Edit) -> Workspace:
     """An edit on the canvas. A graphical model stays graphical; any other gains or loses only that edge."""
     after = apply_edit(now, edit, undirected=True)
     step = after.history.current
-    if now.history.current.generators is None or after.history.steps is now.history.steps:
+    if after.history.steps is now.history.steps:
         return after
     before = model_of(now.history.current, now.graph.nodes)
     if before.is_graphical or edit["action"] == "rename":
@@ -86,7 +98,7 @@ def drawn(now: Workspace, edit: Edit) -> Workspace:
             before = before.without_term(before.term(line))
         kept = [set(before.variables(term)) & set(step.graph.nodes) for term in before.generators]
         model = LogLinearModel.build(step.graph.nodes, [*kept, *step.graph.lines])
-    return now.moved(after.positions).push(step_to(now, model, step.label))
+    return _taken(now, now.moved(after.positions).push(step_to(now, model, step.label)))
 
 
 class TermMove(NamedTuple):
@@ -108,7 +120,9 @@ class TermMove(NamedTuple):
 
     def applied(self, now: Workspace) -> Workspace:
         # A double click must not apply the move to its own result.
-        return now.push(step_to(now, self.result, str(self))) if current_model(now) == self.source else now
+        if current_model(now) != self.source:
+            return now
+        return _taken(now, now.push(step_to(now, self.result, str(self))))
 
 
 def ranked_moves(

@@ -1,12 +1,13 @@
 """Every action of the canvas as ordinary widgets, for the keyboard and for screen readers."""
 
+from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
 
 from egviz.graphs.mixed import MixedGraph
 from egviz.ui.session import bound, desk, update, workspace
-from egviz.workspace.edits import apply_edit
+from egviz.workspace.edits import Edit, apply_edit
 from egviz.workspace.state import Workspace
 
 
@@ -36,22 +37,26 @@ def graph_text(graph: MixedGraph, undirected: bool = False) -> None:
             placeholder="a -- b; b -- c" if undirected else "a -- b; b -> c; d",
             **bound("graph-text", str(graph), typed, typed=True),
         )
-        menu = st.popover("Edit", icon=":material/edit:", key="edit-menu", on_change="rerun")
-    if menu.open:
-        with menu:
-            _edit_menu(graph, undirected)
+        edit_menu(graph, lambda now, edit: apply_edit(now, edit, undirected), undirected)
     if text != str(graph) and desk().notice.startswith("The data has no variable"):
         st.button(
             "Draw it anyway, without data", on_click=update, args=(lambda w: typed(w.with_data(None), text),)
         )
 
 
-def _edit_menu(graph: MixedGraph, undirected: bool) -> None:
+def edit_menu(graph: MixedGraph, edited: Callable[[Workspace, Edit], Workspace], undirected: bool) -> None:
+    menu = st.popover("Edit", icon=":material/edit:", key="edit-menu", on_change="rerun")
+    if menu.open:
+        with menu:
+            _edits(graph, edited, undirected)
+
+
+def _edits(graph: MixedGraph, edited: Callable[[Workspace, Edit], Workspace], undirected: bool) -> None:
     def button(label: str, ready: object, **edit: Any) -> None:
         # The name is read at the click, which is also what commits a half-typed one.
         def apply() -> None:
             name = st.session_state["edit-name"]
-            update(lambda now: apply_edit(now, {"name": name, "to": name} | edit, undirected))
+            update(lambda now: edited(now, {"name": name, "to": name} | edit))
 
         st.button(label, disabled=not ready, on_click=apply)
 

@@ -1,88 +1,87 @@
 """The edges worth adding or removing, and the evidence for one such toggle."""
 
+from functools import partial
+
 import streamlit as st
 
 from egviz.families.gaussian.marginal import GaussianMarginal
-from egviz.families.gaussian.toggles import ranked_toggles, toggle_label, toggle_statement, toggled_graph
+from egviz.families.gaussian.toggles import (
+    Toggle,
+    ranked_toggles,
+    toggle_label,
+    toggle_statement,
+    toggled_graph,
+)
 from egviz.graphs.mixed import Edge, MixedGraph
 from egviz.graphs.moral import moral_graph
 from egviz.plots.residuals import residual_caption, residual_figure
 from egviz.ui.canvas.controls import selection_picker
 from egviz.ui.evidence import verdict
+from egviz.ui.offers import Offer, apply_row, offer_list, taken_row
 from egviz.ui.session import desk, update
-from egviz.ui.widgets import chart, number, plain, say, strong, term
+from egviz.ui.widgets import chart, counted, number, say, strong, term
+from egviz.workspace.edits import previous_undirected, shown_step, taken_from
 from egviz.workspace.history import Step
 from egviz.workspace.state import Workspace
 
-_PAGE = 9
+_PAGE = 10
 
 
 def edges_panel(now: Workspace, marginal: GaussianMarginal, graph: MixedGraph) -> None:
-    offers, evidence = st.columns([25, 34], gap="medium")
+    ranked = desk().memo("gaussian-toggles", (marginal, graph), lambda: ranked_toggles(marginal, graph))
+    before = _previous(now, graph)
+    pair = now.selection if len(now.selection) == 2 else ()
+    if not pair and before is None and ranked:
+        pair = ranked[0].edge[:2]
+    offers, evidence = st.columns([24, 35], gap="medium")
     with offers.container(gap="xsmall"):
         selection_picker()
-        _offers(now, marginal, graph)
+        _offers(graph, ranked, pair)
     with evidence.container(gap="xsmall", key="gaussian-evidence"):
-        if len(now.selection) == 2:
-            a, b = sorted(now.selection, key=graph.index)
+        if pair:
+            a, b = sorted(pair, key=graph.index)
             label = toggle_label(Edge(a, b, False), graph.edge(a, b) is not None)
-            st.button(
-                plain(label),
-                type="primary",
-                key="gaussian-toggle",
-                on_click=update,
-                args=(lambda w: _toggled(w, a, b),),
-            )
+            # A double click must not toggle a second edge, or this one back.
+            apply_row(label, lambda w: _toggled(w, a, b) if w.graph == now.graph else w, "gaussian-toggle")
             _toggle_evidence(now, marginal, graph, a, b)
-        elif (before := _previous(now, graph)) is None:
-            say("Pick an edge, or two vertices", style="answer")
-            say("You will see what the data says about joining or parting them, before you do it.")
+        elif before is None:
+            say("An edge needs two variables", style="answer")
         elif len(changed := before.lines ^ graph.lines) == 1:
-            a, b = sorted(next(iter(changed)), key=graph.index)
-            say("Last step: ", strong(toggle_label(Edge(a, b, False), before.edge(a, b) is not None)))
-            _toggle_evidence(now, marginal, before, a, b)
+            taken_row(now.history)
+            _toggle_evidence(now, marginal, before, *sorted(next(iter(changed)), key=graph.index))
         else:
-            say("Last step: ", strong(now.history.current.label), f", which changed {len(changed)} edges")
+            taken_row(now.history)
             _weigh(now, marginal, before, graph)
-            say("Pick an edge, or two vertices, to weigh that edge alone.", style="note")
+            say(f"It changed {len(changed)} edges. Pick one to weigh it alone.", style="note")
 
 
-def _offers(now: Workspace, marginal: GaussianMarginal, graph: MixedGraph) -> None:
-    ranked = desk().memo("gaussian-toggles", (marginal, graph), lambda: ranked_toggles(marginal, graph))
-    some = 2 * len(ranked) < len(graph.nodes) * (len(graph.nodes) - 1)
-    rough = " ≈ marks an estimate." if any(not toggle.log_bayes_factor.exact for toggle in ranked) else ""
-    say("The most promising, by log " if some else "By log ", term("Bayes factor"), f".{rough}", style="note")
-    rows, start = st.container(gap="xxsmall", key="list-toggles"), 0
-    if len(ranked) > _PAGE + 3:
-        pages = -(-len(ranked) // _PAGE)
-        start = (st.pagination(pages, max_visible_pages=4, key=f"toggles-page-{hash(graph)}") - 1) * _PAGE
-        ranked = ranked[start : start + _PAGE]
-    for k, toggle in enumerate(ranked):
+def _offers(graph: MixedGraph, ranked: list[Toggle], offered: tuple[str, ...]) -> None:
+    def describe(toggle: Toggle) -> Offer:
         gain, pair = toggle.log_bayes_factor, toggle.edge[:2]
-        weight = number(gain.value, signed=True) if gain.exact else f"≈ {number(gain.value, 1, signed=True)}"
-        rows.button(
-            f"**{weight}** &nbsp; {plain(str(toggle))}",
-            key=f"toggle-{k}",
-            type="primary" if set(pair) == set(now.selection) else "secondary",
-            width="stretch",
-            wrap=True,
-            on_click=update,
-            args=(lambda w, pair=pair: w.select(pair),),
-        )
+        pick = partial(update, lambda w: w.select(pair))
+        return Offer(str(toggle), gain.value, set(pair) == set(offered), pick, gain.exact)
+
+    some = 2 * len(ranked) < len(graph.nodes) * (len(graph.nodes) - 1)
+    count = f"The {len(ranked)} most promising moves" if some else counted(len(ranked), "move")
+    exact = all(toggle.log_bayes_factor.exact for toggle in ranked)
+    rough = (".",) if exact else ("; ", term("corrected Laplace", "≈"), " is approximate.")
+    say(count, ", by log ", term("Bayes factor"), *rough, style="note")
+    offer_list("toggle", ranked, describe, _PAGE, graph)
 
 
 def _previous(now: Workspace, graph: MixedGraph) -> MixedGraph | None:
     """The graph of the step before, if it is another one on the same variables."""
-    if not now.history.past or set((before := now.history.past[0].graph).nodes) != set(graph.nodes):
+    if (before := previous_undirected(now)) is None:
         return None
-    before = moral_graph(before).over(graph.nodes)
+    before = before.over(graph.nodes)
     return None if before == graph else before
 
 
 def _toggled(now: Workspace, a: str, b: str) -> Workspace:
     graph = moral_graph(now.graph)
     label = toggle_label(Edge(a, b, False), graph.edge(a, b) is not None)
-    return now.push(Step(toggled_graph(graph, a, b), label))
+    after = now.push(Step(toggled_graph(graph, a, b), label))
+    return taken_from(now, shown_step(now, undirected=True), after)
 
 
 def _weigh(now: Workspace, marginal: GaussianMarginal, before: MixedGraph, after: MixedGraph) -> None:

@@ -8,6 +8,7 @@ from egviz.families.loglinear.model import LogLinearModel
 from egviz.families.loglinear.score import METHOD_NAMES, LogLinearScore, Marginal
 from egviz.plots.marks import Marks, differences
 from egviz.ui.canvas.component import UNDIRECTED_TOOLS, canvas
+from egviz.ui.canvas.controls import edit_menu
 from egviz.ui.session import bound, desk, update_desk
 from egviz.ui.widgets import counted, number, say, strong, term
 from egviz.workspace.loglinear import TermMove, drawn, typed
@@ -37,13 +38,15 @@ def drawing_panel(now: Workspace, model: LogLinearModel, move: TermMove | None) 
         hints=now.dataset.meanings if now.dataset else None,
         height=380,
     )
-    st.text_area(
-        "Generators",
-        height=68,
-        label_visibility="collapsed",
-        placeholder="[AB][BC], or [age,sex][sex,job]",
-        **bound("generators", str(model), typed, typed=True),
-    )
+    with st.container(horizontal=True):
+        st.text_area(
+            "Generators",
+            height=68,
+            label_visibility="collapsed",
+            placeholder="[AB][BC], or [age,sex][sex,job]",
+            **bound("generators", str(model), typed, typed=True),
+        )
+        edit_menu(model.graph.induced(now.graph.nodes), drawn, undirected=True)
     kind = term(f"{model.family} model", model.family)
     moral = " of the workbench's moral graph" if now.graph.arrows else ""
     shading = " Those of three or more variables are shaded." if groups else ""

@@ -23,6 +23,7 @@ from egviz.workspace.dataset import Bundled
 _MOST_ROWS = 60
 _MOST_IN_EQUATION = 12
 _WORST_CELLS = 200
+_WIDEST_TELLING = 20
 
 
 def coefficients_panel(score: LogLinearScore, model: LogLinearModel) -> None:
@@ -44,6 +45,7 @@ def coefficients_panel(score: LogLinearScore, model: LogLinearModel) -> None:
         ". A two-way θ is a log odds ratio against the first levels.",
         style="note",
     )
+    _caution(fit)
     above = st.container(gap="xsmall")
     with st.container(horizontal=True, vertical_alignment="center"):
         download("Coefficients (CSV)", lambda: safe_csv(fit.to_pandas(), index=True), "coefficients.csv")
@@ -84,6 +86,7 @@ def regression_panel(score: LogLinearScore, models: LogLinearModel | Mapping[Log
     more = " + …" if len(slopes) > _MOST_IN_EQUATION else ""
     odds = f"Log odds of {response} = {level} against {found.baseline}: "
     say(odds, strong(number(intercept.mean)), *parts, more)
+    _caution(fit)
     if slopes:
         chart(
             coefficient_figure(slopes[:_MOST_ROWS], "change in the log odds"),
@@ -112,7 +115,9 @@ def counts_panel(score: LogLinearScore, model: LogLinearModel) -> None:
     df = f" on {counts.df:,} df" if counts.df < 10**12 else ""
     sparse = " Many cells expect under 5, so neither G² nor the residuals follow their usual distributions."
     say(
-        f"At the posterior mode, G² = {number(counts.deviance)}{df}. A ",
+        "At the posterior mode, ",
+        term("G²"),
+        f" = {number(counts.deviance)}{df}. A ",
         term("Pearson residual"),
         " is the gap in standard deviations." + (sparse if (counts.fitted < 5).mean() > 0.2 else ""),
         style="note",
@@ -124,7 +129,7 @@ def counts_panel(score: LogLinearScore, model: LogLinearModel) -> None:
     # A variable may be named like one of our columns.
     levels.columns = pd.Index([f"{name} " if name in frame.columns else name for name in levels.columns])
     formats = {
-        "fitted": st.column_config.NumberColumn(format="%.3f"),
+        "fitted": st.column_config.NumberColumn(format="%.4g"),
         "residual": st.column_config.NumberColumn(format="%.2f"),
     }
     shown = pd.concat([frame.reset_index(drop=True), levels], axis=1)
@@ -153,12 +158,21 @@ def _response(names: tuple[str, ...]) -> str:
     )
 
 
-def _sampling_note(fit: Coefficients, rows: int) -> None:
+def _caution(fit: Coefficients) -> None:
     if not fit.mixed:
         say(
             "The chains disagree, so these estimates are rough. A larger prior size helps a sparse table.",
             style="witness",
         )
+    elif any(row.upper - row.lower > _WIDEST_TELLING for row in fit.rows):
+        say(
+            "A very wide interval comes from a combination of levels that never occurs. Its size reflects "
+            "the prior more than the data.",
+            style="note",
+        )
+
+
+def _sampling_note(fit: Coefficients, rows: int) -> None:
     error = max((row.monte_carlo_error for row in fit.rows), default=0.0)
     cut = (
         f" The plot has the first {_MOST_ROWS} of {rows:,}; the download has all."

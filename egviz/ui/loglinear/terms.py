@@ -1,15 +1,18 @@
 """The terms that can be added or dropped, and the evidence for the one on offer or the step just taken."""
 
+from functools import partial
+
 import streamlit as st
 
 from egviz.errors import EgvizError, listing
 from egviz.families.loglinear.model import LogLinearModel
-from egviz.families.loglinear.score import LogLinearScore
+from egviz.families.loglinear.score import LogLinearScore, Marginal
 from egviz.ui.canvas.controls import selection_picker
 from egviz.ui.evidence import verdict
 from egviz.ui.loglinear.drawing import accuracy
-from egviz.ui.session import desk, update
-from egviz.ui.widgets import counted, number, plain, say, strong, term
+from egviz.ui.offers import Offer, apply_row, offer_list, taken_row
+from egviz.ui.session import desk
+from egviz.ui.widgets import counted, number, say, strong, term
 from egviz.workspace.loglinear import TermMove, previous_model, ranked_moves
 from egviz.workspace.state import Workspace
 
@@ -28,52 +31,40 @@ def offered_move(now: Workspace, model: LogLinearModel) -> TermMove | None:
 def terms_panel(
     now: Workspace, score: LogLinearScore | None, model: LogLinearModel, move: TermMove | None
 ) -> None:
+    key = model, score, now.selection
+    ranked = desk().memo("loglinear-moves", key, lambda: ranked_moves(model, score, now.selection))
+    before = previous_model(now)
+    if not move and not before and ranked:
+        move = ranked[0][0]
     listed, evidence = st.columns([24, 35], gap="medium")
     with listed.container(gap="xsmall"):
-        _list(now, score, model, move)
+        selection_picker()
+        _list(now, ranked, move, scored=score is not None)
     with evidence.container(gap="xsmall", key="loglinear-evidence"):
         if move:
-            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-                say("Preview: ", strong(str(move)))
-                st.button("Apply", key="apply-term", type="primary", on_click=update, args=(move.applied,))
+            apply_row(str(move), move.applied, "apply-term")
             _evidence(now, score, model, move.result)
-        elif before := previous_model(now):
-            say(f"Step {now.history.at}, taken: ", strong(now.history.current.label))
+        elif before:
+            taken_row(now.history)
             _evidence(now, score, before, model)
         else:
-            say("Choose a term to weigh it", style="answer")
-            say(
-                "Pick one from the list, draw on the canvas, or type generators. Click a vertex to see its ",
-                term("Markov blanket"),
-                ".",
-            )
+            say("A term needs two variables", style="answer")
+            say("Add a vertex on the canvas, or type generators.")
 
 
 def _list(
-    now: Workspace, score: LogLinearScore | None, model: LogLinearModel, offered: TermMove | None
+    now: Workspace, ranked: list[tuple[TermMove, Marginal | None]], offered: TermMove | None, scored: bool
 ) -> None:
-    selection_picker()
-    key = model, score, now.selection
-    ranked = desk().memo("loglinear-moves", key, lambda: ranked_moves(model, score, now.selection))
+    def describe(entry: tuple[TermMove, Marginal | None]) -> Offer:
+        move, found = entry
+        pick = partial(desk().kept.__setitem__, _PICKED, (now.history, now.selection, move))
+        exact = found is None or found.method == "exact"
+        return Offer(str(move), found.value if found else None, move == offered, pick, exact)
+
     order = (", by log ", term("Bayes factor"), "; ", term("corrected Laplace", "≈"), " is approximate.")
-    say(counted(len(ranked), "move"), *(order if score else "."), style="note")
-    rows, start = st.container(gap="xxsmall", key="list-terms"), 0
-    if len(ranked) > _PAGE:
-        pages = -(-len(ranked) // _PAGE)
-        start = (st.pagination(pages, max_visible_pages=4, key=f"terms-page-{hash(key)}") - 1) * _PAGE
-    for k, (move, found) in enumerate(ranked[start : start + _PAGE]):
-        about = "" if found is None or found.method == "exact" else "≈ "
-        weight = f"**{about}{number(found.value, signed=True)}** &nbsp; " if found else ""
-        rows.button(
-            weight + plain(str(move)),
-            key=f"term-{k}",
-            type="primary" if move == offered else "secondary",
-            width="stretch",
-            wrap=True,
-            on_click=desk().kept.__setitem__,
-            args=(_PICKED, (now.history, now.selection, move)),
-        )
-    if score and (left := sum(found is None for _, found in ranked)):
+    say(counted(len(ranked), "move"), *(order if scored else "."), style="note")
+    offer_list("term", ranked, describe, _PAGE, (now.history.current, now.selection))
+    if scored and (left := sum(found is None for _, found in ranked)):
         say(
             f"{left:,} were too costly to weigh, and may hold the best. Select a vertex to list fewer.",
             style="note",
@@ -110,7 +101,8 @@ def _evidence(
     if score and found:
         st.latex(r"P(Y \mid \text{model}) = \frac{I(y + s,\ n + \alpha)}{I(s,\ \alpha)}")
         say(
-            term("I", "I"),
+            "The ",
+            term("I", "normalising constant I"),
             " is a product over ",
             term("prime component", "prime components"),
             ", and those that both models share cancel. ",
@@ -128,7 +120,7 @@ def _evidence(
 
 def _how(method: str) -> tuple[str, ...]:
     if method == "exact":
-        return ("The rest are saturated, so I has a closed form.",)
+        return ("The rest are saturated, which gives a closed form.",)
     if method == "bridge":
         return (
             "The rest are Monte Carlo estimates, by ",

@@ -1,6 +1,7 @@
 """The moves at the selection, or all legal moves, best first."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
 
@@ -9,15 +10,16 @@ from egviz.moves.move import KINDS, BlockedMove, Move
 from egviz.moves.perlman import perlman_moves_at
 from egviz.scores.ranking import RankedMove, ranked_moves
 from egviz.ui.canvas.controls import selection_picker
+from egviz.ui.offers import Offer, offer_list
 from egviz.ui.session import desk, update
-from egviz.ui.widgets import counted, number, plain, say, term
+from egviz.ui.widgets import counted, plain, say, term
 from egviz.workspace.state import Workspace
 
 _PAGE = 6
 
 
-def moves_panel(now: Workspace) -> Move | None:
-    """Returns the move to show evidence for until the user picks one."""
+def moves_panel(now: Workspace, suggest: bool) -> Move | None:
+    """Returns the move to weigh until the user picks one: the selection's best or, to `suggest`, any best."""
     selection_picker()
     pair = (now.selection[0], now.selection[1]) if len(now.selection) == 2 else None
     score = now.score
@@ -29,8 +31,7 @@ def moves_panel(now: Workspace) -> Move | None:
         say(str(error), style="note")
         return None
     if pair is None:
-        _everywhere(now, ranked)
-        return None
+        return _everywhere(now, ranked, suggest)
     say(counted(len(ranked), "legal move"), *_order(now), style="note")
     offered = ranked[0].move if ranked else None
     _legal(now, ranked, offered)
@@ -49,7 +50,7 @@ def _order(now: Workspace) -> tuple[str, ...]:
     return (", by log ", term("Bayes factor"), ". Click to preview.") if now.score else (".",)
 
 
-def _everywhere(now: Workspace, ranked: Sequence[RankedMove]) -> None:
+def _everywhere(now: Workspace, ranked: Sequence[RankedMove], suggest: bool) -> Move | None:
     kinds = st.multiselect(
         "Kinds of move",
         KINDS,
@@ -61,31 +62,22 @@ def _everywhere(now: Workspace, ranked: Sequence[RankedMove]) -> None:
     )
     shown = [entry for entry in ranked if entry.move.kind in kinds] if kinds else ranked
     say(counted(len(shown), "legal move"), *_order(now), style="note")
-    _legal(now, shown, None)
+    offered = shown[0].move if suggest and shown else None
+    _legal(now, shown, offered)
+    return offered
 
 
 def _legal(now: Workspace, ranked: Sequence[RankedMove], offered: Move | None) -> None:
-    rows = st.container(gap="xxsmall", key="list-moves")
-    start = 0
-    if len(ranked) > _PAGE:
-        # A new graph or filter starts again from the best.
-        key = f"moves-page-{hash((now.graph, now.selection, len(ranked)))}"
-        start = (st.pagination(-(-len(ranked) // _PAGE), max_visible_pages=4, key=key) - 1) * _PAGE
-    for k, (move, log_bayes_factor) in enumerate(ranked[start : start + _PAGE]):
-        objection = now.objection(move.result)
-        weight = "" if log_bayes_factor is None else f"**{number(log_bayes_factor, signed=True)}** &nbsp; "
+    def describe(entry: RankedMove) -> Offer:
+        move = entry.move
         more = f" and {len(move.tests) - 1} more" if len(move.tests) > 1 else ""
-        detail = f"{move.kind} · {'asserts' if move.removes else 'drops'} {move.tests[0]}{more}"
-        rows.button(
-            f"{weight}{plain(str(move))}  \n:small[{plain(detail)}]"
-            + ("  \n:small[⚠ Breaks your knowledge]" if objection else ""),
-            key=f"move-{k}",
-            type="primary" if move is (now.preview or offered) else "secondary",
-            width="stretch",
-            wrap=True,
-            on_click=update,
-            args=(lambda w, move=move: w.previewing(move if w.graph == move.source else None),),
-        )
+        notes = [f"{move.kind} · {'asserts' if move.removes else 'drops'} {move.tests[0]}{more}"]
+        if now.objection(move.result):
+            notes.append("⚠ Breaks your knowledge")
+        pick = partial(update, lambda w: w.previewing(move if w.graph == move.source else None))
+        return Offer(str(move), entry.log_bayes_factor, move is (now.preview or offered), pick, notes=notes)
+
+    offer_list("move", ranked, describe, _PAGE, (now.graph, now.selection))
 
 
 def _blocked(now: Workspace, blocked: Sequence[BlockedMove]) -> None:

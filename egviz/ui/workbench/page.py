@@ -11,7 +11,7 @@ from egviz.ui.workbench.history import history_panel
 from egviz.ui.workbench.members import class_panel, gallery
 from egviz.ui.workbench.moves import moves_panel
 from egviz.ui.workbench.repair import repair_panel
-from egviz.ui.workbench.step import step_panel
+from egviz.ui.workbench.step import previous_graph, step_panel
 
 
 def page() -> None:
@@ -39,6 +39,6 @@ def page() -> None:
         return
     else:
         with moves.container(gap="xsmall", key="moves"):
-            offered = moves_panel(now)
+            offered = moves_panel(now, suggest=previous_graph(now) is None)
     with right.container(gap="xsmall", key="evidence"):
         step_panel(now, offered, essential=not found)

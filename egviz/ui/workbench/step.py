@@ -2,22 +2,23 @@
 
 from html import escape
 
-import streamlit as st
-
 from egviz.graphs.conditions import is_essential
+from egviz.graphs.mixed import MixedGraph
 from egviz.moves.move import KINDS, BlockedMove, Move
 from egviz.scores.comparison import compare, weigh_move
 from egviz.ui.evidence import step_evidence
 from egviz.ui.mismatch import missing_data
-from egviz.ui.session import desk, update
+from egviz.ui.offers import apply_row, taken_row
+from egviz.ui.session import desk
 from egviz.ui.widgets import Html, say, strong
+from egviz.workspace.edits import shown_step, taken_from
 from egviz.workspace.state import Workspace
 
 
 def step_panel(now: Workspace, offered: Move | None, essential: bool) -> None:
     chosen = now.preview or offered
     if isinstance(chosen, BlockedMove):
-        say(_kind(chosen.kind), " ", strong(chosen.description))
+        say(_kind(chosen.kind), strong(chosen.description))
         say("This move is blocked", style="answer")
         say(f"Afterwards, {chosen.violation}", style="witness")
         say("Perlman's moves redirect nothing, so the edited graph must already be essential.", style="note")
@@ -30,38 +31,37 @@ def step_panel(now: Workspace, offered: Move | None, essential: bool) -> None:
 
 
 def _kind(kind: str) -> Html:
-    return Html(f'<abbr title="{escape(KINDS[kind])}">{kind}</abbr> ·')
+    return Html(f'<abbr title="{escape(KINDS[kind])}">{kind}</abbr> · ')
 
 
 def _on_offer(now: Workspace, move: Move) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        say(_kind(move.kind), " ", strong(str(move)))
+    def applied(w: Workspace) -> Workspace:
         # A double click must not apply the move to its own result.
-        st.button(
-            "Apply",
-            key="apply",
-            type="primary",
-            on_click=update,
-            args=(lambda w: w.apply(move) if w.graph == move.source else w,),
-        )
+        return taken_from(w, shown_step(w, undirected=False), w.apply(move)) if w.graph == move.source else w
+
+    apply_row(str(move), applied, "apply", [_kind(move.kind)])
     if objection := now.objection(move.result):
         say(f"It breaks your background knowledge. {objection}", style="witness")
     score = now.score
     step_evidence(desk().memo("step", (move, score), lambda: weigh_move(move, score)))
 
 
+def previous_graph(now: Workspace) -> tuple[int, MixedGraph] | None:
+    """The last essential graph and how many steps back it is, if it is another one on the same vertices."""
+    for back, step in enumerate(now.history.past, 1):
+        if is_essential(step.graph):
+            comparable = set(step.graph.nodes) == set(now.graph.nodes) and step.graph != now.graph
+            # A step to or from a hierarchical model has another Bayes factor than its graphs have.
+            comparable &= step.generators is None and now.history.current.generators is None
+            return (back, step.graph) if comparable else None
+    return None
+
+
 def _taken(now: Workspace) -> None:
-    score, history = now.score, now.history
-    back, before = next(
-        ((k, s.graph) for k, s in enumerate(history.past, 1) if is_essential(s.graph)), (0, None)
-    )
-    if before is None or set(before.nodes) != set(now.graph.nodes) or before == now.graph:
+    if (previous := previous_graph(now)) is None:
         say("Choose a move to weigh it", style="answer")
-        say("Pick one from the list, click an edge or two vertices, or draw on the canvas.")
-    else:
-        kind = (_kind(history.current.kind), " ") if history.current.kind in KINDS else ()
-        since = f", against step {history.at - back}" if back > 1 else ""
-        say(f"Step {history.at}, taken: ", *kind, strong(history.current.label), since)
-        step_evidence(
-            desk().memo("step", (before, now.graph, score), lambda: compare(before, now.graph, score))
-        )
+        say("Pick one under Moves, click an edge or two vertices, or draw on the canvas.")
+        return
+    (back, before), score, kind = previous, now.score, now.history.current.kind
+    taken_row(now.history, [_kind(kind)] if kind in KINDS else [], back)
+    step_evidence(desk().memo("step", (before, now.graph, score), lambda: compare(before, now.graph, score)))
