@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import plotly.graph_objects as go
 
-from egviz.graphs.mixed import MixedGraph
+from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.plots.figure import figure, label
+from egviz.plots.geometry import RADIUS, half_width
+from egviz.plots.layout import SPACING, layout
 from egviz.plots.marks import Marks
 from egviz.plots.palette import BLUE, DASHES, GREY, SERIES, SKY, Stroke, translucent
 
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
 
 MOST_HEATMAP_VARIABLES = 40
 FAINTEST_EDGE = 0.1
+_SHORT = 2.5 * SPACING
+_LEAST_STEP = 0.7 * SPACING
 _HOVER = "%{y:.2f} after %{x:,} models"
 
 
@@ -112,7 +116,6 @@ def race_figure(
         span = max(high - min(bests), 10.0)
         yaxis["range"] = [high - 1.6 * span, high + 0.15 * span]
     xaxis = _models_axis(standings.max_models) | {"range": [0, np.log10(max(standings.max_models, 2))]}
-    layout = _references(standings, references or {})
     return figure(
         traces,
         height,
@@ -121,7 +124,7 @@ def race_figure(
         xaxis=xaxis,
         yaxis=yaxis,
         showlegend=True,
-        **layout,
+        **_references(standings, references or {}),
     )
 
 
@@ -188,6 +191,17 @@ def edge_heatmap(edges: EdgeProbabilities, arrows: bool = False, height: int = 3
     titles = ("to", "from") if arrows else ("", "")
     yaxis = axis | {"autorange": "reversed"}
     return figure([trace], height, *titles, xaxis=axis, yaxis=yaxis, annotations=numbers)
+
+
+def wide_layout(graph: MixedGraph) -> Positions:
+    """The usual layout, reshaped for a wide box, in which a tall graph would be too small to read."""
+    at = layout(graph)
+    width, height = np.ptp(np.array([*at.values()] or [(0, 0)]), axis=0).tolist()
+    if height <= max(width, _SHORT):
+        return at
+    # On its side, arrows point right. Names are wider than tall, so that way needs the longer steps.
+    across = max(1.0, (2 * max(map(half_width, at)) + 2 * RADIUS) / _LEAST_STEP)
+    return {name: (y * across, x) for name, (x, y) in at.items()}
 
 
 def edge_drawing(edges: EdgeProbabilities, floor: float = FAINTEST_EDGE) -> tuple[MixedGraph, Marks]:

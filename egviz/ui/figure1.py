@@ -47,7 +47,7 @@ def page() -> None:
         say(
             "Removing the line b – c from G gives three different ",
             term("essential graph", "essential graphs"),
-            ". Each tests another independence.",
+            ". Each tests another independence. The line removed is dashed, and the new arrows are orange.",
         )
     for column, (name, step) in zip(st.columns(4, border=True, gap="xsmall"), steps.items(), strict=True):
         with column.container(gap="xsmall", height="stretch", key=f"figure-{name}"):

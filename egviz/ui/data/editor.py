@@ -36,7 +36,9 @@ def edit_column(column: ColumnReading, table: Table | None, choices: Choices) ->
     if table:
         chart(distribution_figure(table, name, 170), "data-distribution")
     facts = [
-        counted(column.distinct, "different value"),
+        f"{counted(column.distinct, 'different value')} before any rows are dropped"
+        if table and table.reading and table.reading.rows_dropped
+        else counted(column.distinct, "different value"),
         f"{column.missing:,} missing" * bool(column.missing),
     ]
     why = f"Left out: {column.note}." if column.role == "omit" else column.note and f"Note: {column.note}."

@@ -5,7 +5,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.separation import Independence
-from egviz.moves.move import Move
+from egviz.moves.move import KINDS, Move
 from egviz.moves.perlman import perlman_moves
 from egviz.plots.atlas import polygon
 from egviz.plots.evidence import strata_caption, strata_figure
@@ -147,7 +147,8 @@ def _reach(exercise: Reach, memory: Memory, left: DeltaGenerator, right: DeltaGe
             for k, move in enumerate(legal):
                 label = f":small[{move.kind}] {plain(str(move))}"
                 longer = ("moves", (*made, move))
-                st.button(label, key=f"move-{k}", size="small", on_click=memory.set, args=longer)
+                about = f"{move.kind}: {KINDS[move.kind]}"
+                st.button(label, key=f"move-{k}", size="small", help=about, on_click=memory.set, args=longer)
     return Handover(graphs, polygon(exercise.start.nodes, _SIZE))
 
 

@@ -61,8 +61,12 @@ def opening_panel(now: Workspace) -> None:
 
 def _on_screen(now: Workspace, last: _Last | None) -> None:
     graph, found = now.graph, violations(now.graph)
+    if loglinear := now.history.current.generators is not None:
+        found = []
     essential = completion(graph) if found else None
-    if not found:
+    if loglinear:
+        say("On screen: the graph of a ", term("hierarchical model", "log-linear model"), ".")
+    elif not found:
         size = f"{counted(len(graph.nodes), 'vertex', 'vertices')} and {counted(len(graph.edges), 'edge')}"
         say("On screen: an ", term("essential graph"), f" with {size}.")
     elif essential and not graph.lines:
@@ -93,7 +97,8 @@ def _on_screen(now: Workspace, last: _Last | None) -> None:
             st.button(
                 "Back to the earlier work", icon=":material/history:", on_click=update, args=(_swapped,)
             )
-        st.page_link(page_of("workbench"), label="Go to the workbench", icon=":material/arrow_forward:")
+        path, where = ("loglinear", "Log-linear page") if loglinear else ("workbench", "workbench")
+        st.page_link(page_of(path), label=f"Go to the {where}", icon=":material/arrow_forward:")
     if 0 < len(graph.nodes) <= _MOST_DRAWN:
         picture(graph, now.positions, witness(found[0]) if found and not essential else PLAIN, height=320)
 

@@ -1,6 +1,7 @@
 """What a search of Gaussian graphs says about the partial correlations."""
 
 from collections import Counter
+from dataclasses import replace
 
 import streamlit as st
 
@@ -31,8 +32,10 @@ def show_results(result: SearchResult, space: GaussianSpace) -> None:
         except EgvizError as error:
             say(str(error), style="witness")
             return
-        picture(result.best.graph, marks=correlation_marks(result.best.graph, estimates), height=300)
-        say("The best graph. Positive edges are solid green, and negative ones dashed red.", style="note")
+        # The chart beside it has the numbers, which would collide here.
+        marks = replace(correlation_marks(result.best.graph, estimates), labels={})
+        picture(result.best.graph, marks=marks, height=300)
+        say("The best graph's edges are solid green if positive, and dashed red if negative.", style="note")
     with right.container(gap="xsmall", key="gaussian-estimates"):
         estimates_panel(estimates, "gaussian-results")
 

@@ -48,7 +48,7 @@ def page() -> None:
                 begin_search(problem, **choices)
             except EgvizError as error:
                 st.error(plain(str(error)), icon=":material/block:")
-        job = desk().jobs.current("search", (problem, workspace().settings))
+        job = problem.job()
         if job is not None:
             watch(job, _best_so_far, "regression")
     if job is not None and job.active:

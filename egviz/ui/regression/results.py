@@ -27,6 +27,13 @@ def answer(result: SearchResult) -> None:
     selection = _selection(result)
     with st.container(gap="xxsmall", key="regression-answer"):
         say(selection.summary, style="answer")
+        space = selection.space
+        if len(selection.chosen) == space.max_predictors < len(space.score.candidates):
+            say(
+                f"A regression may hold at most {space.max_predictors}, so others may matter too. "
+                "You can raise that limit under Options.",
+                style="note",
+            )
         if planted := _planted(selection):
             found = sum(name in selection.chosen for name in planted)
             chance = " The rest fit by chance, as some always will." * (found < len(selection.chosen))

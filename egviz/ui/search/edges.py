@@ -6,8 +6,7 @@ from functools import partial
 import streamlit as st
 
 from egviz.formats.csv_out import safe_csv
-from egviz.plots.layout import layout
-from egviz.plots.search import FAINTEST_EDGE, MOST_HEATMAP_VARIABLES, edge_drawing, edge_heatmap
+from egviz.plots.search import FAINTEST_EDGE, MOST_HEATMAP_VARIABLES, edge_drawing, edge_heatmap, wide_layout
 from egviz.searches.edges import EdgeProbabilities
 from egviz.searches.record import SearchRecord, recorded_edges
 from egviz.searches.result import SearchResult
@@ -18,6 +17,7 @@ from egviz.ui.search.problem import remembered
 from egviz.ui.search.top_models import drawing
 from egviz.ui.session import desk, update_desk
 from egviz.ui.widgets import chart, say
+from egviz.workspace.edits import drawable
 from egviz.workspace.history import Step
 from egviz.workspace.state import Workspace
 
@@ -84,11 +84,11 @@ def _shown(result: SearchResult, edges: EdgeProbabilities) -> None:
                 label_visibility="collapsed",
             )
             if kind == name and not regression and st.button("Open", key="open-median"):
-                go_to(page_for(result.space.family), lambda now: now.open(Step(median, name)))
+                go_to(page_for(result.space.family), lambda now: now.open(Step(drawable(median), name)))
         graph, marks = edge_drawing(edges, 0.5 if kind == name else FAINTEST_EDGE)
         if regression:
             graph = graph.induced(dict.fromkeys(end for edge in graph.edges for end in edge[:2]))
-        drawing(graph, layout(graph if regression else result.best.graph), marks, height=290)
+        drawing(graph, wide_layout(graph if regression else result.best.graph), marks, height=290)
         if kind == name:
             say(
                 "The edges above a half, each in its likeliest form. It need not be a legal model.",

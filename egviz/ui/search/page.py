@@ -7,7 +7,7 @@ import streamlit as st
 from egviz.errors import EgvizError
 from egviz.searches.essential.compiling import warm_in_background
 from egviz.searches.families import FAMILIES
-from egviz.searches.ledger import COMPILING, Progress
+from egviz.searches.ledger import Progress
 from egviz.searches.methods import methods_of
 from egviz.searches.options import METHODS
 from egviz.ui.data_bar import data_bar
@@ -17,7 +17,7 @@ from egviz.ui.search.knowledge import knowledge_editor, knowledge_summary
 from egviz.ui.search.options import choose_options, family_settings
 from egviz.ui.search.problem import Problem, begin_search, choose_problem, choose_start, forget, remembered
 from egviz.ui.search.results import show_progress, show_result
-from egviz.ui.session import desk, workspace
+from egviz.ui.session import workspace
 from egviz.ui.widgets import plain, say, strong
 
 ABOUT = {
@@ -62,7 +62,8 @@ def page() -> None:
                 begin_search(problem, start=problem.start(start, choices["seed"] or 0), **choices)
             except EgvizError as error:
                 st.error(plain(str(error)), icon=":material/block:")
-    job = desk().jobs.current("search", (problem, workspace().settings))
+    compiling = problem.family == "essential" and warm_in_background()
+    job = problem.job()
     _ = problem.space  # Raises if this family cannot be searched, once the controls to change that are shown.
     unfinished = job is not None and (job.active or _found_only_progress(job))
     if job is not None and (unfinished or job.message):
@@ -70,12 +71,12 @@ def page() -> None:
     result = next((found for found in workspace().results if found.space.family == problem.family), None)
     if unfinished:
         return
-    if problem.family == "essential" and warm_in_background():
-        say(f"{COMPILING}. Small tables need not wait for it.", style="note")
     if result is None:
         say(f"Press Search to find the best {_plural(problem)} for {dataset.title}.", style="answer")
         say(FAMILIES[problem.family].description)
         say(strong(f"{METHODS[method]}. "), ABOUT[method])
+        if compiling:
+            say("The first search of a large table waits a few seconds for the compiler.", style="note")
     else:
         show_result(result)
 
@@ -103,7 +104,8 @@ def _method(problem: Problem) -> str:
 
 def _knowledge_toggle(problem: Problem) -> bool:
     summary = knowledge_summary(problem.settings.knowledge)
-    label = f"Knowledge: {summary}" if summary else "Background knowledge"
+    # The switch only shows the editor, so its label must not suggest that it turns the knowledge off.
+    label = f"Edit knowledge (in force: {summary})" if summary else "Add background knowledge"
     return st.toggle(label, **remembered("knowledge", False))
 
 

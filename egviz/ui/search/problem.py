@@ -15,6 +15,7 @@ from egviz.searches.options import SearchOptions
 from egviz.searches.record import SearchRecord, recorded_search
 from egviz.searches.settings import ModelSettings
 from egviz.searches.space import Space
+from egviz.ui.jobs import Job
 from egviz.ui.search.opening import drawn_model
 from egviz.ui.session import bound, desk, update, update_desk, workspace
 from egviz.workspace.dataset import Bundled, Dataset
@@ -33,6 +34,14 @@ class Problem:
     @property
     def space(self) -> Space[Any]:
         return desk().memo("space", self, lambda: make_space(self.family, self.dataset.data, self.settings))
+
+    @property
+    def job_name(self) -> str:
+        """A regression has a job of its own, so that a look at its page does not cancel another search."""
+        return "regression" if self.family == "regression" else "search"
+
+    def job(self) -> Job | None:
+        return desk().jobs.current(self.job_name, self)
 
     def start(self, choice: str, seed: int) -> str | None:
         """The starting model as text."""
@@ -114,7 +123,7 @@ def choose_response(dataset: Dataset) -> None:
 
 
 def begin_search(problem: Problem, **choices: Any) -> None:
-    """Start the job named "search". Its result joins the workspace, whichever page is showing by then."""
+    """Start the problem's job. Its result joins the workspace, whichever page is showing by then."""
     mine, data, settings = desk(), problem.dataset.data, workspace().settings
     options = SearchOptions(**{name: v for name, v in choices.items() if v is not None})
     resolved(problem.space, options)
@@ -125,6 +134,7 @@ def begin_search(problem: Problem, **choices: Any) -> None:
             update_desk(mine, lambda now: now.keep(found))
 
     work = partial(recorded_search, data, family=problem.family, settings=problem.settings, options=options)
-    for follower in ("search-edges", "search-priors"):
-        mine.jobs.discard(follower)
-    mine.jobs.start("search", work, (problem, settings), keep)
+    if problem.job_name == "search":
+        for follower in ("search-edges", "search-priors"):
+            mine.jobs.discard(follower)
+    mine.jobs.start(problem.job_name, work, problem, keep)

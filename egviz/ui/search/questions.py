@@ -7,8 +7,8 @@ import streamlit as st
 
 from egviz.errors import listing
 from egviz.plots.evidence import history_figure
-from egviz.plots.layout import layout
 from egviz.plots.marks import Marks
+from egviz.plots.search import wide_layout
 from egviz.searches.essential.ges import step_label
 from egviz.searches.result import SearchResult
 from egviz.searches.summaries import Winner, markov_blanket, prior_sensitivity
@@ -19,7 +19,7 @@ from egviz.ui.search.opening import open_button
 from egviz.ui.search.problem import remembered
 from egviz.ui.search.top_models import KEY, compared, drawing
 from egviz.ui.session import desk
-from egviz.ui.widgets import chart, counted, number, say, strong
+from egviz.ui.widgets import chart, counted, number, say, strong, term
 from egviz.workspace.history import Step
 from egviz.workspace.state import Workspace
 
@@ -36,7 +36,8 @@ def blanket_view(result: SearchResult) -> None:
         blanket = markov_blanket(graph, name)
         if blanket:
             given = strong(listing(blanket, 30))
-            say("Given ", given, f", no other variable tells anything more about {name}, in the best model.")
+            say("In the best model, the ", term("Markov blanket"), f" of {name} is ", given, ".")
+            say(f"Given those, no other variable tells anything more about {name}.")
         else:
             say(f"In the best model, {name} is independent of all the other variables.")
         window = result.window()[:_MOST_COMPARED]
@@ -51,7 +52,9 @@ def blanket_view(result: SearchResult) -> None:
         marks = Marks(shaded=()).plus("support", blanket).plus("selected", [name])
         inside = {name, *blanket}
         outside = [edge for edge in graph.edges if not {edge.a, edge.b} <= inside]
-        drawing(graph, layout(graph), marks.plus("faint", set(graph.nodes) - inside, outside), height=340)
+        drawing(
+            graph, wide_layout(graph), marks.plus("faint", set(graph.nodes) - inside, outside), height=340
+        )
 
 
 def prior_view(result: SearchResult) -> None:
@@ -95,7 +98,7 @@ def path_view(result: SearchResult) -> None:
     steps, scores = desk().memo("ges-path", (result.search_scores, result.options, id(result)), traced)
 
     def replayed(now: Workspace) -> Workspace:
-        now = now.open(steps[0], layout(steps[-1].graph))
+        now = now.open(steps[0], wide_layout(steps[-1].graph))
         first = now.history.at
         for step in steps[1:]:
             now = now.push(step)

@@ -7,8 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from egviz.plots.layout import layout
-from egviz.plots.search import progress_figure
+from egviz.plots.search import progress_figure, wide_layout
 from egviz.searches.ledger import Point, Progress
 from egviz.searches.result import SearchResult
 from egviz.searches.space import Space
@@ -73,7 +72,7 @@ def _best_view(result: SearchResult) -> None:
     best = result.best
     left, right = st.columns([5, 7], gap="medium")
     with left.container(horizontal_alignment="center", gap="xsmall"):
-        positions = layout(best.graph) if len(best.graph.nodes) <= MOST_DRAWN else None
+        positions = wide_layout(best.graph) if len(best.graph.nodes) <= MOST_DRAWN else None
         drawing(best.graph, positions, unmarked(result.space), height=300)
         open_button(result.space, best.model, "The best model of a search", "open-best", positions)
         with st.container(height=80, border=False):

@@ -8,13 +8,14 @@ import streamlit as st
 
 from egviz.formats.csv_out import safe_csv
 from egviz.graphs.mixed import MixedGraph, Positions
-from egviz.plots.layout import layout
 from egviz.plots.marks import PLAIN, Marks, differences
+from egviz.plots.search import wide_layout
 from egviz.searches.result import ScoredModel, SearchResult
 from egviz.searches.space import Space
+from egviz.ui.changes import changes_in_words
 from egviz.ui.search.opening import open_button
 from egviz.ui.search.problem import remembered
-from egviz.ui.widgets import counted, number, picture, say, strong
+from egviz.ui.widgets import counted, number, picture, say, strong, term
 
 MOST_DRAWN = 250
 MOST_ON_A_CARD = 16
@@ -44,18 +45,20 @@ def unmarked(space: Space[Any]) -> Marks:
     return PLAIN if space.family == "essential" else Marks(shaded=())
 
 
-def compared(result: SearchResult, graph: MixedGraph, height: int = 150) -> None:
-    """A graph marked against the best one. Of a large graph, only the part that differs."""
+def compared(result: SearchResult, graph: MixedGraph, height: int = 130) -> None:
+    """A graph against the best one, in marks and in words. Of a large graph, only the part that differs."""
     nodes = tuple(dict.fromkeys(result.best.graph.nodes + graph.nodes))
     best, graph = result.best.graph.over(nodes), graph.over(nodes)
     marks = replace(differences(best, graph), shaded=unmarked(result.space).shaded)
-    if len(nodes) <= MOST_ON_A_CARD or not marks.edges:
-        drawing(graph, layout(best) if best.edges else None, marks, height)
-        return
-    touched = set().union(*marks.edges)
-    best, graph = (whole.induced(name for name in nodes if name in touched) for whole in (best, graph))
-    drawing(graph, layout(best), replace(marks, shaded=()), height - 25)
-    say("Only the part that differs", style="note")
+    changes, part = changes_in_words(best, graph), ""
+    if len(nodes) > MOST_ON_A_CARD and marks.edges:
+        touched = set().union(*marks.edges)
+        best, graph = (whole.induced(name for name in nodes if name in touched) for whole in (best, graph))
+        marks, part = replace(marks, shaded=()), " Only the part that differs is drawn."
+    drawn = best.edges and len(best.nodes) <= MOST_DRAWN
+    drawing(graph, wide_layout(best) if drawn else None, marks, height)
+    if changes:
+        say(changes, part, style="note")
 
 
 def top_models_view(result: SearchResult) -> None:
@@ -92,7 +95,12 @@ def top_models_view(result: SearchResult) -> None:
             result.options.finalists,
         )
         count = ("at least " if full else "") + counted(len(window), "model")
-        say("Occam's window M(c) holds ", strong(count), f" at least {c:g} times as probable as the best.")
+        say(
+            term("M(c)", "Occam's window M(c)"),
+            " holds ",
+            strong(count),
+            f" at least {c:g} times as probable as the best.",
+        )
         say(f"{KEY} {result.probability_note}", style="note")
     shown = list(enumerate(result.models))[first : first + _CARDS]
     for row in range(math.ceil(len(shown) / _ACROSS)):
@@ -106,7 +114,7 @@ def _card(result: SearchResult, rank: int, scored: ScoredModel[object], inside: 
     best = result.best
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         say(strong(f"{rank}."), f" {score_text(scored)}")
-        positions = layout(best.graph) if len(best.graph.nodes) <= MOST_DRAWN else None
+        positions = wide_layout(best.graph) if len(best.graph.nodes) <= MOST_DRAWN else None
         open_button(
             result.space, scored.model, f"Model {rank} of a search", f"open-{rank}", positions, brief=True
         )
@@ -114,4 +122,5 @@ def _card(result: SearchResult, rank: int, scored: ScoredModel[object], inside: 
     if result.space.family == "hierarchical":
         say(str(scored.model), style="note")
     behind = f"{number(best.log_score - scored.log_score)} behind" if rank > 1 else "the best"
-    say(f"Probability {scored.probability:.3g} · {behind}{'' if inside else ' · outside M(c)'}", style="note")
+    chance = f"{scored.probability:.3f}" if scored.probability >= 0.001 else "< 0.001"
+    say(f"Probability {chance} · {behind}{'' if inside else ' · outside M(c)'}", style="note")

@@ -1,10 +1,12 @@
 """Taking a graph from a lesson, an exercise or the atlas to the workbench."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import streamlit as st
 
 from egviz.graphs.mixed import MixedGraph, Positions
+from egviz.ui.changes import changes_in_words
 from egviz.ui.navigation import go_to
 from egviz.workspace.dataset import Source, load
 from egviz.workspace.history import Step
@@ -31,8 +33,7 @@ class Handover:
     def apply(self, now: Workspace, label: str) -> Workspace:
         if self.data:
             now = now.with_data(load(self.data)).with_settings(ess=self.ess)
-        first, *rest = (Step(graph, label, generators=self.generators) for graph in self.graphs)
-        now = now.open(first, self.positions)
-        for step in rest:
-            now = now.push(step)
+        now = now.open(Step(self.graphs[0], label, generators=self.generators), self.positions)
+        for before, after in pairwise(self.graphs):
+            now = now.push(Step(after, changes_in_words(before, after).removesuffix(".") or label))
         return now.select(self.selection)
