@@ -131,6 +131,22 @@ def _is_total(row: Row, above: Sequence[Row]) -> bool:
     return not any(label in other.filled for other in above[-HEAD_ROWS:])
 
 
+def _refuse_second_table(body: Sequence[Row], unit: str) -> None:
+    """After an empty row come new headings, and values that the columns above never held."""
+    for k in range(3, len(body) - 2):
+        if body[k].line == body[k - 1].line + 1 or len(body[k].filled) < 2:
+            continue
+        columns = [
+            [cell.strip() for cell in cells] for cells in zip(*(row.cells for row in body), strict=False)
+        ]
+        columns = [cells for cells in columns[:_COLUMNS_EXAMINED] if cells[k]]
+        headings = all(cells.count(cells[k]) == 1 and not is_number(cells[k]) for cells in columns)
+        words = [cells for cells in columns if not all(map(is_number, cells[:k]))]
+        settled = len(words) < len(columns) or any(len(set(cells[:k])) < k for cells in words)
+        if headings and settled and not any(set(cells[:k]) & set(cells[k:]) for cells in words):
+            raise EgvizError(f"A second table starts at {unit} {body[k].line:,}. Keep one table in the file.")
+
+
 def find_grid(head: Sequence[Row], header: bool | None, unit: str = "line") -> Grid:
     """The header among the first rows of a file. `header` is the user's word on whether there is one."""
     if not head:
@@ -141,6 +157,7 @@ def find_grid(head: Sequence[Row], header: bool | None, unit: str = "line") -> G
     top, below = head[start], head[start + 1 :]
     notes = [f"Skipped the title above {unit} {top.line:,}."] if start else []
     width = max(top.extent, typical)
+    _refuse_second_table([row for row in below if row.cells != top.cells], unit)
     if not (_has_header(top, below) if header is None else header):
         notes.append("The table has no header, so its columns are named V1, V2 and so on.")
         return Grid([f"V{k + 1}" for k in range(width)], top.line, notes, unit)

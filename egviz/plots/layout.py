@@ -151,9 +151,8 @@ def _relaxed(points: Floats, targets: Floats, falls: list[tuple[int, list[int]]]
         points[:, 1] = y
     points = points - points.mean(axis=0)
     # With no arrows to respect, lie along the screen's longer side.
-    if not falls:
-        points = points @ np.linalg.svd(points, full_matrices=False)[2].T
-    return points
+    turned: Floats = points if falls else points @ np.linalg.svd(points, full_matrices=False)[2].T
+    return turned
 
 
 def _clutter(graph: MixedGraph, points: Floats) -> float:

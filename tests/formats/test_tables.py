@@ -360,3 +360,11 @@ def test_a_matrix_with_its_names_elsewhere_is_not_read_as_records(order):
     matrix = pd.DataFrame([[1, 0.3, 0.1], [0.3, 1, 0.2], [0.1, 0.2, 1]], columns=[*"xyz"])
     with pytest.raises(EgvizError, match="matrix"):
         read(matrix.assign(names=[*"xyz"], mean=[4.5, 2.5, 7.1])[order].to_csv(index=False))
+
+
+@pytest.mark.parametrize("second", ["age,town\nold,x\nyoung,y\nold,y\n", "dose,hours\n1,2\n2,2\n1,3\n"])
+def test_a_second_table_below_the_first_is_refused(second):
+    first = "sex,job\nm,a\nf,b\nm,b\nf,a\n\n"
+    with pytest.raises(EgvizError, match="second table starts at line 7"):
+        parse_data((first + second).encode(), "two.csv")
+    assert parse_data((first + "x,c\nf,b\nm,a\n").encode(), "one.csv").rows == 7
