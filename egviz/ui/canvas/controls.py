@@ -46,9 +46,12 @@ def graph_text(graph: MixedGraph, undirected: bool = False) -> None:
 
 def edit_menu(graph: MixedGraph, edited: Callable[[Workspace, Edit], Workspace], undirected: bool) -> None:
     menu = st.popover("Edit", icon=":material/edit:", key="edit-menu", on_change="rerun")
-    if menu.open:
-        with menu:
+    # A menu is placed before its content arrives, so it needs its height to know to open upwards.
+    with menu.container(height=330, width=480, border=False, gap="xsmall"):
+        if menu.open:
             _edits(graph, edited, undirected)
+        else:
+            st.space()
 
 
 def _edits(graph: MixedGraph, edited: Callable[[Workspace, Edit], Workspace], undirected: bool) -> None:

@@ -16,7 +16,14 @@ from egviz.ui.search.edges import edges_view
 from egviz.ui.search.opening import open_button, page_for
 from egviz.ui.search.problem import remembered
 from egviz.ui.search.questions import blanket_view, path_view, prior_view
-from egviz.ui.search.top_models import MOST_DRAWN, drawing, score_text, top_models_view, unmarked
+from egviz.ui.search.top_models import (
+    MOST_DRAWN,
+    MOST_ON_A_CARD,
+    drawing,
+    score_text,
+    top_models_view,
+    unmarked,
+)
 from egviz.ui.session import workspace
 from egviz.ui.widgets import counted, number, plain, say, term
 
@@ -70,10 +77,11 @@ def show_result(result: SearchResult) -> None:
 
 def _best_view(result: SearchResult) -> None:
     best = result.best
-    left, right = st.columns([5, 7], gap="medium")
+    large = len(best.graph.nodes) > MOST_ON_A_CARD
+    left, right = st.columns([1, 1] if large else [5, 7], gap="medium")
     with left.container(horizontal_alignment="center", gap="xsmall"):
         positions = wide_layout(best.graph) if len(best.graph.nodes) <= MOST_DRAWN else None
-        drawing(best.graph, positions, unmarked(result.space), height=300)
+        drawing(best.graph, positions, unmarked(result.space), height=400 if large else 300)
         open_button(result.space, best.model, "The best model of a search", "open-best", positions)
         with st.container(height=80, border=False):
             say(str(best.model), style="note")

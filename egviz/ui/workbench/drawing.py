@@ -32,6 +32,8 @@ def drawing_panel(now: Workspace, found: Sequence[Violation]) -> None:
     if not found and (score := now.score):
         total = strong(number(score(now.graph), 4))
         say("This graph's log ", term("marginal likelihood"), " is ", total, " (exact).")
+    if now.history.current.generators is not None:
+        say("This is only the graph of the model on the Log-linear page.", style="note")
     if not found and (objection := now.objection(now.graph)):
         say(f"It breaks your background knowledge. {objection}", style="witness")
 
