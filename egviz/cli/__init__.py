@@ -1,6 +1,9 @@
 """The `egviz` command. A command imports the library only when it runs, so that `--help` is quick."""
 
+import atexit
 import difflib
+import gc
+import os
 import sys
 from collections.abc import Callable, Sequence
 from os.path import lexists
@@ -59,7 +62,27 @@ for _name, _command in COMMANDS.items():
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and give its exit status. Bad input of any kind is one line on standard error."""
     tolerate_any_text()
-    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if arguments is None and sys.argv[1:2] == ["search"]:
+        return _search_process()
+    return _run(list(sys.argv[1:] if arguments is None else arguments))
+
+
+def _search_process() -> int:
+    """A search that has the process to itself, and so may settle how that starts and ends."""
+    # Imports make many objects and no garbage, so looking for cycles in them, also at exit, wastes time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    status = _run(sys.argv[1:])
+    if status == INTERRUPTED:
+        from egviz.searches.essential.compiling import still_loading
+
+        if still_loading():
+            sys.stdout.flush()
+            os._exit(status)
+    return status
+
+
+def _run(arguments: list[str]) -> int:
     if arguments == ["--version"]:
         from importlib.metadata import version
 

@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from egviz.bits import mask_of, members
+from egviz.bits import mask_of
 from egviz.graphs.mixed import MixedGraph
 from egviz.searches.essential.editable import Editable, parent_sets
 from egviz.searches.essential.gains import Toggles
+from egviz.searches.essential.listed import listed
 from egviz.searches.essential.operators import (
     DELETE,
     INSERT,
     TURN,
     Operator,
     deletions,
+    insertion_bound,
     insertions,
     turn_obstacle,
     turns,
@@ -81,17 +83,20 @@ class Climber:
 
     def best(self, kind: int) -> Operator | None:
         """The operator of this kind that gains most, if any gains."""
-        known, fresh = self._best[kind], self._stale[kind]
-        self._stale[kind] = 0
-        for y in members(fresh):
-            self._refresh(kind, y)
+        known, stale = self._best[kind], self._stale[kind]
+        self._stale[kind], fresh = 0, 0 if kind == INSERT else stale
+        for y in listed(stale):
+            if kind == INSERT:
+                self._bound_insertions(y)
+            else:
+                self._refresh(kind, y)
         while known:
             operator = max(known.values())
             if kind == INSERT and operator.gain < WEAK_GAIN and self.ration <= 0:
                 break
             if fresh >> operator.y & 1:
                 return operator
-            # A distant step may have blocked it since.
+            # It is only a bound, or a distant step may have blocked it since.
             self._refresh(kind, operator.y)
             fresh |= 1 << operator.y
         return None
@@ -100,7 +105,7 @@ class Climber:
         """Unless `thorough`, overlook the distant operators that this one unblocks."""
         state, fingerprints = self.state, self.space.fingerprints
         gain, _, kind, x, y, parents, others = operator
-        old_pa, old_forward = state.pa.copy(), state.forward.copy()
+        old_pa, old_nb, old_forward = state.pa.copy(), state.nb.copy(), state.forward.copy()
         changed = operator.apply(state)
         self.log_score += gain
         self.ration -= kind == INSERT and 0 < gain < WEAK_GAIN
@@ -108,13 +113,18 @@ class Climber:
         if kind == TURN:
             self.key = fingerprints.after_toggle(self.key, y, x, others | 1 << y)
         # Where the edge joins two of a vertex's line neighbours, it changes that vertex's parent sets.
-        changed |= state.nb[x] & state.nb[y]
-        self.reconsider(changed)
+        between = state.nb[x] & state.nb[y]
+        changed |= between
+        stale = self._stale
+        stale[INSERT] |= changed
+        stale[TURN] |= changed
         cut = changed if self.rules else 0
-        for v in members(changed):
-            self._families[v] = []
+        for v in listed(changed):
             if old_pa[v] != state.pa[v]:
-                self._stale[TURN] |= state.pa[v]
+                stale[TURN] |= state.pa[v]
+            if old_pa[v] != state.pa[v] or old_nb[v] != state.nb[v] or between >> v & 1 or self.rules:
+                self._families[v] = []
+                stale[DELETE] |= 1 << v
             if old_forward[v] & ~state.forward[v]:
                 cut |= 1 << v
         if thorough and cut:
@@ -129,7 +139,7 @@ class Climber:
     def force_arrow(self, x: int, y: int) -> None:
         """Add x → y whatever it costs, if that makes no cycle and the knowledge permits."""
         state = self.state
-        if not (state.adj[y] | state.below(y, state.pa[y])) >> x & 1:
+        if not (state.adj[y] | state.below(y, state.pa[y], 1 << x)) >> x & 1:
             self._force(INSERT, x, y, state.pa[y])
 
     def _force(self, kind: int, x: int, y: int, parents: int) -> None:
@@ -139,7 +149,7 @@ class Climber:
             self.apply(operator, thorough=False)
 
     def in_order(self, vertices: int) -> list[int]:
-        return sorted(members(vertices), key=self.rank.__getitem__)
+        return sorted(listed(vertices), key=self.rank.__getitem__)
 
     def reconsider(self, vertices: int) -> None:
         self._stale = [stale | vertices for stale in self._stale]
@@ -151,41 +161,58 @@ class Climber:
         trial = self.state.copy()
         return self.rules.allow(trial.pa, trial.nb, operator.apply(trial))
 
+    def _bound_insertions(self, y: int) -> None:
+        """Looking for blocking paths is slow, so it waits until this bound beats every other operator."""
+        families = self._families[y] or self._score_families(y)
+        self._obstacles[INSERT][y] = 0
+        if bound := insertion_bound(self.state, y, families, ~self.barred.get(y, 0)):
+            self._best[INSERT][y] = Operator(bound, len(self.rank) ** 2, INSERT, y, y, 0)
+        else:
+            self._best[INSERT].pop(y, None)
+
     def _refresh(self, kind: int, y: int) -> None:
-        state, rank, families = self.state, self.rank, self._families[y] or self._score_families(y)
+        state, families = self.state, self._families[y] or self._score_families(y)
         free, obstacle = ~self.barred.get(y, 0), 0
         if self.rules and kind != DELETE:
             free &= self.rules.may[y]
             families = [family for family in families if family.parents.bit_count() < self.rules.max_parents]
-        if kind == INSERT:
-            found, obstacle = insertions(state, y, families, free)
-        elif kind == DELETE:
+        if kind == DELETE:
             found = deletions(families, free)
-        else:
+        elif kind == TURN:
             found = turns(state, y, families, free, self._toggles, self.gains.least)
+        else:
+            found, obstacle = insertions(state, y, families, free, only_best=not self.rules)
         self._best[kind].pop(y, None)
+        rank = self.rank
         if len(found) > 1:
-            found.sort(key=lambda candidate: (-candidate[0], -rank[candidate[1]]))
+            found.sort(key=lambda candidate: (candidate[0], rank[candidate[1]]), reverse=True)
         for gain, x, parents, others in found:
-            operator = Operator(gain, rank[y] * len(rank) + rank[x], kind, x, y, parents, others)
             if kind == TURN and (path := turn_obstacle(state, x, y, parents)):
                 obstacle |= path
-            elif self.permits(operator):
+                continue
+            operator = Operator(gain, rank[y] * len(rank) + rank[x], kind, x, y, parents, others)
+            if self.permits(operator):
                 self._best[kind][y] = operator
                 break
-            else:
-                obstacle = self.everything
+            obstacle = self.everything
         self._obstacles[kind][y] = obstacle
 
     def _score_families(self, y: int) -> list[Toggles]:
-        sets = parent_sets(self.state.pa, self.state.nb, y, MAX_PARENT_SETS)
-        families = self._families[y] = [self._toggles(y, parents) for parents in sets]
-        self._unspent += len(sets) * (len(self.rank) - 1)
+        pa, nb = self.state.pa, self.state.nb
+        if nb[y]:
+            families = [self._toggles(y, parents) for parents in parent_sets(pa, nb, y, MAX_PARENT_SETS)]
+        else:
+            families = [self._toggles(y, pa[y])]
+        self._families[y] = families
+        self._unspent += len(families) * (len(pa) - 1)
         return families
 
     def _toggles(self, y: int, parents: int) -> Toggles:
-        self._pace(self._toggles_cost)
-        return self.gains.toggles(y, parents)
+        found = self.gains.known.get((y, parents))
+        if found is None:
+            self._pace(self._toggles_cost)
+            found = self.gains.toggles(y, parents)
+        return found
 
     def _pace(self, seconds: float) -> None:
         """Let the ledger report or stop the search after about a tenth of a second's work."""

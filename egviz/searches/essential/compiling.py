@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from egviz.searches.ledger import Ledger
 
 _MODULE = "egviz.searches.essential.kernels"
+_THREAD = "egviz-kernels"
 # Loading from the cache takes less than this, and is not worth a mention.
 _LOADING_SECONDS = 1.5
 
@@ -34,7 +36,7 @@ def load(ledger: Ledger[Any], work: Callable[[], object]) -> None:
     """Wait for `work` to load kernels, while the search goes on reporting and can still be stopped."""
     from egviz.searches.ledger import COMPILING
 
-    stage, began, pool = ledger.stage, time.monotonic(), ThreadPoolExecutor(1)
+    stage, began, pool = ledger.stage, time.monotonic(), ThreadPoolExecutor(1, _THREAD)
     loading = pool.submit(work)
     pool.shutdown(wait=False)
     while not wait([loading], 0.05).done:
@@ -43,6 +45,11 @@ def load(ledger: Ledger[Any], work: Callable[[], object]) -> None:
         ledger.spend()
     loading.result()
     ledger.stage = stage
+
+
+def still_loading() -> bool:
+    """Whether a stopped search has left the compiler at work. Python would wait for it before exiting."""
+    return any(thread.name.startswith(_THREAD) for thread in threading.enumerate())
 
 
 @cache

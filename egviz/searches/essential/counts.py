@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from egviz.bits import mask_of, members
+from egviz.bits import mask_of
 from egviz.data.table import Floats, Ints
 from egviz.scores.bdeu import BDeu
 from egviz.searches.essential.compiling import kernels
+from egviz.searches.essential.listed import listed
 from egviz.searches.essential.marginals import Marginals
 from egviz.searches.essential.records import MAX_BITMAP_LEVELS, Records, bitmaps, merged
 
@@ -68,13 +69,13 @@ class CountMarginals(Marginals):
                 own = self._extend(by_bitmaps, base, log_prior, xs, row)
         row += self._constant
         self._remember(subset, own + self._constant)
-        for x in members(subset):
+        for x in listed(subset):
             row[x] = self.single(subset ^ 1 << x)
         return row
 
     def _base(self, subset: int) -> tuple[Ints, float, float]:
         """The members, how many cells their bitmaps would make, and the log of a cell's prior count."""
-        base = list(members(subset))
+        base = listed(subset)
         cells = self.table.cells(base)
         in_bitmaps = cells <= BITMAP_CELLS and not subset & self._wide
         return np.array(base, np.int64), cells if in_bitmaps else math.inf, self._log_ess - math.log(cells)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from egviz.bits import lowest, members, union
+from egviz.bits import connected_parts, lowest, union
 from egviz.graphs.chordal import perfect_order
 from egviz.graphs.mixed import MixedGraph
+from egviz.searches.essential.listed import listed
 
 
 def some_dag(graph: MixedGraph) -> list[int]:
@@ -20,10 +21,14 @@ def some_dag(graph: MixedGraph) -> list[int]:
 def parent_sets(pa: Sequence[int], nb: Sequence[int], y: int, most: int) -> list[int]:
     """The parents of y in the DAGs of the class, at most `most`: pa(y) and a complete set of neighbours."""
     sets = [pa[y]]
-    for v in members(nb[y]):
+    for v in listed(nb[y]):
         # Those that lie among v's neighbours can take v too.
         outside = nb[y] & ~nb[v]
-        sets += [parents | 1 << v for parents in sets if not parents & outside][: most - len(sets)]
+        for parents in sets.copy():
+            if not parents & outside:
+                sets.append(parents | 1 << v)
+        if len(sets) >= most:
+            return sets[:most]
     return sets
 
 
@@ -90,12 +95,12 @@ class Editable:
             new = self.parents[v] & nb[v] & ~left
             left |= new
             frontier ^= new | 1 << v
-        first, done = [y, *members(clique)], 0
+        first, done = [y, *listed(clique)], 0
         while left:
             v = (
                 first.pop()
                 if first
-                else max(members(left), key=lambda u: 2 * (nb[u] & done).bit_count() + (u == early))
+                else max(listed(left), key=lambda u: 2 * (nb[u] & done).bit_count() + (u == early))
             )
             self.parents[v] = self.pa[v] | nb[v] & done
             done |= 1 << v
@@ -105,14 +110,14 @@ class Editable:
         """Chickering's (1995) rule, repeated until nothing changes, which needs no topological order."""
         pa, nb, adj, parents = self.pa, self.nb, self.adj, self.parents
         waiting = touched = ends
-        for v in members(ends):
+        for v in listed(ends):
             waiting |= adj[v] & ~parents[v]
         before: dict[int, int] = {}
         while waiting:
-            y = lowest(waiting)
+            y = waiting.bit_length() - 1
             waiting ^= 1 << y
             compelled = parents[y]
-            for x in members(compelled):
+            for x in listed(compelled):
                 if compelled & ~parents[x] == 1 << x:  # x is the last parent, and in no immorality at y
                     if not pa[x] & ~compelled:
                         compelled = pa[x]
@@ -124,21 +129,42 @@ class Editable:
         for y, old in before.items():
             if old != pa[y]:
                 touched |= old ^ pa[y] | 1 << y
-        for v in members(touched):
+        for v in listed(touched):
             self.forward[v] = lines = adj[v] & ~pa[v]
-            for u in members(lines):
+            for u in listed(lines):
                 if pa[u] >> v & 1:
                     lines ^= 1 << u
             nb[v] = lines
         return touched
 
-    def below(self, y: int, parents: int) -> int:
-        """y and all that descends from it in some DAG where it has these parents."""
+    def below(self, y: int, parents: int, sought: int) -> int:
+        """y and what descends from it in some DAG where it has these parents, until all `sought` are met."""
         # This is `reach` unrolled, as searches spend more time here than in any other graph routine.
         forward, seen = self.forward, parents | 1 << y
         waiting = forward[y] & ~parents
         while waiting:
             seen |= waiting
+            if seen & sought == sought:
+                break
             v = waiting.bit_length() - 1
             waiting = waiting ^ 1 << v | forward[v] & ~seen
         return seen ^ parents
+
+    def descendants(self) -> list[int]:
+        """For each vertex, all that a semi-directed path leads to after first following an arrow from it."""
+        nb, everything = self.nb, (1 << len(self.nb)) - 1
+        children = [forward & ~lines for forward, lines in zip(self.forward, nb, strict=True)]
+        found, reached = [0] * len(nb), [0] * len(nb)
+        parts = [(part, union(children, part)) for part in connected_parts(nb, everything)]
+        left = everything
+        while left:  # each pass takes the chain components whose children are done
+            for part, beyond in parts:
+                if not beyond & left:
+                    for v in listed(part):
+                        found[v] = union(reached, children[v])
+                    whole = part | union(found, part)
+                    for v in listed(part):
+                        reached[v] = whole
+                    left ^= part
+            parts = [entry for entry in parts if entry[0] & left]
+        return found

@@ -8,8 +8,8 @@ polynomials of degree at most n, which agree with a chance of about n in 2^128.
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 
-from egviz.bits import members
 from egviz.moves.move import Statement
+from egviz.searches.essential.listed import listed
 
 PRIME = 2**128 - 159
 
@@ -34,10 +34,11 @@ class Fingerprints:
 
     def after_toggle(self, key: int, x: int, y: int, parents: int) -> int:
         """The fingerprint after x joins or leaves the parents of y."""
-        return self.after(key, [(x, y, parents & ~(1 << x))], bool(parents >> x & 1))
+        change = self._subset(parents & ~(1 << x)) * (self._numbers[x] - 1) * (self._numbers[y] - 1)
+        return (key - change if parents >> x & 1 else key + change) % PRIME
 
     def _subset(self, subset: int) -> int:
         product = 1
-        for v in members(subset):
+        for v in listed(subset):
             product = product * self._numbers[v] % PRIME
         return product

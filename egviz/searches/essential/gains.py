@@ -24,13 +24,13 @@ class Gains:
         self.penalty = marginals.score.edge_penalty
         self.least = 1e-6 + 1e-10 * marginals.score.rows
         """A smaller gain may be rounding error."""
-        self._toggles: dict[tuple[int, int], Toggles] = {}
+        self.known: dict[tuple[int, int], Toggles] = {}
 
     def toggles(self, y: int, parents: int) -> Toggles:
-        found = self._toggles.get((y, parents))
+        found = self.known.get((y, parents))
         if found is None:
-            if len(self._toggles) >= self.marginals.capacity:
-                self._toggles.clear()
+            if len(self.known) >= self.marginals.capacity:
+                self.known.clear()
             family, given = self.marginals.around(parents | 1 << y), self.marginals.around(parents)
             gains = family - given
             gains -= given.item(y) - family.item(y) + self.penalty
@@ -38,7 +38,7 @@ class Gains:
             if self.penalty:
                 gains[list(members(parents))] += 2 * self.penalty
             improving = np.packbits(gains > self.least, bitorder="little").tobytes()
-            found = self._toggles[y, parents] = Toggles(parents, gains, int.from_bytes(improving, "little"))
+            found = self.known[y, parents] = Toggles(parents, gains, int.from_bytes(improving, "little"))
         return found
 
     def of_statement(self, a: int, b: int, given: int) -> float:

@@ -7,7 +7,7 @@ parents leads to it.
 
 from dataclasses import replace
 
-from egviz.bits import mask_of, members, reach
+from egviz.bits import mask_of, members, reach, union
 from egviz.errors import EgvizError
 from egviz.graphs.compliance import Rules
 from egviz.searches.essential.editable import Editable, parent_sets
@@ -23,11 +23,14 @@ class CliquesTooLarge(EgvizError):
 def toggle_groups(state: Editable) -> list[Group]:
     pa, nb, everything = state.pa, state.nb, (1 << len(state.pa)) - 1
     groups: list[Group] = []
+    descendants = state.descendants()
     for y, adjacent in enumerate(state.adj):
         for parents in parent_sets(pa, nb, y, MAX_GROUPS):
             # Of the two ends that could remove a line, the later one does.
             removable = pa[y] | parents & (1 << y) - 1
-            groups.append((y, parents, removable | everything & ~(adjacent | state.below(y, parents))))
+            linked = reach(nb, 1 << y, ~parents) if nb[y] & ~parents else 1 << y
+            below = linked | union(descendants, linked)
+            groups.append((y, parents, removable | everything & ~(adjacent | below)))
         if len(groups) >= MAX_GROUPS:
             raise CliquesTooLarge(
                 "A graph's cliques are too large to list its inclusion boundary. "

@@ -42,43 +42,47 @@ def _disown(climber: Climber, v: int, pick: float) -> None:
     climber.barred = dict.fromkeys(children, 1 << v)
 
 
-KICKS = (_isolate, _flip, _disown, _orphan)
-"""The cheapest first."""
+KICKS = (_isolate, _flip, _orphan, _disown)
+"""The cheapest and most fruitful first."""
 
 
 def kick_and_climb(climber: Climber, rng: np.random.Generator) -> Climber:
-    """Try each kick at each vertex, and again wherever the graph has changed since."""
+    """Isolate and flip each vertex; orphan each if that helps; try every kick where the graph has changed."""
     ledger, visited, kicks = climber.ledger, {climber.key}, len(KICKS) * len(climber.rank)
     ledger.stage = "Perturbing the graph and climbing again"
-    waiting = [climber.everything] * len(KICKS)
+    start, everything = climber, climber.everything
+    waiting, order = [everything, everything, 0, 0], climber.in_order(everything)
     while any(waiting):
-        ledger.fraction = 1 - sum(vertices.bit_count() for vertices in waiting) / kicks
+        ledger.fraction = 1 - sum(map(int.bit_count, waiting)) / kicks
         kind = next(k for k, vertices in enumerate(waiting) if vertices)
-        untried = climber.in_order(waiting[kind])
+        untried = [v for v in order if waiting[kind] >> v & 1]
         v = untried[int(rng.random() * len(untried))]
         waiting[kind] ^= 1 << v
-        trial = climber.fork()
+        before, trial = climber, climber.fork()
         if climber.state.adj[v]:
             KICKS[kind](trial, v, rng.random())
-        if trial.barred:
+        if trial.barred and trial.key != climber.key:
             _climb(trial, {climber.key})
             trial.reconsider(mask_of(trial.barred))
-            trial.barred = {}
+        trial.barred = {}
         _climb(trial, visited)
         climber = _better(climber, trial, waiting)
         if not any(waiting):
             # The climbs above are hasty: they overlook the steps that they unblock far away.
             trial = climber.fork()
-            trial.reconsider(trial.everything)
+            trial.reconsider(everything)
             _climb(trial, set(), thorough=True)
             climber = _better(climber, trial, waiting)
+        if before is start and climber is not start:
+            waiting[KICKS.index(_orphan)] = everything
         visited.add(climber.key)
     return climber
 
 
 def _better(climber: Climber, trial: Climber, waiting: list[int]) -> Climber:
     """The better of the two. If that is `trial`, the vertices that it changed wait for every kick again."""
-    trial.record()
+    if trial.key != climber.key:
+        trial.record()
     if trial.log_score <= climber.log_score + climber.gains.least:
         return climber
     old, new = climber.state, trial.state

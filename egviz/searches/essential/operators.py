@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from egviz.bits import members, reach
+from egviz.bits import reach
 from egviz.searches.essential.editable import Editable
 from egviz.searches.essential.gains import Toggles
+from egviz.searches.essential.listed import listed
 
 INSERT, DELETE, TURN = range(3)
 
@@ -28,19 +29,37 @@ class Operator(NamedTuple):
         return (state.turn if self.kind == TURN else state.toggle)(self.x, self.y, self.parents)
 
 
-def insertions(state: Editable, y: int, families: list[Toggles], free: int) -> tuple[list[Candidate], int]:
-    """The insertions from `free` that gain, and vertices that hold the paths by which others are blocked."""
-    found, obstacle = [], 0
+def insertions(
+    state: Editable, y: int, families: list[Toggles], free: int, only_best: bool
+) -> tuple[list[Candidate], int]:
+    """The insertions from `free` that gain, and vertices that hold the paths by which others are blocked.
+
+    With `only_best`, an insertion is passed over if an earlier one gains more.
+    """
+    found, obstacle, least = [], 0, 0.0
     free &= ~state.adj[y]
     for parents, gains, improving in families:
-        if xs := improving & free:
-            below = state.below(y, parents)
-            if xs & below:
-                obstacle |= below
-                xs &= ~below
-            if xs:
-                found += [(gains.item(x), x, parents, 0) for x in members(xs)]
+        xs = improving & free
+        if not xs or (least and max(map(gains.item, listed(xs))) < least):
+            continue
+        below = state.below(y, parents, xs)
+        if xs & below:
+            obstacle |= below
+        for x in listed(xs & ~below):
+            if (gain := gains.item(x)) >= least:
+                found.append((gain, x, parents, 0))
+                least = gain * only_best
     return found, obstacle
+
+
+def insertion_bound(state: Editable, y: int, families: list[Toggles], free: int) -> float:
+    """The most that an insertion from `free` gains if no path blocks it, or 0."""
+    bound = 0.0
+    free &= ~state.adj[y]
+    for _, gains, improving in families:
+        if xs := improving & free:
+            bound = max(bound, *map(gains.item, listed(xs)))
+    return bound
 
 
 def deletions(families: list[Toggles], free: int) -> list[Candidate]:
@@ -48,7 +67,7 @@ def deletions(families: list[Toggles], free: int) -> list[Candidate]:
     found = []
     for parents, gains, improving in families:
         if xs := improving & free & parents:
-            found += [(gains.item(x), x, parents, 0) for x in members(xs)]
+            found += [(gains.item(x), x, parents, 0) for x in listed(xs)]
     return found
 
 
@@ -62,18 +81,22 @@ def turns(
 ) -> list[Candidate]:
     """The turns of y → x that gain more than `least`, whether or not they are blocked."""
     pa, nb, found = state.pa, state.nb, []
-    for x in members(state.forward[y] & free):
-        line, known, loss = nb[y] >> x & 1, -1, 0.0
-        # Turning a line leaves the class only if it makes an immorality with a parent of y.
-        needed = nb[y] & ~nb[x] & ~(1 << x)
+    lines = nb[y]
+    for x in listed(state.forward[y] & ~lines & free):
+        loss = toggles(x, pa[x]).gains.item(y)
         for parents, gains, _ in families:
-            if line and (parents >> x & 1 or not parents & needed):
-                continue
-            others = pa[x] | parents & nb[x] if line else pa[x] ^ 1 << y
-            if others != known:
-                known, loss = others, toggles(x, others | 1 << y).gains.item(y)
             if (gain := gains.item(x) + loss) > least:
-                found.append((gain, x, parents, others))
+                found.append((gain, x, parents, pa[x] ^ 1 << y))
+    for x in listed(lines & free):
+        # Turning a line leaves the class only if it makes an immorality with a parent of y.
+        needed, known, loss = lines & ~nb[x] & ~(1 << x), -1, 0.0
+        for parents, gains, _ in families if needed else ():
+            if parents & needed and not parents >> x & 1:
+                others = pa[x] | parents & nb[x]
+                if others != known:
+                    known, loss = others, toggles(x, others | 1 << y).gains.item(y)
+                if (gain := gains.item(x) + loss) > least:
+                    found.append((gain, x, parents, others))
     return found
 
 
@@ -85,5 +108,12 @@ def turn_obstacle(state: Editable, x: int, y: int, parents: int) -> int:
         linked = reach(nb, parents & nb[y] & ~nb[x], nb[y] & ~(parents & nb[x]))
         return linked | 1 << y if linked >> x & 1 else 0
     within = ~(parents | nb[x] | 1 << y)
-    below = reach(forward, forward[y] & within & ~(1 << x), within)
-    return below | 1 << y if below >> x & 1 else 0
+    seen = waiting = forward[y] & within & ~(1 << x)
+    while waiting:
+        if seen & state.pa[x]:
+            return seen | 1 << x | 1 << y
+        v = waiting.bit_length() - 1
+        new = forward[v] & within & ~seen
+        seen |= new
+        waiting ^= new | 1 << v
+    return 0

@@ -69,7 +69,7 @@ def test_caches_are_bounded_and_emptying_them_changes_nothing(monkeypatch):
     monkeypatch.setattr(marginals, "MAX_CACHED_SUBSETS", 5)
     small = Gains(CountMarginals(score))
     np.testing.assert_allclose([small.toggles(*family).gains for family in families], expected, atol=1e-8)
-    assert max(map(len, (small._toggles, small.marginals._rows, small.marginals._singles))) <= 5
+    assert max(map(len, (small.known, small.marginals._rows, small.marginals._singles))) <= 5
 
 
 def test_a_search_reports_the_compiler_and_can_be_stopped_while_it_works(monkeypatch):
