@@ -13,11 +13,13 @@ STARTS = 5
 
 # Timed inside the page, from the click to the first frame in which the evidence panel has its new words.
 TIMED_CLICK = """([selector, expected]) => new Promise((done) => {
-  const start = performance.now();
+  const words = () => document.querySelector('.st-key-evidence').textContent;
+  const before = words(), start = performance.now();
   document.querySelector(selector).click();
   const look = () => {
-    const evidence = document.querySelector('.st-key-evidence').textContent;
-    if (new RegExp(expected).test(evidence) && evidence.includes('Classical test'))
+    const evidence = words();
+    if (evidence.slice(0, 150) !== before.slice(0, 150) && evidence.includes(expected) &&
+        evidence.includes('Classical test'))
       done(performance.now() - start);
     else requestAnimationFrame(look);
   };
@@ -41,13 +43,13 @@ def first_screen(browser):
 
 
 def climb(browser, url, sample):
-    """Preview and apply the best of all moves, repeatedly. Applying ranks all the new graph's moves."""
+    """Preview and apply the second-best move, repeatedly. Applying ranks all the new graph's moves."""
     app = App(browser, url).open()
     app.choose("data-picker", sample)
     previews, applications = [], []
     for step in range(2, MOVES + 2):
         for times, selector, expected in (
-            (previews, ".st-key-move-0 button", "Apply"),
+            (previews, ".st-key-move-1 button", "On offer"),
             (applications, ".st-key-apply button", f"Step {step}, taken"),
         ):
             app.page.wait_for_timeout(700)  # a person reads before the next click

@@ -6,13 +6,13 @@ from typing import Any
 import streamlit as st
 
 from egviz.data.table import Table
-from egviz.errors import listing
+from egviz.errors import counted, listing
 from egviz.formats.samples import SAMPLES
 from egviz.scores.bdeu import ESS_RANGE
 from egviz.ui.glossary import GLOSSARY
 from egviz.ui.navigation import page_of
 from egviz.ui.session import bound, desk, update, workspace
-from egviz.ui.widgets import counted, plain
+from egviz.ui.widgets import plain
 from egviz.workspace.dataset import FIGURE_1_DATA, Bundled, Dataset, Simulation, Upload, load
 from egviz.workspace.state import Workspace
 

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from egviz.errors import counted
 from egviz.graphs.separation import Independence
 from egviz.plots.evidence import prior_size_figure, strata_caption, strata_figure
 from egviz.plots.formulas import abbreviated, cancelled_latex, uncancelled_latex
@@ -11,7 +12,7 @@ from egviz.scores.comparison import Comparison
 from egviz.scores.strength import odds, strength
 from egviz.scores.wishart import Wishart
 from egviz.ui.session import desk
-from egviz.ui.widgets import chart, counted, evidence_scale, number, plain, say, strong, term
+from egviz.ui.widgets import chart, evidence_scale, number, plain, say, strong, term
 
 _MOST_STATEMENTS = 4
 _MOST_FACTORS = 12

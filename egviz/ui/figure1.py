@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from egviz.errors import counted
 from egviz.graphs.cliques import chain_components
 from egviz.graphs.figure1 import FIGURE_1, FIGURE_1_POSITIONS
 from egviz.plots.formulas import cancelled_latex, factor_latex, factors
@@ -11,7 +12,7 @@ from egviz.scores.strength import strength
 from egviz.ui.data_bar import projector_toggle
 from egviz.ui.navigation import go_to
 from egviz.ui.session import desk, workspace
-from egviz.ui.widgets import Html, counted, number, picture, say, strong, term
+from egviz.ui.widgets import Html, number, picture, say, strong, term
 from egviz.workspace.dataset import Dataset, Simulation, load
 from egviz.workspace.history import Step
 

@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from egviz.errors import counted
 from egviz.ui.jobs import Job
-from egviz.ui.widgets import counted, plain
+from egviz.ui.widgets import plain
 
 POLL_SECONDS = 0.5
 

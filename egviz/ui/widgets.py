@@ -49,10 +49,6 @@ def number(value: float, digits: int = 2, signed: bool = False) -> str:
     return f"{value:{'+' if signed else ''}z,.{digits}f}".replace("-", "−")
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
-
-
 def picture(
     graph: MixedGraph, positions: Positions | None = None, marks: Marks = PLAIN, height: int = 160
 ) -> None:

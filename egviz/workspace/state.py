@@ -12,6 +12,7 @@ from egviz.moves.move import BlockedMove, Move
 from egviz.plots.layout import layout, placed
 from egviz.scores.ranking import MAX_RANKED_VERTICES
 from egviz.scores.subset import SubsetScore
+from egviz.searches.families import FAMILIES
 from egviz.searches.settings import ModelSettings
 from egviz.workspace.dataset import FIGURE_1_DATA, Bundled, Dataset, Upload, load
 from egviz.workspace.history import History, Step
@@ -30,6 +31,12 @@ class KeptSearch:
     dataset: Dataset
     settings: ModelSettings
     result: SearchResult
+
+    def holds(self, dataset: Dataset | None, settings: ModelSettings) -> bool:
+        """A setting that only another family reads, such as a regression's response, makes no difference."""
+        own = FAMILIES[self.result.space.family].own
+        same_data = dataset is not None and dataset.fingerprint == self.dataset.fingerprint
+        return same_data and own(settings) == own(self.settings)
 
 
 @dataclass(frozen=True)
@@ -76,9 +83,7 @@ class Workspace:
     @property
     def results(self) -> list[SearchResult]:
         """The searches that hold for the present data and settings, latest first."""
-        now = self.dataset and self.dataset.fingerprint, self.settings
-        latest = reversed(self.searches)
-        return [kept.result for kept in latest if (kept.dataset.fingerprint, kept.settings) == now]
+        return [kept.result for kept in reversed(self.searches) if kept.holds(self.dataset, self.settings)]
 
     def keep(self, search: KeptSearch) -> Workspace:
         return replace(self, searches=(*self.searches, search)[-MAX_KEPT_SEARCHES:])

@@ -47,7 +47,7 @@ def test_correcting_a_pasted_table_then_sampling_a_network(visitor):
     app.type("data-sample_size", "250")
     app.shows("rain.bif: 250 rows of 2 variables", "data-answer")
     app.click("Open the true graph")
-    assert app.graph_text.strip() == "rain -> wet"
+    app.has_graph("rain -> wet")
 
 
 def test_choosing_a_few_columns_of_a_wide_table(visitor):

@@ -97,6 +97,7 @@ def test_knowledge_and_results_leave_with_their_data_and_return_with_it():
     now = now.keep(KeptSearch(now.dataset, now.settings, result))
     assert now.objection(parse_graph("x -- z")) and not now.objection(parse_graph("x -- y"))
     assert not now.with_settings(ess=2).results
+    assert now.with_settings(ess=2).with_settings(ess=1, response="x").results == [result]
     away = now.with_data(load(Bundled("czech")))
     assert (away.results, away.settings.knowledge) == ([], None)
     back = away.with_data(away.upload)

@@ -6,11 +6,12 @@ from html import escape
 import streamlit as st
 
 from egviz.assets import asset
+from egviz.errors import counted
 from egviz.plots.atlas import Overlay, atlas_svg, places, thumbnail
 from egviz.teaching.atlas import Atlas, Landscape
 from egviz.teaching.feedback import percent
 from egviz.ui.session import desk
-from egviz.ui.widgets import counted, number
+from egviz.ui.widgets import number
 
 
 def atlas_map(

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from egviz.errors import counted
 from egviz.plots.atlas import Overlay
 from egviz.teaching.atlas import ATLAS_SIZES, Atlas, Landscape, column_score
 from egviz.teaching.feedback import percent
@@ -12,7 +13,7 @@ from egviz.ui.glossary import GLOSSARY
 from egviz.ui.session import desk, workspace
 from egviz.ui.teaching.memory import Memory
 from egviz.ui.teaching.prose import load_style
-from egviz.ui.widgets import counted, say, term
+from egviz.ui.widgets import say, term
 
 LINKS = {"boundary": "Inclusion", "perlman": "Perlman's moves"}
 PANELS = {"Graph": graph_panel, "Search": search_panel, "Shortest path": route_panel}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from egviz.errors import EgvizError
+from egviz.errors import EgvizError, counted
 from egviz.graphs.classes import class_size
 from egviz.graphs.implications import implications
 from egviz.graphs.mixed import MixedGraph
@@ -23,7 +23,7 @@ from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.memory import Memory
 from egviz.ui.teaching.prose import table
 from egviz.ui.teaching.stepping import candidate_table, frame_overlay, frame_picture
-from egviz.ui.widgets import counted, picture, say, strong, term
+from egviz.ui.widgets import picture, say, strong, term
 
 
 @dataclass(frozen=True)

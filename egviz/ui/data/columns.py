@@ -8,13 +8,13 @@ import streamlit as st
 from egviz.data.choices import Choices
 from egviz.data.reading import NOT_CHOSEN, ROLE_WORDS, ColumnReading
 from egviz.data.table import Table
-from egviz.errors import listing
+from egviz.errors import counted, listing
 from egviz.plots.distribution import heights
 from egviz.plots.palette import BLUE
 from egviz.ui.data.draft import choice, column_alone, entered, remembered, revise
 from egviz.ui.data.editor import edit_column
 from egviz.ui.session import desk
-from egviz.ui.widgets import counted, say
+from egviz.ui.widgets import say
 from egviz.workspace.choosing import with_variables
 
 MOST_LISTED = 200

@@ -10,10 +10,10 @@ from egviz.data.numerals import parse_number
 from egviz.data.reading import ROLE_WORDS, ColumnReading
 from egviz.data.sheet import number_text
 from egviz.data.table import Table
-from egviz.errors import EgvizError
+from egviz.errors import EgvizError, counted
 from egviz.plots.distribution import distribution_figure
 from egviz.ui.data.draft import choice, entered, revise
-from egviz.ui.widgets import chart, counted, say
+from egviz.ui.widgets import chart, say
 from egviz.workspace import choosing
 
 _METHODS = {"auto": "Automatic", "quantiles": "Quantiles", "width": "Equal width", "cuts": "Own cuts"}

@@ -11,13 +11,13 @@ from egviz.data.covariance import Covariance
 from egviz.data.reading import ColumnReading, Reading
 from egviz.data.sheet import Sheet, cell_text
 from egviz.data.table import Table
-from egviz.errors import EgvizError
+from egviz.errors import EgvizError, counted
 from egviz.formats.samples import SAMPLES
 from egviz.ui.data import columns, options, sources
 from egviz.ui.data.draft import Draft, contents, discard, subject
 from egviz.ui.data_bar import data_bar
 from egviz.ui.session import desk
-from egviz.ui.widgets import counted, say
+from egviz.ui.widgets import say
 from egviz.workspace.dataset import Bundled, Dataset, Simulation
 
 _PREVIEW_ROWS = 200

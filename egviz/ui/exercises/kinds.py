@@ -3,6 +3,7 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from egviz.errors import counted
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.separation import Independence
 from egviz.moves.move import KINDS, Move
@@ -24,7 +25,7 @@ from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.memory import Memory
 from egviz.ui.teaching.prose import prose, table
 from egviz.ui.teaching.sketch import Sketch
-from egviz.ui.widgets import chart, counted, picture, plain, say, term
+from egviz.ui.widgets import chart, picture, plain, say, term
 from egviz.workspace.dataset import Simulation
 
 TITLES = {

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from egviz.errors import listing
+from egviz.errors import counted, listing
 from egviz.ui.session import desk, update
-from egviz.ui.widgets import counted, plain, say
+from egviz.ui.widgets import plain, say
 from egviz.workspace.dataset import Upload
 from egviz.workspace.matching import in_order, likely_matches, matched, unmatched
 from egviz.workspace.state import Workspace

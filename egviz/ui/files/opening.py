@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import streamlit as st
 
+from egviz.errors import counted
 from egviz.formats import matrix
 from egviz.formats.graph_file import GraphFile
 from egviz.graphs.conditions import violations
@@ -13,7 +14,7 @@ from egviz.plots.marks import PLAIN, witness
 from egviz.ui.files.link import SET_ASIDE, set_aside
 from egviz.ui.navigation import page_of
 from egviz.ui.session import desk, update
-from egviz.ui.widgets import counted, picture, say, term
+from egviz.ui.widgets import picture, say, term
 from egviz.workspace.history import Step
 from egviz.workspace.opening import Kind, Opened, open_file, open_text, sample_network
 from egviz.workspace.state import Workspace

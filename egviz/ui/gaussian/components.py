@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from egviz.errors import listing
+from egviz.errors import counted, listing
 from egviz.families.gaussian.constants import LogValue
 from egviz.families.gaussian.marginal import GaussianMarginal
 from egviz.graphs.mixed import MixedGraph
-from egviz.ui.widgets import counted, number, plain, say, term
+from egviz.ui.widgets import number, plain, say, term
 
 _MOST_ROWS = 50
 

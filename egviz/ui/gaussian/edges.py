@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from egviz.errors import counted
 from egviz.families.gaussian.marginal import GaussianMarginal
 from egviz.families.gaussian.toggles import (
     Toggle,
@@ -19,7 +20,7 @@ from egviz.ui.canvas.controls import selection_picker
 from egviz.ui.evidence import verdict
 from egviz.ui.offers import Offer, apply_row, offer_list, taken_row
 from egviz.ui.session import desk, update
-from egviz.ui.widgets import chart, counted, number, say, strong, term
+from egviz.ui.widgets import chart, number, say, strong, term
 from egviz.workspace.edits import previous_undirected, shown_step, taken_from
 from egviz.workspace.history import Step
 from egviz.workspace.state import Workspace

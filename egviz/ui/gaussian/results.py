@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from egviz.errors import EgvizError
+from egviz.errors import EgvizError, counted
 from egviz.families.gaussian.estimates import gaussian_estimates
 from egviz.graphs.mixed import MixedGraph
 from egviz.plots.gaussian import correlation_marks
@@ -13,7 +13,7 @@ from egviz.searches.result import SearchResult
 from egviz.searches.spaces.gaussian import GaussianSpace
 from egviz.ui.gaussian.estimates import estimates_panel
 from egviz.ui.session import desk
-from egviz.ui.widgets import counted, picture, say
+from egviz.ui.widgets import picture, say
 
 
 def show_results(result: SearchResult, space: GaussianSpace) -> None:

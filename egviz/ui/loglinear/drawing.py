@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from egviz.errors import EgvizError, listing
+from egviz.errors import EgvizError, counted, listing
 from egviz.families.loglinear.components import dimension
 from egviz.families.loglinear.model import LogLinearModel
 from egviz.families.loglinear.score import METHOD_NAMES, LogLinearScore, Marginal
@@ -10,7 +10,7 @@ from egviz.plots.marks import Marks, differences
 from egviz.ui.canvas.component import UNDIRECTED_TOOLS, canvas
 from egviz.ui.canvas.controls import edit_menu
 from egviz.ui.session import bound, desk, update_desk
-from egviz.ui.widgets import counted, number, say, strong, term
+from egviz.ui.widgets import number, say, strong, term
 from egviz.workspace.loglinear import TermMove, drawn, typed
 from egviz.workspace.state import Workspace
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from egviz.errors import counted
 from egviz.families.loglinear.averaging import implied_regression
 from egviz.families.loglinear.fitted import fitted_counts
 from egviz.families.loglinear.model import LogLinearModel
@@ -17,7 +18,7 @@ from egviz.plots.loglinear import coefficient_figure, residual_figure
 from egviz.ui.files.downloads import download
 from egviz.ui.loglinear.drawing import blanket_line
 from egviz.ui.session import desk, workspace
-from egviz.ui.widgets import chart, counted, number, say, strong, term
+from egviz.ui.widgets import chart, number, say, strong, term
 from egviz.workspace.dataset import Bundled
 
 _MOST_ROWS = 60

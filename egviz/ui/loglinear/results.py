@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from egviz.errors import EgvizError
+from egviz.errors import EgvizError, counted
 from egviz.families.loglinear.averaging import term_inclusion
 from egviz.families.loglinear.model import LogLinearModel
 from egviz.plots.loglinear import inclusion_figure
 from egviz.searches.result import SearchResult
 from egviz.searches.spaces.loglinear import LogLinearSpace
 from egviz.ui.loglinear.estimates import regression_panel
-from egviz.ui.widgets import chart, counted, say, strong, term
+from egviz.ui.widgets import chart, say, strong, term
 
 _MOST_TERMS = 40
 

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from egviz.errors import EgvizError, listing
+from egviz.errors import EgvizError, counted, listing
 from egviz.families.loglinear.model import LogLinearModel
 from egviz.families.loglinear.score import LogLinearScore, Marginal
 from egviz.ui.canvas.controls import selection_picker
@@ -12,7 +12,7 @@ from egviz.ui.evidence import verdict
 from egviz.ui.loglinear.drawing import accuracy
 from egviz.ui.offers import Offer, apply_row, offer_list, taken_row
 from egviz.ui.session import desk
-from egviz.ui.widgets import counted, number, say, strong, term
+from egviz.ui.widgets import number, say, strong, term
 from egviz.workspace.loglinear import TermMove, previous_model, ranked_moves
 from egviz.workspace.state import Workspace
 

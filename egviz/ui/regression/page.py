@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from egviz.errors import EgvizError
+from egviz.errors import EgvizError, counted
 from egviz.families.regression.counts import CountScore
 from egviz.searches.families import FAMILIES
 from egviz.searches.ledger import Progress
@@ -14,7 +14,7 @@ from egviz.ui.regression.results import answer, show_results
 from egviz.ui.search.options import choose_options, family_settings
 from egviz.ui.search.problem import Problem, begin_search, choose_response
 from egviz.ui.session import desk, updated, workspace
-from egviz.ui.widgets import counted, number, plain, say, term
+from egviz.ui.widgets import number, plain, say, term
 from egviz.workspace.dataset import Bundled, load
 
 EXAMPLES = {

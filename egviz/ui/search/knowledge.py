@@ -6,10 +6,11 @@ from typing import Any
 
 import streamlit as st
 
+from egviz.errors import counted
 from egviz.formats.knowledge import knowledge_text, parse_knowledge
 from egviz.graphs.knowledge import Knowledge
 from egviz.ui.session import bound, update, workspace
-from egviz.ui.widgets import counted, plain, say
+from egviz.ui.widgets import plain, say
 from egviz.workspace.state import Workspace
 
 _RULES = {

@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 
 import streamlit as st
 
-from egviz.errors import listing
+from egviz.errors import counted, listing
 from egviz.plots.evidence import history_figure
 from egviz.plots.marks import Marks
 from egviz.plots.search import wide_layout
@@ -19,7 +19,7 @@ from egviz.ui.search.opening import open_button
 from egviz.ui.search.problem import remembered
 from egviz.ui.search.top_models import KEY, compared, drawing
 from egviz.ui.session import desk
-from egviz.ui.widgets import chart, counted, number, say, strong, term
+from egviz.ui.widgets import chart, number, say, strong, term
 from egviz.workspace.history import Step
 from egviz.workspace.state import Workspace
 

@@ -5,11 +5,11 @@ from functools import partial
 
 import streamlit as st
 
-from egviz.errors import listing
+from egviz.errors import counted, listing
 from egviz.plots.search import race_figure, top_scores_figure
 from egviz.searches.race import Standings
 from egviz.ui.live_chart import live_chart
-from egviz.ui.widgets import counted, number, say
+from egviz.ui.widgets import number, say
 
 
 def show_standings(standings: Standings, key: str, references: Mapping[str, float] | None = None) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 
+from egviz.errors import counted
 from egviz.plots.search import progress_figure, wide_layout
 from egviz.searches.ledger import Point, Progress
 from egviz.searches.result import SearchResult
@@ -25,7 +26,7 @@ from egviz.ui.search.top_models import (
     unmarked,
 )
 from egviz.ui.session import workspace
-from egviz.ui.widgets import counted, number, plain, say, term
+from egviz.ui.widgets import number, plain, say, term
 
 _MOST_STEADY = 10
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from egviz.errors import counted
 from egviz.formats.csv_out import safe_csv
 from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.plots.marks import PLAIN, Marks, differences
@@ -15,7 +16,7 @@ from egviz.searches.space import Space
 from egviz.ui.changes import changes_in_words
 from egviz.ui.search.opening import open_button
 from egviz.ui.search.problem import remembered
-from egviz.ui.widgets import counted, number, picture, say, strong, term
+from egviz.ui.widgets import number, picture, say, strong, term
 
 MOST_DRAWN = 250
 MOST_ON_A_CARD = 16

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 
 import streamlit as st
 
+from egviz.errors import counted
 from egviz.graphs.classes import class_members, class_size, sample_members
 from egviz.graphs.cliques import chain_components
 from egviz.plots.formulas import factor_latex, factors
-from egviz.ui.widgets import counted, picture, say, strong, term
+from egviz.ui.widgets import picture, say, strong, term
 from egviz.workspace.state import Workspace
 
 _MOST_MEMBERS = 12

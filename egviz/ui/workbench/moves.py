@@ -5,14 +5,14 @@ from functools import partial
 
 import streamlit as st
 
-from egviz.errors import EgvizError
+from egviz.errors import EgvizError, counted
 from egviz.moves.move import KINDS, BlockedMove, Move
 from egviz.moves.perlman import perlman_moves_at
 from egviz.scores.ranking import RankedMove, ranked_moves
 from egviz.ui.canvas.controls import selection_picker
 from egviz.ui.offers import Offer, offer_list
 from egviz.ui.session import desk, update
-from egviz.ui.widgets import counted, plain, say, term
+from egviz.ui.widgets import plain, say, term
 from egviz.workspace.state import Workspace
 
 _PAGE = 6

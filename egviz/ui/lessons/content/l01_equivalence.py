@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from egviz.errors import counted
 from egviz.graphs.figure1 import FIGURE_1_POSITIONS
 from egviz.graphs.text import parse_graph
 from egviz.plots.marks import PLAIN
@@ -16,7 +17,7 @@ from egviz.ui.lessons.slide import Slide
 from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.prose import prose
 from egviz.ui.teaching.sketch import Sketch
-from egviz.ui.widgets import counted, picture, say, strong
+from egviz.ui.widgets import picture, say, strong
 
 TITLE = "Markov equivalence"
 
