@@ -26,6 +26,18 @@ TIMED_CLICK = """([selector, expected]) => new Promise((done) => {
   look();
 })"""
 
+TIMED_STOP = """() => new Promise((done) => {
+  const start = performance.now();
+  document.querySelector('.st-key-search-stop button').click();
+  const look = () => {
+    const result = document.querySelector('.st-key-search-result')?.textContent ?? '';
+    if (result.includes('was stopped') && !document.querySelector('.st-key-search-stop'))
+      done(performance.now() - start);
+    else requestAnimationFrame(look);
+  };
+  look();
+})"""
+
 
 def first_screen(browser):
     """Seconds from starting the command to a drawn canvas and a Bayes factor, with an empty browser cache."""
@@ -59,31 +71,41 @@ def climb(browser, url, sample):
     return previews, applications
 
 
+def stops(browser, url):
+    """Milliseconds from pressing Stop on a search of Alarm to its result on screen."""
+    app = App(browser, url).open("search")
+    app.choose("data-picker", "Alarm")
+    app.choose("search-method", "SSS")
+    app.page.get_by_role("button", name="Options").click()
+    app.type("search-seconds", "600")
+    app.page.keyboard.press("Escape")
+    times = []
+    for _ in range(STARTS):
+        app.press("search-go")
+        app.shows("Best log score so far")
+        app.page.wait_for_timeout(1500)
+        times.append(app.page.evaluate(TIMED_STOP))
+    return times
+
+
+def row(what, milliseconds, target):
+    return [
+        what,
+        *(f"{value:,.0f} ms" for value in (statistics.median(milliseconds), max(milliseconds), target)),
+    ]
+
+
 def main():
     with sync_playwright() as playwright:
         browser = launch_chromium(playwright)
-        starts = [first_screen(browser) for _ in range(STARTS)]
-        rows = [
-            [
-                "From the command to a usable first screen",
-                f"{statistics.median(starts):.1f} s",
-                f"{max(starts):.1f} s",
-                "4 s",
-            ]
-        ]
+        starts = [1000 * first_screen(browser) for _ in range(STARTS)]
+        rows = [row("From the command to a usable first screen", starts, 4000)]
         with serving() as (url, _):
             for sample, target in (("Rochdale", 200), ("Alarm", 500)):
-                for what, times in zip(
-                    ("preview a move", "apply it, all moves ranked"), climb(browser, url, sample), strict=True
-                ):
-                    rows.append(
-                        [
-                            f"{sample}: {what}",
-                            f"{statistics.median(times):.0f} ms",
-                            f"{max(times):.0f} ms",
-                            f"{target} ms",
-                        ]
-                    )
+                previews, applications = climb(browser, url, sample)
+                rows.append(row(f"{sample}: preview a move", previews, target))
+                rows.append(row(f"{sample}: apply it, all moves ranked", applications, target))
+            rows.append(row("Alarm: from Stop to the search's result", stops(browser, url), 1000))
     publish("clicks", markdown_table(["What", "Median", "Slowest", "Target"], rows))
 
 

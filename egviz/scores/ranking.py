@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import chain, islice
+from operator import itemgetter
 from typing import NamedTuple
 
 from egviz.errors import EgvizError
@@ -40,9 +41,13 @@ def ranked_moves(
     listed = list(islice(moves, MAX_RANKED_MOVES + 1))
     if len(listed) > MAX_RANKED_MOVES:
         raise EgvizError(f"There are more moves than the limit of {MAX_RANKED_MOVES:,} for ranking.")
-    distinct: dict[object, Move] = {}
+    # Only a move of one statement can be in both neighbourhoods.
+    distinct: dict[tuple[int, int], Move] = {}
     for move in listed:
-        a, b, given = move.statements[0]
-        distinct.setdefault((1 << a | 1 << b, given) if len(move.statements) == 1 else move, move)
-    ranked = [RankedMove(move, score.log_bayes_factor(move) if score else None) for move in distinct.values()]
-    return sorted(ranked, key=lambda entry: -(entry.log_bayes_factor or 0))
+        if len(move.statements) == 1:
+            a, b, given = move.statements[0]
+            distinct.setdefault((1 << a | 1 << b, given), move)
+    moves = [*distinct.values(), *(move for move in listed if len(move.statements) > 1)]
+    if score is None:
+        return [RankedMove(move, None) for move in moves]
+    return sorted(map(RankedMove, moves, map(score.log_bayes_factor, moves)), key=itemgetter(1), reverse=True)

@@ -2,11 +2,13 @@
 
 import streamlit as st
 
+from egviz.data.table import Table
 from egviz.errors import counted
 from egviz.graphs.separation import Independence
-from egviz.plots.evidence import prior_size_figure, strata_caption, strata_figure
+from egviz.plots.evidence import prior_size_figure
 from egviz.plots.formulas import abbreviated, cancelled_latex, uncancelled_latex
 from egviz.plots.residuals import residual_caption, residual_figure
+from egviz.plots.strata import strata_caption, strata_html
 from egviz.scores.bdeu import BDeu
 from egviz.scores.comparison import Comparison
 from egviz.scores.strength import odds, strength
@@ -92,6 +94,11 @@ def _formula(step: Comparison) -> None:
     )
 
 
+def stratified(table: Table, statement: Independence) -> None:
+    st.html(strata_html(table, statement))
+    say(strata_caption(table, statement), style="note")
+
+
 def _plots(step: Comparison, key: str) -> None:
     data, prior = st.tabs(
         ["The data behind it", "Effect of the prior"], key=f"{key}-plots", on_change="rerun"
@@ -119,8 +126,7 @@ def _plots(step: Comparison, key: str) -> None:
                 )
             ]
         if isinstance(score, BDeu):
-            chart(strata_figure(score.table, test), f"{key}-data")
-            say(strata_caption(score.table, test), style="note")
+            stratified(score.table, test)
         elif isinstance(score, Wishart):
             chart(residual_figure(score.data, test), f"{key}-data")
             say(residual_caption(score.data, test), style="note")

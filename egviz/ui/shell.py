@@ -69,6 +69,7 @@ def _warm_up() -> None:
             import_module(module)
         # The libraries' objects are permanent, and scanning them again would stall a click.
         gc.freeze()
+        gc.set_threshold(50_000)  # ranking all moves makes that many objects, and no cycles
 
     timer = threading.Timer(1.5, load)
     timer.daemon = True

@@ -63,9 +63,8 @@ class App:
 
     def __init__(self, browser, url, theme="light"):
         self.url = url
-        self.context = browser.new_context(
-            viewport={"width": 1366, "height": 768}, color_scheme=theme, reduced_motion="reduce"
-        )
+        screen = {"width": 1366, "height": 768}
+        self.context = browser.new_context(viewport=screen, color_scheme=theme, reduced_motion="reduce")
         self.page = self.context.new_page()
         self.page.set_default_timeout(60_000)
         self.problems = []

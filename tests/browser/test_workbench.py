@@ -16,11 +16,13 @@ def test_the_first_screen_and_a_move(visitor):
     for statement in ("b ⫫ c | a", "b ⫫ c | d", "3 legal moves"):
         app.shows(statement, "moves")
     app.shows("Log Bayes factor", "evidence")
-    expect(app.part("evidence").locator(".barlayer .point").first).to_be_visible()
+    expect(app.part("evidence").locator(".eg-bar")).to_have_count(4)
     for key in ("drawing", "moves", "evidence"):
         box = app.part(key).bounding_box()
         assert box["y"] + box["height"] <= 768, key
 
+    app.click("Effect of the prior", role="tab")
+    expect(app.part("evidence").locator(".scatterlayer .point")).to_have_count(10)
     app.press("blocked-0")
     app.shows("is a cycle of 4 lines with no chord", "evidence")
     app.click("b ⫫ c | a")

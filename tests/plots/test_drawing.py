@@ -1,4 +1,5 @@
 import math
+import re
 from itertools import combinations
 from xml.etree import ElementTree
 
@@ -6,7 +7,6 @@ import pytest
 
 import egviz
 from egviz import FIGURE_1, MixedGraph, parse_graph
-from egviz.plots.evidence import strata_figure
 from egviz.plots.formulas import (
     abbreviated,
     cancelled_latex,
@@ -18,6 +18,7 @@ from egviz.plots.geometry import RADIUS, bends, half_width, route
 from egviz.plots.layout import layout, placed
 from egviz.plots.marks import differences
 from egviz.plots.palette import STROKES
+from egviz.plots.strata import strata_html
 from tests import brute
 
 
@@ -71,9 +72,10 @@ def test_names_stay_text_in_a_formula():
 def test_the_bars_are_the_conditional_distributions():
     table = brute.random_table([2, 3, 2], records=100)
     counts = table.contingency([2, 0, 1])
-    shares = (counts / counts.sum(axis=2, keepdims=True)).reshape(4, 3).T
-    figure = strata_figure(table, egviz.Independence("a", "b", frozenset("c")))
-    assert [list(trace.y) for trace in figure.data] == shares.tolist()
+    shares = (counts / counts.sum(axis=2, keepdims=True)).ravel()
+    html = strata_html(table, egviz.Independence("a", "b", frozenset("c")))
+    heights = [float(height) / 100 for height in re.findall(r"height:([\d.]+)%", html)]
+    assert heights == pytest.approx(shares, abs=1e-4)
 
 
 def test_an_edge_bends_around_a_vertex_in_its_way():

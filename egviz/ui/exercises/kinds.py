@@ -9,7 +9,6 @@ from egviz.graphs.separation import Independence
 from egviz.moves.move import KINDS, Move
 from egviz.moves.perlman import perlman_moves
 from egviz.plots.atlas import polygon
-from egviz.plots.evidence import strata_caption, strata_figure
 from egviz.plots.marks import PLAIN, Marks, differences
 from egviz.scores.strength import strength
 from egviz.teaching.exercises.catalogue import Exercise
@@ -20,12 +19,13 @@ from egviz.teaching.exercises.recognise import Recognise
 from egviz.teaching.exercises.statement import NameTheTest
 from egviz.teaching.feedback import edge_list, signed
 from egviz.teaching.independence import weigh
+from egviz.ui.evidence import stratified
 from egviz.ui.teaching.answers import checked, multiple_choice, show_feedback
 from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.memory import Memory
 from egviz.ui.teaching.prose import prose, table
 from egviz.ui.teaching.sketch import Sketch
-from egviz.ui.widgets import chart, picture, plain, say, term
+from egviz.ui.widgets import picture, plain, say, term
 from egviz.workspace.dataset import Simulation
 
 TITLES = {
@@ -187,8 +187,7 @@ def _laboratory(exercise: Hidden, memory: Memory) -> None:
     statement = Independence(min(a, b), max(a, b), frozenset(given))
     log = (statement, *(s for s in memory.get("log", (statement,)) if s != statement))
     memory.set("log", log)
-    chart(strata_figure(exercise.score.table, statement, 170), "hidden-strata")
-    say(strata_caption(exercise.score.table, statement), style="note")
+    stratified(exercise.score.table, statement)
     rows = [
         [
             str(s),
