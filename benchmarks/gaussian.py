@@ -104,11 +104,13 @@ def edge_rows(sample):
 
 def best_graph_row(title, data):
     """BDgraph's best is the best of its median graph and of all that it visited, by egviz's search score."""
-    their_seconds, links, visited = bdgraph(data, 5_000, 0, save=True)
+    # One timing varies by a fifth, so the two take turns, and each repeats the same seeded run.
+    turns = [(bdgraph(data, 5_000, 0, save=True), timed(lambda: gaussian_search(data))) for _ in range(5)]
+    (_, links, visited), (result, _) = turns[0]
+    their_seconds, seconds = np.median([(theirs[0], ours[1]) for theirs, ours in turns], axis=0)
     space, marginal = make_space("gaussian", data), GaussianMarginal(Wishart(data), seed=1)
     graphs = [graph_from(data.names, flags) for flags in [links > 0.5, *(map(int, text) for text in visited)]]
     theirs = marginal(max(graphs, key=space.log_score)).value
-    result, seconds = timed(lambda: gaussian_search(data))
     ours = marginal(result.best.graph).value
     return (
         title,

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from egviz.searches.spaces.gaussian import GaussianSpace
 
 CLIMBS, MIN_ROUNDS = 6, 10
+_LEAST_DOUBT = 0.05  # a toggle that the chain gives less chance than this is left for MOSS to try
 # Budgets are in work, not time, so that a seed reproduces a run. A unit is about a microsecond.
 _ROUND_WORK, _CHAIN_WORK, _CLIMB_WORK, _MOSS_WORK = 30_000, 20_000_000, 15_000_000, 400_000
 
@@ -107,8 +108,8 @@ def _climb(
     work, cost, improved = 0, _fit_work(model), True
     while improved and work <= limit:
         improved = False
-        doubt = [abs(chances[a, b] - (model.nb[a] >> b & 1)) for a, b in space.free_pairs]
-        for i in np.argsort(doubt, kind="stable")[::-1].tolist():
+        doubt = np.array([abs(chances[a, b] - (model.nb[a] >> b & 1)) for a, b in space.free_pairs])
+        for i in np.argsort(doubt, kind="stable")[::-1][: np.sum(doubt >= _LEAST_DOUBT)].tolist():
             if (proposed := ledger.score_neighbour(neighbours, i)) > score + ROUNDING:
                 model, score, improved = neighbours.model(i), proposed, True
                 neighbours, cost = space.neighbours(model), _fit_work(model)
