@@ -147,7 +147,7 @@ class SearchResult(Outcome):
         """How the search ended, and how far its best model can be trusted."""
         method = "The search" if self.options.method == "auto" else f"{METHODS[self.options.method]} search"
         ended = (
-            f"{method} {ENDINGS[self.ending]} after {self.evaluated:,} models in {self.seconds:.1f} seconds."
+            f"{method} {ENDINGS[self.ending]} after {self.evaluated:,} models in {self.seconds:.2f} seconds."
         )
         if not self.proven:
             trust = "The best model found is not proven to be the best there is."

@@ -11,7 +11,8 @@ from egviz.ui.jobs import Jobs
 from egviz.workspace.state import Workspace
 
 GRACE_SECONDS = 8.0  # a refresh comes back well within this; a closed tab does not
-IDLE_SECONDS = 2 * 3600.0
+# On one's own computer a tab that the browser has put to sleep looks closed, and its work must wait for it.
+IDLE_SECONDS, IDLE_SECONDS_IN_A_ROOM = 30 * 86_400.0, 2 * 3600.0
 MAX_IDLE_DESKS = 200
 
 T = TypeVar("T")
@@ -49,6 +50,7 @@ class Desks:
     """All visitors' desks. Only its random token, which stays in the tab's storage, leads to one."""
 
     def __init__(self) -> None:
+        self.idle_seconds = IDLE_SECONDS
         self._desks: dict[str, Desk] = {}
         self._lock = threading.Lock()
 
@@ -80,7 +82,7 @@ class Desks:
             ]
             idle.sort(key=lambda desk: -desk.left_at)
             for rank, desk in enumerate(idle):
-                if rank >= MAX_IDLE_DESKS or now - desk.left_at >= IDLE_SECONDS:
+                if rank >= MAX_IDLE_DESKS or now - desk.left_at >= self.idle_seconds:
                     del self._desks[desk.token]
         for desk in idle:
             desk.rest()

@@ -1,6 +1,7 @@
 """What surrounds every page: the visitor's desk, the style, the navigation and the notice."""
 
 import gc
+import secrets
 import threading
 from functools import cache
 from importlib import import_module
@@ -78,14 +79,16 @@ def _warm_up() -> None:
 
 def _settle() -> None:
     """Find the visitor's desk. A browser that has been here is first asked for its token."""
-    answer = st.session_state.get("tab", {}).get("token")
+    # A tab that reconnects after a long sleep resends its old answer, so each question is numbered.
+    question = st.session_state.setdefault("question", secrets.token_hex(4))
+    answer = (st.session_state.get("tab", {}).get("token") or {}).get(question)
     if answer is not None or "desk" in st.session_state or st.context.cookies.get("egviz") != "1":
         seat(answer)
     mine = st.session_state.get("desk")
     tab = st.components.v2.component("egviz_tab", js=asset("ui/tab.js"))
     tab(
         key="tab",
-        data={"token": mine.token if mine else None, "heard": answer is not None},
+        data={"token": mine.token if mine else None, "question": question, "heard": answer is not None},
         on_token_change=lambda: None,
     )
     # Constant and apart from the canvas, so that the browser receives the library only once.

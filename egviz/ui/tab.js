@@ -3,7 +3,7 @@ export default function ({ data, setStateValue }) {
   document.cookie = "egviz=1; path=/; SameSite=Strict";
   const stored = sessionStorage.getItem("egviz-desk");
   if (!data.heard && (data.token === null || (stored && stored !== data.token))) {
-    setStateValue("token", stored ?? "");
+    setStateValue("token", { [data.question]: stored ?? "" });
   } else {
     sessionStorage.setItem("egviz-desk", data.token);
   }

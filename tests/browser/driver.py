@@ -33,19 +33,20 @@ def free_port():
 
 
 @contextmanager
-def serving(*arguments, log=subprocess.DEVNULL):
+def serving(*arguments, log=subprocess.DEVNULL, host="127.0.0.1"):
     """Run the `egviz` command on loopback, and give its address and process."""
     port = free_port()
     command = [sys.executable, "-m", "egviz", *map(str, arguments), "--port", str(port), "--no-browser"]
+    command += ["--host", host]
     with subprocess.Popen(command, stdout=log, stderr=log) as process:
         try:
             while True:
                 assert process.poll() is None, "the server did not start"
                 with socket.socket() as probe:
-                    if probe.connect_ex(("127.0.0.1", port)) == 0:
+                    if probe.connect_ex((host, port)) == 0:
                         break
                 time.sleep(0.02)
-            yield f"http://127.0.0.1:{port}", process
+            yield f"http://{host}:{port}", process
         finally:
             process.terminate()
 
