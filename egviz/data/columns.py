@@ -27,6 +27,7 @@ _LONG = 100_000
 _PLAIN = re.compile(r"[-+.,eE0-9]*")
 _DASHES = frozenset({"-", "--", "–", "—", "..", "null"})
 _WITH_UNIT = re.compile(r"([-+]?[0-9][0-9.,]*) ?([^\W\d_]{1,7}(?:/[^\W_]{1,3})?|°[CF]?)")
+_OUTLINE = re.compile(r"\d+\.(?:[1-9]|1\d)")
 _EXACT = 2**53  # beyond this, neighbouring whole numbers are one float
 
 
@@ -132,7 +133,7 @@ class _Reader:
 
     def read(self, name: str, cells: pa.Array) -> Column:
         values = self._plain_numbers(cells)
-        if values is not None and not _long_codes(values, cells):
+        if values is not None and not _long_codes(values, cells) and not _outline_codes(values, cells):
             return self._numbers(name, values)
         encoded = cells.dictionary_encode()
         if isinstance(encoded, pa.ChunkedArray):
@@ -180,6 +181,8 @@ class _Reader:
         if "**" in present and "*" in raw.levels:  # a rating in stars
             present = list(dict.fromkeys([*present, "*"]))
         if present and all(len(label) > 15 and label.isdecimal() for label in present):
+            return self._labels(raw, present)
+        if _is_outline(present):
             return self._labels(raw, present)
         if unit := _unit(present):
             bare = {label: label.removesuffix(unit).strip() for label in present}
@@ -230,6 +233,20 @@ class _Reader:
 
 def _long_codes(values: Floats, cells: pa.Array) -> bool:
     return pa.types.is_string(cells.type) and bool((values[:8] > _EXACT).any())
+
+
+def _outline_codes(values: Floats, cells: pa.Array) -> bool:
+    """`_is_outline`, after ruling out nearly every column by its first values."""
+    tenths = np.nan_to_num(values[:50], posinf=0, neginf=0) % 1 * 10
+    possible = tenths.any() and np.all((tenths < 2) | (np.abs(tenths - tenths.round()) < 1e-6))
+    return bool(possible) and pa.types.is_string(cells.type) and _is_outline(cells.unique().to_pylist())
+
+
+def _is_outline(labels: Sequence[str | None]) -> bool:
+    """In codes such as 1.1, 1.2 and 1.10, the first and the tenth differ."""
+    numbered = {label.strip() for label in labels if label and any(map(str.isdigit, label))}
+    tenth = any(label.endswith(".10") and label[:-1] in numbered for label in numbered)
+    return tenth and all(map(_OUTLINE.fullmatch, numbered))
 
 
 def _unit(labels: list[str]) -> str:

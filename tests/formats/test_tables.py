@@ -368,3 +368,12 @@ def test_a_second_table_below_the_first_is_refused(second):
     with pytest.raises(EgvizError, match="second table starts at line 7"):
         parse_data((first + second).encode(), "two.csv")
     assert parse_data((first + "x,c\nf,b\nm,a\n").encode(), "one.csv").rows == 7
+
+
+def test_outline_codes_are_not_decimals():
+    def levels(*values):
+        rows = "".join(f"{value},{'uv'[k % 2]}\n" for k, value in enumerate(values * 6))
+        return parse_data(f"item,x\n{rows}".encode(), "codes.csv").levels[0]
+
+    assert levels("1.1", "1.10", "1.2") == ("1.1", "1.2", "1.10")
+    assert levels("1.1", "1.10", "1.25") == ("1.1", "1.25")
