@@ -124,16 +124,21 @@ class App:
         with self.rerun():
             box.blur()
 
+    def give(self, key, name, content):
+        """Hand a file to the uploader that has this Streamlit key."""
+        file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+        with self.rerun():
+            self.part(key).locator("input[type=file]").set_input_files(file)
+
     def upload(self, name, content):
         """Upload a table from the data bar."""
         self.page.get_by_role("button", name="Upload").first.click()
-        file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
-        with self.rerun():
-            self.part("quick-upload").locator("input[type=file]").set_input_files(file)
+        self.give("quick-upload", name, content)
         self.page.keyboard.press("Escape")
 
     def part(self, key):
-        return self.page.locator(f".st-key-{key}")
+        # Streamlit keeps an outgoing chart, under the same key, until its successor is drawn.
+        return self.page.locator(f".st-key-{key}:not([data-retained=true], [data-retained=true] *)")
 
     def shows(self, text, key=None):
         expect(self.part(key) if key else self.page.get_by_test_id("stMain")).to_contain_text(text)

@@ -41,9 +41,7 @@ def test_correcting_a_pasted_table_then_sampling_a_network(visitor):
     app.open("data")
     app.shows("36 rows of 2 variables", "data-answer")
     app.click("Upload or paste", "tab")
-    with app.rerun():
-        file = {"name": "rain.bif", "mimeType": "text/plain", "buffer": NETWORK}
-        app.part("data-file").locator("input[type=file]").set_input_files(file)
+    app.give("data-file", "rain.bif", NETWORK)
     app.type("data-sample_size", "250")
     app.shows("rain.bif: 250 rows of 2 variables", "data-answer")
     app.click("Open the true graph")

@@ -38,12 +38,6 @@ def save(app, key, folder):
     return path
 
 
-def give(app, name, content):
-    file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
-    with app.rerun():
-        app.part("open-file").locator("input[type=file]").set_input_files(file)
-
-
 def figures(app):
     """The Search page's headline, and the scores and probabilities of its top models."""
     app.shows("proven", "search-result")
@@ -73,9 +67,9 @@ def test_a_messy_spreadsheet_is_searched_saved_reopened_replayed_and_shared(visi
     link = app.part("share").locator("code").inner_text()
 
     other = visitor("files")
-    give(other, "cut.json", saved.read_bytes()[:-40])
+    other.give("open-file", "cut.json", saved.read_bytes()[:-40])
     other.shows("cut short")
-    give(other, saved.name, saved.read_bytes())
+    other.give("open-file", saved.name, saved.read_bytes())
     other.shows("1 search, on survey.xlsx")
     other.visit("Find the best models", "Search")
     assert figures(other) == seen
@@ -104,7 +98,11 @@ def test_a_graph_from_another_tool_is_flipped_matched_completed_and_exported(vis
     app.upload(
         "mine.csv", f"age,Social class,{name}\n".encode() + b"old,low,=1+1\nyoung,high,no\nold,high,no\n" * 9
     )
-    give(app, "pcalg.csv", f",AGE,social.class,{name}\nAGE,0,0,0\nsocial.class,1,0,0\n{name},0,1,0".encode())
+    app.give(
+        "open-file",
+        "pcalg.csv",
+        f",AGE,social.class,{name}\nAGE,0,0,0\nsocial.class,1,0,0\n{name},0,1,0".encode(),
+    )
     app.shows("row → column", "reading")
     app.click("Flip the arrows")
     app.shows("column → row", "reading")

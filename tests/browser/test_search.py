@@ -21,9 +21,7 @@ def test_search_stop_and_race_on_rochdale(visitor):
     app.shows("−2,685.7845", "search-result")
     with app.rerun():
         app.part("search-knowledge").locator("label").click()
-    file = {"name": "k.txt", "mimeType": "text/plain", "buffer": b"/knowledge\nforbiddirect\nA B\n"}
-    with app.rerun():
-        app.part("knowledge-file").locator("input[type=file]").set_input_files(file)
+    app.give("knowledge-file", "k.txt", b"/knowledge\nforbiddirect\nA B\n")
     app.shows("Press Search")
     app.press("rule-add")
     app.shows("A → B is required, but A → B is forbidden", "notice")
