@@ -86,16 +86,15 @@ def require_essential(graph: MixedGraph) -> None:
 def _semi_directed_cycles(graph: MixedGraph) -> Iterator[Violation]:
     if ordered_components(graph) is not None:
         return
-    forward = [c | n for c, n in zip(graph.ch, graph.nb, strict=True)]
     backward = [p | n for p, n in zip(graph.pa, graph.nb, strict=True)]
     left = graph.everything
     while left:
-        strong = reach(backward, left & -left, reach(forward, left & -left, left))
+        strong = reach(backward, left & -left, reach(graph.forward, left & -left, left))
         left &= ~strong
         if heads := union(graph.ch, strong) & strong:
             b = lowest(heads)
             a = lowest(graph.pa[b] & strong)
-            back = shortest_path(forward, b, a) or []
+            back = shortest_path(graph.forward, b, a) or []
             yield _walk(graph, 1, [a, *back[:-1]], closed=True)
 
 

@@ -92,6 +92,11 @@ class MixedGraph:
         return tuple(p | c | n for p, c, n in zip(self.pa, self.ch, self.nb, strict=True))
 
     @cached_property
+    def forward(self) -> tuple[int, ...]:
+        """Where a semi-directed path can go next from each vertex: along an arrow or a line."""
+        return tuple(c | n for c, n in zip(self.ch, self.nb, strict=True))
+
+    @cached_property
     def _index(self) -> dict[str, int]:
         return {name: v for v, name in enumerate(self.nodes)}
 

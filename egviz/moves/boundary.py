@@ -34,26 +34,25 @@ def boundary_moves_at(graph: MixedGraph, a: str, b: str) -> list[Move]:
 
 def each_boundary_move(graph: MixedGraph, pairs: Iterable[tuple[int, int]] | None = None) -> Iterator[Move]:
     """The boundary moves of a graph known to be essential, at `pairs` or everywhere, one at a time."""
-    forward = [c | n for c, n in zip(graph.ch, graph.nb, strict=True)]
     for a, b in combinations(range(len(graph.nodes)), 2) if pairs is None else pairs:
         adjacent = graph.adj[a] >> b & 1
         seen = set()  # operators with one statement give one neighbour
         for x, y in ((a, b), (b, a)):
-            for given in deletions(graph, x, y) if adjacent else insertions(graph, forward, x, y):
+            for given in deletions(graph, x, y) if adjacent else insertions(graph, x, y):
                 if given not in seen:
                     seen.add(given)
                     yield Move("Delete" if adjacent else "Insert", graph, ((x, y, given),), _completed)
 
 
-def insertions(graph: MixedGraph, forward: Sequence[int], x: int, y: int) -> Iterator[int]:
-    """The conditioning set of each valid Insert(x, y, T). `forward` is children and line neighbours."""
+def insertions(graph: MixedGraph, x: int, y: int) -> Iterator[int]:
+    """The conditioning set of each valid Insert(x, y, T)."""
     na = graph.nb[y] & graph.adj[x]
     if not graph.pa[y] >> x & 1 and is_clique(graph.nb, na):
         free = graph.nb[y] & ~na
         for v in members(na):
             free &= graph.nb[v]
         for t in complete_subsets(graph.nb, free):
-            if not reach(forward, 1 << y, ~(na | t)) >> x & 1:
+            if not reach(graph.forward, 1 << y, ~(na | t)) >> x & 1:
                 yield graph.pa[y] | na | t
 
 

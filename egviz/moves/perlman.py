@@ -82,8 +82,7 @@ class _Site:
         self.graph = graph
         self.components = component_masks(graph)
         self.component = {v: tau for tau in self.components for v in members(tau)}
-        forward = [c | n for c, n in zip(graph.ch, graph.nb, strict=True)]
-        self.below = {tau: reach(forward, tau) for tau in self.components}
+        self.below = {tau: reach(graph.forward, tau) for tau in self.components}
         self.children = {tau: union(graph.ch, tau) for tau in self.components}
         self.singletons = mask_of(lowest(tau) for tau in self.components if tau.bit_count() == 1)
         self.order = {tau: list(perfect_order(graph.nb, tau)) for tau in self.components}

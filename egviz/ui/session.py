@@ -62,18 +62,16 @@ def bound(
     return {"key": key, "on_change": apply}
 
 
-def seat(token: str | None) -> bool:
-    """Give this session the desk that `token` names, or a new one. True if it is a returning visitor's."""
+def seat(token: str | None) -> None:
+    """Give this session the desk that `token` names, or a new one."""
     found = DESKS.find(token or "")
-    returning = found is not None and found is not st.session_state.get("desk")
-    if returning:
+    if found is not None and found is not st.session_state.get("desk"):
         _lease.clear()
         st.session_state["desk"] = found
     elif "desk" not in st.session_state:
         st.session_state["desk"] = Desk(opening())
     _start_sweeping()
     _lease(desk())
-    return returning
 
 
 # Streamlit releases a session's resources when its tab closes or reloads.

@@ -54,8 +54,7 @@ class Editable:
 
     @classmethod
     def of(cls, graph: MixedGraph) -> Editable:
-        forward = [c | n for c, n in zip(graph.ch, graph.nb, strict=True)]
-        return cls(graph.pa, graph.nb, graph.adj, forward, some_dag(graph))
+        return cls(graph.pa, graph.nb, graph.adj, graph.forward, some_dag(graph))
 
     def copy(self) -> Editable:
         return Editable(self.pa, self.nb, self.adj, self.forward, self.parents)

@@ -47,10 +47,10 @@ def class_panel(now: Workspace) -> None:
 
 
 def gallery(now: Workspace) -> None:
-    graph, size = now.graph, class_size(now.graph)
+    graph = now.graph
     if len(graph.nodes) > _MOST_PICTURED_VERTICES:
         return
-    listed = size <= _MOST_MEMBERS
+    listed = class_size(graph) <= _MOST_MEMBERS
     say("Every DAG of the class" if listed else f"{_MOST_MEMBERS} DAGs of the class, drawn at random")
     with st.grid(2, min_column_width=120, gap="xxsmall"):
         for dag in class_members(graph) if listed else sample_members(graph, _MOST_MEMBERS):
