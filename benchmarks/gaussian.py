@@ -13,9 +13,9 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.report import markdown_table, publish
 from egviz import GaussianMarginal, MixedGraph, Wishart, make_space, read_data, search
-from egviz.searches.experiments.efficiency import linked_data
-from egviz.searches.experiments.growth import Growth, graph_run, relevant
-from egviz.searches.experiments.models import covariance_of, draw_records, yuan_lin_models
+from egviz.experiments.efficiency import linked_data
+from egviz.experiments.growth import Growth, graph_run, relevant
+from egviz.experiments.models import covariance_of, draw_records, yuan_lin_models
 
 SEEDS = range(5)
 FIRST_PROGRESS = """

@@ -13,7 +13,7 @@ from benchmarks.report import markdown_table, publish
 from egviz.families.loglinear.constant import corrected_laplace, sampled
 from egviz.families.loglinear.dirichlet import HyperDirichlet
 from egviz.families.loglinear.text import parse_model
-from egviz.formats.tables import read_table
+from egviz.formats.data import read_table
 from egviz.searches.run import search
 
 # The best log marginal likelihood of each family, and how near a search must come.

@@ -13,7 +13,7 @@ import numpy as np
 
 from egviz.data.network import BayesianNetwork
 from egviz.data.table import Table
-from egviz.formats.bif import read_bif
+from egviz.formats.networks import read_bif
 
 T = TypeVar("T")
 

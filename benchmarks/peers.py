@@ -17,11 +17,11 @@ import pyagrum
 from benchmarks.networks import cpu_seconds, network, option, shuffled_sample
 from benchmarks.report import markdown_table, publish
 from egviz.data.table import Table
-from egviz.formats.tables import read_table
+from egviz.formats.data import read_table
 from egviz.graphs.essential import essential_graph
 from egviz.graphs.mixed import MixedGraph
+from egviz.runtime.compiling import kernels
 from egviz.scores.bdeu import BDeu
-from egviz.searches.essential.compiling import kernels
 from egviz.searches.run import search
 
 ROWS = {

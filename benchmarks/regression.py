@@ -8,11 +8,11 @@ import numpy as np
 import psutil
 
 from benchmarks.report import markdown_table, publish
-from egviz.data.snps import RESPONSE, planted_snps, simulated_snps
-from egviz.formats.tables import read_table
-from egviz.searches.cross_validation import cross_validate
+from egviz.data.simulate import RESPONSE, planted_snps, simulated_snps
+from egviz.families.regression.selection import select_predictors
+from egviz.families.regression.validation import cross_validate
+from egviz.formats.data import read_table
 from egviz.searches.run import search, search_steps
-from egviz.searches.selection import select_predictors
 
 SLIDES_MODELS = 2_407_299
 RECOVERY_SEEDS, SHUFFLES, FOLD_RUNS = 5, 10, 4

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from benchmarks.networks import cpu_seconds, network, shuffled_sample
 from benchmarks.report import markdown_table, publish
 from egviz.graphs.essential import essential_graph
+from egviz.runtime.compiling import kernels
 from egviz.scores.bdeu import BDeu
-from egviz.searches.essential.compiling import kernels
 from egviz.searches.run import search, search_steps
 
 CASES: list[tuple[str, int, str, dict[str, Any]]] = [

@@ -5,8 +5,7 @@ from collections import deque
 from threadpoolctl import threadpool_limits
 
 from benchmarks.report import markdown_table, publish
-from egviz.searches.experiments.estimators import ESTIMATORS
-from egviz.searches.experiments.yuan_lin import yuan_lin
+from egviz.experiments.yuan_lin import ESTIMATORS, yuan_lin
 
 REPLICATES = 100
 

@@ -75,3 +75,20 @@ def transpose(sets: Sequence[int]) -> list[int]:
         for u in members(mask):
             flipped[u] |= 1 << v
     return flipped
+
+
+MOST_SETS, MOST_MEMBERS = 20_000, 32
+
+
+class _Listed(dict[int, tuple[int, ...]]):
+    def __missing__(self, mask: int) -> tuple[int, ...]:
+        vertices = tuple(members(mask))
+        if len(vertices) <= MOST_MEMBERS:
+            if len(self) >= MOST_SETS:
+                self.clear()
+            self[mask] = vertices
+        return vertices
+
+
+listed = _Listed().__getitem__
+"""`members` as a tuple. A set that has been seen before costs no Python call."""

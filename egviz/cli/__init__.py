@@ -74,7 +74,7 @@ def _search_process() -> int:
     atexit.register(gc.freeze)
     status = _run(sys.argv[1:])
     if status == INTERRUPTED:
-        from egviz.searches.essential.compiling import still_loading
+        from egviz.runtime.compiling import still_loading
 
         if still_loading():
             sys.stdout.flush()

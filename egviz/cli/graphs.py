@@ -19,7 +19,7 @@ Transposed = Annotated[bool, Option("--transposed", help="Read a matrix as pcalg
 
 def check(graph: GraphArgument, transposed: Transposed = False, as_json: AsJson = False) -> None:
     """Explain why a graph is or is not essential. Exits 1 if it is not."""
-    from egviz.formats.graphs import graph_argument
+    from egviz.formats.graphs.files import graph_argument
     from egviz.graphs.conditions import CONDITIONS, each_violation
     from egviz.graphs.essential import completion
 
@@ -81,7 +81,7 @@ def convert(
     """Write a graph in another format."""
     from os.path import lexists
 
-    from egviz.formats.graphs import graph_argument, graph_text, write_graph
+    from egviz.formats.graphs.files import graph_argument, graph_text, write_graph
     from egviz.graphs.essential import essential_graph
 
     found = graph_argument(graph, transposed)

@@ -17,7 +17,7 @@ def launch(files: list[Path], host: str, port: int | None, browser: bool) -> Non
     """Files are read here, once. The server is never given a path."""
     from streamlit.web.cli import main as streamlit
 
-    from egviz.ui import desks, session, shell
+    from egviz.ui import session, shell
 
     if files:
         from egviz.workspace.opening import open_files
@@ -31,7 +31,7 @@ def launch(files: list[Path], host: str, port: int | None, browser: bool) -> Non
     if host not in _LOOPBACK:
         # A room reaches the server under names that it cannot know.
         flags.append("--server.allowedHosts=*")
-        session.DESKS.idle_seconds = desks.IDLE_SECONDS_IN_A_ROOM
+        session.SESSIONS.idle_seconds = session.IDLE_SECONDS_IN_A_ROOM
     threading.Thread(target=_announce, args=(host, port, browser), daemon=True).start()
     streamlit(["run", str(package_files("egviz") / "_app.py"), *flags])
 

@@ -68,7 +68,7 @@ class ModelOptions:
         if self.family != "regression" or self.response is not None:
             return self
         from egviz.families.regression.model import parse_regression
-        from egviz.formats.graphs import file_or_text
+        from egviz.formats.graphs.files import file_or_text
 
         return replace(self, response=parse_regression(file_or_text(source)).response)
 
@@ -136,8 +136,8 @@ def _bins(data: "Data") -> list[str]:
 
 def read_model(space: "Space[Any]", source: str, notes: list[str], transposed: bool = False) -> Any:
     """The model in a file or in the text itself. A DAG stands for its essential graph, with a note."""
-    from egviz.formats import model_string
-    from egviz.formats.graphs import declared_format, file_or_text, graph_argument
+    from egviz.formats.graphs import model_string
+    from egviz.formats.graphs.files import declared_format, file_or_text, graph_argument
     from egviz.graphs.conditions import is_essential
     from egviz.graphs.essential import completion
 

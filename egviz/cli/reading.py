@@ -10,7 +10,7 @@ from egviz.cli.groups import listed
 from egviz.errors import EgvizError
 
 if TYPE_CHECKING:
-    from egviz.data.choices import Binning, Choices
+    from egviz.formats.tables.choices import Binning, Choices
     from egviz.searches.families import Data
 
 DataArgument = Annotated[
@@ -63,14 +63,14 @@ class ReadingOptions:
     data_seed: Annotated[int, Option(help="The seed of simulated data.")] = 0
 
     def load(self, source: str) -> "Data":
-        from egviz.formats.tables import MAX_FILE_BYTES, parse_data, read_data
+        from egviz.formats.data import MAX_FILE_BYTES, parse_data, read_data
 
         if source == "-":
             return parse_data(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "", self._choices())
         return read_data(source, self._choices())
 
     def _choices(self) -> "Choices":
-        from egviz.data.choices import MISSING_VALUES, Choices
+        from egviz.formats.tables.choices import MISSING_VALUES, Choices
 
         real = listed(self.not_missing)
         bins = {
@@ -126,7 +126,7 @@ def _assignments(values: Many, option: str, example: str) -> list[tuple[str, str
 
 
 def _binning(rule: str) -> "Binning":
-    from egviz.data.choices import Binning
+    from egviz.formats.tables.choices import Binning
 
     method, _, amount = rule.rpartition(":")
     if method == "cuts":

@@ -56,7 +56,7 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Give the Bayes factor of H against G, and the independence tests inside it."""
-    from egviz.scores.strength import odds, strength
+    from egviz.scores.comparison import odds, strength
 
     data = reading.load(source)
     space, notes = models.for_model(first).space(data)

@@ -4,8 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from egviz.data.choices import Role
 from egviz.errors import listing
+from egviz.formats.tables.choices import Role
 
 NOT_CHOSEN = "not chosen"
 ROLE_WORDS: dict[Role, str] = {

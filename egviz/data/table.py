@@ -167,8 +167,8 @@ def as_table(data: Table | pd.DataFrame) -> Table:
     """A table as it is, or a DataFrame read with the default choices."""
     if isinstance(data, Table):
         return data
-    from egviz.data.choices import Choices
-    from egviz.data.coding import code_table
-    from egviz.data.sheet import sheet_of_frame
+    from egviz.formats.tables.choices import Choices
+    from egviz.formats.tables.coding import code_table
+    from egviz.formats.tables.sheet import sheet_of_frame
 
     return code_table(sheet_of_frame(data), Choices())

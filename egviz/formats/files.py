@@ -1,14 +1,34 @@
-"""Get the content of a file, within limits on its size."""
+"""Files as bytes and as text, within limits of size."""
 
 import gzip
 import io
+import logging
 import re
 import unicodedata
 import zlib
 from pathlib import Path
 
 from egviz.errors import EgvizError
-from egviz.formats.text import decode
+
+_OPENING = 4096
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+
+# It warns of undecodable bytes, which raise an error here.
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
+
+
+def decode(content: bytes) -> str:
+    """The text of a file in UTF-8 or Windows-1252, or in UTF-16 or UTF-32 with a byte-order mark."""
+    from bs4.dammit import UnicodeDammit
+
+    # The order is fixed. Detectors that go by letter frequencies mistake some valid UTF-8 for Windows-1252.
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    text = decoded.unicode_markup or ""
+    binary = len(_CONTROL.findall(text, 0, _OPENING)) > min(len(text), _OPENING) / 25
+    if binary or (text and decoded.contains_replacement_characters):
+        raise EgvizError("The file is not text that egviz can read. Save it as UTF-8.")
+    return text
+
 
 MEGABYTE = 1_000_000
 MAX_TEXT_BYTES = 50 * MEGABYTE

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from egviz.data.choices import Choices
     from egviz.data.network import BayesianNetwork
-    from egviz.data.sheet import Sheet
     from egviz.data.table import Table
+    from egviz.formats.tables.choices import Choices
+    from egviz.formats.tables.sheet import Sheet
     from egviz.graphs.mixed import MixedGraph
 
 # A wheel holds the samples inside the package, and a checkout beside it.
@@ -45,7 +45,7 @@ class Sample:
 
     def network(self) -> BayesianNetwork | None:
         """The network that the rows are drawn from, if there is one."""
-        from egviz.formats.bif import parse_bif
+        from egviz.formats.networks import parse_bif
 
         return parse_bif(_text(self.file)) if self.file.endswith(".bif") else None
 
@@ -55,9 +55,9 @@ class Sample:
 
     def contents(self, choices: Choices) -> Sheet | Table:
         """The sample before roles, bins and levels are chosen."""
-        from egviz.data.snps import simulated_snps
-        from egviz.formats.delimited import parse_delimited
-        from egviz.formats.tables import draw_rows
+        from egviz.data.simulate import simulated_snps
+        from egviz.formats.data import draw_rows
+        from egviz.formats.tables.delimited import parse_delimited
 
         if network := self.network():
             return draw_rows(network, choices)
@@ -68,8 +68,8 @@ class Sample:
         return replace(sheet, declared=declared, measurements=self.measurements)
 
     def load(self, choices: Choices | None = None) -> Table:
-        from egviz.data.choices import Choices
-        from egviz.data.coding import code_table
+        from egviz.formats.tables.choices import Choices
+        from egviz.formats.tables.coding import code_table
 
         choices = choices or Choices()
         return code_table(self.contents(choices), choices)

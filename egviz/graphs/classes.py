@@ -1,4 +1,4 @@
-"""Count, sample and list the DAGs of a Markov equivalence class.
+"""An equivalence class: its chain components and cliques, and counting, listing and drawing its DAGs.
 
 Each chain component is directed on its own. Counting and sampling use Clique-Picking (Wienöbst, Bannach
 and Liśkiewicz, 2021), which takes polynomial time.
@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from itertools import accumulate
 from math import factorial, prod
 
-from egviz.bits import connected_parts, lowest, mask_of, members
+from egviz.bits import connected_parts, lowest, mask_of, members, union
 from egviz.graphs.chordal import perfect_cliques
-from egviz.graphs.components import component_masks
+from egviz.graphs.components import component_masks, ordered_components
 from egviz.graphs.conditions import require_essential
 from egviz.graphs.mixed import MixedGraph
 
@@ -122,3 +122,35 @@ def _orders_avoiding(sizes: list[int]) -> int:
             factorial(size) - sum(factorial(size - s) * c for s, c in zip(sizes, counts, strict=False))
         )
     return counts[-1]
+
+
+@dataclass(frozen=True)
+class ChainComponent:
+    """τ with pa(τ) and its cliques in a perfect order. `separators[i]` belongs to `cliques[i + 1]`."""
+
+    nodes: tuple[str, ...]
+    parents: tuple[str, ...]
+    cliques: tuple[tuple[str, ...], ...]
+    separators: tuple[tuple[str, ...], ...]
+
+
+def chain_components(graph: MixedGraph) -> list[ChainComponent]:
+    """The chain components of an essential graph, parents first.
+
+    >>> g = MixedGraph.build("abc", lines=["ab", "bc"])
+    >>> chain_components(g)[0].separators
+    (('b',),)
+    """
+    require_essential(graph)
+    found = []
+    for tau in ordered_components(graph) or ():
+        cliques, separators = zip(*perfect_cliques(graph.nb, tau), strict=True)
+        found.append(
+            ChainComponent(
+                graph.names(tau),
+                graph.names(union(graph.pa, tau)),
+                tuple(map(graph.names, cliques)),
+                tuple(map(graph.names, separators[1:])),
+            )
+        )
+    return found

@@ -1,4 +1,4 @@
-"""The chain components of a mixed graph, as bit sets."""
+"""Chain components, and the moral graph that joins each one's parents."""
 
 from graphlib import CycleError, TopologicalSorter
 
@@ -20,3 +20,19 @@ def ordered_components(graph: MixedGraph) -> list[int] | None:
         return [parts[k] for k in TopologicalSorter(parents).static_order()]
     except CycleError:
         return None
+
+
+def moral_graph(graph: MixedGraph) -> MixedGraph:
+    """Join the parents of each chain component, and drop all directions.
+
+    >>> print(moral_graph(MixedGraph.build("abc", arrows=[("a", "c"), ("b", "c")])))
+    a -- b; a -- c; b -- c
+    """
+    if not any(graph.pa):
+        return graph
+    joined = list(graph.adj)
+    for tau in component_masks(graph):
+        parents = union(graph.pa, tau)
+        for v in members(parents):
+            joined[v] |= parents & ~(1 << v)
+    return MixedGraph(graph.nodes, (0,) * len(joined), tuple(joined))

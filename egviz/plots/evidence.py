@@ -1,11 +1,22 @@
-"""Figures of a Bayes factor against the prior's size, and of the score along a history."""
+"""The evidence for a step: the data behind it, the effect of the prior, and the score along the way.
+
+They are plain HTML: the first screen shows them, and loading plotly there would cost over a second.
+The app's style sheet lays them out.
+"""
 
 from collections.abc import Mapping, Sequence
+from html import escape
 
+import numpy as np
 import plotly.graph_objects as go
 
+from egviz.data.covariance import Covariance
+from egviz.data.table import Table
+from egviz.errors import listing
+from egviz.graphs.separation import Independence
 from egviz.plots.figure import figure, label
-from egviz.plots.palette import BLUE, GREY, ORANGE
+from egviz.plots.palette import BLUE, GREY, ORANGE, SERIES, translucent
+from egviz.scores.independence import Stratum, partial_correlation, residuals, strata
 
 
 def prior_size_figure(by_size: Mapping[float, float], current: float, height: int = 190) -> go.Figure:
@@ -56,3 +67,126 @@ def history_figure(
 def _ring(x: float, y: float | None) -> dict[str, object]:
     marker = {"symbol": "circle-open", "size": 15, "color": ORANGE, "line": {"width": 3}}
     return {"type": "scatter", "x": [x], "y": [y], "mode": "markers", "marker": marker, "hoverinfo": "skip"}
+
+
+MOST_POINTS = 1500
+_RADIUS_95 = 2.4477  # the root of the 95th percentile of chi-square on 2 df
+
+
+def residual_figure(data: Covariance, statement: Independence, height: int = 190) -> go.Figure:
+    """The residuals of b against those of a, with their least squares line. Independence makes it level.
+
+    A bare matrix has no records to plot, so it gets the ellipse that would hold 95% of them.
+    """
+    r = partial_correlation(data, statement) or 0.0
+    points = residuals(data, statement)
+    if points is None or data.records is None:
+        angle = np.linspace(0, 2 * np.pi, 81)
+        x, y = _RADIUS_95 * np.cos(angle), _RADIUS_95 * np.cos(angle - np.arccos(r))
+        cloud = {
+            "mode": "lines",
+            "fill": "toself",
+            "fillcolor": translucent(BLUE, 0.2),
+            "line": {"color": BLUE},
+        }
+        slope, unit = r, " (sd)"
+    else:
+        spread = np.average(points**2, axis=1, weights=data.records.weights)
+        slope, unit = r * np.sqrt(spread[1] / spread[0]) if r else 0.0, ""
+        if points.shape[1] > MOST_POINTS:
+            points = np.random.default_rng(0).choice(points, MOST_POINTS, replace=False, axis=1)
+        x, y = points
+        cloud = {
+            "mode": "markers",
+            "marker": {"color": translucent(BLUE, 0.6), "size": 6 if len(x) < 300 else 3},
+        }
+    ends = np.array([x.min(), x.max()])
+    line = {"mode": "lines", "x": ends, "y": slope * ends, "line": {"color": ORANGE, "width": 3}}
+    kind = "residual" if statement.given else "centred"
+    return figure(
+        [{"type": "scatter", "hoverinfo": "skip", **trace} for trace in (cloud | {"x": x, "y": y}, line)],
+        height,
+        x=label(f"{statement.a}, {kind}{unit}"),
+        y=label(f"{statement.b}, {kind}{unit}"),
+        showlegend=False,
+        xaxis={"zerolinecolor": GREY},
+        yaxis={"zerolinecolor": GREY},
+    )
+
+
+def residual_caption(data: Covariance, statement: Independence) -> str:
+    """Plain text that says what `residual_figure` shows."""
+    removed = f" after regressing both on {listing(sorted(statement.given))}" if statement.given else ""
+    pair = f"{statement.b} against {statement.a}{removed}"
+    if partial_correlation(data, statement) is None:
+        return f"There are too few rows to show {pair}: nothing is left of them."
+    if data.records is None:
+        shown = f"The file has no records, so this is the ellipse that would hold 95% of them: {pair}."
+    elif (records := len(data.records.weights)) > MOST_POINTS:
+        shown = f"{MOST_POINTS:,} of the {records:,} records, chosen at random: {pair}."
+    else:
+        shown = f"Each point is a record: {pair}."
+    return f"{shown} Independence would make the line level."
+
+
+MOST_STRATA = 6
+_MOST_IN_KEY = 7
+_HATCHES = (None, 45, 90, 135, 0)
+
+
+def strata_html(table: Table, statement: Independence) -> str:
+    """In each of the largest strata, the distribution of b at each level of a."""
+    levels = table.levels[table.index(statement.b)]
+    fills = {level: _fill(k) for k, level in enumerate(levels)}
+    shown = strata(table, statement, MOST_STRATA)
+    # Bars carry their variables' names while there is room; after that the caption does.
+    named = sum(len(statement.a) + len(level) + 3 for s in shown for level in s.a_levels) <= 56
+    key = "".join(
+        f'<span><i style="{fills[level]}"></i>{escape(_named(statement.b, level))}</span>'
+        for level in levels[:_MOST_IN_KEY]
+    )
+    more = f"and {len(levels) - _MOST_IN_KEY:,} more" if len(levels) > _MOST_IN_KEY else ""
+    groups = "".join(_group(stratum, statement, fills, named) for stratum in shown)
+    return f'<div class="eg-key">{key}{more}</div><div class="eg-strata">{groups}</div>'
+
+
+def _group(stratum: Stratum, statement: Independence, fills: dict[str, str], named: bool) -> str:
+    bars = ""
+    for level, counts in zip(stratum.a_levels, stratum.counts.tolist(), strict=True):
+        name, total = _named(statement.a, level), sum(counts)
+        parts = "".join(
+            f'<i style="height:{count / total:.2%};{fills[value]}" '
+            f'title="{escape(_named(statement.b, value))}: '
+            f'{count:,.0f} of the {total:,.0f} rows with {escape(name)} ({count / total:.0%})"></i>'
+            for value, count in zip(stratum.b_levels, counts, strict=True)
+        )
+        bars += f'<div><div class="eg-bar">{parts}</div>{_label(name if named else level, name)}</div>'
+    given = ", ".join(map(_named, sorted(statement.given), stratum.given))
+    title = _label(given if named else ", ".join(stratum.given), given) if given else ""
+    return f'<div style="flex:{len(stratum.a_levels)}"><div class="eg-bars">{bars}</div>{title}</div>'
+
+
+def _label(text: str, in_full: str) -> str:
+    return f'<small title="{escape(in_full)}">{escape(text)}</small>'
+
+
+def _fill(k: int) -> str:
+    """A colour and a hatching, so that neither is the only cue."""
+    angle = _HATCHES[k % len(_HATCHES)]
+    hatching = "" if angle is None else f"repeating-linear-gradient({angle}deg,#0005 0 1.5px,#0000 0 7px) "
+    return f"background:{hatching}{SERIES[k % len(SERIES)]}"
+
+
+def _named(variable: str, level: str) -> str:
+    # A bin's label brings its own sign.
+    return f"{variable}{' ' if level.startswith(tuple('<>≤≥([')) else ' = '}{level}"
+
+
+def strata_caption(table: Table, statement: Independence) -> str:
+    given = sorted(statement.given)
+    grouped = f", grouped by {', '.join(given)}" if given else ""
+    cut = f" (the {MOST_STRATA} largest groups)" if table.cells(map(table.index, given)) > MOST_STRATA else ""
+    alike = "a group's bars" if given else "the bars"
+    return (
+        f"{statement.b} at each level of {statement.a}{grouped}{cut}. Independence would make {alike} alike."
+    )

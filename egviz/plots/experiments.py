@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from egviz.experiments.five_cycle import TRUE_K12, FiveCycle
+from egviz.experiments.growth import RELEVANT, Growth
+from egviz.experiments.yuan_lin import MEASURES, YuanLin
 from egviz.plots.figure import figure, label
 from egviz.plots.palette import BLUE, DASHES, GREY, ORANGE, SERIES
-from egviz.searches.experiments.five_cycle import TRUE_K12, FiveCycle
-from egviz.searches.experiments.growth import RELEVANT, Growth
-from egviz.searches.experiments.yuan_lin import MEASURES, YuanLin
 
 MOST_PREDICTORS = 26
 _SYMBOLS = ("circle", "square-open", "diamond-open", "triangle-up-open", "x-thin-open")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from string import ascii_letters
 
-from egviz.graphs.cliques import chain_components
+from egviz.graphs.classes import chain_components
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.separation import Independence
 from egviz.scores.comparison import Comparison

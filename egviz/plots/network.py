@@ -5,13 +5,16 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from egviz.assets import asset
 from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.plots.geometry import FONT_SIZE, RADIUS, ROUNDNESS, bends
+from egviz.plots.layout import placed
 from egviz.plots.marks import PLAIN, Marks
 from egviz.plots.palette import Stroke
 
 if TYPE_CHECKING:
     from pyvis.network import Network
+
 
 OPTIONS: dict[str, Any] = {
     "physics": False,
@@ -86,3 +89,18 @@ def pyvis_network(graph: MixedGraph, positions: Positions, marks: Marks = PLAIN)
 
 def _rim(stroke: Stroke | None) -> dict[str, Any]:
     return {"color": {"border": stroke.colour}, "borderWidth": stroke.width} if stroke else {}
+
+
+def graph_page(graph: MixedGraph, positions: Positions | None = None) -> str:
+    """The page, to be saved as UTF-8. Its reader can drag vertices, pan and zoom."""
+    network = pyvis_network(graph, placed(graph, positions or {}))
+    # pyvis's own template loads Bootstrap from the internet, and can put a name into the page as HTML.
+    template = network.templateEnv.from_string(asset("plots/page.html"))
+    return str(
+        template.render(
+            library=vis_library(),
+            data={"nodes": network.nodes, "edges": network.edges},
+            options=network.options,
+            text=str(graph),
+        )
+    )

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from egviz.families.regression.selection import Selection
 from egviz.families.regression.validation import CountValidation, LinearValidation
+from egviz.plots.evidence import MOST_POINTS
 from egviz.plots.figure import figure, label
 from egviz.plots.palette import BLUE, DASHES, GREEN, GREY, SERIES, translucent
-from egviz.plots.residuals import MOST_POINTS
-from egviz.searches.selection import Selection
 
 MOST_NAMED_COLUMNS = 45
 MOST_LABELS = 8

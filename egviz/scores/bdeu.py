@@ -13,8 +13,7 @@ from egviz.bits import members
 from egviz.data.table import Table, as_table
 from egviz.errors import EgvizError
 from egviz.graphs.separation import Independence
-from egviz.scores.classical import ClassicalTest
-from egviz.scores.g_squared import g_squared_test
+from egviz.scores.independence import ClassicalTest, g_squared_test
 from egviz.scores.subset import SubsetScore
 
 if TYPE_CHECKING:

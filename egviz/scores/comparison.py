@@ -1,17 +1,43 @@
-"""The Bayes factor of one essential graph against another, and the independence tests inside it."""
+"""The Bayes factor of one graph against another, the tests inside it, and moves ranked by it."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, islice
+from operator import itemgetter
+from typing import NamedTuple
 
 from egviz.errors import EgvizError
 from egviz.graphs.conditions import require_essential
 from egviz.graphs.mixed import MixedGraph
+from egviz.graphs.moves.boundary import each_boundary_move
+from egviz.graphs.moves.chain import statements_between
+from egviz.graphs.moves.move import Move
+from egviz.graphs.moves.perlman import each_perlman_move, perlman_moves_at
 from egviz.graphs.separation import Independence
-from egviz.moves.chain import statements_between
-from egviz.moves.move import Move
-from egviz.scores.classical import ClassicalTest
 from egviz.scores.exponents import Exponents, graph_exponents, ratio
+from egviz.scores.independence import ClassicalTest
 from egviz.scores.subset import SubsetScore
+
+# Their bands are 0, 2, 6 and 10 on twice the natural logarithm.
+BANDS = ((0.0, "weak"), (1.0, "positive"), (3.0, "strong"), (5.0, "very strong"))
+
+
+def strength(log_bayes_factor: float) -> str:
+    """The band's name, whichever way the evidence points."""
+    return next(name for floor, name in reversed(BANDS) if abs(log_bayes_factor) >= floor)
+
+
+def odds(log_bayes_factor: float) -> str:
+    """How many times likelier the data are under the favoured model, to three figures."""
+    size = abs(log_bayes_factor) / math.log(10)
+    if size < 6:
+        return f"{float(f'{10**size:.3g}'):,g}"
+    mantissa, carry = f"{10 ** (size % 1):.1e}".split("e")
+    return f"{mantissa} × 10" + str(int(size) + int(carry)).translate(
+        str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,3 +116,43 @@ def compare(g: MixedGraph, h: MixedGraph, score: SubsetScore | None = None) -> C
 def weigh_move(move: Move, score: SubsetScore | None = None) -> Comparison:
     """The evidence for a move, with the move's own chain of statements."""
     return Comparison(move.source, move.result, score, move)
+
+
+# Cβ alone has about n³/2 moves on n vertices.
+MAX_RANKED_VERTICES = 50
+MAX_RANKED_MOVES = 70_000
+
+
+class RankedMove(NamedTuple):
+    move: Move
+    log_bayes_factor: float | None
+
+
+def ranked_moves(
+    graph: MixedGraph, score: SubsetScore | None = None, at: tuple[str, str] | None = None
+) -> list[RankedMove]:
+    """All legal moves, or those at a pair of vertices. One in both neighbourhoods keeps Perlman's name."""
+    require_essential(graph)
+    moves: Iterable[Move]
+    if at:
+        pair = graph.index(at[0]), graph.index(at[1])
+        moves = chain(perlman_moves_at(graph, *at)[0], each_boundary_move(graph, [pair]))
+    elif len(graph.nodes) <= MAX_RANKED_VERTICES:
+        moves = chain(each_perlman_move(graph), each_boundary_move(graph))
+    else:
+        raise EgvizError(
+            f"All moves are ranked for up to {MAX_RANKED_VERTICES} vertices. Select two vertices."
+        )
+    listed = list(islice(moves, MAX_RANKED_MOVES + 1))
+    if len(listed) > MAX_RANKED_MOVES:
+        raise EgvizError(f"There are more moves than the limit of {MAX_RANKED_MOVES:,} for ranking.")
+    # Only a move of one statement can be in both neighbourhoods.
+    distinct: dict[tuple[int, int], Move] = {}
+    for move in listed:
+        if len(move.statements) == 1:
+            a, b, given = move.statements[0]
+            distinct.setdefault((1 << a | 1 << b, given), move)
+    moves = [*distinct.values(), *(move for move in listed if len(move.statements) > 1)]
+    if score is None:
+        return [RankedMove(move, None) for move in moves]
+    return sorted(map(RankedMove, moves, map(score.log_bayes_factor, moves)), key=itemgetter(1), reverse=True)

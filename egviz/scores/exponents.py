@@ -11,7 +11,7 @@ from egviz.bits import lowest
 from egviz.graphs.chordal import perfect_cliques
 from egviz.graphs.components import component_masks
 from egviz.graphs.mixed import MixedGraph
-from egviz.moves.move import Statement
+from egviz.graphs.moves.move import Statement
 
 Exponents = dict[int, int]
 

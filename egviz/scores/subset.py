@@ -11,10 +11,10 @@ from egviz.bits import union
 from egviz.errors import EgvizError, unknown_variables
 from egviz.graphs.conditions import require_essential
 from egviz.graphs.mixed import MixedGraph
+from egviz.graphs.moves.move import Move
 from egviz.graphs.separation import Independence
-from egviz.moves.move import Move
-from egviz.scores.classical import ClassicalTest
 from egviz.scores.exponents import Exponents, graph_exponents
+from egviz.scores.independence import ClassicalTest
 
 MAX_CACHED_SUBSETS = 500_000
 

@@ -10,12 +10,12 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from egviz.errors import EgvizError
-from egviz.searches.executors import Caller, DaskPool, LocalPool, Pool, cores
+from egviz.runtime.pools import Caller, DaskPool, LocalPool, Pool, cores
+from egviz.runtime.worker import SERVING, WorkerDied
 from egviz.searches.ledger import Ledger, Point, Progress, Spent
 from egviz.searches.options import SearchOptions
 from egviz.searches.parts import Part, T
 from egviz.searches.space import M, Space
-from egviz.searches.worker import SERVING, WorkerDied
 
 # Starting processes takes a second or two, and their caches start empty.
 WORTH_STARTING_SECONDS = 6.0

@@ -49,42 +49,42 @@ FAMILIES = {
     "decomposable": Family(
         "Decomposable log-linear models",
         "Chordal undirected graphs for counts, scored exactly.",
-        "spaces.loglinear",
+        "loglinear.space",
         "counts",
         ("explanatory", "knowledge"),
     ),
     "graphical": Family(
         "Graphical log-linear models",
         "All undirected graphs for counts.",
-        "spaces.loglinear",
+        "loglinear.space",
         "counts",
         ("explanatory", "marginal", "knowledge"),
     ),
     "hierarchical": Family(
         "Hierarchical log-linear models",
         "Any set of interactions that holds the subsets of each.",
-        "spaces.loglinear",
+        "loglinear.space",
         "counts",
         ("explanatory", "marginal", "knowledge"),
     ),
     "gaussian": Family(
         "Gaussian graphs",
         "All undirected graphs for measurements; a missing edge is a zero partial correlation.",
-        "spaces.gaussian",
+        "gaussian.space",
         "measurements",
         ("marginal", "standardise", "knowledge"),
     ),
     "gaussian-decomposable": Family(
         "Decomposable Gaussian graphs",
         "Chordal undirected graphs for measurements, scored exactly.",
-        "spaces.gaussian",
+        "gaussian.space",
         "measurements",
         ("standardise", "knowledge"),
     ),
     "regression": Family(
         "Regressions",
         "Small sets of predictors of one response.",
-        "spaces.regression",
+        "regression.space",
         "either",
         ("response", "max_predictors", "standardise"),
     ),
@@ -135,7 +135,7 @@ def make_space(family: str, data: Data, settings: ModelSettings | None = None) -
         raise EgvizError(f"Background knowledge applies to graphs, not to the {family} family.")
     if settings.binned and isinstance(data, Table):
         data = replace(data, measurements={})
-    module = import_module(f"egviz.searches.{FAMILIES[family].module}")
+    module = import_module(f"egviz.families.{FAMILIES[family].module}")
     space: Space[Any] = module.make_space(family, data, settings)
     space.source = Source(family, data, settings)
     return space

@@ -9,12 +9,12 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from egviz.errors import EgvizError
+from egviz.runtime.streaming import streamed
 from egviz.searches.ledger import COMPILING, REPORT_SECONDS, Ledger, Point, Progress, Signal, Spent
 from egviz.searches.methods import method_steps, start_of
 from egviz.searches.options import METHODS
 from egviz.searches.request import request
 from egviz.searches.run import search
-from egviz.searches.streaming import streamed
 
 if TYPE_CHECKING:
     from egviz.searches.request import Target

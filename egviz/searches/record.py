@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from egviz.errors import EgvizError
+from egviz.runtime.streaming import streamed
 from egviz.searches.families import Data, make_space
 from egviz.searches.ledger import Progress, Signal
 from egviz.searches.options import SearchOptions
@@ -17,7 +18,6 @@ from egviz.searches.run import search, with_edges
 from egviz.searches.settings import ModelSettings
 from egviz.searches.shortlist import Kept
 from egviz.searches.space import Space
-from egviz.searches.streaming import streamed
 
 _DEFAULTS = ModelSettings()
 

@@ -65,6 +65,6 @@ def _space_of(score: SubsetScore, family: str, settings: ModelSettings) -> Space
         return make_space(family, data, settings.changed(**priors))
     if family != "essential":
         raise EgvizError(f"A score is of essential graphs; pass the data to search the {family} family.")
-    from egviz.searches.essential.space import EssentialSpace
+    from egviz.families.essential.space import EssentialSpace
 
     return EssentialSpace(score, settings.neighbourhood, settings.knowledge)

@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any
 
 from egviz.errors import EgvizError
+from egviz.runtime.streaming import streamed
 from egviz.searches.crew import Crew
 from egviz.searches.finalists import final_models
 from egviz.searches.ledger import Ending, Ledger, Progress, Signal, Spent
@@ -17,7 +18,6 @@ from egviz.searches.options import SearchOptions
 from egviz.searches.request import request
 from egviz.searches.result import SearchResult
 from egviz.searches.space import M
-from egviz.searches.streaming import streamed
 from egviz.searches.uncertainty import weigh_edges
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from egviz.data.covariance import Covariance
 from egviz.data.table import Floats, Table
 from egviz.errors import EgvizError
 from egviz.graphs.mixed import MixedGraph
-from egviz.moves.boundary import boundary_moves
+from egviz.graphs.moves.boundary import boundary_moves
 from egviz.scores.bdeu import BDeu
 from egviz.scores.subset import SubsetScore
 from egviz.scores.wishart import Wishart

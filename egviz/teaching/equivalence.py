@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from egviz.graphs.classes import class_members
-from egviz.graphs.conditions import violations
+from egviz.graphs.conditions import protections, violations
 from egviz.graphs.essential import completion, essential_graph
 from egviz.graphs.mixed import Edge, MixedGraph
-from egviz.graphs.protection import protections
 from egviz.plots.marks import PLAIN, Marks, witness
 from egviz.teaching.feedback import Feedback, Options
 from egviz.teaching.independence import only_in

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Literal
 
-from egviz.graphs.cliques import ChainComponent, chain_components
+from egviz.graphs.classes import ChainComponent, chain_components
 from egviz.graphs.essential import member_dag, topological_order
 from egviz.graphs.mixed import MixedGraph
 from egviz.plots.formulas import factor_latex, set_latex

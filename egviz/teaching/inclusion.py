@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from egviz.graphs.mixed import MixedGraph
-from egviz.moves.boundary import boundary_moves
-from egviz.moves.move import Move
-from egviz.moves.perlman import perlman_moves
+from egviz.graphs.moves.boundary import boundary_moves
+from egviz.graphs.moves.move import Move
+from egviz.graphs.moves.perlman import perlman_moves
 from egviz.scores.subset import SubsetScore
 from egviz.searches.run import search
 from egviz.teaching.feedback import Feedback, Options, edge_list

@@ -6,13 +6,11 @@ from typing import NamedTuple
 
 from egviz.graphs.conditions import violations
 from egviz.graphs.essential import completion
-from egviz.graphs.implications import implications
 from egviz.graphs.mixed import MixedGraph
-from egviz.graphs.paths import Path, paths_between
-from egviz.graphs.separation import Independence, d_separated
+from egviz.graphs.separation import Independence, Path, d_separated, implications, paths_between
 from egviz.plots.marks import PLAIN, Marks
+from egviz.scores.comparison import BANDS
 from egviz.scores.exponents import statement_exponents
-from egviz.scores.strength import BANDS
 from egviz.scores.subset import SubsetScore
 from egviz.teaching.feedback import Feedback, signed
 

@@ -6,9 +6,9 @@ from itertools import pairwise
 from egviz.errors import EgvizError, listing
 from egviz.graphs.conditions import require_essential
 from egviz.graphs.mixed import MixedGraph
-from egviz.moves.boundary import boundary_moves
-from egviz.moves.move import Move
-from egviz.moves.perlman import perlman_moves
+from egviz.graphs.moves.boundary import boundary_moves
+from egviz.graphs.moves.move import Move
+from egviz.graphs.moves.perlman import perlman_moves
 
 MAX_ROUTE_VERTICES = 5
 MOVES: dict[str, Callable[[MixedGraph], list[Move]]] = {"perlman": perlman_moves, "boundary": boundary_moves}

@@ -5,8 +5,8 @@ from functools import cache
 from itertools import combinations
 
 from egviz.graphs.mixed import MixedGraph
-from egviz.moves.move import REMOVALS, BlockedMove, Move
-from egviz.moves.perlman import perlman_moves, perlman_moves_at
+from egviz.graphs.moves.move import REMOVALS, BlockedMove, Move
+from egviz.graphs.moves.perlman import perlman_moves, perlman_moves_at
 from egviz.teaching.atlas import Atlas
 from egviz.teaching.feedback import Feedback, Options
 

@@ -1,9 +1,8 @@
 """Questions on Theorem 1: which condition fails, what protects an arrow, and how to mend a graph."""
 
 from egviz.graphs.classes import class_size
-from egviz.graphs.conditions import violations
+from egviz.graphs.conditions import protections, violations
 from egviz.graphs.mixed import MixedGraph
-from egviz.graphs.protection import protections
 from egviz.plots.marks import PLAIN, witness
 from egviz.teaching.feedback import ROMAN, Feedback, Options
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
 
+from egviz.families.essential.space import EssentialSpace
 from egviz.graphs.mixed import MixedGraph
 from egviz.scores.subset import SubsetScore
 from egviz.searches.chain import Mc3Step, acceptance_chance
-from egviz.searches.essential.space import EssentialSpace
 from egviz.searches.greedy import ScanStep
 from egviz.searches.moss import MossStep
 from egviz.searches.run import search_steps

@@ -11,7 +11,7 @@ from egviz.formats.samples import SAMPLES
 from egviz.scores.bdeu import ESS_RANGE
 from egviz.ui.glossary import GLOSSARY
 from egviz.ui.navigation import page_of
-from egviz.ui.session import bound, desk, update, workspace
+from egviz.ui.session import bound, session, update, workspace
 from egviz.ui.widgets import plain
 from egviz.workspace.dataset import FIGURE_1_DATA, Bundled, Dataset, Simulation, Upload, load
 from egviz.workspace.state import Workspace
@@ -42,7 +42,7 @@ def data_bar(history: bool = False) -> None:
 
 
 def projector_toggle() -> None:
-    mine = desk()
+    mine = session()
     st.session_state["projector"] = mine.projector
     st.toggle(
         "Projector",

@@ -5,15 +5,18 @@ import streamlit as st
 from egviz.data.table import Table
 from egviz.errors import counted
 from egviz.graphs.separation import Independence
-from egviz.plots.evidence import prior_size_figure
+from egviz.plots.evidence import (
+    prior_size_figure,
+    residual_caption,
+    residual_figure,
+    strata_caption,
+    strata_html,
+)
 from egviz.plots.formulas import abbreviated, cancelled_latex, uncancelled_latex
-from egviz.plots.residuals import residual_caption, residual_figure
-from egviz.plots.strata import strata_caption, strata_html
 from egviz.scores.bdeu import BDeu
-from egviz.scores.comparison import Comparison
-from egviz.scores.strength import odds, strength
+from egviz.scores.comparison import Comparison, odds, strength
 from egviz.scores.wishart import Wishart
-from egviz.ui.session import desk
+from egviz.ui.session import session
 from egviz.ui.widgets import chart, evidence_scale, number, plain, say, strong, term
 
 _MOST_STATEMENTS = 4
@@ -80,7 +83,7 @@ def _verb(test: Independence) -> str:
 
 
 def _formula(step: Comparison) -> None:
-    room = 24 if desk().projector else 34
+    room = 24 if session().projector else 34
     short, key = abbreviated(step, room)
     before, after = uncancelled_latex(short, 0 if key else room), cancelled_latex(short)
     st.latex(rf"\begin{{aligned}}\text{{BF}} &= {before} \\[6pt] &= {after}\end{{aligned}}")
@@ -107,7 +110,7 @@ def _plots(step: Comparison, key: str) -> None:
     assert score
     if prior.open:
         with prior:
-            by_size = desk().memo(f"{key}-sizes", step, step.by_prior_size)
+            by_size = session().memo(f"{key}-sizes", step, step.by_prior_size)
             chart(prior_size_figure(by_size, score.prior_size), f"{key}-prior")
         return
     with data.container(gap="xxsmall"):

@@ -3,15 +3,14 @@
 import streamlit as st
 
 from egviz.errors import counted
-from egviz.graphs.cliques import chain_components
+from egviz.graphs.classes import chain_components
 from egviz.graphs.figure1 import FIGURE_1, FIGURE_1_POSITIONS
 from egviz.plots.formulas import cancelled_latex, factor_latex, factors
 from egviz.plots.marks import differences
-from egviz.scores.comparison import Comparison, compare
-from egviz.scores.strength import strength
+from egviz.scores.comparison import Comparison, compare, strength
 from egviz.ui.data_bar import projector_toggle
 from egviz.ui.navigation import go_to
-from egviz.ui.session import desk, workspace
+from egviz.ui.session import session, workspace
 from egviz.ui.widgets import Html, number, picture, say, strong, term
 from egviz.workspace.dataset import Dataset, Simulation, load
 from egviz.workspace.history import Step
@@ -21,7 +20,7 @@ _SIZES = (10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000)
 
 
 def page() -> None:
-    kept = desk().kept.setdefault("figure-1", {"truth": "G1", "rows": 500, "seed": 0})
+    kept = session().kept.setdefault("figure-1", {"truth": "G1", "rows": 500, "seed": 0})
     heading = st.container(gap="xxsmall")
     with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
         for name, value in kept.items():

@@ -11,8 +11,8 @@ from functools import partial
 from typing import Any, Literal
 
 from egviz.errors import EgvizError
-from egviz.searches.executors import cores
-from egviz.searches.worker import Worker, WorkerDied, relay
+from egviz.runtime.pools import cores
+from egviz.runtime.worker import Worker, WorkerDied, relay
 
 MAX_EVENTS = 2_000
 # How long a job may take to hand in its results after Stop, before its process is ended.

@@ -1,28 +1,111 @@
-"""How a page reaches the visitor's workspace, and changes it."""
+"""Each browser tab's work, held by the server so that it outlives a refresh, and how a page changes it."""
 
+import secrets
 import threading
-from collections.abc import Callable
-from typing import Any, cast
+import time
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, cast
 
 import streamlit as st
 
 from egviz.errors import EgvizError
-from egviz.ui.desks import Desk, Desks
+from egviz.ui.jobs import Jobs
 from egviz.workspace.state import Workspace
+
+GRACE_SECONDS = 8.0  # a refresh comes back well within this; a closed tab does not
+# On one's own computer a tab that the browser has put to sleep looks closed, and its work must wait for it.
+IDLE_SECONDS, IDLE_SECONDS_IN_A_ROOM = 30 * 86_400.0, 2 * 3600.0
+MAX_IDLE_SESSIONS = 200
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class Session:
+    """`kept` is for a page's own state. `notice` is the last refusal, until something succeeds."""
+
+    workspace: Workspace
+    token: str = field(default_factory=lambda: secrets.token_urlsafe(24))
+    jobs: Jobs = field(default_factory=Jobs)
+    kept: dict[str, Any] = field(default_factory=dict)
+    notice: str = ""
+    projector: bool = False
+    lock: threading.RLock = field(default_factory=threading.RLock)
+    tabs: int = 0
+    left_at: float = field(default_factory=time.monotonic)
+    _memos: dict[str, tuple[Hashable, Any]] = field(default_factory=dict)
+
+    def memo(self, name: str, key: Hashable, compute: Callable[[], T]) -> T:
+        """`compute()`, remembered under `name` for as long as `key` stays equal."""
+        entry = self._memos.get(name)
+        if entry is None or entry[0] != key:
+            entry = self._memos[name] = key, compute()
+        return cast(T, entry[1])
+
+    def rest(self) -> None:
+        """Let go of all that can be had again."""
+        self._memos.clear()
+        self.jobs.stop_all()
+
+
+class Sessions:
+    """All visitors' sessions. Only its random token, which stays in the tab's storage, leads to one."""
+
+    def __init__(self) -> None:
+        self.idle_seconds = IDLE_SECONDS
+        self._sessions: dict[str, Session] = {}
+        self._lock = threading.Lock()
+
+    def find(self, token: str) -> Session | None:
+        return self._sessions.get(token)
+
+    def attend(self, session: Session) -> Session:
+        with self._lock:
+            session.tabs += 1
+            self._sessions[session.token] = session
+        return session
+
+    def leave(self, session: Session) -> None:
+        with self._lock:
+            session.tabs -= 1
+            session.left_at = time.monotonic()
+
+    def keep_sweeping(self) -> None:
+        while True:
+            time.sleep(1)
+            self.sweep()
+
+    def sweep(self, now: float | None = None) -> None:
+        """Stop the jobs of closed tabs, and evict sessions that have been idle too long or are too many."""
+        now = now or time.monotonic()
+        with self._lock:
+            idle = [
+                session
+                for session in self._sessions.values()
+                if not session.tabs and now - session.left_at >= GRACE_SECONDS
+            ]
+            idle.sort(key=lambda session: -session.left_at)
+            for rank, session in enumerate(idle):
+                if rank >= MAX_IDLE_SESSIONS or now - session.left_at >= self.idle_seconds:
+                    del self._sessions[session.token]
+        for session in idle:
+            session.rest()
+
 
 Change = Callable[[Workspace], Workspace]
 
-DESKS = Desks()
+SESSIONS = Sessions()
 opening: Callable[[], Workspace] = Workspace.figure_1
 """What a new visitor starts with. `egviz FILE...` replaces it."""
 
 
-def desk() -> Desk:
-    return cast(Desk, st.session_state["desk"])
+def session() -> Session:
+    return cast(Session, st.session_state["session"])
 
 
 def workspace() -> Workspace:
-    return desk().workspace
+    return session().workspace
 
 
 def update(change: Change) -> None:
@@ -32,10 +115,10 @@ def update(change: Change) -> None:
 
 def updated(change: Change) -> bool:
     """`update`, saying whether the change was made."""
-    return update_desk(desk(), change)
+    return update_session(session(), change)
 
 
-def update_desk(mine: Desk, change: Change) -> bool:
+def update_session(mine: Session, change: Change) -> bool:
     with mine.lock:
         try:
             mine.workspace, mine.notice = change(mine.workspace), ""
@@ -62,24 +145,24 @@ def bound(
     return {"key": key, "on_change": apply}
 
 
-def seat(token: str | None) -> None:
-    """Give this session the desk that `token` names, or a new one."""
-    found = DESKS.find(token or "")
-    if found is not None and found is not st.session_state.get("desk"):
+def attach(token: str | None) -> None:
+    """Give this connection the session that `token` names, or a new one."""
+    found = SESSIONS.find(token or "")
+    if found is not None and found is not st.session_state.get("session"):
         _lease.clear()
-        st.session_state["desk"] = found
-    elif "desk" not in st.session_state:
-        st.session_state["desk"] = Desk(opening())
+        st.session_state["session"] = found
+    elif "session" not in st.session_state:
+        st.session_state["session"] = Session(opening())
     _start_sweeping()
-    _lease(desk())
+    _lease(session())
 
 
-# Streamlit releases a session's resources when its tab closes or reloads.
-@st.cache_resource(scope="session", on_release=DESKS.leave, show_spinner=False)
-def _lease(_desk: Desk) -> Desk:
-    return DESKS.attend(_desk)
+# Streamlit releases these resources when its tab closes or reloads.
+@st.cache_resource(scope="session", on_release=SESSIONS.leave, show_spinner=False)
+def _lease(_session: Session) -> Session:
+    return SESSIONS.attend(_session)
 
 
 @st.cache_resource(show_spinner=False)
 def _start_sweeping() -> None:
-    threading.Thread(target=DESKS.keep_sweeping, daemon=True).start()
+    threading.Thread(target=SESSIONS.keep_sweeping, daemon=True).start()

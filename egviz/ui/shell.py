@@ -1,4 +1,4 @@
-"""What surrounds every page: the visitor's desk, the style, the navigation and the notice."""
+"""What surrounds every page: the visitor's session, the style, the navigation and the notice."""
 
 import gc
 import secrets
@@ -15,7 +15,7 @@ from egviz.plots import palette
 from egviz.plots.network import vis_library
 from egviz.ui.files.link import follow_link
 from egviz.ui.navigation import current_page
-from egviz.ui.session import desk, seat
+from egviz.ui.session import attach, session
 from egviz.ui.widgets import plain
 
 # Streamlit would fetch a named icon from the web.
@@ -37,9 +37,9 @@ def main() -> None:
         notice = st.empty()
         # The navigation bar does not show which page of a menu is open.
         st.html(f'<p class="eg-title">egviz · <b>{page.title}</b></p>')
-    if "desk" not in st.session_state:
+    if "session" not in st.session_state:
         return
-    mine = desk()
+    mine = session()
     if mine.kept.setdefault("page", page.url_path) != page.url_path:
         mine.kept["page"], mine.notice = page.url_path, ""
     follow_link()
@@ -66,7 +66,7 @@ def _warm_up() -> None:
     """While the first visitor reads the first screen, import what their next click may need."""
 
     def load() -> None:
-        for module in ("egviz.formats.tables", "scipy.stats"):
+        for module in ("egviz.formats.data", "scipy.stats"):
             import_module(module)
         # The libraries' objects are permanent, and scanning them again would stall a click.
         gc.freeze()
@@ -78,13 +78,13 @@ def _warm_up() -> None:
 
 
 def _settle() -> None:
-    """Find the visitor's desk. A browser that has been here is first asked for its token."""
+    """Find the visitor's session. A browser that has been here is first asked for its token."""
     # A tab that reconnects after a long sleep resends its old answer, so each question is numbered.
     question = st.session_state.setdefault("question", secrets.token_hex(4))
     answer = (st.session_state.get("tab", {}).get("token") or {}).get(question)
-    if answer is not None or "desk" in st.session_state or st.context.cookies.get("egviz") != "1":
-        seat(answer)
-    mine = st.session_state.get("desk")
+    if answer is not None or "session" in st.session_state or st.context.cookies.get("egviz") != "1":
+        attach(answer)
+    mine = st.session_state.get("session")
     tab = st.components.v2.component("egviz_tab", js=asset("ui/tab.js"))
     tab(
         key="tab",

@@ -11,7 +11,7 @@ from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.plots.marks import PLAIN, Marks
 from egviz.plots.palette import GREEN, VERMILLION, translucent
 from egviz.plots.svg import graph_svg
-from egviz.scores.strength import BANDS
+from egviz.scores.comparison import BANDS
 from egviz.ui.glossary import GLOSSARY
 
 _SCALE_END = 8.0

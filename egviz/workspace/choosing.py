@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from egviz.data.choices import Binning, Choices, Role
 from egviz.data.reading import ColumnReading
-from egviz.data.sheet import tidy
 from egviz.errors import EgvizError
+from egviz.formats.tables.choices import Binning, Choices, Role
+from egviz.formats.tables.sheet import tidy
 
 _PER_COLUMN = ("roles", "bins", "merges", "levels")
 LAYOUT_CHOICES = ("sheet", "header", "delimiter", "sample_size", "seed")

@@ -5,12 +5,12 @@ import json
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
-from egviz.data.choices import Choices
 from egviz.data.covariance import Covariance
 from egviz.data.simulate import simulate
 from egviz.data.table import Table
 from egviz.errors import EgvizError, listing
 from egviz.formats.samples import SAMPLES
+from egviz.formats.tables.choices import Choices
 from egviz.graphs.figure1 import FIGURE_1
 from egviz.graphs.mixed import MixedGraph
 from egviz.scores.default import default_score
@@ -111,7 +111,7 @@ def _digest(value: object) -> str:
 
 def load(source: Source, choices: Choices = AS_FOUND) -> Dataset:
     if isinstance(source, Upload):
-        from egviz.formats.tables import parse_data  # pandas, which the first screen does without
+        from egviz.formats.data import parse_data  # pandas, which the first screen does without
 
         return Dataset(source, choices, parse_data(source.content, source.filename, choices))
     order = source.graph.nodes if isinstance(source, Simulation) else ()
@@ -134,7 +134,7 @@ def _shared(source: Bundled | Simulation, order: tuple[str, ...], choices_json: 
         )
     table = simulate(source.graph, source.rows, source.seed)
     if choices != AS_FOUND:
-        from egviz.data.coding import code_table
+        from egviz.formats.tables.coding import code_table
 
         table = code_table(table, choices)
     return Dataset(source, choices, table)

@@ -8,9 +8,9 @@ from string import ascii_lowercase
 from typing import Any
 
 from egviz.errors import EgvizError, unknown_variables
+from egviz.graphs.components import moral_graph
 from egviz.graphs.conditions import is_essential
 from egviz.graphs.mixed import Edge, MixedGraph
-from egviz.graphs.moral import moral_graph
 from egviz.graphs.text import parse_drawing
 from egviz.plots.layout import layout
 from egviz.workspace.history import Step

@@ -7,22 +7,22 @@ from egviz.plots.formulas import (
     set_latex,
     statement_latex,
 )
-from egviz.workspace.journal import Entry, journal
 from egviz.workspace.state import Workspace
+from egviz.workspace.steps import ScoredStep, scored_steps
 
 _MOST_STATEMENTS = 12
 
 
 def formulas_latex(workspace: Workspace) -> str:
     r"""The model on screen, then the Bayes factor of each step. It needs \usepackage{amsmath}."""
-    entries = journal(workspace)
+    entries = scored_steps(workspace)
     lines = [r"% Needs \usepackage{amsmath}. f(a \mid b) stands for f(D_a \mid D_b).", *_model(entries[-1])]
     for number, entry in enumerate(entries):
         lines += _step(number, entry)
     return "\n".join(lines) + "\n"
 
 
-def _model(entry: Entry) -> list[str]:
+def _model(entry: ScoredStep) -> list[str]:
     lines = []
     if entry.model and entry.model.essential:
         lines.append(rf"\[ f(D \mid G) = {factorisation_latex(entry.model.essential)} \]")
@@ -34,7 +34,7 @@ def _model(entry: Entry) -> list[str]:
     return lines
 
 
-def _step(number: int, entry: Entry) -> list[str]:
+def _step(number: int, entry: ScoredStep) -> list[str]:
     step, lines = entry.comparison, []
     if step:
         lines.append(rf"\[ B_{{{number}}} = {cancelled_latex(step)} \]")

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from egviz.data.table import Table
 from egviz.errors import EgvizError
+from egviz.experiments.rochdale import PUBLISHED
 from egviz.families.loglinear.model import LogLinearModel
-from egviz.families.loglinear.rochdale import PUBLISHED
 from egviz.families.loglinear.score import LogLinearScore, Marginal
 from egviz.families.loglinear.terms import in_reading_order
 from egviz.families.loglinear.text import mentioned, parse_model
-from egviz.graphs.moral import moral_graph
-from egviz.scores.ranking import MAX_RANKED_VERTICES
+from egviz.graphs.components import moral_graph
+from egviz.scores.comparison import MAX_RANKED_VERTICES
 from egviz.searches.run import search
 from egviz.workspace.edits import Edit, apply_edit, drawable, previous_undirected, shown_step, taken_from
 from egviz.workspace.history import Step

@@ -10,11 +10,11 @@ import numpy as np
 
 from egviz.data.table import Floats
 from egviz.errors import EgvizError, counted
-from egviz.formats.bif import is_bif
 from egviz.formats.files import as_text, read_bytes
 from egviz.formats.graph_file import GraphFile
-from egviz.formats.graphs import is_graph, parse_graph_file
+from egviz.formats.graphs.files import is_graph, parse_graph_file
 from egviz.formats.knowledge import is_knowledge, parse_knowledge
+from egviz.formats.networks import is_bif
 from egviz.formats.samples import SAMPLES
 from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.plots.geometry import RADIUS, half_width
@@ -22,9 +22,9 @@ from egviz.workspace.dataset import Bundled, Upload, load
 from egviz.workspace.edits import drawable
 from egviz.workspace.file import MAX_WORKSPACE_BYTES, is_workspace, parse_workspace
 from egviz.workspace.history import History, Step
-from egviz.workspace.journal import data_lines
 from egviz.workspace.link import parse_token
 from egviz.workspace.state import Workspace
+from egviz.workspace.steps import data_lines
 
 Kind = Literal["workspace", "data", "network", "graph", "knowledge"]
 _ORDER: tuple[Kind, ...] = ("workspace", "data", "graph", "knowledge")

@@ -12,10 +12,10 @@ from egviz.graphs.mixed import MixedGraph
 from egviz.plots.formulas import cancelled_text, factors
 from egviz.plots.marks import PLAIN, differences
 from egviz.plots.svg import graph_svg
-from egviz.scores.strength import strength
+from egviz.scores.comparison import strength
 from egviz.searches.families import FAMILIES
-from egviz.workspace.journal import data_lines, journal, measured
 from egviz.workspace.state import Workspace
+from egviz.workspace.steps import data_lines, measured, scored_steps
 
 _LARGEST_THUMBNAIL = 60
 
@@ -38,7 +38,7 @@ def report_html(workspace: Workspace) -> str:
         version=version("egviz"),
         font=Markup(asset("plots/independence.css")),
         now=workspace,
-        entries=journal(workspace),
+        entries=scored_steps(workspace),
         data_lines=data_lines(dataset) if dataset else [],
         measurements=measured(workspace),
         families=FAMILIES,

@@ -4,9 +4,9 @@ from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from egviz.data.choices import Choices
 from egviz.errors import EgvizError
 from egviz.formats.graph_file import excerpt
+from egviz.formats.tables.choices import Choices
 from egviz.graphs.mixed import Edge, MixedGraph, Positions
 from egviz.plots.layout import placed
 from egviz.searches.settings import ModelSettings

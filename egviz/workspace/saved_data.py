@@ -16,11 +16,11 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field
 
-from egviz.data.choices import Choices
 from egviz.data.covariance import Covariance
 from egviz.data.table import Table
 from egviz.errors import EgvizError
 from egviz.formats.files import MEGABYTE, unzipped
+from egviz.formats.tables.choices import Choices
 from egviz.workspace.dataset import Dataset, Upload, load
 from egviz.workspace.saved import Saved, SavedSample, SavedSimulation, recipe
 

@@ -12,9 +12,9 @@ from egviz.assets import asset
 from egviz.errors import EgvizError
 from egviz.formats.files import MEGABYTE
 from egviz.workspace.dataset import Bundled, Dataset, Simulation
-from egviz.workspace.journal import Entry, journal, step_settings
 from egviz.workspace.saved_data import packed
 from egviz.workspace.state import Workspace
+from egviz.workspace.steps import ScoredStep, scored_steps, step_settings
 
 MAX_EMBEDDED_BYTES = 5 * MEGABYTE
 
@@ -23,7 +23,7 @@ def replay_script(workspace: Workspace) -> str:
     """The steps up to the one on screen, and the searches that hold for the present data and settings."""
     if workspace.dataset is None:
         raise EgvizError("A script replays the numbers, and without data there are none.")
-    steps = list(map(_step, journal(workspace)))
+    steps = list(map(_step, scored_steps(workspace)))
     searches = [_plain(result.record().arguments()) for result in reversed(workspace.results)]
     return Template(asset("workspace/script.py.txt")).substitute(
         settings=repr(step_settings(workspace).given()),
@@ -33,7 +33,7 @@ def replay_script(workspace: Workspace) -> str:
     )
 
 
-def _step(entry: Entry) -> tuple[str, str | None, str, bool]:
+def _step(entry: ScoredStep) -> tuple[str, str | None, str, bool]:
     if entry.model is None or entry.estimate is None:
         return entry.step.label, None, entry.reason, False
     return entry.step.label, entry.model.family, entry.model.text, entry.log_bayes_factor is not None

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from egviz.graphs.figure1 import FIGURE_1, FIGURE_1_POSITIONS
 from egviz.graphs.mixed import MixedGraph, Positions
-from egviz.moves.move import BlockedMove, Move
+from egviz.graphs.moves.move import BlockedMove, Move
 from egviz.plots.layout import layout, placed
-from egviz.scores.ranking import MAX_RANKED_VERTICES
+from egviz.scores.comparison import MAX_RANKED_VERTICES
 from egviz.scores.subset import SubsetScore
 from egviz.searches.families import FAMILIES
 from egviz.searches.settings import ModelSettings

@@ -24,7 +24,7 @@ def test_a_room_shares_the_opened_file_and_nothing_else(browser, tmp_path, monke
         first.visit("Open and save")
         first.shows("3 vertices")
 
-        second.page.add_init_script("sessionStorage.setItem('egviz-desk', 'a guess')")
+        second.page.add_init_script("sessionStorage.setItem('egviz-session', 'a guess')")
         second.open().has_graph("p -- q")
         second.visit("Data")
         second.part("data-pasted").locator("textarea").fill(str(private))

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from egviz.data.snps import simulated_snps
+from egviz.data.simulate import simulated_snps
 
 
 def test_from_an_upload_to_a_roc_curve(visitor):

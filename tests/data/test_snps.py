@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from egviz.data.snps import planted_snps, simulated_snps
+from egviz.data.simulate import planted_snps, simulated_snps
 from egviz.errors import EgvizError
 
 

@@ -5,9 +5,8 @@ import numpy as np
 import pytest
 
 from egviz import BayesianNetwork, EgvizError, parse_graph
-from egviz.formats.bif import parse_bif, read_bif
-from egviz.formats.bif_out import bif_text, respelled
-from egviz.formats.graphs import read_graph
+from egviz.formats.graphs.files import read_graph
+from egviz.formats.networks import bif_text, parse_bif, read_bif, respelled
 
 VARIABLES = """network "ward" { property note = "a } brace; http://x" ; }
 // A comment.

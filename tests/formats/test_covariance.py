@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from egviz import EgvizError
-from egviz.formats.covariance import is_covariance, parse_covariance
+from egviz.formats.tables.covariance import is_covariance, parse_covariance
 
 MATRIX = np.array([[1, 0.5, -0.25], [0.5, 1, 0.1], [-0.25, 0.1, 1]])
 

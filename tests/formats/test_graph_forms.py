@@ -7,7 +7,7 @@ import pytest
 
 from egviz import EgvizError, essential_graph, parse_graph, violations
 from egviz.formats import files
-from egviz.formats.graphs import graph_argument, graph_text, parse_graph_file, read_graph, write_graph
+from egviz.formats.graphs.files import graph_argument, graph_text, parse_graph_file, read_graph, write_graph
 
 MIXED = parse_graph("a -- b; b -> c; d -> c; e")
 NUMBERED = MIXED.renamed({name: f"X{k}" for k, name in enumerate("abcde", 1)})

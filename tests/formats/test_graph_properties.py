@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from egviz import Edge, EgvizError, MixedGraph, member_dag, parse_graph
 from egviz.formats.csv_out import safe_csv
-from egviz.formats.graphs import FORMATS, graph_text, parse_graph_file
+from egviz.formats.graphs.files import FORMATS, graph_text, parse_graph_file
 from egviz.formats.knowledge import parse_knowledge
 from tests.formats.test_bif import BY_ROWS, VARIABLES, WHOLE
 from tests.formats.test_graph_forms import FORMS

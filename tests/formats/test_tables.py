@@ -13,9 +13,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from egviz import Choices, EgvizError, read_data, read_table
-from egviz.formats import delimited, parquet, tables, workbook
-from egviz.formats.tables import parse_data
-from egviz.formats.text import decode
+from egviz.formats import data as tables
+from egviz.formats.data import parse_data
+from egviz.formats.files import decode
+from egviz.formats.tables import delimited, workbook
+from egviz.formats.tables import workbook as parquet
 
 HEADER = ["sex", "âge", "income", "home region", "visits"]
 ROWS = [

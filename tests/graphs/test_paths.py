@@ -4,8 +4,7 @@ import networkx as nx
 import pytest
 
 from egviz import EgvizError, MixedGraph, essential_graph, parse_graph
-from egviz.graphs.implications import implications
-from egviz.graphs.paths import paths_between
+from egviz.graphs.separation import implications, paths_between
 from tests.brute import random_dag
 
 

@@ -7,6 +7,7 @@ import pytest
 
 import egviz
 from egviz import FIGURE_1, MixedGraph, parse_graph
+from egviz.plots.evidence import strata_html
 from egviz.plots.formulas import (
     abbreviated,
     cancelled_latex,
@@ -18,7 +19,6 @@ from egviz.plots.geometry import RADIUS, bends, half_width, route
 from egviz.plots.layout import layout, placed
 from egviz.plots.marks import differences
 from egviz.plots.palette import STROKES
-from egviz.plots.strata import strata_html
 from tests import brute
 
 

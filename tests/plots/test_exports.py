@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from egviz import EgvizError, MixedGraph, parse_graph
-from egviz.plots.page import graph_page
+from egviz.plots.network import graph_page
 from egviz.plots.png import MAX_SIDE, graph_png
 from egviz.plots.tikz import graph_tikz
 

@@ -2,11 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from egviz.data.snps import planted_snps, simulated_snps
-from egviz.families.regression.validation import CountValidation
+from egviz.data.simulate import planted_snps, simulated_snps
+from egviz.families.regression.selection import select_predictors
+from egviz.families.regression.validation import CountValidation, cross_validate
 from egviz.plots.regression import held_out_figure, inclusion_figure, roc_figure
-from egviz.searches.cross_validation import cross_validate
-from egviz.searches.selection import select_predictors
 
 
 def test_a_genome_wide_plot_is_small_and_marks_the_planted_columns():

@@ -8,7 +8,7 @@ from scipy.stats import chi2_contingency, hypergeom
 
 import egviz
 from egviz import FIGURE_1, BDeu, Independence, MixedGraph, Table, parse_graph
-from egviz.scores.strength import odds, strength
+from egviz.scores.comparison import odds, strength
 from tests import brute
 
 TABLE = brute.random_table([2, 3, 2, 4])

@@ -6,7 +6,7 @@ from scipy import stats
 from egviz import BDeu, Covariance, EgvizError, Wishart, compare, default_score, parse_graph, read_table
 from egviz.data.covariance import as_covariance
 from egviz.graphs.separation import Independence
-from egviz.plots.residuals import residual_caption, residual_figure
+from egviz.plots.evidence import residual_caption, residual_figure
 
 
 def frame(rows=30, columns="abcd", seed=0):

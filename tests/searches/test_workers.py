@@ -7,7 +7,8 @@ import pytest
 
 import egviz
 from egviz import EgvizError
-from egviz.searches import crew, executors
+from egviz.runtime import pools as executors
+from egviz.searches import crew
 from tests.searches.toys import Fatal, Toy
 
 

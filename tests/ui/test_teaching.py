@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from egviz.searches.essential import compiling
+from egviz.runtime import compiling
 from egviz.teaching.exercises.catalogue import KINDS
 from egviz.ui.lessons import content
 from egviz.ui.lessons.catalogue import lessons
@@ -19,9 +19,9 @@ PLACES = [(name, k + 1) for name, lesson in lessons().items() for k in range(len
 def script(module):
     from importlib import import_module
 
-    from egviz.ui.session import seat
+    from egviz.ui.session import attach
 
-    seat(None)
+    attach(None)
     import_module(f"egviz.ui.{module}.page").page()
 
 
@@ -90,9 +90,9 @@ def test_a_sketch_keeps_its_vertices_and_the_work_so_far():
     app = opened("lessons", lesson="conditions")
     ran(app.text_input[0].set_value("a -> b <- c"))
     ran(app.text_input[0].set_value("a -> z"))
-    assert "no vertex named z" in app.session_state["desk"].notice
+    assert "no vertex named z" in app.session_state["session"].notice
     assert "parted b and d" in text(ran(app.button("check").click()))
-    assert app.session_state["desk"].workspace.graph == Workspace.figure_1().graph
+    assert app.session_state["session"].workspace.graph == Workspace.figure_1().graph
 
 
 @pytest.mark.parametrize(
@@ -107,10 +107,10 @@ def test_a_sketch_keeps_its_vertices_and_the_work_so_far():
 )
 def test_the_atlas_takes_any_data(source):
     app = opened("atlas")
-    desk = app.session_state["desk"]
-    desk.workspace = desk.workspace.with_data(source and load(source))
+    session = app.session_state["session"]
+    session.workspace = session.workspace.with_data(source and load(source))
     for panel in ("Search", "Graph", "Shortest path"):
-        desk.kept["atlas"][1]["panel"] = panel
+        session.kept["atlas"][1]["panel"] = panel
         ran(app)
     assert "The fewest moves" in text(app)
     ran(app.text_input[0].set_value("p -> q <- r; q -> s -> t"))

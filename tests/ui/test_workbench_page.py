@@ -18,16 +18,16 @@ ACTIONS = ["line", "arrow", "arrow", "flip", "delete", "vertex", "select", "sele
 def test_no_sequence_of_edits_and_clicks_breaks_the_page(sample):
     rng, app = random.Random(sample), AppTest.from_file(APP, default_timeout=60).run()
     app.selectbox(key="data-picker").select(sample).run()
-    desk = app.session_state["desk"]
+    session = app.session_state["session"]
     for _ in range(STEPS):
-        nodes = desk.workspace.graph.nodes
+        nodes = session.workspace.graph.nodes
         names = rng.sample(nodes, min(len(nodes), rng.choice([1, 2, 2, 2])))
         try:
-            desk.workspace = apply_edit(desk.workspace, {"action": rng.choice(ACTIONS), "names": names})
+            session.workspace = apply_edit(session.workspace, {"action": rng.choice(ACTIONS), "names": names})
         except EgvizError:
             continue
         app.session_state["workbench-tabs"] = rng.choice(["Moves", "Moves", "History", "Class"])
         assert not app.run().exception
         rng.choice([button for button in app.button if not button.disabled] or app.button).click().run()
-        assert not app.exception, desk.workspace.history
-        assert app.text_area(key="graph-text").value == str(desk.workspace.graph)
+        assert not app.exception, session.workspace.history
+        assert app.text_area(key="graph-text").value == str(session.workspace.graph)

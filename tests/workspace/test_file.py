@@ -15,12 +15,12 @@ from egviz.workspace import saved_data, script
 from egviz.workspace.dataset import FIGURE_1_DATA, Bundled, Simulation, Upload, load
 from egviz.workspace.file import parse_workspace, workspace_bytes
 from egviz.workspace.history import Step
-from egviz.workspace.journal import journal
 from egviz.workspace.latex import formulas_latex
 from egviz.workspace.report import report_html
 from egviz.workspace.saved_data import SavedData
 from egviz.workspace.script import replay_script
 from egviz.workspace.state import Workspace
+from egviz.workspace.steps import scored_steps
 from tests.mutation import mutants, refusals
 from tests.workspace import examples
 from tests.workspace.examples import NAMES, SURVEY, named, searched
@@ -31,7 +31,7 @@ EXAMPLES = pytest.mark.parametrize("example", [survey, measurements, examples.ti
 
 def numbers(workspace):
     """Every figure, as the report and the script print it."""
-    entries = journal(workspace)
+    entries = scored_steps(workspace)
     found = [scored for result in workspace.results for scored in result.models]
     values = [entry.estimate.value for entry in entries if entry.estimate]
     values += [entry.log_bayes_factor for entry in entries if entry.log_bayes_factor is not None]
@@ -180,13 +180,13 @@ def test_a_file_cannot_name_a_scheduler():
 
 
 def test_steps_are_scored_by_their_own_family():
-    entries = journal(survey())
+    entries = scored_steps(survey())
     families = [entry.model and entry.model.family for entry in entries]
     assert families == ["essential", "essential", "essential", None, "graphical", "hierarchical"]
     assert entries[1].log_bayes_factor == 0 and entries[3].log_bayes_factor is None
     assert entries[4].log_bayes_factor == entries[4].estimate.value - entries[2].estimate.value
     assert entries[2].exact_step and not entries[5].exact_step
-    assert journal(measurements())[1].model.family == "gaussian"
+    assert scored_steps(measurements())[1].model.family == "gaussian"
 
 
 @EXAMPLES

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from egviz import EgvizError, Knowledge, parse_graph
-from egviz.formats.graphs import FORMATS, graph_text
+from egviz.formats.graphs.files import FORMATS, graph_text
 from egviz.workspace.dataset import Upload, load
 from egviz.workspace.file import workspace_bytes
 from egviz.workspace.link import share_token

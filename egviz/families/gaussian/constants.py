@@ -10,7 +10,7 @@ from egviz.errors import EgvizError
 from egviz.families.gaussian.gwishart import GWishart
 from egviz.families.gaussian.laplace import corrected_laplace, laplace
 from egviz.families.gaussian.monte_carlo import monte_carlo
-from egviz.families.primes import prime_components
+from egviz.graphs.primes import prime_components
 from egviz.scores.wishart import log_wishart_constant
 
 Method = Literal["best", "monte carlo", "corrected", "laplace"]

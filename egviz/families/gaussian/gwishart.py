@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 from egviz.bits import is_clique, mask_of, members
 from egviz.data.table import Floats, Ints
 from egviz.errors import EgvizError
-from egviz.families.primes import maximal_cliques, prime_components
 from egviz.graphs.mixed import MixedGraph
+from egviz.graphs.primes import maximal_cliques, prime_components
 
 # The Hessian has a row for each vertex and edge of a prime component.
 MAX_PARAMETERS = 3_000

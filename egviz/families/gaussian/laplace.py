@@ -8,7 +8,7 @@ import numpy as np
 
 from egviz.bits import members
 from egviz.families.gaussian.gwishart import GWishart
-from egviz.families.primes import MAX_CLIQUES, pivot, too_many_cliques
+from egviz.graphs.primes import MAX_CLIQUES, pivot, too_many_cliques
 from egviz.scores.wishart import log_wishart_constant
 
 LOG_2PI = math.log(2 * math.pi)

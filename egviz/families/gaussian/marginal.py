@@ -7,12 +7,12 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from egviz.bits import is_clique, members
-from egviz.families.cache import BoundedCache
+from egviz.cache import BoundedCache
 from egviz.families.gaussian.constants import LogValue, Method, prime_constant
 from egviz.families.gaussian.gwishart import GWishart, require_undirected
 from egviz.families.gaussian.laplace import LOG_2PI
-from egviz.families.primes import prime_components
 from egviz.graphs.mixed import MixedGraph
+from egviz.graphs.primes import prime_components
 from egviz.scores.wishart import Wishart
 
 Part = tuple[int, tuple[int, ...]]

@@ -18,7 +18,7 @@ from egviz.families.loglinear.terms import (
     relabelled,
     restricted,
 )
-from egviz.families.primes import prime_components
+from egviz.graphs.primes import prime_components
 
 MAX_CELLS = 100_000
 MAX_PARAMETERS = 1_500

@@ -6,9 +6,8 @@ import numpy as np
 from scipy.special import gammaln
 
 from egviz.data.table import Floats
-from egviz.families.loglinear.bridge import bridge
 from egviz.families.loglinear.dirichlet import HyperDirichlet
-from egviz.families.loglinear.path import laplace_error
+from egviz.families.loglinear.monte_carlo import bridge, laplace_error
 from egviz.families.loglinear.sampling import cost
 from egviz.families.loglinear.terms import exponents
 

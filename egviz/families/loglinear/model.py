@@ -19,9 +19,9 @@ from egviz.families.loglinear.terms import (
     subsets,
     without,
 )
-from egviz.families.primes import maximal_cliques
 from egviz.graphs.chordal import is_chordal
 from egviz.graphs.mixed import MixedGraph
+from egviz.graphs.primes import maximal_cliques
 
 MAX_LISTED_TERMS = 100_000
 

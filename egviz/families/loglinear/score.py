@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 import numpy as np
 
 from egviz.bits import members
+from egviz.cache import BoundedCache
 from egviz.data.table import Table, as_table
 from egviz.errors import EgvizError
-from egviz.families.cache import BoundedCache
 from egviz.families.loglinear import constant
 from egviz.families.loglinear.components import Component, TooLarge, decomposition, posterior_density
 from egviz.families.loglinear.dirichlet import HyperDirichlet, NotConverged

@@ -13,9 +13,8 @@ from numpy.typing import NDArray
 from egviz.data.table import Floats, Ints
 from egviz.errors import EgvizError, listing
 from egviz.families.mixture import mixture
-from egviz.families.regression.counts import CountScore
-from egviz.families.regression.linear import LinearScore
 from egviz.families.regression.model import Regression
+from egviz.families.regression.scores import CountScore, LinearScore
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,11 +8,7 @@ from random import Random
 from typing import Self
 
 from egviz.errors import EgvizError
-from egviz.teaching.exercises.complete import Complete
-from egviz.teaching.exercises.hidden import Hidden
-from egviz.teaching.exercises.reach import Reach
-from egviz.teaching.exercises.recognise import Recognise
-from egviz.teaching.exercises.statement import NameTheTest
+from egviz.teaching.exercises.kinds import Complete, Hidden, NameTheTest, Reach, Recognise
 
 Exercise = Recognise | Complete | NameTheTest | Reach | Hidden
 

@@ -10,7 +10,7 @@ from egviz.errors import counted
 from egviz.plots.atlas import Overlay, atlas_svg, places, thumbnail
 from egviz.teaching.atlas import Atlas, Landscape
 from egviz.teaching.feedback import percent
-from egviz.ui.session import desk
+from egviz.ui.session import session
 from egviz.ui.widgets import number
 
 
@@ -29,7 +29,7 @@ def atlas_map(
     # Both kinds of link share the layout, so that switching between them moves nothing.
     at = places(tuple(len(graph.edges) for graph in atlas.graphs), Atlas(atlas.names).links, height)
     shading = (landscape.posterior.tolist(), landscape.optima) if landscape else ()
-    pictures = desk().memo("atlas-pictures", atlas.names, lambda: list(map(thumbnail, atlas.graphs)))
+    pictures = session().memo("atlas-pictures", atlas.names, lambda: list(map(thumbnail, atlas.graphs)))
     data = {
         "svg": atlas_svg(atlas.graphs, at, atlas.links, height, overlay, *shading),
         "cards": [svg + escape(standing(atlas, landscape, k)) for k, svg in enumerate(pictures)],

@@ -10,7 +10,7 @@ from egviz.ui.atlas.map import atlas_map
 from egviz.ui.atlas.panels import View, graph_panel, route_panel, search_panel
 from egviz.ui.data_bar import data_bar
 from egviz.ui.glossary import GLOSSARY
-from egviz.ui.session import desk, workspace
+from egviz.ui.session import session, workspace
 from egviz.ui.teaching.memory import Memory
 from egviz.ui.teaching.prose import load_style
 from egviz.ui.widgets import say, term
@@ -45,7 +45,7 @@ def page() -> None:
         atlas, landscape = Atlas(tuple(names), neighbourhood), None
         if dataset:
             data, settings = dataset.data, now.settings
-            landscape = desk().memo(
+            landscape = session().memo(
                 "landscape",
                 (dataset, atlas, settings.ess, settings.delta, settings.edge_penalty),
                 lambda: Landscape(column_score(data, names, settings), neighbourhood),

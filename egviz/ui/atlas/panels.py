@@ -6,10 +6,10 @@ import streamlit as st
 
 from egviz.errors import EgvizError, counted
 from egviz.graphs.classes import class_size
-from egviz.graphs.implications import implications
 from egviz.graphs.mixed import MixedGraph
+from egviz.graphs.moves.move import KINDS, Move
+from egviz.graphs.separation import implications
 from egviz.graphs.text import parse_graph
-from egviz.moves.move import KINDS, Move
 from egviz.plots.atlas import Overlay, polygon
 from egviz.plots.marks import PLAIN, differences
 from egviz.searches.options import METHODS
@@ -18,7 +18,7 @@ from egviz.teaching.feedback import edge_list, percent
 from egviz.teaching.routes import MAX_ROUTE_VERTICES, shortest_route
 from egviz.teaching.walks import STEP_LIMITS, walk
 from egviz.ui.atlas.map import standing
-from egviz.ui.session import desk
+from egviz.ui.session import session
 from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.memory import Memory
 from egviz.ui.teaching.prose import table
@@ -82,7 +82,7 @@ def search_panel(view: View) -> Overlay:
         seed = st.number_input("Seed", 0, 10**6, disabled=method == "greedy", **memory.widget("seed", 0))
     start = view.atlas.graphs[view.chooser("start", "Click a graph to start from, or choose one here", 0)]
     run = view.landscape, method, seed, start
-    frames = desk().memo(
+    frames = session().memo(
         "atlas-walk", run, lambda: walk(score, method, neighbourhood, seed=seed, start=start)
     )
     at = memory.stepper("step", len(frames) - 1, about=(neighbourhood, method, seed, start))
@@ -106,7 +106,7 @@ def route_panel(view: View) -> Overlay:
             widget = memory.widget(end, str(atlas.graphs[default]))
             texts.append(st.text_input(end.title(), label_visibility="collapsed", **widget))
     try:
-        start, route = desk().memo("route", (*texts, atlas), lambda: _route(texts, atlas))
+        start, route = session().memo("route", (*texts, atlas), lambda: _route(texts, atlas))
     except EgvizError as error:
         say(str(error), style="witness")
         return Overlay()

@@ -9,7 +9,7 @@ from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.plots.geometry import patches
 from egviz.plots.marks import PLAIN, Marks
 from egviz.plots.network import OPTIONS, network_data
-from egviz.ui.session import desk, update_desk, workspace
+from egviz.ui.session import session, update_session, workspace
 from egviz.workspace.edits import Edit, apply_edit
 
 ALL_TOOLS = ("select", "line", "arrow", "vertex", "flip", "rename", "delete", "tidy")
@@ -33,7 +33,7 @@ def canvas(
 
     `hints` appear over vertices, and `tip` says what a click does.
     """
-    mine = desk()
+    mine = session()
     acknowledged = mine.kept.setdefault(f"canvas:{key}", {})
 
     def receive() -> None:
@@ -68,11 +68,11 @@ def workspace_canvas(
     graph: MixedGraph, marks: Marks = PLAIN, undirected: bool = False, height: int = 400
 ) -> None:
     """The canvas on the visitor's own workspace. `graph` is its graph, or a preview of a change to it."""
-    mine, now = desk(), workspace()
+    mine, now = session(), workspace()
     canvas(
         graph,
         now.positions,
-        lambda edit: update_desk(mine, lambda w: apply_edit(w, edit, undirected)),
+        lambda edit: update_session(mine, lambda w: apply_edit(w, edit, undirected)),
         key="canvas-undirected" if undirected else "canvas",
         marks=marks,
         selection=now.selection,

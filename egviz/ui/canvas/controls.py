@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from egviz.graphs.mixed import MixedGraph
-from egviz.ui.session import bound, desk, update, workspace
+from egviz.ui.session import bound, session, update, workspace
 from egviz.workspace.edits import Edit, apply_edit
 from egviz.workspace.state import Workspace
 
@@ -38,7 +38,7 @@ def graph_text(graph: MixedGraph, undirected: bool = False) -> None:
             **bound("graph-text", str(graph), typed, typed=True),
         )
         edit_menu(graph, lambda now, edit: apply_edit(now, edit, undirected), undirected)
-    if text != str(graph) and desk().notice.startswith("The data has no variable"):
+    if text != str(graph) and session().notice.startswith("The data has no variable"):
         st.button(
             "Draw it anyway, without data", on_click=update, args=(lambda w: typed(w.with_data(None), text),)
         )

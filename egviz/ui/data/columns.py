@@ -5,15 +5,15 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 import streamlit as st
 
-from egviz.data.choices import Choices
 from egviz.data.reading import NOT_CHOSEN, ROLE_WORDS, ColumnReading
 from egviz.data.table import Table
 from egviz.errors import counted, listing
+from egviz.formats.tables.choices import Choices
 from egviz.plots.distribution import heights
 from egviz.plots.palette import BLUE
 from egviz.ui.data.draft import choice, column_alone, entered, remembered, revise
 from egviz.ui.data.editor import edit_column
-from egviz.ui.session import desk
+from egviz.ui.session import session
 from egviz.ui.widgets import say
 from egviz.workspace.choosing import with_variables
 
@@ -37,7 +37,7 @@ def show(
                 **choice("data-variables", [c.name for c in columns if _is_variable(c)], with_variables),
             )
     names = [column.name for column in listed]
-    kept = desk().kept
+    kept = session().kept
     if kept.get(_CHOSEN) not in names:
         # A variable with a note is the likeliest to need attention.
         kept[_CHOSEN] = min(listed, key=lambda column: (not _is_variable(column), not column.note)).name
@@ -102,7 +102,7 @@ def _overview(columns: Sequence[ColumnReading], table: Table | None, meanings: M
         {
             "Column": names,
             "Role": [ROLE_WORDS[column.role] for column in columns],
-            "Distribution": desk().memo("data-bars", (table, names), bars),
+            "Distribution": session().memo("data-bars", (table, names), bars),
             "Missing": [column.missing for column in columns],
             "Meaning": [meanings.get(name, "") for name in names],
             "Levels and notes": [_details(column) for column in columns],
@@ -111,7 +111,7 @@ def _overview(columns: Sequence[ColumnReading], table: Table | None, meanings: M
 
     def clicked() -> None:
         for row, _ in entered("data-overview").selection.cells:
-            desk().kept[_CHOSEN] = names[row]
+            session().kept[_CHOSEN] = names[row]
 
     needless = {"Meaning": not meanings, "Missing": not frame["Missing"].any(), "Distribution": table is None}
     st.dataframe(

@@ -7,14 +7,14 @@ from typing import Any
 
 import streamlit as st
 
-from egviz.data.choices import Choices
-from egviz.data.coding import code_table
 from egviz.data.covariance import Covariance
 from egviz.data.table import Table
 from egviz.errors import EgvizError
-from egviz.formats import tables
+from egviz.formats import data as reader
+from egviz.formats.tables.choices import Choices
+from egviz.formats.tables.coding import code_table
 from egviz.formats.samples import SAMPLES
-from egviz.ui.session import bound, desk, update
+from egviz.ui.session import bound, session, update
 from egviz.workspace.choosing import LAYOUT_CHOICES
 from egviz.workspace.dataset import Bundled, Dataset, Simulation, Source, Upload, load
 from egviz.workspace.state import Workspace
@@ -35,7 +35,7 @@ class Draft:
 
 
 def subject() -> Draft | Dataset | None:
-    mine = desk()
+    mine = session()
     draft: Draft | None = mine.kept.get(_DRAFT)
     if draft and draft.meant_to_replace is mine.workspace.dataset:
         return draft
@@ -44,23 +44,23 @@ def subject() -> Draft | Dataset | None:
 
 
 def discard() -> None:
-    desk().kept.pop(_DRAFT, None)
+    session().kept.pop(_DRAFT, None)
 
 
-def contents(source: Source, choices: Choices) -> tables.Source:
+def contents(source: Source, choices: Choices) -> reader.Source:
     """The cells, parsed once however many roles are then changed."""
 
-    def parse() -> tables.Source:
+    def parse() -> reader.Source:
         match source:
             case Upload(filename, content):
-                return tables.parse_source(content, filename, choices)
+                return reader.parse_source(content, filename, choices)
             case Bundled(key):
                 return SAMPLES[key].contents(choices)
             case Simulation():
                 return load(source).data
 
     key = source, tuple(getattr(choices, name) for name in LAYOUT_CHOICES)
-    return desk().memo("data-contents", key, parse)
+    return session().memo("data-contents", key, parse)
 
 
 def column_alone(name: str, frequency: str | None) -> Table | None:
@@ -81,7 +81,7 @@ def column_alone(name: str, frequency: str | None) -> Table | None:
 
 def _loaded(source: Source, choices: Choices) -> Dataset:
     if isinstance(source, Upload):
-        return Dataset(source, choices, tables.apply_choices(contents(source, choices), choices))
+        return Dataset(source, choices, reader.apply_choices(contents(source, choices), choices))
     return load(source, choices)
 
 
@@ -91,7 +91,7 @@ def offer(now: Workspace, upload: Upload, choices: Choices | None = None) -> Wor
     try:
         return now.with_data(_loaded(upload, choices))
     except EgvizError as error:
-        desk().kept[_DRAFT] = Draft(upload, choices, str(error), now.dataset)
+        session().kept[_DRAFT] = Draft(upload, choices, str(error), now.dataset)
         raise
 
 
@@ -117,6 +117,6 @@ def entered(key: str) -> Any:
 
 def remembered(key: str, default: object) -> dict[str, Any]:
     """Arguments for a widget whose value outlasts a change of tab or page, and a refresh."""
-    kept = desk().kept
+    kept = session().kept
     st.session_state[key] = kept.get(key, default)
     return {"key": key, "on_change": lambda: kept.update({key: entered(key)})}

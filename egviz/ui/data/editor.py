@@ -5,12 +5,12 @@ from functools import partial
 
 import streamlit as st
 
-from egviz.data.choices import MAX_BINS, Binning, Choices
-from egviz.data.numerals import parse_number
 from egviz.data.reading import ROLE_WORDS, ColumnReading
-from egviz.data.sheet import number_text
 from egviz.data.table import Table
 from egviz.errors import EgvizError, counted
+from egviz.formats.tables.choices import MAX_BINS, Binning, Choices
+from egviz.formats.tables.numerals import parse_number
+from egviz.formats.tables.sheet import number_text
 from egviz.plots.distribution import distribution_figure
 from egviz.ui.data.draft import choice, entered, revise
 from egviz.ui.widgets import chart, say

@@ -5,17 +5,17 @@ from typing import Any
 
 import streamlit as st
 
-from egviz.data.choices import Binning, Choices
 from egviz.data.covariance import Covariance
-from egviz.data.sheet import Sheet
 from egviz.data.table import Table
 from egviz.errors import EgvizError
-from egviz.formats.graphs import parse_graph_file
+from egviz.formats.graphs.files import parse_graph_file
 from egviz.formats.samples import SAMPLES
-from egviz.formats.workbook import sheet_names
+from egviz.formats.tables.choices import Binning, Choices
+from egviz.formats.tables.sheet import Sheet
+from egviz.formats.tables.workbook import sheet_names
 from egviz.ui.data.draft import Draft, choice, contents, revise
 from egviz.ui.navigation import go_to
-from egviz.ui.session import desk
+from egviz.ui.session import session
 from egviz.workspace.choosing import with_layout, with_variables
 from egviz.workspace.dataset import MAX_SIMULATED_ROWS, Bundled, Dataset, Simulation, Upload
 from egviz.workspace.history import Step
@@ -104,7 +104,7 @@ def _drawn(source: Bundled | Upload, choices: Choices, rows: int) -> None:
 
 def _all_options(source: Bundled | Upload, choices: Choices, found: Sheet | None) -> None:
     if isinstance(source, Upload):
-        if len(tabs := desk().memo("data-sheets", source, lambda: _sheets(source))) > 1:
+        if len(tabs := session().memo("data-sheets", source, lambda: _sheets(source))) > 1:
             pick = choice("data-sheet", choices.sheet, lambda old, tab: with_layout(old, sheet=tab))
             st.selectbox("Sheet", tabs, placeholder=_FOUND, **pick)
         with st.container(horizontal=True, width=420):

@@ -5,18 +5,18 @@ from contextlib import suppress
 import pandas as pd
 import streamlit as st
 
-from egviz.data.choices import Choices
-from egviz.data.coding import Survey, code_table
 from egviz.data.covariance import Covariance
 from egviz.data.reading import ColumnReading, Reading
-from egviz.data.sheet import Sheet, cell_text
 from egviz.data.table import Table
 from egviz.errors import EgvizError, counted
 from egviz.formats.samples import SAMPLES
+from egviz.formats.tables.choices import Choices
+from egviz.formats.tables.coding import Survey, code_table
+from egviz.formats.tables.sheet import Sheet, cell_text
 from egviz.ui.data import columns, options, sources
 from egviz.ui.data.draft import Draft, contents, discard, subject
 from egviz.ui.data_bar import data_bar
-from egviz.ui.session import desk
+from egviz.ui.session import session
 from egviz.ui.widgets import say
 from egviz.workspace.dataset import Bundled, Dataset, Simulation
 
@@ -53,7 +53,7 @@ def _answer(current: Draft | Dataset | None) -> None:
         say("Upload or paste a table, pick a sample above, or simulate from your graph.")
     elif isinstance(current, Draft):
         say(f"{current.source.filename} is not in use yet.", style="answer")
-        if desk().notice != current.problem:
+        if session().notice != current.problem:
             say(current.problem, style="witness")
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button("Discard this file", size="small", on_click=_give_up)
@@ -67,7 +67,7 @@ def _answer(current: Draft | Dataset | None) -> None:
 
 def _give_up() -> None:
     discard()
-    desk().notice = ""
+    session().notice = ""
 
 
 def _account(dataset: Dataset) -> None:
@@ -101,7 +101,7 @@ def _reading(table: Table) -> Reading:
 
 def _columns(current: Draft | Dataset) -> None:
     if isinstance(current, Draft):
-        if found := desk().memo("data-survey", current, lambda: _surveyed(current)):
+        if found := session().memo("data-survey", current, lambda: _surveyed(current)):
             columns.show(found, None, current.choices, {})
         else:
             _raw_lines(current)
@@ -120,7 +120,7 @@ def _surveyed(draft: Draft) -> tuple[ColumnReading, ...]:
 
 def _raw_lines(draft: Draft) -> None:
     """The start of a file that did not split into columns, numbered as the message counts its lines."""
-    from egviz.formats.text import decode
+    from egviz.formats.files import decode
 
     with suppress(EgvizError):
         lines = decode(draft.source.content[:100_000]).splitlines()[:_PREVIEW_ROWS]

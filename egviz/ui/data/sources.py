@@ -4,7 +4,7 @@ import streamlit as st
 
 from egviz.graphs.essential import completion
 from egviz.ui.data.draft import discard, entered, offer
-from egviz.ui.session import desk, update, updated, workspace
+from egviz.ui.session import session, update, updated, workspace
 from egviz.ui.widgets import picture, say
 from egviz.workspace.dataset import MAX_SIMULATED_ROWS, MAX_SIMULATED_VERTICES, Simulation, Upload, load
 
@@ -27,7 +27,7 @@ def bring() -> None:
     with paste, st.form("data-paste", border=False):
         st.text_area(
             "Or cells copied from a spreadsheet",
-            desk().kept.get("data-pasted", ""),
+            session().kept.get("data-pasted", ""),
             key="data-pasted",
             height=240,
             placeholder="smoker, cough, count\nyes, yes, 31\nyes, no, 12\nno, yes, 9\nno, no, 48",
@@ -42,7 +42,7 @@ def _uploaded() -> None:
 
 
 def _pasted() -> None:
-    text = desk().kept["data-pasted"] = entered("data-pasted")
+    text = session().kept["data-pasted"] = entered("data-pasted")
     upload = Upload("Pasted table", text.encode(errors="replace"))
     # Refused text stays in view, to be corrected.
     if updated(lambda now: offer(now, upload)):

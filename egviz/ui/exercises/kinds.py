@@ -5,18 +5,14 @@ from streamlit.delta_generator import DeltaGenerator
 
 from egviz.errors import counted
 from egviz.graphs.mixed import MixedGraph
+from egviz.graphs.moves.move import KINDS, Move
+from egviz.graphs.moves.perlman import perlman_moves
 from egviz.graphs.separation import Independence
-from egviz.moves.move import KINDS, Move
-from egviz.moves.perlman import perlman_moves
 from egviz.plots.atlas import polygon
 from egviz.plots.marks import PLAIN, Marks, differences
-from egviz.scores.strength import strength
+from egviz.scores.comparison import strength
 from egviz.teaching.exercises.catalogue import Exercise
-from egviz.teaching.exercises.complete import Complete
-from egviz.teaching.exercises.hidden import ROWS, Hidden
-from egviz.teaching.exercises.reach import Reach
-from egviz.teaching.exercises.recognise import Recognise
-from egviz.teaching.exercises.statement import NameTheTest
+from egviz.teaching.exercises.kinds import ROWS, Complete, Hidden, NameTheTest, Reach, Recognise
 from egviz.teaching.feedback import edge_list, signed
 from egviz.teaching.independence import weigh
 from egviz.ui.evidence import stratified

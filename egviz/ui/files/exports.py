@@ -3,8 +3,8 @@
 import streamlit as st
 
 from egviz.errors import EgvizError
-from egviz.formats.graphs import FORMATS, graph_text
-from egviz.plots.page import graph_page
+from egviz.formats.graphs.files import FORMATS, graph_text
+from egviz.plots.network import graph_page
 from egviz.plots.png import graph_png, name_fonts
 from egviz.plots.svg import graph_svg
 from egviz.plots.tikz import graph_tikz

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from egviz.data.fitting import FittedNetwork, fit
 from egviz.data.table import Table
 from egviz.errors import EgvizError, listing
-from egviz.formats.bif_out import bif_text, respelled
+from egviz.families.essential.estimates import FittedNetwork, fit
 from egviz.formats.csv_out import safe_csv
+from egviz.formats.networks import bif_text, respelled
 from egviz.ui.files.downloads import download
-from egviz.ui.session import desk
+from egviz.ui.session import session
 from egviz.ui.widgets import say, term
 from egviz.workspace.state import Workspace
 
@@ -23,7 +23,7 @@ def fitted_panel(now: Workspace) -> None:
     settings = now.settings
     key = now.graph, now.graph.nodes, now.dataset, settings
     try:
-        fitted = desk().memo(
+        fitted = session().memo(
             "fitted",
             key,
             lambda: fit(now.graph, data.select(now.graph.nodes), settings.ess, settings.knowledge),

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from egviz.ui.session import desk, updated
+from egviz.ui.session import session, updated
 from egviz.workspace.state import Workspace
 
 PARAMETER = "share"
@@ -17,7 +17,7 @@ def follow_link() -> None:
     from egviz.workspace.link import parse_token  # kept off the first screen's path
 
     del st.query_params[PARAMETER]
-    before = desk().workspace
+    before = session().workspace
     if updated(lambda _: parse_token(token)) and set_aside(before):
         st.toast("The link's graph is on screen. Your earlier work waits under Open and save.")
 
@@ -26,5 +26,5 @@ def set_aside(replaced: Workspace) -> bool:
     """Keep a workspace that had work in it, and say whether it had."""
     worked = bool(len(replaced.history.steps) > 1 or replaced.upload or replaced.searches)
     if worked:
-        desk().kept[SET_ASIDE] = replaced
+        session().kept[SET_ASIDE] = replaced
     return worked

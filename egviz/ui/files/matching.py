@@ -3,7 +3,7 @@
 import streamlit as st
 
 from egviz.errors import counted, listing
-from egviz.ui.session import desk, update
+from egviz.ui.session import session, update
 from egviz.ui.widgets import plain, say
 from egviz.workspace.dataset import Upload
 from egviz.workspace.matching import in_order, likely_matches, matched, unmatched
@@ -19,7 +19,7 @@ def matching_panel(now: Workspace) -> None:
     if not names or now.dataset is None:
         return
     key = tuple(names), now.dataset.fingerprint
-    proposed = desk().memo("matches", key, lambda: likely_matches(names, variables))
+    proposed = session().memo("matches", key, lambda: likely_matches(names, variables))
     own = isinstance(now.dataset.source, Upload)
     if not proposed and not own:
         say(

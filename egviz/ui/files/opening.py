@@ -6,14 +6,14 @@ from typing import NamedTuple
 import streamlit as st
 
 from egviz.errors import counted
-from egviz.formats import matrix
 from egviz.formats.graph_file import GraphFile
+from egviz.formats.graphs import matrix
 from egviz.graphs.conditions import violations
 from egviz.graphs.essential import completion
 from egviz.plots.marks import PLAIN, witness
 from egviz.ui.files.link import SET_ASIDE, set_aside
 from egviz.ui.navigation import page_of
-from egviz.ui.session import desk, update
+from egviz.ui.session import session, update
 from egviz.ui.widgets import picture, say, term
 from egviz.workspace.history import Step
 from egviz.workspace.opening import Kind, Opened, open_file, open_text, sample_network
@@ -50,7 +50,7 @@ def opening_panel(now: Workspace) -> None:
     with st.expander("Paste a graph or a link instead"), st.form("paste", border=False):
         st.text_area("Text", key="pasted", placeholder="[A][B|A][C|A:B]", label_visibility="collapsed")
         st.form_submit_button("Open the text", on_click=_pasted)
-    last: _Last | None = desk().kept.get(_LAST)
+    last: _Last | None = session().kept.get(_LAST)
     if last and last.step != now.history.current:
         last = None
     with st.container(key="reading", gap="xsmall"):
@@ -94,7 +94,7 @@ def _on_screen(now: Workspace, last: _Last | None) -> None:
                 on_click=update,
                 args=(lambda w: _sampled(w, last),),
             )
-        if SET_ASIDE in desk().kept:
+        if SET_ASIDE in session().kept:
             st.button(
                 "Back to the earlier work", icon=":material/history:", on_click=update, args=(_swapped,)
             )
@@ -124,7 +124,7 @@ def _take(name: str, content: bytes, transposed: bool, opener: Callable[[Workspa
         after, kind, reading, file = opener(now)
         if kind == "workspace":
             set_aside(now)
-        desk().kept[_LAST] = _Last(
+        session().kept[_LAST] = _Last(
             name, kind, reading, after.history.current, file, content if file else b"", transposed
         )
         return after
@@ -139,7 +139,7 @@ def _sampled(now: Workspace, last: _Last) -> Workspace:
 
 
 def _swapped(now: Workspace) -> Workspace:
-    earlier: Workspace = desk().kept.pop(SET_ASIDE, now)
-    desk().kept.pop(_LAST, None)
+    earlier: Workspace = session().kept.pop(SET_ASIDE, now)
+    session().kept.pop(_LAST, None)
     set_aside(now)
     return earlier

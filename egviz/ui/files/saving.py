@@ -7,22 +7,22 @@ import streamlit as st
 from egviz.errors import EgvizError
 from egviz.ui.files.downloads import explained_download
 from egviz.ui.files.link import PARAMETER
-from egviz.ui.session import desk
+from egviz.ui.session import session
 from egviz.ui.widgets import say, strong
 from egviz.workspace.dataset import Upload
 from egviz.workspace.file import workspace_bytes
-from egviz.workspace.journal import measured, model_of
 from egviz.workspace.link import share_token
 from egviz.workspace.report import report_html
 from egviz.workspace.script import MAX_EMBEDDED_BYTES, replay_script
 from egviz.workspace.state import Workspace
+from egviz.workspace.steps import measured, model_of
 
 _PAGES = {"hierarchical": "loglinear", "graphical": "loglinear", "gaussian": "gaussian"}
 
 
 def saving_panel(now: Workspace) -> None:
-    # A search may end after the page is drawn, so each file is made from the desk as it then stands.
-    mine = desk()
+    # A search may end after the page is drawn, so each file is made from the session as it then stands.
+    mine = session()
     source = now.dataset.source if now.dataset else None
     holds = f"It holds a copy of {now.upload.title}." if now.upload else ""
     explained_download(

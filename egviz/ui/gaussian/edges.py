@@ -13,13 +13,13 @@ from egviz.families.gaussian.toggles import (
     toggle_statement,
     toggled_graph,
 )
+from egviz.graphs.components import moral_graph
 from egviz.graphs.mixed import Edge, MixedGraph
-from egviz.graphs.moral import moral_graph
-from egviz.plots.residuals import residual_caption, residual_figure
+from egviz.plots.evidence import residual_caption, residual_figure
 from egviz.ui.canvas.controls import selection_picker
 from egviz.ui.evidence import verdict
-from egviz.ui.offers import Offer, apply_row, offer_list, taken_row
-from egviz.ui.session import desk, update
+from egviz.ui.move_list import MoveRow, apply_row, move_list, taken_row
+from egviz.ui.session import session, update
 from egviz.ui.widgets import chart, number, say, strong, term
 from egviz.workspace.edits import previous_undirected, shown_step, taken_from
 from egviz.workspace.history import Step
@@ -29,15 +29,15 @@ _PAGE = 10
 
 
 def edges_panel(now: Workspace, marginal: GaussianMarginal, graph: MixedGraph) -> None:
-    ranked = desk().memo("gaussian-toggles", (marginal, graph), lambda: ranked_toggles(marginal, graph))
+    ranked = session().memo("gaussian-toggles", (marginal, graph), lambda: ranked_toggles(marginal, graph))
     before = _previous(now, graph)
     pair = now.selection if len(now.selection) == 2 else ()
     if not pair and before is None and ranked:
         pair = ranked[0].edge[:2]
-    offers, evidence = st.columns([24, 35], gap="medium")
-    with offers.container(gap="xsmall"):
+    moves, evidence = st.columns([24, 35], gap="medium")
+    with moves.container(gap="xsmall"):
         selection_picker()
-        _offers(graph, ranked, pair)
+        _moves(graph, ranked, pair)
     with evidence.container(gap="xsmall", key="gaussian-evidence"):
         if pair:
             a, b = sorted(pair, key=graph.index)
@@ -56,18 +56,18 @@ def edges_panel(now: Workspace, marginal: GaussianMarginal, graph: MixedGraph) -
             say(f"It changed {len(changed)} edges. Pick one to weigh it alone.", style="note")
 
 
-def _offers(graph: MixedGraph, ranked: list[Toggle], offered: tuple[str, ...]) -> None:
-    def describe(toggle: Toggle) -> Offer:
+def _moves(graph: MixedGraph, ranked: list[Toggle], offered: tuple[str, ...]) -> None:
+    def describe(toggle: Toggle) -> MoveRow:
         gain, pair = toggle.log_bayes_factor, toggle.edge[:2]
         pick = partial(update, lambda w: w.select(pair))
-        return Offer(str(toggle), gain.value, set(pair) == set(offered), pick, gain.exact)
+        return MoveRow(str(toggle), gain.value, set(pair) == set(offered), pick, gain.exact)
 
     some = 2 * len(ranked) < len(graph.nodes) * (len(graph.nodes) - 1)
     count = f"The {len(ranked)} most promising moves" if some else counted(len(ranked), "move")
     exact = all(toggle.log_bayes_factor.exact for toggle in ranked)
     rough = (".",) if exact else ("; ", term("corrected Laplace", "≈"), " is approximate.")
     say(count, ", by log ", term("Bayes factor"), *rough, style="note")
-    offer_list("toggle", ranked, describe, _PAGE, graph)
+    move_list("toggle", ranked, describe, _PAGE, graph)
 
 
 def _previous(now: Workspace, graph: MixedGraph) -> MixedGraph | None:

@@ -1,12 +1,20 @@
-"""Partial correlations with their intervals, and the precision matrix."""
+"""Partial correlations with their intervals, under one graph or averaged over a search's posterior."""
+
+from collections import Counter
+from dataclasses import replace
 
 import pandas as pd
 import streamlit as st
 
-from egviz.families.gaussian.estimates import GaussianEstimates
+from egviz.errors import EgvizError, counted
+from egviz.families.gaussian.estimates import GaussianEstimates, gaussian_estimates
+from egviz.families.gaussian.space import GaussianSpace
 from egviz.formats.csv_out import safe_csv
-from egviz.plots.gaussian import MOST_INTERVALS, interval_figure
-from egviz.ui.widgets import chart, number, say, term
+from egviz.graphs.mixed import MixedGraph
+from egviz.plots.gaussian import MOST_INTERVALS, correlation_marks, interval_figure
+from egviz.searches.result import SearchResult
+from egviz.ui.session import session
+from egviz.ui.widgets import chart, number, picture, say, term
 
 
 def estimates_panel(estimates: GaussianEstimates, key: str) -> None:
@@ -58,3 +66,39 @@ def estimates_panel(estimates: GaussianEstimates, key: str) -> None:
         st.dataframe(shown.style.format("{:z.3g}", list(shown.columns[2:])), hide_index=True)
     elif not table.empty:
         chart(interval_figure(estimates), f"{key}-intervals")
+
+
+def show_results(result: SearchResult, space: GaussianSpace) -> None:
+    left, right = st.columns([5, 7], gap="medium")
+    with left.container(gap="xsmall"):
+        average = st.toggle("Average over graphs", key="gaussian-average")
+        graphs, note = _averaged(result) if average else ([(result.best.graph, 1.0)], "Under the best graph.")
+        say(note, style="note")
+        try:
+            with st.spinner("Drawing precision matrices"):
+                estimates = session().memo(
+                    f"gaussian-results-{average}",
+                    (space, tuple(graphs)),
+                    lambda: gaussian_estimates(space.score, graphs),
+                )
+        except EgvizError as error:
+            say(str(error), style="witness")
+            return
+        # The chart beside it has the numbers, which would collide here.
+        marks = replace(correlation_marks(result.best.graph, estimates), labels={})
+        picture(result.best.graph, marks=marks, height=300)
+        say("The best graph's edges are solid green if positive, and dashed red if negative.", style="note")
+    with right.container(gap="xsmall", key="gaussian-estimates"):
+        estimates_panel(estimates, "gaussian-results")
+
+
+def _averaged(result: SearchResult) -> tuple[list[tuple[MixedGraph, float]], str]:
+    zero = "A graph that lacks an edge counts as a zero there."
+    if result.draws:
+        counts = [(graph, float(count)) for graph, count in Counter(result.draws).items()]
+        return counts, f"Averaged over graphs drawn from the whole posterior. {zero}"
+    graphs = [(scored.graph, scored.probability) for scored in result.models]
+    reach = "found, which understates the uncertainty"
+    if result.log_evidence is not None:
+        reach = f"with {sum(weight for _, weight in graphs):.0%} of the posterior"
+    return graphs, f"Averaged over the {counted(len(graphs), 'best graph')} {reach}. {zero}"

@@ -6,15 +6,15 @@ from typing import Any
 
 import streamlit as st
 
+from egviz.experiments.efficiency import efficiency
+from egviz.experiments.five_cycle import five_cycle
+from egviz.experiments.growth import growth
+from egviz.experiments.yuan_lin import yuan_lin
 from egviz.formats.samples import SAMPLES
-from egviz.searches.experiments.efficiency import efficiency
-from egviz.searches.experiments.five_cycle import five_cycle
-from egviz.searches.experiments.growth import growth
-from egviz.searches.experiments.yuan_lin import yuan_lin
 from egviz.searches.families import FAMILIES
 from egviz.ui.gaussian.findings import show_efficiency, show_five_cycle, show_growth, show_yuan_lin
 from egviz.ui.job_panel import watch
-from egviz.ui.session import desk
+from egviz.ui.session import session
 from egviz.ui.widgets import say, term
 
 _SETTING: dict[str, Any] = {"width": 150, "persist_state": "session"}
@@ -85,7 +85,7 @@ def _growth() -> None:
         "regression, and seven plus a marginal one among growth's neighbours in a graph of all 42. This "
         "takes about a minute."
     )
-    experiment = partial(growth, desk().memo("growth-data", None, SAMPLES["growth"].load))
+    experiment = partial(growth, session().memo("growth-data", None, SAMPLES["growth"].load))
     _run("growth", experiment, show_growth, lambda: {"runs": _count("Independent runs", 3, 2, 8)})
 
 
@@ -101,7 +101,7 @@ def _run(
     settings: Callable[[], dict[str, Any]],
 ) -> None:
     """A Run button beside the settings, over the job's progress and what it has found so far."""
-    jobs, key = desk().jobs, f"experiment-{name}"
+    jobs, key = session().jobs, f"experiment-{name}"
     with st.container(horizontal=True, vertical_alignment="bottom"):
         run = st.button("Run", type="primary", icon=":material/play_arrow:", key=f"{key}-run")
         chosen = settings() | {"seed": st.number_input("Seed", 0, 10**6, key=f"{key}-seed", **_SETTING)}

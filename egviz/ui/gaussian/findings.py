@@ -5,12 +5,12 @@ from functools import partial
 import streamlit as st
 
 from egviz.errors import counted, listing
+from egviz.experiments.efficiency import Efficiency
+from egviz.experiments.five_cycle import TRUE_K12, FiveCycle
+from egviz.experiments.growth import Growth, relevant
+from egviz.experiments.yuan_lin import MEASURES, YuanLin
 from egviz.plots.experiments import five_cycle_figure, growth_figure, yuan_lin_figure
-from egviz.searches.experiments.efficiency import Efficiency
-from egviz.searches.experiments.five_cycle import TRUE_K12, FiveCycle
-from egviz.searches.experiments.growth import Growth, relevant
-from egviz.searches.experiments.yuan_lin import MEASURES, YuanLin
-from egviz.ui.live_chart import live_chart
+from egviz.ui.job_panel import live_chart
 from egviz.ui.search.race_view import show_standings
 from egviz.ui.widgets import number, plain, say, strong, term
 

@@ -7,8 +7,8 @@ import streamlit as st
 from egviz.errors import EgvizError
 from egviz.families.gaussian.estimates import gaussian_estimates
 from egviz.families.gaussian.marginal import GaussianMarginal
+from egviz.graphs.components import moral_graph
 from egviz.graphs.mixed import Edge, MixedGraph
-from egviz.graphs.moral import moral_graph
 from egviz.graphs.text import parse_graph
 from egviz.plots.gaussian import component_marks, correlation_marks
 from egviz.plots.marks import Marks
@@ -20,7 +20,7 @@ from egviz.ui.data_bar import data_bar
 from egviz.ui.gaussian.components import components_panel, value_text
 from egviz.ui.gaussian.edges import edges_panel
 from egviz.ui.gaussian.estimates import estimates_panel
-from egviz.ui.session import desk, update, workspace
+from egviz.ui.session import session, update, workspace
 from egviz.ui.widgets import say, strong, term
 from egviz.workspace.dataset import Bundled, load
 from egviz.workspace.history import Step
@@ -48,7 +48,7 @@ def page() -> None:
     try:
         marginal = _marginal(now, graph)
         graph = graph.over(marginal.score.names)
-        estimates = desk().memo(
+        estimates = session().memo(
             "gaussian-estimates", (marginal, graph), lambda: gaussian_estimates(marginal.score, graph)
         )
     except EgvizError as error:
@@ -94,7 +94,7 @@ def _marginal(now: Workspace, graph: MixedGraph) -> GaussianMarginal:
             Wishart(data.select(names), settings.delta, 0, settings.standardise), settings.marginal
         )
 
-    return desk().memo("gaussian-marginal", key, build)
+    return session().memo("gaussian-marginal", key, build)
 
 
 def _drawing(graph: MixedGraph, marks: Marks) -> None:

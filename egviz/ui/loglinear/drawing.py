@@ -9,7 +9,7 @@ from egviz.families.loglinear.score import METHOD_NAMES, LogLinearScore, Margina
 from egviz.plots.marks import Marks, differences
 from egviz.ui.canvas.component import UNDIRECTED_TOOLS, canvas
 from egviz.ui.canvas.controls import edit_menu
-from egviz.ui.session import bound, desk, update_desk
+from egviz.ui.session import bound, session, update_session
 from egviz.ui.widgets import number, say, strong, term
 from egviz.workspace.loglinear import TermMove, drawn, typed
 from egviz.workspace.state import Workspace
@@ -18,7 +18,7 @@ _MOST_SHADED = 12
 
 
 def drawing_panel(now: Workspace, model: LogLinearModel, move: TermMove | None) -> None:
-    mine, shown = desk(), move.result if move else model
+    mine, shown = session(), move.result if move else model
     graph = shown.graph.induced(now.graph.nodes)
     marks = differences(model.graph, shown.graph)
     if move and move.term.bit_count() > 2:
@@ -30,7 +30,7 @@ def drawing_panel(now: Workspace, model: LogLinearModel, move: TermMove | None) 
     canvas(
         graph,
         now.positions,
-        lambda edit: update_desk(mine, lambda w: drawn(w, edit)),
+        lambda edit: update_session(mine, lambda w: drawn(w, edit)),
         key="canvas-loglinear",
         marks=Marks(marks.nodes, marks.edges, ghosts=marks.ghosts, shaded=groups[:_MOST_SHADED]),
         selection=now.selection,

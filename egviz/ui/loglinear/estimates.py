@@ -1,4 +1,4 @@
-"""A model's coefficients, the logistic regression that it implies, and its fitted counts."""
+"""A model's coefficients, logistic regression and fitted counts, and their averages over a posterior."""
 
 from collections.abc import Mapping
 
@@ -6,18 +6,20 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from egviz.errors import counted
-from egviz.families.loglinear.averaging import implied_regression
+from egviz.errors import EgvizError, counted
+from egviz.families.loglinear.averaging import implied_regression, term_inclusion
 from egviz.families.loglinear.fitted import fitted_counts
 from egviz.families.loglinear.model import LogLinearModel
 from egviz.families.loglinear.posterior import Coefficients, coefficients
 from egviz.families.loglinear.score import LogLinearScore
+from egviz.families.loglinear.space import LogLinearSpace
 from egviz.formats.csv_out import safe_csv
 from egviz.formats.samples import SAMPLES
-from egviz.plots.loglinear import coefficient_figure, residual_figure
+from egviz.plots.loglinear import coefficient_figure, inclusion_figure, residual_figure
+from egviz.searches.result import SearchResult
 from egviz.ui.files.downloads import download
 from egviz.ui.loglinear.drawing import blanket_line
-from egviz.ui.session import desk, workspace
+from egviz.ui.session import session, workspace
 from egviz.ui.widgets import chart, number, say, strong, term
 from egviz.workspace.dataset import Bundled
 
@@ -28,7 +30,7 @@ _WIDEST_TELLING = 20
 
 
 def coefficients_panel(score: LogLinearScore, model: LogLinearModel) -> None:
-    fit = desk().memo("loglinear-coefficients", (score, model), lambda: coefficients(score, model))
+    fit = session().memo("loglinear-coefficients", (score, model), lambda: coefficients(score, model))
     interactions = [row for row in fit.rows if len(row.variables) > 1]
     clear = sum(row.lower > 0 or row.upper < 0 for row in interactions)
     if interactions:
@@ -64,7 +66,7 @@ def regression_panel(score: LogLinearScore, models: LogLinearModel | Mapping[Log
     with controls:
         response = _response(score.names)
     key = score, models if isinstance(models, LogLinearModel) else tuple(models.items()), response
-    found = desk().memo(
+    found = session().memo(
         f"loglinear-regression-{single}", key, lambda: implied_regression(score, models, response)
     )
     level = next(iter(found.equations))
@@ -109,7 +111,7 @@ def regression_panel(score: LogLinearScore, models: LogLinearModel | Mapping[Log
 
 
 def counts_panel(score: LogLinearScore, model: LogLinearModel) -> None:
-    counts = desk().memo("loglinear-counts", (score, model), lambda: fitted_counts(score, model))
+    counts = session().memo("loglinear-counts", (score, model), lambda: fitted_counts(score, model))
     sizes = np.abs(counts.residuals)
     cells = counted(len(sizes), "cell" if counts.complete else "occupied cell")
     say(f"Residuals beyond ±2: {(sizes > 2).sum():,} of {cells}", style="answer")
@@ -142,7 +144,7 @@ def counts_panel(score: LogLinearScore, model: LogLinearModel) -> None:
 
 def _response(names: tuple[str, ...]) -> str:
     """Kept apart from the settings, since a change to those would put a search's result out of date."""
-    now, kept = workspace(), desk().kept
+    now, kept = workspace(), session().kept
     source = now.dataset.source if now.dataset else None
     usual = SAMPLES[source.key].response if isinstance(source, Bundled) else None
     others = [name for name in names if name not in now.settings.explanatory]
@@ -186,3 +188,46 @@ def _sampling_note(fit: Coefficients, rows: int) -> None:
         f"; the largest Monte Carlo error is {error:.3f}.{cut}",
         style="note",
     )
+
+
+_MOST_TERMS = 40
+
+
+def show_results(result: SearchResult, space: LogLinearSpace) -> None:
+    window = {scored.model: scored.probability for scored in result.window()}
+    full = (
+        " It holds every model kept, so it may be cut short." if len(window) == len(result.models) > 1 else ""
+    )
+    say(
+        "Averaged over ",
+        term("M(c)"),
+        f", the {counted(len(window), 'model')} within a factor of {1 / result.options.c:g} of the best.",
+        full,
+        style="note",
+    )
+    for column, panel in zip(st.columns([5, 7], gap="medium"), (_terms, _regression), strict=True):
+        with column.container(gap="xsmall"):
+            try:
+                panel(space, window)
+            except EgvizError as error:
+                say(str(error), style="witness")
+
+
+def _terms(space: LogLinearSpace, window: dict[LogLinearModel, float]) -> None:
+    best = next(iter(window))
+    terms = {best.text(best.term(names)): p for names, p in term_inclusion(window).items()}
+    likely = sum(p > 0.5 for p in terms.values())
+    say(
+        strong(counted(likely, "interaction")),
+        " with an ",
+        term("term inclusion", "inclusion probability"),
+        " above one half",
+    )
+    if terms:
+        chart(inclusion_figure(dict(list(terms.items())[:_MOST_TERMS])), "loglinear-inclusion")
+    if len(terms) > _MOST_TERMS:
+        say(f"These are the likeliest {_MOST_TERMS} of {len(terms):,}.", style="note")
+
+
+def _regression(space: LogLinearSpace, window: dict[LogLinearModel, float]) -> None:
+    regression_panel(space.score, window)

@@ -6,8 +6,8 @@ import streamlit as st
 
 from egviz.data.table import Table
 from egviz.errors import EgvizError
+from egviz.experiments.rochdale import PUBLISHED
 from egviz.families.loglinear.model import LogLinearModel
-from egviz.families.loglinear.rochdale import PUBLISHED
 from egviz.families.loglinear.score import LogLinearScore
 from egviz.families.loglinear.text import parse_model
 from egviz.ui.data_bar import data_bar
@@ -16,7 +16,7 @@ from egviz.ui.loglinear.estimates import coefficients_panel, counts_panel, regre
 from egviz.ui.loglinear.published import published_panel
 from egviz.ui.loglinear.terms import offered_move, terms_panel
 from egviz.ui.mismatch import missing_data
-from egviz.ui.session import desk, update, workspace
+from egviz.ui.session import session, update, workspace
 from egviz.ui.widgets import say
 from egviz.workspace.dataset import Bundled, load
 from egviz.workspace.loglinear import current_model, step_to
@@ -83,7 +83,7 @@ def _score(now: Workspace, model: LogLinearModel) -> LogLinearScore | None:
     ):
         return None
     key = now.dataset.fingerprint, now.settings.ess, model.names
-    return desk().memo(
+    return session().memo(
         "loglinear-score", key, lambda: LogLinearScore(table.select(model.names), now.settings.ess)
     )
 

@@ -5,7 +5,7 @@ import streamlit as st
 from egviz.families.loglinear.model import LogLinearModel
 from egviz.families.loglinear.score import LogLinearScore
 from egviz.ui.loglinear.drawing import accuracy, value_text
-from egviz.ui.session import desk, update
+from egviz.ui.session import session, update
 from egviz.ui.widgets import number, say, strong, term
 from egviz.workspace.loglinear import Rival, rochdale_rivals, step_to
 from egviz.workspace.state import Workspace
@@ -15,7 +15,7 @@ _WIDTHS = [54, 20, 14, 12]
 
 def published_panel(score: LogLinearScore, model: LogLinearModel) -> None:
     with st.spinner("Searching each family and scoring the published models"):
-        rivals = desk().memo("loglinear-rivals", score, lambda: rochdale_rivals(score))
+        rivals = session().memo("loglinear-rivals", score, lambda: rochdale_rivals(score))
     say(f"The published models beside our search's, at α = {score.alpha:g}", style="answer")
     _, best, laplace, _ = st.columns(_WIDTHS, gap="xsmall")
     with best:

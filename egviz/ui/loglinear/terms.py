@@ -10,8 +10,8 @@ from egviz.families.loglinear.score import LogLinearScore, Marginal
 from egviz.ui.canvas.controls import selection_picker
 from egviz.ui.evidence import verdict
 from egviz.ui.loglinear.drawing import accuracy
-from egviz.ui.offers import Offer, apply_row, offer_list, taken_row
-from egviz.ui.session import desk
+from egviz.ui.move_list import MoveRow, apply_row, move_list, taken_row
+from egviz.ui.session import session
 from egviz.ui.widgets import number, say, strong, term
 from egviz.workspace.loglinear import TermMove, previous_model, ranked_moves
 from egviz.workspace.state import Workspace
@@ -22,7 +22,7 @@ _PICKED = "loglinear-move"
 
 def offered_move(now: Workspace, model: LogLinearModel) -> TermMove | None:
     """The move picked from the list, or else the one at the selected pair."""
-    history, selection, move = desk().kept.get(_PICKED, (None, None, None))
+    history, selection, move = session().kept.get(_PICKED, (None, None, None))
     if history is now.history and selection == now.selection and move.source == model:
         return TermMove(model, move.term)
     return TermMove(model, model.term(now.selection)) if len(now.selection) == 2 else None
@@ -32,7 +32,7 @@ def terms_panel(
     now: Workspace, score: LogLinearScore | None, model: LogLinearModel, move: TermMove | None
 ) -> None:
     key = model, score, now.selection
-    ranked = desk().memo("loglinear-moves", key, lambda: ranked_moves(model, score, now.selection))
+    ranked = session().memo("loglinear-moves", key, lambda: ranked_moves(model, score, now.selection))
     before = previous_model(now)
     if not move and not before and ranked:
         move = ranked[0][0]
@@ -55,15 +55,15 @@ def terms_panel(
 def _list(
     now: Workspace, ranked: list[tuple[TermMove, Marginal | None]], offered: TermMove | None, scored: bool
 ) -> None:
-    def describe(entry: tuple[TermMove, Marginal | None]) -> Offer:
+    def describe(entry: tuple[TermMove, Marginal | None]) -> MoveRow:
         move, found = entry
-        pick = partial(desk().kept.__setitem__, _PICKED, (now.history, now.selection, move))
+        pick = partial(session().kept.__setitem__, _PICKED, (now.history, now.selection, move))
         exact = found is None or found.method == "exact"
-        return Offer(str(move), found.value if found else None, move == offered, pick, exact)
+        return MoveRow(str(move), found.value if found else None, move == offered, pick, exact)
 
     order = (", by log ", term("Bayes factor"), "; ", term("corrected Laplace", "≈"), " is approximate.")
     say(counted(len(ranked), "move"), *(order if scored else "."), style="note")
-    offer_list("term", ranked, describe, _PAGE, (now.history.current, now.selection))
+    move_list("term", ranked, describe, _PAGE, (now.history.current, now.selection))
     if scored and (left := sum(found is None for _, found in ranked)):
         say(
             f"{left:,} were too costly to weigh, and may hold the best. Select a vertex to list fewer.",

@@ -3,17 +3,17 @@
 import streamlit as st
 
 from egviz.errors import EgvizError, counted
-from egviz.families.regression.counts import CountScore
+from egviz.families.regression.scores import CountScore
+from egviz.families.regression.space import RegressionSpace
 from egviz.searches.families import FAMILIES
 from egviz.searches.ledger import Progress
-from egviz.searches.spaces.regression import RegressionSpace
 from egviz.ui.data_bar import data_bar
 from egviz.ui.job_panel import watch
 from egviz.ui.jobs import Job
 from egviz.ui.regression.results import answer, show_results
 from egviz.ui.search.options import choose_options, family_settings
 from egviz.ui.search.problem import Problem, begin_search, choose_response
-from egviz.ui.session import desk, updated, workspace
+from egviz.ui.session import session, updated, workspace
 from egviz.ui.widgets import number, plain, say, term
 from egviz.workspace.dataset import Bundled, load
 
@@ -43,7 +43,7 @@ def page() -> None:
         with st.container():
             say(_scope(space), style="note")
     with st.container():
-        if go or desk().kept.pop("regression-example", False):
+        if go or session().kept.pop("regression-example", False):
             try:
                 begin_search(problem, **choices)
             except EgvizError as error:
@@ -86,7 +86,7 @@ def _best_so_far(job: Job) -> None:
 
 def _examples() -> None:
     def run(key: str) -> None:
-        desk().kept["regression-example"] = updated(
+        session().kept["regression-example"] = updated(
             lambda now: now.with_data(load(Bundled(key))).with_settings(response=None, max_predictors=None)
         )
 

@@ -6,13 +6,12 @@ from typing import Any
 import streamlit as st
 
 from egviz.families.regression.average import CountAverage
-from egviz.families.regression.validation import CountValidation, LinearValidation
+from egviz.families.regression.selection import Selection
+from egviz.families.regression.validation import CountValidation, LinearValidation, cross_validation_events
 from egviz.plots.regression import held_out_figure, roc_figure
-from egviz.searches.cross_validation import cross_validation_events
-from egviz.searches.selection import Selection
 from egviz.ui.job_panel import watch
 from egviz.ui.jobs import Job
-from egviz.ui.session import desk
+from egviz.ui.session import session
 from egviz.ui.widgets import chart, plain, say, term
 
 MOST_BOXES = 6
@@ -22,7 +21,7 @@ FOLDS = 5
 
 def prediction_view(selection: Selection) -> None:
     average, shown = selection.average, st.container(gap="xxsmall", key="regression-prediction")
-    row: dict[str, Any] = dict(desk().memo("typical", selection, lambda: average.typical()))
+    row: dict[str, Any] = dict(session().memo("typical", selection, lambda: average.typical()))
     with st.container(horizontal=True):
         for name in list(row)[:MOST_BOXES]:
             key = f"regression-value-{id(selection)}-{name}"
@@ -51,7 +50,7 @@ def prediction_view(selection: Selection) -> None:
 
 
 def validation_view(selection: Selection) -> None:
-    jobs, result, source = desk().jobs, selection.result, selection.space.source
+    jobs, result, source = session().jobs, selection.result, selection.space.source
     assert source is not None
     job = jobs.current("regression-validation", selection)
     if job is None or job.state in ("stopped", "failed"):

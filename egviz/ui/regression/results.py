@@ -5,18 +5,18 @@ from typing import Any
 
 import streamlit as st
 
-from egviz.data.snps import planted_snps
+from egviz.data.simulate import planted_snps
 from egviz.errors import EgvizError, listing
 from egviz.families.regression.average import LinearAverage, estimates
-from egviz.families.regression.counts import CountScore
+from egviz.families.regression.scores import CountScore
+from egviz.families.regression.selection import Selection
 from egviz.plots.palette import BLUE
 from egviz.plots.regression import inclusion_figure
 from egviz.searches.result import SearchResult
-from egviz.searches.selection import Selection
 from egviz.searches.space import Space
 from egviz.ui.evidence import verdict
 from egviz.ui.regression.prediction import prediction_view, validation_view
-from egviz.ui.session import desk
+from egviz.ui.session import session
 from egviz.ui.widgets import chart, number, plain, say, term
 
 TABLE_HEIGHT = 330
@@ -57,9 +57,9 @@ def show_results(result: SearchResult, space: Space[Any]) -> None:
         "Predict": prediction_view,
         "Cross-validate": validation_view,
     }
-    if (opened := desk().kept.pop("regression-model", None)) is not None:
+    if (opened := session().kept.pop("regression-model", None)) is not None:
         st.session_state["regression-views"] = "One regression"
-        desk().kept["regression-formula"] = result, opened
+        session().kept["regression-formula"] = result, opened
     tabs = right.tabs(list(views), key="regression-views", on_change="rerun")
     for tab, view in zip(tabs, views.values(), strict=True):
         if tab.open:
@@ -71,7 +71,7 @@ def show_results(result: SearchResult, space: Space[Any]) -> None:
 
 
 def _selection(result: SearchResult) -> Selection:
-    return desk().memo("selection", id(result), lambda: Selection(result))
+    return session().memo("selection", id(result), lambda: Selection(result))
 
 
 def _planted(selection: Selection) -> tuple[str, ...]:
@@ -86,7 +86,7 @@ def _share(title: str) -> Any:
 def _predictors_view(selection: Selection) -> None:
     frame, average = selection.to_pandas(), selection.average
     if isinstance(average, LinearAverage):
-        frame = frame.join(desk().memo("slopes", selection, average.slopes), on="predictor")
+        frame = frame.join(session().memo("slopes", selection, average.slopes), on="predictor")
     columns = {
         "predictor": "Predictor",
         "inclusion": _share("Inclusion"),
@@ -121,7 +121,7 @@ def _top_view(selection: Selection) -> None:
 
 
 def _one_view(selection: Selection) -> None:
-    space, result, kept = selection.space, selection.result, desk().kept
+    space, result, kept = selection.space, selection.result, session().kept
     owner, text = kept.get("regression-formula", (None, ""))
     st.session_state["regression-formula"] = text if owner is result else str(result.best.model)
     text = st.text_input(

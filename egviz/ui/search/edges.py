@@ -15,7 +15,7 @@ from egviz.ui.navigation import go_to
 from egviz.ui.search.opening import page_for
 from egviz.ui.search.problem import remembered
 from egviz.ui.search.top_models import drawing
-from egviz.ui.session import desk, update_desk
+from egviz.ui.session import session, update_session
 from egviz.ui.widgets import chart, say
 from egviz.workspace.edits import drawable
 from egviz.workspace.history import Step
@@ -28,7 +28,7 @@ def edges_view(result: SearchResult) -> None:
     if result.edges is not None:
         _shown(result, result.edges)
         return
-    mine = desk()
+    mine = session()
     job = mine.jobs.current("search-edges", id(result.models))
     if job is not None and job.active:
         watch(job, key="edges")
@@ -54,7 +54,7 @@ def edges_view(result: SearchResult) -> None:
 
             def keep(last: object) -> None:
                 if isinstance(last, SearchRecord) and last.edges is not None:
-                    update_desk(mine, partial(_replaced, result, last))
+                    update_session(mine, partial(_replaced, result, last))
 
             mine.jobs.start("search-edges", work, id(result.models), keep)
             st.rerun()

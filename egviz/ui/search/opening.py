@@ -4,12 +4,12 @@ from typing import Any
 
 import streamlit as st
 
+from egviz.graphs.components import moral_graph
 from egviz.graphs.mixed import Positions
-from egviz.graphs.moral import moral_graph
 from egviz.searches.families import FAMILIES
 from egviz.searches.space import Space
 from egviz.ui.navigation import PAGES, go_to
-from egviz.ui.session import desk
+from egviz.ui.session import session
 from egviz.workspace.edits import drawable
 from egviz.workspace.history import Step
 from egviz.workspace.loglinear import current_model, step_to
@@ -17,7 +17,7 @@ from egviz.workspace.state import Workspace
 
 
 def page_for(family: str) -> str:
-    return "workbench" if family == "essential" else FAMILIES[family].module.removeprefix("spaces.")
+    return "workbench" if family == "essential" else FAMILIES[family].module.removesuffix(".space")
 
 
 def drawn_model(family: str, now: Workspace) -> str:
@@ -40,7 +40,7 @@ def open_button(
     if not st.button("Open" if brief else f"Open {where}", key=key, size="small"):
         return
     if path == "regression":
-        desk().kept["regression-model"] = str(model)
+        session().kept["regression-model"] = str(model)
         go_to(path)
     if path == "loglinear":
         go_to(path, lambda now: now.open(step_to(now, model, label), positions))

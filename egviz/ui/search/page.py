@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from egviz.errors import EgvizError
-from egviz.searches.essential.compiling import warm_in_background
+from egviz.runtime.compiling import warm_in_background
 from egviz.searches.families import FAMILIES
 from egviz.searches.ledger import Progress
 from egviz.searches.methods import methods_of

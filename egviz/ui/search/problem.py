@@ -17,7 +17,7 @@ from egviz.searches.settings import ModelSettings
 from egviz.searches.space import Space
 from egviz.ui.jobs import Job
 from egviz.ui.search.opening import drawn_model
-from egviz.ui.session import bound, desk, update, update_desk, workspace
+from egviz.ui.session import bound, session, update, update_session, workspace
 from egviz.workspace.dataset import Bundled, Dataset
 from egviz.workspace.state import KeptSearch, Workspace
 
@@ -33,7 +33,9 @@ class Problem:
 
     @property
     def space(self) -> Space[Any]:
-        return desk().memo("space", self, lambda: make_space(self.family, self.dataset.data, self.settings))
+        return session().memo(
+            "space", self, lambda: make_space(self.family, self.dataset.data, self.settings)
+        )
 
     @property
     def job_name(self) -> str:
@@ -41,7 +43,7 @@ class Problem:
         return "regression" if self.family == "regression" else "search"
 
     def job(self) -> Job | None:
-        return desk().jobs.current(self.job_name, self)
+        return session().jobs.current(self.job_name, self)
 
     def start(self, choice: str, seed: int) -> str | None:
         """The starting model as text."""
@@ -57,14 +59,14 @@ class Problem:
 
 def remembered(name: str, default: Any, allowed: Any = None) -> dict[str, Any]:
     """Arguments that make a widget keep its value while the visitor is on other pages."""
-    kept, key = desk().kept.setdefault("search", {}), f"search-{name}"
+    kept, key = session().kept.setdefault("search", {}), f"search-{name}"
     value = kept.get(name, default)
     st.session_state[key] = value if allowed is None or value in allowed else default
     return {"key": key, "on_change": lambda: kept.update({name: st.session_state[key]})}
 
 
 def forget(name: str) -> None:
-    desk().kept.setdefault("search", {}).pop(name, None)
+    session().kept.setdefault("search", {}).pop(name, None)
 
 
 def choose_problem(dataset: Dataset) -> Problem:
@@ -124,14 +126,14 @@ def choose_response(dataset: Dataset) -> None:
 
 def begin_search(problem: Problem, **choices: Any) -> None:
     """Start the problem's job. Its result joins the workspace, whichever page is showing by then."""
-    mine, data, settings = desk(), problem.dataset.data, workspace().settings
+    mine, data, settings = session(), problem.dataset.data, workspace().settings
     options = SearchOptions(**{name: v for name, v in choices.items() if v is not None})
     resolved(problem.space, options)
 
     def keep(last: object) -> None:
         if isinstance(last, SearchRecord):
             found = KeptSearch(problem.dataset, settings, last.restore(data))
-            update_desk(mine, lambda now: now.keep(found))
+            update_session(mine, lambda now: now.keep(found))
 
     work = partial(recorded_search, data, family=problem.family, settings=problem.settings, options=options)
     if problem.job_name == "search":

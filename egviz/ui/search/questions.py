@@ -6,10 +6,10 @@ from itertools import groupby, pairwise
 import streamlit as st
 
 from egviz.errors import counted, listing
+from egviz.families.essential.ges import step_label
 from egviz.plots.evidence import history_figure
 from egviz.plots.marks import Marks
 from egviz.plots.search import wide_layout
-from egviz.searches.essential.ges import step_label
 from egviz.searches.result import SearchResult
 from egviz.searches.summaries import Winner, markov_blanket, prior_sensitivity
 from egviz.ui.job_panel import watch
@@ -18,7 +18,7 @@ from egviz.ui.navigation import go_to
 from egviz.ui.search.opening import open_button
 from egviz.ui.search.problem import remembered
 from egviz.ui.search.top_models import KEY, compared, drawing
-from egviz.ui.session import desk
+from egviz.ui.session import session
 from egviz.ui.widgets import chart, number, say, strong, term
 from egviz.workspace.history import Step
 from egviz.workspace.state import Workspace
@@ -58,7 +58,7 @@ def blanket_view(result: SearchResult) -> None:
 
 
 def prior_view(result: SearchResult) -> None:
-    jobs, tag = desk().jobs, (result.search_scores, result.options, result.space.source)
+    jobs, tag = session().jobs, (result.search_scores, result.options, result.space.source)
     job = jobs.current("search-priors", tag)
     if job is None or job.state in ("stopped", "failed"):
         say("Would another prior pick another model? This repeats the search for priors of several sizes.")
@@ -95,7 +95,7 @@ def path_view(result: SearchResult) -> None:
         steps.insert(0, Step(result.path[0], "The start of GES"))
         return steps, [result.space.estimate(step.graph).value for step in steps]
 
-    steps, scores = desk().memo("ges-path", (result.search_scores, result.options, id(result)), traced)
+    steps, scores = session().memo("ges-path", (result.search_scores, result.options, id(result)), traced)
 
     def replayed(now: Workspace) -> Workspace:
         now = now.open(steps[0], wide_layout(steps[-1].graph))

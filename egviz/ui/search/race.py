@@ -14,7 +14,7 @@ from egviz.ui.search.knowledge import knowledge_summary
 from egviz.ui.search.options import BOXES, family_settings, number_box
 from egviz.ui.search.problem import Problem, choose_problem, choose_start, remembered
 from egviz.ui.search.race_view import show_standings
-from egviz.ui.session import desk, workspace
+from egviz.ui.session import session, workspace
 from egviz.ui.widgets import plain, say
 
 _BUDGETS = (100, 300, 1_000, 3_000, 10_000, 30_000, 100_000, 300_000, 1_000_000, 3_000_000)
@@ -46,7 +46,7 @@ def page() -> None:
             except EgvizError as error:
                 st.error(plain(str(error)), icon=":material/block:")
     _ = problem.space
-    if job := desk().jobs.current("race", problem):
+    if job := session().jobs.current("race", problem):
         watch(job, lambda job: show_standings(job.latest, "race"), "race")
     else:
         say("Which method finds good models soonest? Press Race.", style="answer")
@@ -111,4 +111,4 @@ def _begin(problem: Problem, runners: list[Runner], budget: int, start: str | No
         start=start,
         seed=seed,
     )
-    desk().jobs.start("race", work, problem)
+    session().jobs.start("race", work, problem)

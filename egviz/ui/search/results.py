@@ -12,7 +12,7 @@ from egviz.plots.search import progress_figure, wide_layout
 from egviz.searches.ledger import Point, Progress
 from egviz.searches.result import SearchResult
 from egviz.searches.space import Space
-from egviz.ui.live_chart import live_chart
+from egviz.ui.job_panel import live_chart
 from egviz.ui.search.edges import edges_view
 from egviz.ui.search.opening import open_button, page_for
 from egviz.ui.search.problem import remembered

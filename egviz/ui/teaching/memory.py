@@ -1,11 +1,11 @@
-"""What the visitor has chosen on one page, kept on their desk so that it outlives a refresh."""
+"""What the visitor has chosen on one page, kept on their session so that it outlives a refresh."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, cast
 
 import streamlit as st
 
-from egviz.ui.session import bound, desk
+from egviz.ui.session import bound, session
 from egviz.workspace.state import Workspace
 
 T = TypeVar("T")
@@ -16,9 +16,9 @@ class Memory:
 
     def __init__(self, page: str, about: object = None) -> None:
         self.page = page
-        if desk().kept.get(page, (None, None))[0] != (about,):
-            desk().kept[page] = (about,), {}
-        self._values: dict[str, Any] = desk().kept[page][1]
+        if session().kept.get(page, (None, None))[0] != (about,):
+            session().kept[page] = (about,), {}
+        self._values: dict[str, Any] = session().kept[page][1]
 
     def key(self, name: str) -> str:
         return f"{self.page}-{name}"

@@ -9,7 +9,7 @@ from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.graphs.text import parse_graph
 from egviz.plots.marks import PLAIN, Marks
 from egviz.ui.canvas.component import canvas
-from egviz.ui.session import bound, desk, update_desk
+from egviz.ui.session import bound, session, update_session
 from egviz.ui.teaching.memory import Memory
 from egviz.workspace.edits import Edit, apply_edit
 from egviz.workspace.history import Step
@@ -110,10 +110,10 @@ class Sketch:
 
 def _guarded(receive: Callable[[Edit], None]) -> Callable[[Edit], bool]:
     """A refused edit becomes the notice at the top of the page."""
-    mine = desk()
+    mine = session()
 
     def attempt(workspace: Workspace, edit: Edit) -> Workspace:
         receive(edit)
         return workspace
 
-    return lambda edit: update_desk(mine, lambda workspace: attempt(workspace, edit))
+    return lambda edit: update_session(mine, lambda workspace: attempt(workspace, edit))

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from egviz.graphs.conditions import Violation
+from egviz.graphs.conditions import Protection, Violation, protections
 from egviz.graphs.mixed import MixedGraph
-from egviz.graphs.protection import Protection, protections
-from egviz.moves.move import BlockedMove, Move
+from egviz.graphs.moves.move import BlockedMove, Move
 from egviz.plots.marks import PLAIN, Marks, differences, witness
 from egviz.ui.canvas.component import workspace_canvas
 from egviz.ui.canvas.controls import graph_text

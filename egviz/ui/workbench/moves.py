@@ -6,12 +6,12 @@ from functools import partial
 import streamlit as st
 
 from egviz.errors import EgvizError, counted
-from egviz.moves.move import KINDS, BlockedMove, Move
-from egviz.moves.perlman import perlman_moves_at
-from egviz.scores.ranking import RankedMove, ranked_moves
+from egviz.graphs.moves.move import KINDS, BlockedMove, Move
+from egviz.graphs.moves.perlman import perlman_moves_at
+from egviz.scores.comparison import RankedMove, ranked_moves
 from egviz.ui.canvas.controls import selection_picker
-from egviz.ui.offers import Offer, offer_list
-from egviz.ui.session import desk, update
+from egviz.ui.move_list import MoveRow, move_list
+from egviz.ui.session import session, update
 from egviz.ui.widgets import plain, say, term
 from egviz.workspace.state import Workspace
 
@@ -24,7 +24,7 @@ def moves_panel(now: Workspace, suggest: bool) -> Move | None:
     pair = (now.selection[0], now.selection[1]) if len(now.selection) == 2 else None
     score = now.score
     try:
-        ranked = desk().memo(
+        ranked = session().memo(
             f"moves-{bool(pair)}", (now.graph, score, pair), lambda: ranked_moves(now.graph, score, pair)
         )
     except EgvizError as error:
@@ -68,16 +68,16 @@ def _everywhere(now: Workspace, ranked: Sequence[RankedMove], suggest: bool) -> 
 
 
 def _legal(now: Workspace, ranked: Sequence[RankedMove], offered: Move | None) -> None:
-    def describe(entry: RankedMove) -> Offer:
+    def describe(entry: RankedMove) -> MoveRow:
         move = entry.move
         more = f" and {len(move.tests) - 1} more" if len(move.tests) > 1 else ""
         notes = [f"{move.kind} · {'asserts' if move.removes else 'drops'} {move.tests[0]}{more}"]
         if now.objection(move.result):
             notes.append("⚠ Breaks your knowledge")
         pick = partial(update, lambda w: w.previewing(move if w.graph == move.source else None))
-        return Offer(str(move), entry.log_bayes_factor, move is (now.preview or offered), pick, notes=notes)
+        return MoveRow(str(move), entry.log_bayes_factor, move is (now.preview or offered), pick, notes=notes)
 
-    offer_list("move", ranked, describe, _PAGE, (now.graph, now.selection))
+    move_list("move", ranked, describe, _PAGE, (now.graph, now.selection))
 
 
 def _blocked(now: Workspace, blocked: Sequence[BlockedMove]) -> None:

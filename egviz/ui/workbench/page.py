@@ -3,14 +3,12 @@
 import streamlit as st
 
 from egviz.graphs.conditions import violations
-from egviz.moves.move import Move
+from egviz.graphs.moves.move import Move
 from egviz.ui.data_bar import data_bar
-from egviz.ui.session import desk, workspace
+from egviz.ui.session import session, workspace
 from egviz.ui.workbench.drawing import drawing_panel
-from egviz.ui.workbench.history import history_panel
-from egviz.ui.workbench.members import class_panel, gallery
 from egviz.ui.workbench.moves import moves_panel
-from egviz.ui.workbench.repair import repair_panel
+from egviz.ui.workbench.panels import class_panel, gallery, history_panel, repair_panel
 from egviz.ui.workbench.step import previous_graph, step_panel
 
 
@@ -18,7 +16,7 @@ def page() -> None:
     data_bar(history=True)
     now = workspace()
     found = violations(now.graph)
-    left, middle, right = st.columns([45, 22, 33] if desk().projector else [41, 25, 34], gap="medium")
+    left, middle, right = st.columns([45, 22, 33] if session().projector else [41, 25, 34], gap="medium")
     with left.container(gap="xsmall", key="drawing"):
         drawing_panel(now, found)
     offered: Move | None = None

@@ -4,12 +4,12 @@ from html import escape
 
 from egviz.graphs.conditions import is_essential
 from egviz.graphs.mixed import MixedGraph
-from egviz.moves.move import KINDS, BlockedMove, Move
+from egviz.graphs.moves.move import KINDS, BlockedMove, Move
 from egviz.scores.comparison import compare, weigh_move
 from egviz.ui.evidence import step_evidence
 from egviz.ui.mismatch import missing_data
-from egviz.ui.offers import apply_row, taken_row
-from egviz.ui.session import desk
+from egviz.ui.move_list import apply_row, taken_row
+from egviz.ui.session import session
 from egviz.ui.widgets import Html, say, strong
 from egviz.workspace.edits import shown_step, taken_from
 from egviz.workspace.state import Workspace
@@ -43,7 +43,7 @@ def _on_offer(now: Workspace, move: Move) -> None:
     if objection := now.objection(move.result):
         say(f"It breaks your background knowledge. {objection}", style="witness")
     score = now.score
-    step_evidence(desk().memo("step", (move, score), lambda: weigh_move(move, score)))
+    step_evidence(session().memo("step", (move, score), lambda: weigh_move(move, score)))
 
 
 def previous_graph(now: Workspace) -> tuple[int, MixedGraph] | None:
@@ -64,4 +64,6 @@ def _taken(now: Workspace) -> None:
         return
     (back, before), score, kind = previous, now.score, now.history.current.kind
     taken_row(now.history, [_kind(kind)] if kind in KINDS else [], back)
-    step_evidence(desk().memo("step", (before, now.graph, score), lambda: compare(before, now.graph, score)))
+    step_evidence(
+        session().memo("step", (before, now.graph, score), lambda: compare(before, now.graph, score))
+    )

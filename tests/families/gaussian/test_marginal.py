@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from egviz import GaussianMarginal, MixedGraph, Wishart, gaussian_estimates, parse_graph, read_table
+from egviz.experiments.efficiency import linked_data
+from egviz.experiments.models import graph_of, linked_model
 from egviz.families.gaussian.toggles import ranked_toggles, toggle_statement, toggled_graph
-from egviz.searches.experiments.efficiency import linked_data
-from egviz.searches.experiments.models import graph_of, linked_model
 
 BUTTERFLY = parse_graph("algebra -- mechanics -- vectors -- algebra -- analysis -- statistics -- algebra")
 SQUARE = parse_graph("l1 -- b1 -- b2 -- l2 -- l1")

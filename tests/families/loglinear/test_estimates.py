@@ -4,16 +4,16 @@ from scipy.special import digamma, polygamma
 from scipy.stats import beta
 
 from egviz.errors import EgvizError
+from egviz.experiments.rochdale import PUBLISHED
 from egviz.families.loglinear import fitted
 from egviz.families.loglinear.averaging import implied_regression, term_inclusion
 from egviz.families.loglinear.dirichlet import HyperDirichlet
 from egviz.families.loglinear.fitted import fitted_counts
 from egviz.families.loglinear.posterior import coefficients
-from egviz.families.loglinear.rochdale import PUBLISHED
 from egviz.families.loglinear.sampling import BayesianIPF
 from egviz.families.loglinear.score import LogLinearScore
 from egviz.families.loglinear.theta import theta
-from egviz.formats.tables import read_table
+from egviz.formats.data import read_table
 from tests.families.loglinear.tables import random_counts, table_of
 
 SHAPE = (2, 3, 2, 2, 3)

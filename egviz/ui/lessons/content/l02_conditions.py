@@ -2,9 +2,8 @@
 
 import streamlit as st
 
-from egviz.graphs.conditions import violations
+from egviz.graphs.conditions import protections, violations
 from egviz.graphs.mixed import Edge
-from egviz.graphs.protection import protections
 from egviz.graphs.text import parse_graph
 from egviz.plots.atlas import polygon
 from egviz.plots.marks import PLAIN, witness

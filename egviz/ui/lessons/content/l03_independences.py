@@ -4,8 +4,7 @@ import streamlit as st
 
 from egviz.formats.samples import SAMPLES
 from egviz.graphs.essential import completion, essential_graph
-from egviz.graphs.paths import paths_between
-from egviz.graphs.separation import Independence
+from egviz.graphs.separation import Independence, paths_between
 from egviz.graphs.text import parse_graph
 from egviz.plots.atlas import polygon
 from egviz.teaching.feedback import signed

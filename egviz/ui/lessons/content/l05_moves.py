@@ -5,9 +5,9 @@ from itertools import combinations
 import streamlit as st
 
 from egviz.graphs.mixed import MixedGraph, Positions
+from egviz.graphs.moves.move import KINDS, BlockedMove, Move
+from egviz.graphs.moves.perlman import perlman_moves_at
 from egviz.graphs.text import parse_graph
-from egviz.moves.move import KINDS, BlockedMove, Move
-from egviz.moves.perlman import perlman_moves_at
 from egviz.plots.atlas import polygon
 from egviz.plots.marks import PLAIN, Marks, differences, witness
 from egviz.teaching.transformations import (

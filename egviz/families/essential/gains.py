@@ -1,0 +1,92 @@
+"""What one parent more or fewer does to a class's log score, and to the fingerprint that identifies it.
+
+Each variable gets a fixed pseudo-random number modulo a 128-bit prime, and a subset gets the product of its
+members' numbers. A class gets the sum over its exponent map. Two classes on n variables are then different
+polynomials of degree at most n, which agree with a chance of about n in 2^128.
+"""
+
+from collections.abc import Iterable, Sequence
+from hashlib import blake2b
+from typing import NamedTuple
+
+import numpy as np
+
+from egviz.bits import listed, members
+from egviz.data.table import Floats
+from egviz.graphs.moves.move import Statement
+from egviz.scores.marginals import Marginals
+
+
+class ParentGains(NamedTuple):
+    """For one vertex and parent set: the gain from toggling each variable, and those that gain."""
+
+    parents: int
+    gains: Floats
+    improving: int
+
+
+class Gains:
+    def __init__(self, marginals: Marginals) -> None:
+        self.marginals = marginals
+        self.penalty = marginals.score.edge_penalty
+        self.least = 1e-6 + 1e-10 * marginals.score.rows
+        """A smaller gain may be rounding error."""
+        self.known: dict[tuple[int, int], ParentGains] = {}
+
+    def toggles(self, y: int, parents: int) -> ParentGains:
+        found = self.known.get((y, parents))
+        if found is None:
+            if len(self.known) >= self.marginals.capacity:
+                self.known.clear()
+            family, given = self.marginals.around(parents | 1 << y), self.marginals.around(parents)
+            gains = family - given
+            gains -= given.item(y) - family.item(y) + self.penalty
+            gains[y] = -np.inf
+            if self.penalty:
+                gains[list(members(parents))] += 2 * self.penalty
+            improving = np.packbits(gains > self.least, bitorder="little").tobytes()
+            found = self.known[y, parents] = ParentGains(parents, gains, int.from_bytes(improving, "little"))
+        return found
+
+    def of_statement(self, a: int, b: int, given: int) -> float:
+        """The gain from joining a and b, which drops the statement a ⫫ b | given."""
+        f = self.marginals.single
+        return f(given | 1 << a | 1 << b) - f(given | 1 << a) - (f(given | 1 << b) - f(given)) - self.penalty
+
+    def of_dag(self, parents: Sequence[int]) -> float:
+        """The whole log score."""
+        f = self.marginals.single
+        return sum(f(p | 1 << v) - f(p) - self.penalty * p.bit_count() for v, p in enumerate(parents))
+
+
+PRIME = 2**128 - 159
+
+
+class Fingerprints:
+    def __init__(self, count: int) -> None:
+        self._numbers = [int.from_bytes(blake2b(b"%d" % v, digest_size=16).digest()) for v in range(count)]
+
+    def of_dag(self, parents: Sequence[int]) -> int:
+        return sum(self.with_family(0, v, given) for v, given in enumerate(parents)) % PRIME
+
+    def with_family(self, key: int, v: int, parents: int) -> int:
+        """A vertex and its parents contribute f(pa ∪ v) / f(pa)."""
+        return (key + self._subset(parents) * (self._numbers[v] - 1)) % PRIME
+
+    def after(self, key: int, statements: Iterable[Statement], removes: bool) -> int:
+        """The fingerprint after asserting the statements, if the move `removes` edges, or dropping them."""
+        for a, b, given in statements:
+            change = self._subset(given) * (self._numbers[a] - 1) * (self._numbers[b] - 1)
+            key += -change if removes else change
+        return key % PRIME
+
+    def after_toggle(self, key: int, x: int, y: int, parents: int) -> int:
+        """The fingerprint after x joins or leaves the parents of y."""
+        change = self._subset(parents & ~(1 << x)) * (self._numbers[x] - 1) * (self._numbers[y] - 1)
+        return (key - change if parents >> x & 1 else key + change) % PRIME
+
+    def _subset(self, subset: int) -> int:
+        product = 1
+        for v in listed(subset):
+            product = product * self._numbers[v] % PRIME
+        return product

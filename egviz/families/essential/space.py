@@ -1,0 +1,220 @@
+"""The space of essential graphs, under any subset score and any background knowledge."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from egviz.bits import mask_of
+from egviz.data.table import Floats
+from egviz.errors import EgvizError
+from egviz.families.essential.boundary import allowed, distinct, toggle_groups
+from egviz.families.essential.editable import Editable, some_dag
+from egviz.families.essential.exact import MAX_ENUMERATED, Posterior
+from egviz.families.essential.gains import Fingerprints, Gains
+from egviz.graphs.conditions import require_essential
+from egviz.graphs.knowledge import Knowledge
+from egviz.graphs.mixed import MixedGraph
+from egviz.graphs.moves.perlman import each_perlman_move
+from egviz.graphs.text import parse_graph
+from egviz.runtime import compiling
+from egviz.scores.bdeu import BDeu
+from egviz.scores.counting import CountMarginals, count_marginals
+from egviz.scores.default import default_score
+from egviz.scores.exponents import graph_exponents
+from egviz.scores.marginals import Marginals
+from egviz.scores.subset import SubsetScore
+from egviz.scores.wishart import Wishart, WishartMarginals
+from egviz.searches.space import Method, Neighbourhood, Space
+
+if TYPE_CHECKING:
+    from egviz.searches.families import Data
+    from egviz.searches.ledger import Ledger
+    from egviz.searches.settings import ModelSettings
+
+
+BATCH_SECONDS = 0.2
+
+
+class _Around(Neighbourhood[MixedGraph]):
+    def __init__(self, space: EssentialSpace, graph: MixedGraph) -> None:
+        self._space = space
+        self._class = Editable.of(graph)
+
+    @cached_property
+    def _key(self) -> int:
+        return self._space.fingerprints.of_dag(self._class.parents)
+
+    @cached_property
+    def _log_score(self) -> float:
+        return self._space.gains.of_dag(self._class.parents)
+
+    def log_scores(self) -> Floats:
+        return np.concatenate([np.empty(0), *self.batches()])
+
+
+class Boundary(_Around):
+    """The inclusion boundary, numbered group by group."""
+
+    def __init__(self, space: EssentialSpace, graph: MixedGraph) -> None:
+        super().__init__(space, graph)
+        groups = toggle_groups(self._class)
+        self._groups = allowed(groups, self._class, space.rules) if space.rules else distinct(groups)
+        self._starts = [0, *accumulate(xs.bit_count() for _, _, xs in self._groups)]
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def _toggle(self, i: int) -> tuple[int, int, int]:
+        group = bisect_right(self._starts, i) - 1
+        y, parents, xs = self._groups[group]
+        for _ in range(i - self._starts[group]):
+            xs &= xs - 1
+        return (xs & -xs).bit_length() - 1, y, parents
+
+    def key(self, i: int) -> int:
+        return self._space.fingerprints.after_toggle(self._key, *self._toggle(i))
+
+    def log_score(self, i: int) -> float:
+        x, y, parents = self._toggle(i)
+        gain = self._space.gains.of_statement(x, y, parents & ~(1 << x))
+        return self._log_score + (-gain if parents >> x & 1 else gain)
+
+    def model(self, i: int) -> MixedGraph:
+        edited = self._class.copy()
+        edited.toggle(*self._toggle(i))
+        return edited.graph(self._space.names)
+
+    def batches(self) -> Iterator[Floats]:
+        gains, count = self._space.gains, len(self._space.names)
+        step = max(int(BATCH_SECONDS / (count * gains.marginals.subset_cost)), 1)
+        for start in range(0, len(self._groups), step):
+            groups = self._groups[start : start + step]
+            packed = np.frombuffer(
+                b"".join(xs.to_bytes(count // 8 + 1, "little") for _, _, xs in groups), np.uint8
+            )
+            wanted = np.unpackbits(packed.reshape(len(groups), -1), axis=1, count=count, bitorder="little")
+            table = np.array([gains.toggles(y, parents).gains for y, parents, _ in groups])
+            yield self._log_score + table[wanted.view(np.bool_)]
+
+
+class Perlman(_Around):
+    """The graphs one of Perlman's eight moves away."""
+
+    def __init__(self, space: EssentialSpace, graph: MixedGraph) -> None:
+        super().__init__(space, graph)
+        self._moves = list(each_perlman_move(graph))
+        if rules := space.rules:
+            self._moves = [
+                move
+                for move in self._moves
+                for result in [move.edit(move)]
+                if rules.allow(result.pa, result.nb, mask_of(v for s in move.statements for v in s[:2]))
+            ]
+
+    def __len__(self) -> int:
+        return len(self._moves)
+
+    def key(self, i: int) -> int:
+        move = self._moves[i]
+        return self._space.fingerprints.after(self._key, move.statements, move.removes)
+
+    def log_score(self, i: int) -> float:
+        move = self._moves[i]
+        gain = sum(self._space.gains.of_statement(*statement) for statement in move.statements)
+        return self._log_score + (-gain if move.removes else gain)
+
+    def model(self, i: int) -> MixedGraph:
+        return self._moves[i].result
+
+    def batches(self) -> Iterator[Floats]:
+        step = max(int(BATCH_SECONDS / (8 * self._space.gains.marginals.subset_cost + 1e-4)), 1)
+        for start in range(0, len(self), step):
+            yield np.array([self.log_score(i) for i in range(start, min(start + step, len(self)))])
+
+
+NEIGHBOURHOODS = {"boundary": Boundary, "perlman": Perlman}
+# Every pair of variables is scored at the first step, and every triple is one of Perlman's moves.
+MAX_VARIABLES = {"boundary": 3000, "perlman": 50}
+
+
+class EssentialSpace(Space[MixedGraph]):
+    """Its models are essential graphs over the score's variables, in the score's order."""
+
+    family = "essential"
+
+    def __init__(
+        self, score: SubsetScore, neighbourhood: str = "boundary", knowledge: Knowledge | None = None
+    ) -> None:
+        if neighbourhood not in NEIGHBOURHOODS:
+            raise EgvizError(f"The neighbourhood must be boundary or perlman, not {neighbourhood}.")
+        if len(score.names) > MAX_VARIABLES[neighbourhood]:
+            raise EgvizError(
+                f"A search of essential graphs in the {neighbourhood} neighbourhood takes at most "
+                f"{MAX_VARIABLES[neighbourhood]:,} variables, and the data has {len(score.names):,}."
+            )
+        self.score, self.names, self.rows = score, score.names, score.rows
+        self.neighbourhood = neighbourhood
+        self.knowledge = knowledge or Knowledge()
+        self._simplest = self.knowledge.simplest(self.names)
+        self.rules = self.knowledge.rules(self.names) if self.knowledge else None
+        self.fingerprints = Fingerprints(len(self.names))
+
+    @cached_property
+    def gains(self) -> Gains:
+        # A subclass may score in another way, so only these very classes are known to the fast paths.
+        score = self.score
+        if type(score) is BDeu:
+            return Gains(count_marginals(score))
+        return Gains(WishartMarginals(score) if type(score) is Wishart else Marginals(score))
+
+    def prepare(self, ledger: Ledger[MixedGraph]) -> None:
+        if isinstance(self.gains.marginals, CountMarginals) and not compiling.loaded():
+            compiling.load(ledger, compiling.kernels)
+
+    def empty(self) -> MixedGraph:
+        return self._simplest
+
+    def key(self, model: MixedGraph) -> int:
+        return self.fingerprints.of_dag(some_dag(model.over(self.names)))
+
+    def log_score(self, model: MixedGraph) -> float:
+        return self.score.log_product(graph_exponents(model.over(self.names))) + self.log_prior(model)
+
+    def log_prior(self, model: MixedGraph) -> float:
+        return self.score.log_prior(model) if self.score.edge_penalty else 0.0
+
+    def neighbours(self, model: MixedGraph) -> Neighbourhood[MixedGraph]:
+        return NEIGHBOURHOODS[self.neighbourhood](self, model.over(self.names))
+
+    def parse(self, text: str) -> MixedGraph:
+        graph = parse_graph(text).over(self.names)
+        require_essential(graph)
+        if self.knowledge and (objection := self.knowledge.objection(graph)):
+            raise EgvizError(f"The graph breaks the background knowledge. {objection}")
+        return graph
+
+    def graph(self, model: MixedGraph) -> MixedGraph:
+        return model
+
+    def methods(self) -> Mapping[str, Method[MixedGraph]]:
+        from egviz.families.essential.methods import auto_method, exact_method, ges_method
+
+        return {"ges": ges_method, "exact": exact_method, "auto": auto_method}
+
+    def exact_edges(self) -> tuple[Floats, Floats] | None:
+        return Posterior(self).edges() if len(self.names) <= MAX_ENUMERATED else None
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A worker refills the caches faster than it could receive them.
+        return {name: value for name, value in self.__dict__.items() if name != "gains"}
+
+
+def make_space(family: str, data: Data, settings: ModelSettings) -> EssentialSpace:
+    score = default_score(data, settings.ess, settings.delta, settings.edge_penalty, settings.standardise)
+    return EssentialSpace(score, settings.neighbourhood, settings.knowledge)

@@ -1,0 +1,286 @@
+"""The spaces of decomposable, graphical and hierarchical log-linear models."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterable, Mapping
+from functools import cached_property, reduce
+from operator import or_
+from typing import TYPE_CHECKING
+
+from egviz.bits import mask_of, members
+from egviz.cache import BoundedCache
+from egviz.data.table import Table
+from egviz.errors import EgvizError
+from egviz.families.loglinear.components import TooLarge, decomposition
+from egviz.families.loglinear.dirichlet import NotConverged
+from egviz.families.loglinear.model import LogLinearModel
+from egviz.families.loglinear.score import LogLinearScore
+from egviz.families.loglinear.terms import Generators, restricted, without
+from egviz.families.undirected import Adjacency, Constraints, Toggles, UndirectedSpace, graph_prior, toggled
+from egviz.graphs.mixed import MixedGraph
+from egviz.graphs.primes import maximal_cliques, touched_region
+from egviz.searches.moss import moss
+from egviz.searches.settings import ModelSettings
+from egviz.searches.space import Estimate, Method, Neighbourhood, Space
+
+if TYPE_CHECKING:
+    from egviz.data.covariance import Covariance
+
+
+# Five variables have 6,894 hierarchical models and six have 7,785,062.
+ENUMERABLE_VARIABLES = 5
+FEW_VARIABLES = 10
+# Past this, fits are slow, or the table is sparse and its posterior flat.
+FEW_CELLS = 512
+CHORDAL_DEFAULTS: dict[str, dict[str, object]] = {
+    "auto": {"c_prime": 1e-6, "q": 0},
+    "moss": {"c_prime": 1e-6, "q": 0},
+    "greedy": {"restarts": 100},
+    "sss": {"temperature": 4, "max_models": 100_000},
+    "mc3": {"chains": 16, "max_models": 500_000},
+}
+MAX_REMEMBERED = 2_000_000  # models × variables
+
+
+class LogLinearSpace(Space[LogLinearModel]):
+    """What the three spaces share: the score, and the method that the settings name."""
+
+    def __init__(self, table: Table, settings: ModelSettings) -> None:
+        self.score = LogLinearScore(table, settings.ess)
+        self.settings = settings
+        self._few_cells = table.cells(range(len(table.names))) <= FEW_CELLS
+        self._plain = settings.marginal == "laplace"
+        self._met = BoundedCache[Generators, float](MAX_REMEMBERED // max(len(table.names), 1))
+        # A term with a one-level variable changes nothing, so no move adds or drops one.
+        self.constant = mask_of(v for v, size in enumerate(table.sizes) if size < 2)
+
+    def quick(self, generators: Generators) -> float:
+        """The search's log marginal likelihood, or -inf for a model that cannot be fitted."""
+        if (value := self._met.get(generators)) is None:
+            try:
+                value = self.score.quick(generators, self._plain)
+            except (TooLarge, NotConverged):
+                value = -math.inf
+            self._met[generators] = value
+        return value
+
+    def estimate(self, model: LogLinearModel, seed: int = 0) -> Estimate:
+        found = self.score(model, self.settings.marginal, seed)
+        return Estimate(found.value, found.standard_error)
+
+    def approximate(self) -> bool:
+        return self.family != "decomposable" or self._plain
+
+    def defaults(self, method: str) -> dict[str, object]:
+        """Few moves keep a graph chordal, which isolates the peaks, so their search looks deeper."""
+        few, chordal = len(self.names) <= FEW_VARIABLES, self.family == "decomposable"
+        chosen: dict[str, object] = {"tolerance": 0.01}
+        if self.family == "hierarchical":  # Its posterior is flatter, and its models cost more.
+            chosen |= {"finalists": 30, "tolerance": 0.02}
+        if self.settings.marginal != "best":
+            chosen["finalists"] = 0
+        if method == "auto" and not (few and self._few_cells):
+            chosen["seconds"] = 60
+        if chordal and few:
+            chosen |= CHORDAL_DEFAULTS.get(method, {})
+        return chosen
+
+
+class GraphicalSpace(UndirectedSpace[LogLinearModel], LogLinearSpace):
+    """Models whose generators are the cliques of a graph: any graph, or for "decomposable" a chordal one."""
+
+    def __init__(self, family: str, table: Table, settings: ModelSettings) -> None:
+        LogLinearSpace.__init__(self, table, settings)
+        UndirectedSpace.__init__(
+            self, family, table.names, table.rows, settings, chordal=family == "decomposable"
+        )
+        self.free_pairs = [pair for pair in self.free_pairs if not mask_of(pair) & self.constant]
+
+    def neighbours(self, model: LogLinearModel) -> Neighbourhood[LogLinearModel]:
+        return EdgeMoves(self, model)
+
+    def from_adjacency(self, nb: Adjacency) -> LogLinearModel:
+        return LogLinearModel(self.names, tuple(maximal_cliques(nb, (1 << len(nb)) - 1)))
+
+    def adjacency(self, model: LogLinearModel) -> Adjacency:
+        return model.nb
+
+    def log_marginal(self, nb: Adjacency) -> float:
+        return self.quick(self.from_adjacency(nb).generators)
+
+    def log_complete(self, subset: int) -> float:
+        return self.quick((subset,)) if self._plain and subset else self.score.complete(subset)
+
+    def parse(self, text: str) -> LogLinearModel:
+        model = self.score.model(text)
+        if missing := [term for term in model.dual_generators if term.bit_count() > 2]:
+            raise EgvizError(
+                f"The model is not {self.family}: it joins every pair in {model.text(missing[0])} but lacks "
+                "that term. Add the term, or choose the hierarchical family."
+            )
+        return self.checked(model.graph)
+
+
+class HierarchicalSpace(LogLinearSpace):
+    """Every hierarchical model. A move drops a generator, whose subsets stay, or adds a dual generator."""
+
+    family = "hierarchical"
+
+    def __init__(self, table: Table, settings: ModelSettings) -> None:
+        super().__init__(table, settings)
+        self.names, self.rows = table.names, table.rows
+        self.constraints = Constraints.of(self.names, settings)
+
+    def empty(self) -> LogLinearModel:
+        pairs = MixedGraph(self.names, (0,) * len(self.names), self.constraints.required).lines
+        explanatory = set(self.settings.explanatory)
+        return LogLinearModel.build(
+            self.names, [explanatory, *(pair for pair in pairs if pair - explanatory)]
+        )
+
+    def key(self, model: LogLinearModel) -> Hashable:
+        return model.generators
+
+    def log_prior(self, model: LogLinearModel) -> float:
+        penalty = self.settings.edge_penalty
+        return graph_prior(model.nb, penalty) if penalty else 0.0
+
+    def log_score(self, model: LogLinearModel) -> float:
+        return self.quick(model.generators) + self.log_prior(model)
+
+    def neighbours(self, model: LogLinearModel) -> Neighbourhood[LogLinearModel]:
+        fixed = self.constraints
+        droppable = [
+            term
+            for term in model.generators
+            if term.bit_count() > 1 and term != fixed.explanatory and self._free(term, fixed.required)
+        ]
+        return TermMoves(self, model, droppable, self._addable(model))
+
+    def _addable(self, model: LogLinearModel) -> list[int]:
+        return [term for term in model.dual_generators if self._free(term, self.constraints.forbidden)]
+
+    def _free(self, term: int, fixed: Adjacency) -> bool:
+        return not (term & self.constant or (term.bit_count() == 2 and fixed[term.bit_length() - 1] & term))
+
+    def parse(self, text: str) -> LogLinearModel:
+        model = self.score.model(text)
+        if not model.holds(block := self.constraints.explanatory):
+            raise EgvizError(
+                f"The model must hold the term {model.text(block)} of the explanatory variables."
+            )
+        self.constraints.check(model.nb)
+        return model
+
+    def graph(self, model: LogLinearModel) -> MixedGraph:
+        return model.graph
+
+    def methods(self) -> Mapping[str, Method[LogLinearModel]]:
+        """Fitting every model of five variables would take many minutes on a large table."""
+        return {} if self._few_cells or len(self.names) < ENUMERABLE_VARIABLES else {"auto": moss}
+
+    def every_model(self) -> Iterable[LogLinearModel] | None:
+        return self._above(self.empty(), 0) if len(self.names) <= ENUMERABLE_VARIABLES else None
+
+    def _above(self, model: LogLinearModel, last: int) -> Iterable[LogLinearModel]:
+        """Each model once: terms are added in increasing order as integers, so subsets come first."""
+        yield model
+        for term in self._addable(model):
+            if term > last:
+                yield from self._above(model.with_term(term), term)
+
+
+def make_space(family: str, data: Table | Covariance, settings: ModelSettings) -> LogLinearSpace:
+    """The space of "decomposable", "graphical" or "hierarchical" models of a table."""
+    if not isinstance(data, Table):
+        raise EgvizError(
+            "Log-linear models need counts, and a covariance matrix has none. Choose a Gaussian family."
+        )
+    return (
+        HierarchicalSpace(data, settings)
+        if family == "hierarchical"
+        else GraphicalSpace(family, data, settings)
+    )
+
+
+class _Regions:
+    """A move changes the score only through the prime components that its term touches."""
+
+    def __init__(self, space: LogLinearSpace, generators: Generators) -> None:
+        self._generators = generators
+        parts = decomposition(generators, space.score.table.sizes)
+        self._primes = [(component.variables, separator) for component, separator in parts]
+        self._models: dict[int, Generators] = {}
+
+    def around(self, term: int) -> tuple[int, Generators]:
+        """The union of those components, and the model within it."""
+        if term.bit_count() == 2:
+            region = touched_region(self._primes, *members(term))
+        else:
+            region = reduce(or_, (prime for prime, _ in self._primes if prime & term == term))
+        if region not in self._models:
+            self._models[region] = restricted(self._generators, region)
+        return region, self._models[region]
+
+
+class EdgeMoves(Toggles[LogLinearModel]):
+    _space: GraphicalSpace
+
+    def __init__(self, space: GraphicalSpace, model: LogLinearModel) -> None:
+        super().__init__(space, model)
+        self._model = model
+
+    @cached_property
+    def _regions(self) -> _Regions:
+        return _Regions(self._space, self._model.generators)
+
+    def refit(self, a: int, b: int) -> float:
+        region, before = self._regions.around(1 << a | 1 << b)
+        after = tuple(maximal_cliques(toggled(self._nb, a, b), region))
+        return self._space.quick(after) - self._space.quick(before)
+
+
+class TermMoves(Neighbourhood[LogLinearModel]):
+    def __init__(
+        self, space: HierarchicalSpace, model: LogLinearModel, drop: list[int], add: list[int]
+    ) -> None:
+        self._space, self._model, self._terms, self._drops = space, model, drop + add, len(drop)
+        self._scores: dict[int, float] = {}
+
+    def __len__(self) -> int:
+        return len(self._terms)
+
+    def key(self, i: int) -> Generators:
+        return self._moved(self._model.generators, i)
+
+    def model(self, i: int) -> LogLinearModel:
+        return LogLinearModel(self._model.names, self.key(i))
+
+    def log_score(self, i: int) -> float:
+        if i not in self._scores:
+            self._scores[i] = self._scored(i)
+        return self._scores[i]
+
+    def _scored(self, i: int) -> float:
+        space, term, (score, regions) = self._space, self._terms[i], self._start
+        if score == -math.inf:
+            return space.log_score(self.model(i))
+        _, before = regions.around(term)
+        edges = (term.bit_count() == 2) * (-1 if i < self._drops else 1)
+        return (
+            score
+            + space.quick(self._moved(before, i))
+            - space.quick(before)
+            - edges * space.settings.edge_penalty
+        )
+
+    @cached_property
+    def _start(self) -> tuple[float, _Regions]:
+        return self._space.log_score(self._model), _Regions(self._space, self._model.generators)
+
+    def _moved(self, generators: Generators, i: int) -> Generators:
+        term = self._terms[i]
+        if i < self._drops:
+            return without(generators, term)
+        return tuple(sorted([term, *(g for g in generators if g & ~term)]))

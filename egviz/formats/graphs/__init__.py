@@ -1,0 +1,1 @@
+"""Graph files, one module per format. `files` tells the formats apart."""

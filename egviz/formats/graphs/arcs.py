@@ -1,0 +1,147 @@
+"""Arc lists, as bnlearn's arcs() gives them: a line appears in both directions."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from egviz.errors import EgvizError
+from egviz.formats.csv_out import csv_text
+from egviz.formats.graph_file import (
+    GraphFile,
+    arcs_as_edges,
+    excerpt,
+    line_error,
+    meaningless_edge,
+    require_edge_count,
+    require_names,
+    require_no_opposite_arrows,
+)
+from egviz.formats.graphs.rows import Row, split_rows, without_margin
+from egviz.graphs.mixed import Edge, MixedGraph
+
+TITLE = "Arc list"
+_HEADERS = (
+    *(("from", "to"), ("source", "target"), ("parent", "child"), ("tail", "head"), ("cause", "effect")),
+    *(("node1", "node2"), ("node 1", "node 2")),
+)
+# These head data as often as arcs, so they count only where the text is known to be a graph.
+_GENERIC_HEADERS = {("var1", "var2"), ("v1", "v2"), ("x1", "x2"), ("src", "dst"), ("start", "end")}
+_KIND_COLUMNS = ("kind", "type", "edge", "interaction", "directed")
+_ARC_COLUMNS = {"", "rownames", "id", "label", "weight", "strength", "direction", *_KIND_COLUMNS}
+_LINES = ("line", "undirected", "-", "--", "---")
+_ARROWS = ("arrow", "directed", "->", "-->", "→")
+_REVERSED = ("<-", "<--", "←")
+_DIRECTED = {"true": "arrow", "1": "arrow", "yes": "arrow", "false": "line", "0": "line", "no": "line"}
+
+
+def arc_header(rows: list[Row]) -> tuple[int, int, int] | None:
+    """The row that heads an arc list, and the columns of the tails and the heads."""
+    for k, (_, cells) in enumerate(rows[:10]):
+        titles = [cell.lower() for cell in cells]
+        for tail, head in _HEADERS:
+            if tail in titles and head in titles:
+                return k, titles.index(tail), titles.index(head)
+    return None
+
+
+def is_arc_list(rows: list[Row]) -> bool:
+    """Data may have columns named parent and child too, but then has others, or pairs that recur."""
+    if not (header := arc_header(rows)):
+        return False
+    k, tail, head = header
+    pairs = [(*cells[tail : tail + 1], *cells[head : head + 1]) for _, cells in rows[k + 1 :]]
+    others = {title.lower() for column, title in enumerate(rows[k].cells) if column not in (tail, head)}
+    measured = any(re.fullmatch(r"-?\d*[.,]\d+", name) for pair in pairs for name in pair)
+    return others <= _ARC_COLUMNS and len(set(pairs)) == len(pairs) and not measured
+
+
+def is_pair_list(text: str) -> bool:
+    """Whether the text is a list of tuples, as networkx and pgmpy print their edges."""
+    return bool(re.match(r"""\s*+(?:\w*EdgeView\()?\[\s*+\(\s*+['"\d]""", text))
+
+
+def _pairs(text: str) -> list[tuple[str, str]]:
+    name = r"""\s*+(?:'([^'"\\]*+)'|"([^"\\]*+)"|(\d++))\s*+"""
+    pair = re.compile(rf"\({name},{name}\)")
+    if not re.fullmatch(r"\s*+(?:\w*EdgeView\()?\[[\s,]*+\]\)?\s*+", pair.sub("", text)):
+        raise EgvizError("A list of edges holds only pairs of names, as in [('a', 'b'), ('b', 'c')].")
+    return [("".join(found[:3]), "".join(found[3:])) for found in pair.findall(text)]
+
+
+def parse_arcs(text: str) -> GraphFile:
+    if is_pair_list(text):
+        text = "\n".join(["from,to", *(f'"{a}","{b}"' for a, b in _pairs(text))])
+    rows = without_margin(split_rows(text))
+    require_edge_count(len(rows))
+    tail, head, width, kind_column = 0, 1, 2, None
+    titles: list[str] = []
+    if header := arc_header(rows) or _generic_header(rows):
+        k, tail, head = header
+        titles, rows = [cell.lower() for cell in rows[k].cells], rows[k + 1 :]
+        width = len(titles)
+        kind_column = next((titles.index(title) for title in _KIND_COLUMNS if title in titles), None)
+        if "strength" in titles and "direction" in titles:
+            raise EgvizError(
+                "This is a table of arc strengths, not a graph; export averaged.network() of it."
+            )
+        # R writes no heading above its row numbers.
+        numbered = all(re.fullmatch(r"\d+|\[\d+,\]", cells[0]) for _, cells in rows)
+        if numbered and rows and len(rows[0].cells) == width + 1:
+            rows = [Row(line, cells[1:]) for line, cells in rows]
+
+    nodes: dict[str, None] = {}
+    edges, arcs = [], []
+    for line, cells in rows:
+        a, b, kind = (cells[k] if k is not None and k < len(cells) else "" for k in (tail, head, kind_column))
+        if len(cells) > width or not a:
+            raise line_error(TITLE, line, f"expected two vertices but found {excerpt(' | '.join(cells))}")
+        nodes.update(dict.fromkeys(filter(None, (a, b))))
+        kind = kind.lower()
+        if kind_column is not None and titles[kind_column] == "directed":
+            kind = _DIRECTED.get(kind, kind)
+        if kind in ("bidirected", "<->") or re.fullmatch("circle|o-[->o]|[-<]-o", kind):
+            circle = "o" in kind or kind == "circle"
+            raise line_error(TITLE, line, meaningless_edge(a, b, "circle" if circle else "bidirected"))
+        if b and kind in (*_LINES, *_ARROWS):
+            edges.append(Edge(a, b, kind in _ARROWS))
+        elif b and kind in _REVERSED:
+            edges.append(Edge(b, a, True))
+        elif b:
+            arcs.append((a, b))
+    _require_one_spelling(nodes)
+    convention = "An arc listed in both directions is read as a line." if arcs else ""
+    if not header:
+        convention = f"There is no from,to header, so each row points from its first name. {convention}"
+    return GraphFile(MixedGraph.from_edges(nodes, edges + arcs_as_edges(arcs)), TITLE, convention=convention)
+
+
+def _generic_header(rows: list[Row]) -> tuple[int, int, int] | None:
+    if not rows or tuple(cell.lower() for cell in rows[0].cells) not in _GENERIC_HEADERS:
+        return None
+    # V1,V2 is an arc where other rows have such names too.
+    alike = {name.rstrip("0123456789") for name in rows[0].cells}
+    others = {name.rstrip("0123456789") for _, cells in rows[1:] for name in cells}
+    return (0, 0, 1) if others and not alike & others else None
+
+
+def _require_one_spelling(names: Iterable[str]) -> None:
+    """An arc list declares no vertices, so a typing slip would add one. X and x may both be meant."""
+    first: dict[str, str] = {}
+    for name in names:
+        key = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        if len(key) > 2 and first.setdefault(key, name) != name:
+            raise EgvizError(
+                f"An arc list cannot tell whether {first[key]!r} and {name!r} are one vertex or two."
+            )
+
+
+def arcs_text(graph: MixedGraph) -> str:
+    """A row for each arrow, two for each line, and one with an empty `to` for each isolated vertex."""
+    require_names(graph.nodes, r"^\s|\s$|[\r\x00]", "An arc list", "spaces around a cell are not kept")
+    require_no_opposite_arrows(graph, "An arc list")
+    _require_one_spelling(graph.nodes)
+    rows = [("from", "to")]
+    for a, b, directed in graph.edges:
+        rows += [(a, b)] if directed else [(a, b), (b, a)]
+    rows += [(name, "") for name, adjacent in zip(graph.nodes, graph.adj, strict=True) if not adjacent]
+    return csv_text(rows, quote_text=True)

@@ -1,0 +1,242 @@
+"""Graphviz's DOT, in the dialects of bnlearn, Tetrad, causal-learn and networkx.
+
+It is parsed here because pydot ignores running defaults, and its time doubles with each nested brace.
+"""
+
+import html
+import math
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from egviz.errors import EgvizError
+from egviz.formats.graph_file import (
+    GraphFile,
+    error_at,
+    excerpt,
+    meaningless_edge,
+    require_edge_count,
+    require_names,
+)
+from egviz.graphs.mixed import Edge, MixedGraph, Positions, quoted
+from egviz.graphs.text import MAX_NESTING, parse_drawing
+
+_SKIP = r"(?:\s++|//[^\n]*+|\#[^\n]*+|/\*.*?\*/)*+"
+_QUOTED = r'"(?:[^"\\]++|\\.)*+"'
+_NAME = r"(?:[\w.]|[^\x00-\x7f\s])++"
+_START = re.compile(rf"{_SKIP}(?:strict\s+)?(?:di)?graph\b\s*+(?:{_QUOTED}|{_NAME})?{_SKIP}\{{", re.I | re.S)
+_TOKEN = re.compile(
+    rf"""{_SKIP}(?:(?P<quoted>{_QUOTED}) | (?P<edge>->|--) | (?P<name>-?{_NAME})
+                 | (?P<html><(?:[^<>]++|<[^<>]*+>)*+>) | (?P<mark>[{{}}\[\];,=:+])
+                 | (?P<end>\Z) | (?P<bad>.))""",
+    re.VERBOSE | re.DOTALL,
+)
+_WORDS = ("name", "quoted", "html")
+Attributes = dict[str, str]
+
+
+class _Token(NamedTuple):
+    kind: str
+    text: str
+    start: int
+
+
+def is_dot(text: str) -> bool:
+    return bool(_START.match(text))
+
+
+def parse_dot(text: str) -> GraphFile:
+    parser = _Parser(text)
+    parser.document()
+    nodes = parser.nodes
+    graph = MixedGraph.from_edges(nodes, parser.edges)
+    labels = {node: attributes.get("label", "").strip() for node, attributes in nodes.items()}
+    numbered = all(re.fullmatch(r"(?:n|node)?\d+", node) for node in nodes)
+    by_label = numbered and len(set(labels.values()) - {"", r"\N"}) == len(nodes) > 0
+    names = labels if by_label else {node: node for node in nodes}
+    places = {names[node]: _position(attributes.get("pos", "")) for node, attributes in nodes.items()}
+    return GraphFile(
+        graph.renamed(names),
+        "DOT",
+        {name: place for name, place in places.items() if place},
+        "The vertices are numbered, so their labels name them." if by_label else "",
+    )
+
+
+def _position(text: str) -> tuple[float, float] | None:
+    try:
+        x, y = map(float, text.rstrip("!").split(",")[:2])
+    except ValueError:
+        return None
+    return (x, 0.0 - y) if math.isfinite(x + y) else None
+
+
+class _Parser:
+    def __init__(self, text: str) -> None:
+        self.nodes: dict[str, Attributes] = {}
+        self.edges: list[Edge] = []
+        self._text = text
+        self._tokens = self._scan()
+        self._token = next(self._tokens)
+
+    def document(self) -> None:
+        self._keyword("strict")
+        if not self._keyword("digraph") and not self._keyword("graph"):
+            raise self._unexpected("digraph or graph")
+        if self._token.kind in _WORDS:
+            self._word()
+        self._block({}, 0)
+        self._take(";")
+        if self._token.kind != "end":
+            raise self._unexpected("the end of the graph")
+
+    def _block(self, defaults: Attributes, depth: int) -> list[str]:
+        """The vertices between two braces. `defaults` are the running attributes of edges."""
+        if depth > MAX_NESTING:
+            raise self._error(f"braces nest deeper than the limit of {MAX_NESTING}")
+        self._expect("{")
+        defaults, mentioned = dict(defaults), []
+        while not self._take("}"):
+            if self._keyword("edge"):
+                defaults |= self._attributes()
+            elif self._keyword("node") or self._keyword("graph"):
+                self._attributes()
+            elif not self._take(";"):
+                mentioned += self._statement(defaults, depth)
+        return list(dict.fromkeys(mentioned))
+
+    def _statement(self, defaults: Attributes, depth: int) -> list[str]:
+        start = self._token.start
+        groups, operators = [self._operand(defaults, depth)], []
+        while self._token.kind == "edge":
+            operators.append(self._advance().text)
+            groups.append(self._operand(defaults, depth))
+        attributes = self._attributes()
+        if not operators:
+            for node in groups[0]:
+                self.nodes[node] |= attributes
+        style = defaults | attributes
+        # An invisible edge only steers the layout.
+        if "invis" not in style.get("style", ""):
+            for tails, operator, heads in zip(groups, operators, groups[1:], strict=False):
+                require_edge_count(len(self.edges) + len(tails) * len(heads))
+                self.edges += [self._edge(a, b, operator, style, start) for a in tails for b in heads]
+        return [node for group in groups for node in group]
+
+    def _operand(self, defaults: Attributes, depth: int) -> list[str]:
+        if self._keyword("subgraph"):
+            if self._token.kind in _WORDS:
+                self._word()
+            return self._block(defaults, depth + 1)
+        if self._token.kind == "{":
+            return self._block(defaults, depth + 1)
+        names: list[str] = []
+        while not names or self._take(","):
+            name = self._word()
+            if self._take("="):
+                self._word()
+                return []
+            while self._take(":"):
+                self._word()
+            self.nodes.setdefault(name, {})
+            names.append(name)
+        return names
+
+    def _edge(self, a: str, b: str, operator: str, style: Attributes, start: int) -> Edge:
+        """The edge that Graphviz would draw."""
+        direction = style.get("dir", "forward" if operator == "->" else "none").lower()
+        head = style.get("arrowhead", "normal").lower() if direction in ("forward", "both") else "none"
+        tail = style.get("arrowtail", "normal").lower() if direction in ("back", "both") else "none"
+        if direction not in ("forward", "back", "both", "none"):
+            raise error_at("DOT", self._text, start, f"dir={excerpt(direction)} is not a direction")
+        if "dot" in head + tail or "none" not in (head, tail):
+            kind = "circle" if "dot" in head + tail else "bidirected"
+            raise error_at("DOT", self._text, start, meaningless_edge(a, b, kind))
+        if head == tail or style.get("kind") == "line":
+            return Edge(a, b, False)
+        return Edge(a, b, True) if tail == "none" else Edge(b, a, True)
+
+    def _attributes(self) -> Attributes:
+        """Only the few that matter, so that running defaults stay small."""
+        found = {}
+        while self._take("["):
+            while not self._take("]"):
+                key = self._word().lower()
+                value = self._word() if self._take("=") else "true"
+                if key in ("dir", "arrowhead", "arrowtail", "style", "kind", "label", "pos"):
+                    found[key] = value
+                if not self._take(","):
+                    self._take(";")
+        return found
+
+    def _word(self) -> str:
+        if self._token.kind not in _WORDS:
+            raise self._unexpected("a name")
+        kind, text, _ = self._advance()
+        if kind == "html":
+            return html.unescape(re.sub("<[^<>]*>", "", text[1:-1]))
+        if kind == "name":
+            return text
+        pieces = [text[1:-1]]
+        while self._take("+"):
+            pieces.append(self._expect("quoted").text[1:-1])
+        return re.sub(r'\\(?:(["\\])|\n)', r"\1", "".join(pieces))
+
+    def _keyword(self, word: str) -> bool:
+        return self._token.text.lower() == word and self._take("name")
+
+    def _take(self, kind: str) -> bool:
+        return self._token.kind == kind and bool(self._advance())
+
+    def _expect(self, kind: str) -> _Token:
+        if self._token.kind != kind:
+            raise self._unexpected("a quoted name" if kind == "quoted" else kind)
+        return self._advance()
+
+    def _advance(self) -> _Token:
+        token, self._token = self._token, next(self._tokens)
+        return token
+
+    def _scan(self) -> Iterator[_Token]:
+        for match in _TOKEN.finditer(self._text):
+            kind = str(match.lastgroup)
+            yield _Token(match[kind] if kind == "mark" else kind, match[kind], match.start(kind))
+
+    def _unexpected(self, wanted: str) -> EgvizError:
+        rest = self._text[self._token.start : self._token.start + 100]
+        if rest.startswith("<->"):
+            return self._error("<-> is a bidirected edge, which has no meaning in an essential graph")
+        return self._error(f"expected {wanted} but found {excerpt(rest) if rest else 'the end'}")
+
+    def _error(self, problem: str) -> EgvizError:
+        return error_at("DOT", self._text, self._token.start, problem)
+
+
+def dot_text(graph: MixedGraph, positions: Positions) -> str:
+    """A digraph whose lines have `dir=none`. With positions, Graphviz draws it as it was laid out."""
+    require_names(graph.nodes, r"[\x00\r]", "DOT", "it has a control character")
+    lines = ["layout=neato", "inputscale=72"] if positions else []
+    for name in graph.nodes:
+        x, y = positions.get(name, (0.0, 0.0))
+        lines.append(_quoted(name) + (f' [pos="{x:.3f},{0.0 - y:.3f}!"]' if name in positions else ""))
+    lines += [f"{_quoted(a)} -> {_quoted(b)}{'' if arrow else ' [dir=none]'}" for a, b, arrow in graph.edges]
+    return "digraph {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def parse_dagitty(text: str) -> GraphFile:
+    graph, positions = parse_drawing(text)
+    return GraphFile(graph, "DAGitty", positions)
+
+
+def dagitty_text(graph: MixedGraph, positions: Positions) -> str:
+    require_names(graph.nodes, r"[\x00\r]", "DAGitty", "it has a control character")
+    lines = ["pdag {"]
+    for name in graph.nodes:
+        place = ' [pos="{:.3f},{:.3f}"]'.format(*positions[name]) if name in positions else ""
+        lines.append(quoted(name) + place)
+    lines += [f"{quoted(a)} {'->' if directed else '--'} {quoted(b)}" for a, b, directed in graph.edges]
+    return "\n".join([*lines, "}\n"])

@@ -1,0 +1,289 @@
+"""A column of cells, understood as numbers or as labels."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from egviz.data.table import Codes, Floats
+from egviz.errors import EgvizError, listing
+from egviz.formats.tables.choices import Choices
+from egviz.formats.tables.numerals import decimal_mark, other_mark, parse_number
+from egviz.formats.tables.sheet import Sheet, number_text, tidy
+from egviz.formats.tables.spelling import in_order, spelling_keys
+
+MAX_LEVELS = 10_000
+FEW_VALUES = 10
+_LONG = 100_000
+_PLAIN = re.compile(r"[-+.,eE0-9]*")
+_DASHES = frozenset({"-", "--", "–", "—", "..", "null"})
+_WITH_UNIT = re.compile(r"([-+]?[0-9][0-9.,]*) ?([^\W\d_]{1,7}(?:/[^\W_]{1,3})?|°[CF]?)")
+_OUTLINE = re.compile(r"\d+\.(?:[1-9]|1\d)")
+_EXACT = 2**53  # beyond this, neighbouring whole numbers are one float
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """`codes` index `levels`; -1 is missing. `declared` levels count even where no row has them."""
+
+    name: str
+    levels: tuple[str, ...]
+    codes: Codes
+    declared: bool = False
+    note: str = ""
+
+    @property
+    def absent(self) -> np.typing.NDArray[np.bool_]:
+        return self.codes < 0
+
+    @property
+    def distinct(self) -> int:
+        return len(self.levels)
+
+    def labelled(self) -> Labels:
+        return self
+
+    def mapped(self, new_names: Sequence[str | None], levels: Sequence[str]) -> Labels:
+        """Level k renamed `new_names[k]`, which is one of `levels` or None for missing."""
+        index: dict[str | None, int] = {level: k for k, level in enumerate(levels)}
+        lookup = np.array(
+            [*(index.get(name, -1) for name in new_names), -1], np.min_scalar_type(-len(levels) - 1)
+        )
+        return replace(self, levels=tuple(levels), codes=lookup[self.codes])
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """NaN is missing. `text` is set when some cells are not numbers, and holds the column as labels."""
+
+    name: str
+    values: Floats
+    note: str = ""
+    text: Labels | None = None
+    doubt: str = ""
+    """Why the column cannot be used as numbers without the user's word."""
+
+    @property
+    def absent(self) -> np.typing.NDArray[np.bool_]:
+        return np.isnan(self.values)
+
+    @cached_property
+    def _summary(self) -> tuple[int, float, float, bool]:
+        seen = np.unique(self.values)
+        seen = seen[~np.isnan(seen)]
+        if not len(seen):
+            return 0, math.nan, math.nan, True
+        return len(seen), float(seen[0]), float(seen[-1]), bool((seen == np.floor(seen)).all())
+
+    @property
+    def distinct(self) -> int:
+        return self._summary[0]
+
+    @property
+    def extremes(self) -> tuple[float, float]:
+        return self._summary[1:3]
+
+    @property
+    def whole(self) -> bool:
+        return self._summary[3]
+
+    def labelled(self) -> Labels:
+        """One level for each value."""
+        if self.text:
+            return self.text
+        seen = np.unique(self.values)[: self.distinct]
+        codes = np.searchsorted(seen, self.values).astype(np.min_scalar_type(-len(seen) - 1))
+        codes[self.absent] = -1
+        return Labels(self.name, tuple(map(number_text, seen.tolist())), codes)
+
+
+Column = Labels | Numbers
+
+
+def read_columns(sheet: Sheet, choices: Choices) -> list[Column]:
+    reader = _Reader(sheet, choices)
+    if sheet.length < _LONG:
+        return list(map(reader.read, sheet.names, sheet.cells))
+    # Arrow and numpy work on long columns without Python's lock.
+    with ThreadPoolExecutor(min(pa.cpu_count(), 4)) as pool:
+        return list(pool.map(reader.read, sheet.names, sheet.cells))
+
+
+class _Reader:
+    def __init__(self, sheet: Sheet, choices: Choices) -> None:
+        self.declared = sheet.declared
+        self.markers = {"", *map(tidy, () if sheet.simulated else choices.missing_values)}
+        self.marker_array = pa.array(sorted(self.markers))
+        self.sentinels = [n for marker in self.markers if (n := parse_number(marker)) is not None]
+        self.chosen = choices.decimal
+        texts = (cells for cells in sheet.cells[:200] if not pa.types.is_floating(cells.type))
+        heads = (tidy(cell) for cells in texts for cell in cells[:100].to_pylist() if cell)
+        self.decimal = choices.decimal or decimal_mark(heads)
+        # Spreadsheets separate fields by semicolons exactly where the comma is the decimal mark.
+        self.comma_means = {";": ",", ",": "."}.get(sheet.delimiter or "")
+
+    def read(self, name: str, cells: pa.Array) -> Column:
+        values = self._plain_numbers(cells)
+        if values is not None and not _long_codes(values, cells) and not _outline_codes(values, cells):
+            return self._numbers(name, values)
+        encoded = cells.dictionary_encode()
+        if isinstance(encoded, pa.ChunkedArray):
+            encoded = encoded.combine_chunks()
+        labels = [tidy(label) for label in encoded.dictionary.to_pylist()]
+        indices = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
+        raw = Labels(name, tuple(labels), indices.to_numpy())
+        if name in self.declared:
+            levels = [tidy(level) for level in self.declared[name]]
+            return replace(
+                raw.mapped(labels, [x for x in dict.fromkeys(levels) if x not in self.markers]), declared=True
+            )
+        return self._from_text(raw)
+
+    def _plain_numbers(self, cells: pa.Array) -> Floats | None:
+        """The quick way, for a column that holds nothing but ordinary numbers and missing values."""
+        if pa.types.is_floating(cells.type):
+            return np.asarray(cells)
+        if pa.types.is_dictionary(cells.type):
+            return None
+        # A cast that fails is slow, so the first cells decide whether to try one.
+        head = [cell for cell in map(str.strip, cells[:8].to_pylist()) if cell not in self.markers]
+        if not _PLAIN.fullmatch("".join(head)):
+            return None
+        cells = pc.ascii_trim_whitespace(cells)
+        if self.decimal == ",":
+            if pc.any(pc.match_substring(cells, ".")).as_py():
+                return None
+            cells = pc.replace_substring(cells, ",", ".")
+        blank = pc.is_in(cells, self.marker_array)
+        with suppress(pa.ArrowInvalid):
+            present = pc.if_else(blank, None, cells) if pc.any(blank).as_py() else cells
+            return np.asarray(pc.cast(present, pa.float64()))
+        return None
+
+    def _numbers(self, name: str, values: Floats) -> Numbers:
+        if self.sentinels:
+            values = np.where(np.isin(values, self.sentinels), np.nan, values)
+        if (infinite := np.isinf(values)).any():
+            return Numbers(name, np.where(infinite, np.nan, values), "infinite values count as missing")
+        return Numbers(name, values)
+
+    def _from_text(self, raw: Labels) -> Column:
+        present = [label for label in dict.fromkeys(raw.levels) if label not in self.markers]
+        if "**" in present and "*" in raw.levels:  # a rating in stars
+            present = list(dict.fromkeys([*present, "*"]))
+        if present and all(len(label) > 15 and label.isdecimal() for label in present):
+            return self._labels(raw, present)
+        if _is_outline(present):
+            return self._labels(raw, present)
+        if unit := _unit(present):
+            bare = {label: label.removesuffix(unit).strip() for label in present}
+            column = self._from_text(replace(raw, levels=tuple(bare.get(x, x) for x in raw.levels)))
+            return replace(column, note=f"in {unit}")
+        # Most labels of a numeric column are numbers, so a sample of them settles the common case.
+        if not any(parse_number(label, mark) is not None for label in present[:50] for mark in ".,"):
+            return self._labels(raw, present)
+        mark = self.chosen or decimal_mark(present) or self.decimal
+        ambiguous = None if mark else next((x for x in present if "," in x and parse_number(x)), None)
+        mark = mark or (ambiguous and self.comma_means) or "."
+        numbers = {label: parse_number(label, mark) for label in present}
+        strays = [x for x, number in numbers.items() if number is None and x not in _DASHES]
+        found = {number for number in numbers.values() if number is not None}
+        few = FEW_VALUES if all(map(float.is_integer, found)) else FEW_VALUES // 2
+        if strays and (len(found) <= few or len(found) < 2 * len(strays)):
+            return self._labels(raw, present)
+        lookup = np.array([*(numbers.get(label) for label in raw.levels), None], dtype=np.float64)
+        column = self._numbers(raw.name, lookup[raw.codes])
+        if ambiguous and not self.comma_means:
+            doubt = (
+                f"In {raw.name}, {ambiguous} may hold a decimal or a thousands mark. Choose the decimal mark."
+            )
+            return replace(column, doubt=doubt, text=self._labels(raw, present))
+        if not strays:
+            return column
+        doubt = _doubt(raw, strays, mark)
+        note = f"{listing(sorted(strays), 3)} {'among' if doubt else 'counted as missing among'} the numbers"
+        return replace(column, note=note, text=self._labels(raw, present), doubt=doubt)
+
+    def _labels(self, raw: Labels, present: list[str]) -> Labels:
+        if len(present) > MAX_LEVELS:
+            return raw.mapped(raw.levels, present)
+        keys = [_number_key(x, key) for x, key in zip(present, spelling_keys(present), strict=True)]
+        if len(set(keys)) == len(keys):
+            return raw.mapped(raw.levels, in_order(present))
+        exact = raw.mapped(raw.levels, present)
+        counts = np.bincount(exact.codes[exact.codes >= 0], minlength=len(present))
+        spelling: dict[str, str] = {}
+        for _, label, key in sorted(zip(-counts, present, keys, strict=True)):
+            spelling.setdefault(key, label)
+        merged = exact.mapped([spelling[key] for key in keys], in_order(spelling.values()))
+        changes = sorted(
+            f"{x} as {spelling[k]}" for x, k in zip(present, keys, strict=True) if x != spelling[k]
+        )
+        return replace(merged, note=f"read {listing(changes, 4)}")
+
+
+def _long_codes(values: Floats, cells: pa.Array) -> bool:
+    return pa.types.is_string(cells.type) and bool((values[:8] > _EXACT).any())
+
+
+def _outline_codes(values: Floats, cells: pa.Array) -> bool:
+    """`_is_outline`, after ruling out nearly every column by its first values."""
+    tenths = np.nan_to_num(values[:50], posinf=0, neginf=0) % 1 * 10
+    possible = tenths.any() and np.all((tenths < 2) | (np.abs(tenths - tenths.round()) < 1e-6))
+    return bool(possible) and pa.types.is_string(cells.type) and _is_outline(cells.unique().to_pylist())
+
+
+def _is_outline(labels: Sequence[str | None]) -> bool:
+    """In codes such as 1.1, 1.2 and 1.10, the first and the tenth differ."""
+    numbered = {label.strip() for label in labels if label and any(map(str.isdigit, label))}
+    tenth = any(label.endswith(".10") and label[:-1] in numbered for label in numbered)
+    return tenth and all(map(_OUTLINE.fullmatch, numbered))
+
+
+def _unit(labels: list[str]) -> str:
+    """The unit, such as kg, that follows every one of many numbers."""
+    first = _WITH_UNIT.fullmatch(labels[0]) if len(labels) > FEW_VALUES else None
+    shared = first and all((found := _WITH_UNIT.fullmatch(x)) and found[2] == first[2] for x in labels)
+    return first[2] if first and shared else ""
+
+
+def _number_key(label: str, key: str) -> str:
+    """Beside words, too, 1 and 1.0 are one level."""
+    return label.removesuffix(".0") if label.endswith(".0") and label[:-2].isdigit() else key
+
+
+def _doubt(raw: Labels, strays: list[str], mark: str) -> str:
+    """A word among numbers has no value to lose, but `<5` or `12 kg` has."""
+    for stray in strays:
+        if any(map(str.isdigit, stray)):
+            row = int(np.argmax(raw.codes == raw.levels.index(stray))) + 1
+            mixed = parse_number(stray, other_mark(mark)) is not None
+            return (
+                f"{raw.name} holds numbers, but row {row:,} has {stray[:40]}"
+                f"{', with another decimal mark' if mixed else ''}. Correct it, list it as a missing value, "
+                "or make the column a category or leave it out."
+            )
+    return ""
+
+
+def require_numbers(column: Column, role: str) -> Numbers:
+    """The column as numbers, for a role that needs them."""
+    if isinstance(column, Numbers):
+        if column.doubt:
+            raise EgvizError(column.doubt)
+        return column
+    numbers = [parse_number(level) for level in column.levels]
+    if None in numbers:
+        raise EgvizError(
+            f"{column.name} cannot be a {role}: {column.levels[numbers.index(None)][:40]} is not a number."
+        )
+    return Numbers(column.name, np.array([*numbers, np.nan], dtype=np.float64)[column.codes])

@@ -1,0 +1,1 @@
+"""Processes, pools of them, and the compiler. Nothing here knows of models."""

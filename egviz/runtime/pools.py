@@ -1,0 +1,153 @@
+"""Where parts run: local processes, or a Dask cluster. Each worker receives the space once."""
+
+import os
+import pickle
+import threading
+import time
+import uuid
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from importlib import import_module
+from typing import Any, Protocol, TypeVar
+
+from egviz.errors import EgvizError
+from egviz.runtime.worker import Line, Worker, WorkerDied
+from egviz.searches.space import Space
+
+T = TypeVar("T")
+CONNECT_SECONDS = 5
+
+
+class Caller(Protocol):
+    """What a task sees of the process that sent it."""
+
+    def is_set(self) -> bool: ...
+
+    def send(self, event: object) -> None: ...
+
+
+Task = Callable[[Space[Any], Caller], T]
+
+
+class Pool(Protocol):
+    size: int
+
+    def submit(self, task: Task[T], on_event: Callable[[Any], object]) -> Future[T]: ...
+
+    def stop(self) -> None:
+        """Ask every task to return early."""
+
+    def close(self) -> None: ...
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class LocalPool:
+    """A thread executor, each of whose threads waits on a process of its own."""
+
+    def __init__(self, space: Space[Any], size: int) -> None:
+        self.size = size
+        self._space = space
+        self._executor = ThreadPoolExecutor(size)
+        self._own = threading.local()
+        self._workers: list[Worker] = []
+        self._lock = threading.Lock()
+        self._stopped = False
+
+    def submit(self, task: Task[T], on_event: Callable[[Any], object]) -> Future[T]:
+        return self._executor.submit(self._call, task, on_event)
+
+    def _call(self, task: Task[T], on_event: Callable[[Any], object]) -> Any:
+        new = not hasattr(self._own, "worker")
+        with self._lock:
+            if self._stopped:
+                raise WorkerDied("The search was stopped.")
+            if new:
+                self._own.worker = Worker()
+                self._workers.append(self._own.worker)
+        return self._own.worker.call(partial(_with_space, task, self._space if new else None), on_event)
+
+    def stop(self) -> None:
+        with self._lock:
+            self._stopped = True
+        for worker in self._workers:
+            # A worker that is still starting does not read its pipe.
+            threading.Thread(target=worker.stop, daemon=True).start()
+
+    def close(self) -> None:
+        with self._lock:
+            self._stopped = True
+        for worker in self._workers:
+            worker.kill()
+        self._executor.shutdown(cancel_futures=True)
+        for worker in self._workers:
+            worker.close()
+
+
+_received: list[Space[Any]] = []
+
+
+def _with_space(task: Task[T], space: Space[Any] | None, line: Line) -> T:
+    if space is not None:
+        _received.append(space)
+    return task(_received[0], line)
+
+
+class DaskPool:
+    """The cluster's workers need the same version of egviz."""
+
+    def __init__(self, space: Space[Any], address: str) -> None:
+        try:
+            dask = import_module("distributed")
+        except ImportError:
+            raise EgvizError('A scheduler needs Dask: pip install "egviz[dask]".') from None
+        try:
+            self._client = dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError):
+            raise EgvizError(f"No Dask scheduler answers at {address}.") from None
+        self.size = sum(self._client.nthreads().values())
+        if not self.size:
+            self._client.close()
+            raise EgvizError(f"The Dask scheduler at {address} has no workers.")
+        self._name = f"egviz-{uuid.uuid4().hex}"
+        self._stopped = dask.Event(self._name, self._client)
+        # As a task, not scattered data, the space survives the loss of the worker that holds it.
+        self._space = self._client.submit(bytes, pickle.dumps(space), pure=False)
+        self._executor = self._client.get_executor(pure=False)
+
+    def submit(self, task: Task[T], on_event: Callable[[Any], object]) -> Future[T]:
+        future: Future[T] = self._executor.submit(_on_cluster, pickle.dumps(task), self._space, self._name)
+        return future
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def close(self) -> None:
+        self.stop()
+        self._executor.shutdown(wait=False)
+        self._client.close()
+
+
+class _ClusterCaller:
+    """Asks the scheduler about the stop signal a few times a second. A part reports only when it ends."""
+
+    def __init__(self, name: str) -> None:
+        self._stopped = import_module("distributed").Event(name)
+        self._due = 0.0
+
+    def is_set(self) -> bool:
+        if time.monotonic() < self._due:
+            return False
+        self._due = time.monotonic() + 0.2
+        return bool(self._stopped.is_set())
+
+    def send(self, event: object) -> None:
+        pass
+
+
+def _on_cluster(task: bytes, space: bytes, name: str) -> Any:
+    # Each task has its own copy, as a worker's threads must not share a space's caches.
+    return pickle.loads(task)(pickle.loads(space), _ClusterCaller(name))

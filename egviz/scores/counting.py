@@ -1,0 +1,136 @@
+"""BDeu's subset marginals by the compiled kernels, and a table's records in the forms that they count."""
+
+import math
+from bisect import bisect_right
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from egviz.bits import listed, mask_of
+from egviz.data.table import Floats, Ints
+from egviz.runtime.compiling import kernels
+from egviz.scores.bdeu import BDeu
+from egviz.scores.marginals import Marginals
+
+Codes = NDArray[np.uint16]
+Records = tuple[Codes, Ints, Ints]
+"""The codes by variable and record, the records' weights, and the variables' numbers of levels."""
+
+MAX_BITMAP_LEVELS = 32
+# A block's bitmaps stay in the processor's cache, and fill whole rounds of its vector instructions.
+BLOCK_RECORDS, BLOCK_STEP = 20_480, 2048
+
+
+def merged(codes: Codes, weights: Ints, sizes: Ints) -> Records:
+    """Equal records as one of their total weight, if that leaves at most half as many."""
+    records = len(weights)
+    cell_of, totals = np.zeros(records, np.uint32), np.empty(records, np.int64)
+    slots, cells = kernels().new_slots(records), 1
+    for column, size in zip(codes, sizes, strict=True):
+        cells = kernels().split(cell_of, cells, column, size, weights, slots, cell_of, totals)
+        if 2 * cells > records:
+            return codes, weights, sizes
+    examples = np.empty(cells, np.int64)
+    examples[cell_of] = np.arange(records)
+    return codes.take(examples, axis=1), totals[:cells].copy(), sizes
+
+
+def bitmaps(codes: Codes, weights: Ints, sizes: Ints) -> tuple[NDArray[np.uint64], Ints, Ints]:
+    """The bitmaps by block and level, each block's weight, and where each variable's levels start.
+
+    Bitmap 0 marks the records present. A record of weight 5 lies in a block of weight 1 and in one of 4.
+    """
+    records, heaviest = len(weights), int(weights.max())
+    widths = np.where(sizes <= MAX_BITMAP_LEVELS, sizes, 0)
+    first = np.where(widths > 0, 1 + widths.cumsum() - widths, 0)
+    length = BLOCK_STEP * math.ceil(records / math.ceil(records / BLOCK_RECORDS) / BLOCK_STEP)
+    blocks, block_weights = [], []
+    for bit in range(heaviest.bit_length()):
+        plane = codes if heaviest == 1 else codes[:, weights >> bit & 1 == 1]
+        for start in range(0, plane.shape[1], length):
+            part = plane[:, start : start + length]
+            block = np.zeros((1 + widths.sum(), length // 8), dtype=np.uint8)
+            present = np.packbits(np.ones(part.shape[1], dtype=np.bool_))
+            block[0, : len(present)] = present
+            for level in range(widths.max()):
+                having = np.flatnonzero(widths > level)
+                block[first[having] + level, : len(present)] = np.packbits(part[having] == level, axis=1)
+            blocks.append(block.view(np.uint64))
+            block_weights.append(1 << bit)
+    return np.stack(blocks), np.array(block_weights), first
+
+
+# Bitmaps win while there are at most about this many cells to count with them.
+BITMAP_CELLS = 1000
+LOADING_SECONDS = 0.3
+MERGE_FROM = 30_000
+_NONE, _NOWHERE = np.empty(0, np.int64), np.empty(0)
+
+
+def count_marginals(score: BDeu) -> Marginals:
+    """The kernels, unless numpy can count every subset in about the time that loading them takes."""
+    table = score.table
+    numpy_cost = 3e-5 + 1e-8 * len(table.weights)
+    small = 1 << len(table.names) <= LOADING_SECONDS / numpy_cost
+    if small or not table.rows or max(table.sizes) > 1 << 16:
+        return Marginals(score, numpy_cost)
+    return CountMarginals(score)
+
+
+class CountMarginals(Marginals):
+    def __init__(self, score: BDeu) -> None:
+        records = len(score.table.weights)
+        if records >= MERGE_FROM:
+            records = min(records, score.table.cells(range(len(score.names))))
+        super().__init__(score, 1e-6 + 4e-9 * records)
+        self.table = score.table
+        self._log_ess = math.log(score.ess)
+        self._constant = math.lgamma(score.ess) - math.lgamma(score.ess + score.rows)
+        self._wide = mask_of(v for v, size in enumerate(self.table.sizes) if size > MAX_BITMAP_LEVELS)
+        # A variable's width is the number of its bitmaps that are counted.
+        widths = [max(size - 1, 1) if size <= MAX_BITMAP_LEVELS else math.inf for size in self.table.sizes]
+        self._by_width, self._widths = np.argsort(widths, kind="stable"), sorted(widths)
+
+    @cached_property
+    def _records(self) -> Records:
+        table = self.table
+        records = table.codes.astype(np.uint16, "C"), table.weights.astype(np.int64), np.array(table.sizes)
+        return merged(*records) if len(table.weights) >= MERGE_FROM else records
+
+    @cached_property
+    def _bitmaps(self) -> tuple[NDArray[np.uint64], Ints, Ints, Ints]:
+        return *bitmaps(*self._records), self._records[2]
+
+    def _single(self, subset: int) -> float:
+        base, cells, log_prior = self._base(subset)
+        return self._extend(cells <= BITMAP_CELLS, base, log_prior, _NONE, _NOWHERE) + self._constant
+
+    def _around(self, subset: int) -> Floats:
+        base, cells, log_prior = self._base(subset)
+        row, narrow = np.zeros(self.count), bisect_right(self._widths, BITMAP_CELLS / cells)
+        # Counting the members too is cheaper than leaving them out; their entries are replaced below.
+        for by_bitmaps, xs in ((True, self._by_width[:narrow]), (False, self._by_width[narrow:])):
+            if len(xs):
+                own = self._extend(by_bitmaps, base, log_prior, xs, row)
+        row += self._constant
+        self._remember(subset, own + self._constant)
+        for x in listed(subset):
+            row[x] = self.single(subset ^ 1 << x)
+        return row
+
+    def _base(self, subset: int) -> tuple[Ints, float, float]:
+        """The members, how many cells their bitmaps would make, and the log of a cell's prior count."""
+        base = listed(subset)
+        cells = self.table.cells(base)
+        in_bitmaps = cells <= BITMAP_CELLS and not subset & self._wide
+        return np.array(base, np.int64), cells if in_bitmaps else math.inf, self._log_ess - math.log(cells)
+
+    def _extend(self, by_bitmaps: bool, *arguments: object) -> float:
+        if by_bitmaps:
+            return float(kernels().extend_by_bitmaps(*self._bitmaps, *arguments))
+        return float(kernels().extend_by_index(*self._records, *arguments))
+
+    def _fill(self, values: Floats, largest: int, start: int, stop: int) -> None:
+        kernels().subset_range(*self._records, self._log_ess, largest, start, stop, values)
+        values[start:stop] += self._constant

@@ -1,1 +1,0 @@
-"""The spaces of the families other than essential graphs."""

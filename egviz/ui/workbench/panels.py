@@ -1,0 +1,126 @@
+"""The workbench's side panels: the history, the members of the class, and repairing a graph."""
+
+from collections.abc import Iterable, Sequence
+
+import streamlit as st
+
+from egviz.errors import counted
+from egviz.graphs.classes import chain_components, class_members, class_size, sample_members
+from egviz.graphs.conditions import Violation, is_essential
+from egviz.graphs.essential import completion
+from egviz.graphs.mixed import MixedGraph
+from egviz.plots.evidence import history_figure
+from egviz.plots.formulas import factor_latex, factors
+from egviz.ui.navigation import page_of
+from egviz.ui.session import bound, session, update
+from egviz.ui.widgets import chart, number, picture, plain, say, strong, term
+from egviz.workspace.history import Step
+from egviz.workspace.state import Workspace
+
+
+def history_panel(now: Workspace) -> None:
+    steps = now.history.steps
+    scores = session().memo("history", (steps, now.dataset, now.settings), lambda: _scores(now))
+    if any(score is not None for score in scores):
+        chart(history_figure(scores, [step.label for step in steps], now.history.at), "history-plot")
+    else:
+        say("The score appears here once a step has an essential graph and data for it.", style="note")
+
+    def label(k: int) -> str:
+        score = scores[k]
+        return f"{k}\\. {plain(steps[k].label)}" + ("" if score is None else f" :small[({number(score)})]")
+
+    with st.container(height=320, border=False):
+        st.radio(
+            "Go to step",
+            range(len(steps)),
+            format_func=label,
+            **bound("history-at", now.history.at, Workspace.jump),
+        )
+
+
+def _scores(now: Workspace) -> list[float | None]:
+    score = now.dataset.score(now.settings) if now.dataset else None
+    return [
+        score(step.graph)
+        if score and not step.generators and not now.unknown(step.graph) and is_essential(step.graph)
+        else None
+        for step in now.history.steps
+    ]
+
+
+_MOST_MEMBERS = 12
+_MOST_PICTURED_VERTICES = 15
+_MOST_FACTORS = 60
+
+
+def class_panel(now: Workspace) -> None:
+    graph = now.graph
+    size, components = class_size(graph), chain_components(graph)
+    say(f"It stands for {counted(size, 'DAG')}", style="answer")
+    say(
+        f"They all imply the same independences. It has {len(components):,} ",
+        term("chain component", "chain component" + "s" * (len(components) != 1)),
+        ".",
+    )
+    with st.container(height=470, border=False, gap="xsmall"):
+        terms = [factor_latex(factor) for factor in factors(graph)]
+        if len(terms) <= _MOST_FACTORS:
+            st.latex(r"\begin{aligned} f(D \mid G) = {}& " + r" \\ & ".join(terms) + r"\end{aligned}")
+        for tau in [tau for tau in components if len(tau.nodes) > 1][:_MOST_MEMBERS]:
+            separators = (
+                (" and ", term("separator", "separators"), f" {_sets(tau.separators)}")
+                if tau.separators
+                else ()
+            )
+            say(
+                strong(_sets([tau.nodes])),
+                " has ",
+                term("clique", "cliques"),
+                f" {_sets(tau.cliques)}",
+                *separators,
+                ".",
+                style="note",
+            )
+
+
+def gallery(now: Workspace) -> None:
+    graph = now.graph
+    if len(graph.nodes) > _MOST_PICTURED_VERTICES:
+        return
+    listed = class_size(graph) <= _MOST_MEMBERS
+    say("Every DAG of the class" if listed else f"{_MOST_MEMBERS} DAGs of the class, drawn at random")
+    with st.grid(2, min_column_width=120, gap="xxsmall"):
+        for dag in class_members(graph) if listed else sample_members(graph, _MOST_MEMBERS):
+            picture(dag, now.positions, height=82 if len(graph.nodes) < 7 else 170)
+
+
+def _sets(sets: Iterable[Iterable[str]]) -> str:
+    return " ".join("{" + ", ".join(names) + "}" for names in sets)
+
+
+_MOST_LISTED = 4
+
+
+def repair_panel(graph: MixedGraph, found: Sequence[Violation]) -> None:
+    say("Not an ", term("essential graph"), " yet", style="answer")
+    say(str(found[0]), style="witness")
+    if completed := completion(graph):
+        step = Step(completed, "Complete to the essential graph")
+        st.button(
+            "Complete it" if graph.lines else "Turn this DAG into its essential graph",
+            type="primary",
+            help="Keep every adjacency and immorality, and direct exactly the edges that they force.",
+            on_click=update,
+            args=(lambda now: now.push(step),),
+        )
+    else:
+        say("No DAG has these arrows and immoralities. Change an edge, or undo.")
+    if not graph.arrows:
+        say("An undirected model may have such a cycle:", style="note")
+        st.page_link(page_of("loglinear"), label="Log-linear, for counts")
+        st.page_link(page_of("gaussian"), label="Gaussian, for measurements")
+    for violation in found[1:_MOST_LISTED]:
+        say(f"Also, {violation}", style="note")
+    if len(found) > _MOST_LISTED:
+        say(f"And {len(found) - _MOST_LISTED:,} more.", style="note")
