@@ -55,6 +55,7 @@ from .graphs.moves.perlman import perlman_moves_at as perlman_moves_at
 from .graphs.separation import Independence as Independence
 from .graphs.separation import d_separated as d_separated
 from .graphs.separation import implications as implications
+from .graphs.separation import markov_blanket as markov_blanket
 from .graphs.separation import paths_between as paths_between
 from .graphs.text import parse_graph as parse_graph
 from .plots.network import graph_page as graph_page
@@ -78,7 +79,6 @@ from .searches.run import search as search
 from .searches.run import search_events as search_events
 from .searches.run import search_steps as search_steps
 from .searches.settings import ModelSettings as ModelSettings
-from .searches.summaries import markov_blanket as markov_blanket
 from .searches.summaries import prior_sensitivity as prior_sensitivity
 from .teaching.atlas import Atlas as Atlas
 from .teaching.atlas import Landscape as Landscape

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from egviz.cache import BoundedCache
+
 
 def members(mask: int) -> Iterator[int]:
     """The vertices of a set, in increasing order."""
@@ -77,18 +79,5 @@ def transpose(sets: Sequence[int]) -> list[int]:
     return flipped
 
 
-MOST_SETS, MOST_MEMBERS = 20_000, 32
-
-
-class _Listed(dict[int, tuple[int, ...]]):
-    def __missing__(self, mask: int) -> tuple[int, ...]:
-        vertices = tuple(members(mask))
-        if len(vertices) <= MOST_MEMBERS:
-            if len(self) >= MOST_SETS:
-                self.clear()
-            self[mask] = vertices
-        return vertices
-
-
-listed = _Listed().__getitem__
-"""`members` as a tuple. A set that has been seen before costs no Python call."""
+listed = BoundedCache[int, tuple[int, ...]](200_000, lambda mask: tuple(members(mask)), len).__getitem__
+"""`members` as a tuple. Searches walk over the same few sets, and one seen before costs no Python call."""

@@ -63,10 +63,11 @@ class ReadingOptions:
     data_seed: Annotated[int, Option(help="The seed of simulated data.")] = 0
 
     def load(self, source: str) -> "Data":
-        from egviz.formats.data import MAX_FILE_BYTES, parse_data, read_data
+        from egviz.formats.data import parse_data, read_data
+        from egviz.formats.files import MAX_TABLE_BYTES
 
         if source == "-":
-            return parse_data(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "", self._choices())
+            return parse_data(sys.stdin.buffer.read(MAX_TABLE_BYTES + 1), "", self._choices())
         return read_data(source, self._choices())
 
     def _choices(self) -> "Choices":

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from egviz.data.table import Floats, Table, as_table
+from egviz.data.table import Floats, Table
 from egviz.errors import EgvizError, listing, unknown_variables
 
 if TYPE_CHECKING:
@@ -142,8 +142,7 @@ class Covariance:
         return f"<Covariance of {self.rows:,} rows: {listing(self.names)}>"
 
 
-def as_covariance(data: Table | Covariance | pd.DataFrame) -> Covariance:
-    return data if isinstance(data, Covariance) else Covariance.from_table(as_table(data))
+Data = Table | Covariance
 
 
 def _check_size(names: Sequence[str], rows: int) -> None:

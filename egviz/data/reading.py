@@ -2,12 +2,11 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from egviz.errors import listing
-from egviz.formats.tables.choices import Role
 
-NOT_CHOSEN = "not chosen"
+Role = Literal["category", "measurement", "frequency", "omit"]
 ROLE_WORDS: dict[Role, str] = {
     "category": "category",
     "measurement": "measurement",
@@ -49,6 +48,7 @@ class Reading:
     costs: tuple[tuple[str, int], ...] = ()
     """The columns whose missing values dropped rows, and how many each, the costliest first."""
     notes: tuple[str, ...] = ()
+    simulated: bool = False
 
     def column(self, name: str) -> ColumnReading:
         return next(column for column in self.columns if column.name == name)

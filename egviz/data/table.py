@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from egviz.data.reading import Reading
 from egviz.errors import EgvizError, listing, unknown_variables
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from egviz.data.reading import Reading
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -29,7 +29,8 @@ class Table:
 
     `codes[v, r]` is the index in `levels[v]` of record r's value, and the record stands for `weights[r]` > 0
     rows. A level may be declared and never seen. A measurement is binned in `codes`, and `measurements`
-    keeps its values, one per record. `reading` says how the table was read from a file, if it was.
+    keeps its values, one per record. `reading` says how the table was read from a file, if it was, and
+    `cuts` has the upper bounds of each binned variable's bins but the last.
     """
 
     names: tuple[str, ...]
@@ -38,6 +39,7 @@ class Table:
     weights: Ints
     measurements: Mapping[str, Floats] = field(default_factory=dict)
     reading: Reading | None = None
+    cuts: Mapping[str, Sequence[float]] = field(default_factory=dict)
 
     @classmethod
     def from_codes(
@@ -104,15 +106,15 @@ class Table:
         names = tuple(names)
         chosen = [self.index(name) for name in names]
         measured = {name: self.measurements[name] for name in names if name in self.measurements}
-        return Table(names, tuple(self.levels[v] for v in chosen), self.codes[chosen], self.weights, measured)
+        levels = tuple(self.levels[v] for v in chosen)
+        return Table(names, levels, self.codes[chosen], self.weights, measured, cuts=self.cuts)
 
     def reweighted(self, weights: Ints) -> Table:
         """The same variables and levels with other weights: a bootstrap replicate or a fold."""
         kept = weights > 0
         measured = {name: values[kept] for name, values in self.measurements.items()}
-        return Table(
-            self.names, self.levels, np.ascontiguousarray(self.codes[:, kept]), weights[kept], measured
-        )
+        codes = np.ascontiguousarray(self.codes[:, kept])
+        return Table(self.names, self.levels, codes, weights[kept], measured, cuts=self.cuts)
 
     def cells(self, variables: Iterable[int]) -> int:
         """q(A), the number of cells of the marginal table, seen or not."""
@@ -161,14 +163,3 @@ class Table:
 
     def __repr__(self) -> str:
         return f"<Table of {self.rows:,} rows: {listing(self.names)}>"
-
-
-def as_table(data: Table | pd.DataFrame) -> Table:
-    """A table as it is, or a DataFrame read with the default choices."""
-    if isinstance(data, Table):
-        return data
-    from egviz.formats.tables.choices import Choices
-    from egviz.formats.tables.coding import code_table
-    from egviz.formats.tables.sheet import sheet_of_frame
-
-    return code_table(sheet_of_frame(data), Choices())

@@ -31,6 +31,7 @@ def decode(content: bytes) -> str:
 
 
 MEGABYTE = 1_000_000
+MAX_TABLE_BYTES = 1_000_000_000
 MAX_TEXT_BYTES = 50 * MEGABYTE
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from egviz.bits import members
 from egviz.data.network import BayesianNetwork
-from egviz.data.table import Floats
+from egviz.data.table import Floats, Table
 from egviz.errors import EgvizError, listing
 from egviz.formats.files import as_text, read_bytes, write_bytes
 from egviz.formats.graph_file import GraphFile, error_at, excerpt
@@ -306,3 +306,8 @@ def respelled(network: BayesianNetwork) -> dict[str, str]:
     for levels in network.levels:
         pairs += zip(levels, plain_states(levels), strict=True)
     return {name: word for name, word in pairs if name != word}
+
+
+def draw_rows(network: BayesianNetwork, rows: int | None, seed: int) -> Table:
+    """A network as data."""
+    return network.sample(rows or 10_000, seed)

@@ -56,11 +56,11 @@ class Sample:
     def contents(self, choices: Choices) -> Sheet | Table:
         """The sample before roles, bins and levels are chosen."""
         from egviz.data.simulate import simulated_snps
-        from egviz.formats.data import draw_rows
+        from egviz.formats.networks import draw_rows
         from egviz.formats.tables.delimited import parse_delimited
 
         if network := self.network():
-            return draw_rows(network, choices)
+            return draw_rows(network, choices.sample_size, choices.seed)
         if not self.file:
             return simulated_snps(choices.sample_size or self.rows, seed=choices.seed)
         sheet = parse_delimited(_text(self.file), choices)

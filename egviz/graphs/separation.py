@@ -146,3 +146,16 @@ def _judged(dag: MixedGraph, walk: list[int], given: int) -> Path:
     plain = "it has no collider and nothing on it is given" if len(walk) > 2 else "it is a single edge"
     edges = tuple(edge for pair in pairwise(nodes) if (edge := dag.edge(*pair)))
     return Path(nodes, edges, tuple(blocks), "; ".join(blocks.values() or opened) or plain)
+
+
+def markov_blanket(graph: MixedGraph, name: str) -> tuple[str, ...]:
+    """The fewest variables that make `name` independent of the rest, in an essential or undirected graph.
+
+    They are its adjacent vertices and its children's other parents, the same in every DAG of the class.
+
+    >>> from egviz import parse_graph
+    >>> markov_blanket(parse_graph("a -- b; b -> d; c -> d; d -> e"), "b")
+    ('a', 'd', 'c')
+    """
+    v = graph.index(name)
+    return graph.names((graph.adj[v] | union(graph.pa, graph.ch[v])) & ~(1 << v))

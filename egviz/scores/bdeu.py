@@ -10,8 +10,9 @@ import numpy as np
 from scipy.special import gammaln
 
 from egviz.bits import members
-from egviz.data.table import Table, as_table
+from egviz.data.table import Table
 from egviz.errors import EgvizError
+from egviz.formats.data import as_table
 from egviz.graphs.separation import Independence
 from egviz.scores.independence import ClassicalTest, g_squared_test
 from egviz.scores.subset import SubsetScore

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from egviz.data.covariance import Covariance
-from egviz.data.table import Table, as_table
+from egviz.data.table import Table
+from egviz.formats.data import as_table
 from egviz.scores.bdeu import BDeu
 from egviz.scores.wishart import Wishart
 

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from egviz.bits import members
-from egviz.data.covariance import Covariance, as_covariance
+from egviz.data.covariance import Covariance
 from egviz.data.table import Floats, Table
 from egviz.errors import EgvizError
+from egviz.formats.data import as_covariance
 from egviz.graphs.separation import Independence
 from egviz.scores.independence import ClassicalTest, partial_correlation_test
 from egviz.scores.marginals import Marginals

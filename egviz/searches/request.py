@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from egviz.data.covariance import Covariance
-from egviz.data.table import Table, as_table
+from egviz.data.table import Table
 from egviz.errors import EgvizError
+from egviz.formats.data import as_table
 from egviz.scores.subset import SubsetScore
 from egviz.searches.families import make_space
 from egviz.searches.methods import resolved

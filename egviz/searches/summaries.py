@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from egviz.bits import union
 from egviz.errors import EgvizError
 from egviz.graphs.mixed import MixedGraph
 from egviz.searches.families import make_space
@@ -12,19 +11,6 @@ from egviz.searches.result import SearchResult
 from egviz.searches.run import search
 
 PRIOR_SIZES = {"ess": (0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0), "delta": (2.5, 3.0, 5.0, 10.0, 20.0, 50.0)}
-
-
-def markov_blanket(graph: MixedGraph, name: str) -> tuple[str, ...]:
-    """The fewest variables that make `name` independent of the rest, in an essential or undirected graph.
-
-    They are its adjacent vertices and its children's other parents, the same in every DAG of the class.
-
-    >>> from egviz import parse_graph
-    >>> markov_blanket(parse_graph("a -- b; b -> d; c -> d; d -> e"), "b")
-    ('a', 'd', 'c')
-    """
-    v = graph.index(name)
-    return graph.names((graph.adj[v] | union(graph.pa, graph.ch[v])) & ~(1 << v))
 
 
 class Winner(NamedTuple):

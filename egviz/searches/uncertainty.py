@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from egviz.data.covariance import as_covariance
 from egviz.data.table import Table
 from egviz.errors import EgvizError
+from egviz.formats.data import as_covariance
 from egviz.graphs.mixed import MixedGraph
 from egviz.searches.edges import EdgeProbabilities, EdgeTally
 from egviz.searches.exact import exact

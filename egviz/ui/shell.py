@@ -66,7 +66,7 @@ def _warm_up() -> None:
     """While the first visitor reads the first screen, import what their next click may need."""
 
     def load() -> None:
-        for module in ("egviz.formats.data", "scipy.stats"):
+        for module in ("egviz.formats.tables.parsing", "scipy.stats"):
             import_module(module)
         # The libraries' objects are permanent, and scanning them again would stall a click.
         gc.freeze()

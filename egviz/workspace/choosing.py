@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from egviz.data.reading import ColumnReading
+from egviz.data.reading import ColumnReading, Role
 from egviz.errors import EgvizError
-from egviz.formats.tables.choices import Binning, Choices, Role
+from egviz.formats.tables.choices import Binning, Choices
 from egviz.formats.tables.sheet import tidy
 
 _PER_COLUMN = ("roles", "bins", "merges", "levels")

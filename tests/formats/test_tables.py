@@ -13,10 +13,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from egviz import Choices, EgvizError, read_data, read_table
-from egviz.formats import data as tables
 from egviz.formats.data import parse_data
 from egviz.formats.files import decode
 from egviz.formats.tables import delimited, workbook
+from egviz.formats.tables import parsing as tables
 from egviz.formats.tables import workbook as parquet
 
 HEADER = ["sex", "âge", "income", "home region", "visits"]
@@ -319,7 +319,7 @@ def test_limits_are_named(monkeypatch, tmp_path):
         (workbook, "MAX_UNZIPPED_BYTES", bomb.getvalue()),
         (parquet, "MAX_UNPACKED_BYTES", noise),
         (tables, "MAX_GUNZIPPED_BYTES", gzip.compress(bytes(2_000_000))),
-        (tables, "MAX_FILE_BYTES", bytes(2_000_000)),
+        (tables, "MAX_TABLE_BYTES", bytes(2_000_000)),
     ]:
         monkeypatch.setattr(module, limit, 1_000_000)
         with pytest.raises(EgvizError, match="limit of 1 MB"):

@@ -12,7 +12,7 @@ import numpy as np
 
 from egviz.bits import members
 from egviz.cache import BoundedCache
-from egviz.data.table import Table, as_table
+from egviz.data.table import Table
 from egviz.errors import EgvizError
 from egviz.families.loglinear import constant
 from egviz.families.loglinear.components import Component, TooLarge, decomposition, posterior_density
@@ -20,6 +20,7 @@ from egviz.families.loglinear.dirichlet import HyperDirichlet, NotConverged
 from egviz.families.loglinear.model import LogLinearModel
 from egviz.families.loglinear.terms import Generators, exponents
 from egviz.families.loglinear.text import parse_model
+from egviz.formats.data import as_table
 from egviz.graphs.mixed import MixedGraph
 from egviz.scores.bdeu import BDeu
 

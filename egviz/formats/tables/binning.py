@@ -11,11 +11,11 @@ from egviz.formats.tables.choices import Binning
 from egviz.formats.tables.sheet import number_text
 
 
-def bin_values(values: Floats, weights: Ints, binning: Binning) -> tuple[tuple[str, ...], Codes]:
-    """The names of the bins, and each value's bin; -1 where it is missing.
+def bin_values(values: Floats, weights: Ints, binning: Binning) -> tuple[tuple[str, ...], Codes, list[float]]:
+    """The names of the bins, each value's bin (-1 where it is missing), and the cuts between the bins.
 
     >>> bin_values(np.array([1.0, 2.5, 4.0, 8.0]), np.ones(4, int), Binning(count=2))
-    (('≤ 3', '> 3'), array([0, 0, 1, 1], dtype=int8))
+    (('≤ 3', '> 3'), array([0, 0, 1, 1], dtype=int8), [3.0])
     """
     absent = np.isnan(values)
     used = ~absent & (weights > 0)
@@ -25,9 +25,9 @@ def bin_values(values: Floats, weights: Ints, binning: Binning) -> tuple[tuple[s
         codes += values > cut
     codes[absent] = -1
     if not cuts:
-        return ("all",), codes
+        return ("all",), codes, cuts
     texts = [number_text(cut) for cut in cuts]
-    return (f"≤ {texts[0]}", *(f"({a}, {b}]" for a, b in pairwise(texts)), f"> {texts[-1]}"), codes
+    return (f"≤ {texts[0]}", *(f"({a}, {b}]" for a, b in pairwise(texts)), f"> {texts[-1]}"), codes, cuts
 
 
 def _cuts(values: Floats, weights: Ints, binning: Binning) -> list[float]:

@@ -5,33 +5,13 @@ from typing import Literal
 from pydantic import Field
 
 from egviz.checked import Checked
-
-Role = Literal["category", "measurement", "frequency", "omit"]
+from egviz.data.reading import Role
 
 MAX_BINS = 100
 MISSING_LEVEL = "missing"
 # "None" and "null" are absent on purpose: each is a real level in published tables.
-MISSING_VALUES = (
-    *(
-        "NA",
-        "na",
-        "N/A",
-        "N/a",
-        "n/a",
-        "N.A.",
-        "n.a.",
-        "NaN",
-        "nan",
-        "NAN",
-        "?",
-        "*",
-        ".",
-        "./.",
-        "NULL",
-        "<NA>",
-    ),
-    *("#N/A", "#NULL!", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!"),
-)
+_MISSING = "NA na N/A N/a n/a N.A. n.a. NaN nan NAN ? * . ./. NULL <NA>"
+MISSING_VALUES = (*_MISSING.split(), "#N/A", "#NULL!", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!")
 
 
 class Binning(Checked):

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from egviz.data.reading import ColumnReading, Reading, Verdict
+from egviz.data.reading import ColumnReading, Reading, Role, Verdict
 from egviz.data.table import Ints, Table
 from egviz.errors import EgvizError, counted, listing
 from egviz.formats.tables.binning import bin_values
-from egviz.formats.tables.choices import MISSING_LEVEL, Binning, Choices, Role
+from egviz.formats.tables.choices import MISSING_LEVEL, Binning, Choices
 from egviz.formats.tables.columns import MAX_LEVELS, Column, Labels, Numbers, read_columns, require_numbers
 from egviz.formats.tables.frequencies import FREQUENCY, filled_down, margins, taken
 from egviz.formats.tables.roles import assign_roles
@@ -30,7 +30,7 @@ def code_table(source: Sheet | Table, choices: Choices) -> Table:
         ColumnReading(name, "category", False, len(levels), 0, levels=levels, found=levels)
         for name, levels in zip(source.names, source.levels, strict=True)
     )
-    return replace(source, reading=Reading(columns, source.rows, 0, notes=(SIMULATED,)))
+    return replace(source, reading=Reading(columns, source.rows, 0, notes=(SIMULATED,), simulated=True))
 
 
 class Survey:
@@ -44,7 +44,7 @@ class Survey:
             raise EgvizError(f"The data has no column named {listing(unknown)}. Its columns are {columns}.")
         self.choices = choices
         self.length = sheet.length
-        self.notes = sheet.notes
+        self.notes, self._simulated = sheet.notes, sheet.simulated
         self._found: dict[str, tuple[str, ...]] = {}
         found = read_columns(sheet, choices)
         for k, name in enumerate(sheet.names):
@@ -63,13 +63,14 @@ class Survey:
         variables += [outcome] if outcome else []
         complete, costs = self._complete_rows(variables, weights)
         kept = slice(None) if complete.all() else complete
-        coded, measurements, verdicts = {}, {}, dict(self.verdicts)
+        coded, measurements, cuts, verdicts = {}, {}, {}, dict(self.verdicts)
         for column in variables:
             name = column.name
             if isinstance(column, Numbers):
                 values = column.values[kept]
                 binning = self.choices.bins.get(name, self.choices.binning)
-                labels = Labels(name, *bin_values(values, weights[kept], binning or _TERTILES), declared=True)
+                bins, codes, cuts[name] = bin_values(values, weights[kept], binning or _TERTILES)
+                labels = Labels(name, bins, codes, declared=True)
                 if binning or labels.absent.any():
                     verdicts[name] = Verdict("measurement", "binned")
                 else:
@@ -86,12 +87,13 @@ class Survey:
             raise EgvizError(f"No column is left to be a variable: {listing(reasons)}.")
         used = int(weights[kept].sum())
         described = self._describe(columns, weights, verdicts, coded)
-        reading = Reading(described, used, int(weights.sum()) - used, costs, (*self.notes, *notes))
+        dropped = int(weights.sum()) - used
+        reading = Reading(described, used, dropped, costs, (*self.notes, *notes), self._simulated)
         levels = {name: labels.levels for name, labels in coded.items()}
         table = Table.from_codes(levels, np.array([c.codes for c in coded.values()]), weights[kept])
         if not (occupied := weights[kept] > 0).all():
             measurements = {name: values[occupied] for name, values in measurements.items()}
-        return replace(table, measurements=measurements, reading=reading)
+        return replace(table, measurements=measurements, reading=reading, cuts=cuts)
 
     def columns_found(self) -> tuple[ColumnReading, ...]:
         """The columns with their roles, counting each line once."""

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from egviz.data.reading import NOT_CHOSEN, Verdict
-from egviz.formats.tables.choices import Choices, Role
+from egviz.data.reading import Role, Verdict
+from egviz.formats.tables.choices import Choices
 from egviz.formats.tables.columns import FEW_VALUES, Column, Labels, Numbers
 from egviz.formats.tables.frequencies import frequency_verdicts
 from egviz.formats.tables.sheet import Sheet, number_text
@@ -47,7 +47,7 @@ def assign_roles(sheet: Sheet, columns: Sequence[Column], choices: Choices) -> d
         elif role in ("category", "measurement") and isinstance(column, Numbers) and numbers != "auto":
             verdicts[name] = Verdict(numbers)
         if wanted is not None and name not in wanted and role != "frequency":
-            verdicts[name] = Verdict("omit", NOT_CHOSEN)
+            verdicts[name] = Verdict("omit", "not chosen")
     return verdicts
 
 

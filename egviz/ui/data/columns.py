@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 import streamlit as st
 
-from egviz.data.reading import NOT_CHOSEN, ROLE_WORDS, ColumnReading
+from egviz.data.reading import ROLE_WORDS, ColumnReading
 from egviz.data.table import Table
 from egviz.errors import counted, listing
 from egviz.formats.tables.choices import Choices
@@ -85,7 +85,9 @@ def _found(columns: Sequence[ColumnReading], choices: Choices) -> Sequence[Colum
             on_click=revise,
             args=(lambda old: old.changed(columns=None),),
         )
-    shown = sorted(matching, key=lambda column: column.note == NOT_CHOSEN)[:MOST_LISTED]
+    wanted = None if choices.columns is None else set(choices.columns)
+    shown = sorted(matching, key=lambda c: wanted is not None and c.name not in wanted and c.role == "omit")
+    shown = shown[:MOST_LISTED]
     say(
         f"Showing {len(shown):,} of {counted(len(matching), 'matching column' if parts else 'column')}.",
         style="note",

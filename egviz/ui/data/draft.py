@@ -10,10 +10,10 @@ import streamlit as st
 from egviz.data.covariance import Covariance
 from egviz.data.table import Table
 from egviz.errors import EgvizError
-from egviz.formats import data as reader
+from egviz.formats.samples import SAMPLES
+from egviz.formats.tables import parsing
 from egviz.formats.tables.choices import Choices
 from egviz.formats.tables.coding import code_table
-from egviz.formats.samples import SAMPLES
 from egviz.ui.session import bound, session, update
 from egviz.workspace.choosing import LAYOUT_CHOICES
 from egviz.workspace.dataset import Bundled, Dataset, Simulation, Source, Upload, load
@@ -47,13 +47,13 @@ def discard() -> None:
     session().kept.pop(_DRAFT, None)
 
 
-def contents(source: Source, choices: Choices) -> reader.Source:
+def contents(source: Source, choices: Choices) -> parsing.Source:
     """The cells, parsed once however many roles are then changed."""
 
-    def parse() -> reader.Source:
+    def parse() -> parsing.Source:
         match source:
             case Upload(filename, content):
-                return reader.parse_source(content, filename, choices)
+                return parsing.parse_source(content, filename, choices)
             case Bundled(key):
                 return SAMPLES[key].contents(choices)
             case Simulation():
@@ -81,7 +81,7 @@ def column_alone(name: str, frequency: str | None) -> Table | None:
 
 def _loaded(source: Source, choices: Choices) -> Dataset:
     if isinstance(source, Upload):
-        return Dataset(source, choices, reader.apply_choices(contents(source, choices), choices))
+        return Dataset(source, choices, parsing.apply_choices(contents(source, choices), choices))
     return load(source, choices)
 
 

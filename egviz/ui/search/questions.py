@@ -7,11 +7,12 @@ import streamlit as st
 
 from egviz.errors import counted, listing
 from egviz.families.essential.ges import step_label
+from egviz.graphs.separation import markov_blanket
 from egviz.plots.evidence import history_figure
 from egviz.plots.marks import Marks
 from egviz.plots.search import wide_layout
 from egviz.searches.result import SearchResult
-from egviz.searches.summaries import Winner, markov_blanket, prior_sensitivity
+from egviz.searches.summaries import Winner, prior_sensitivity
 from egviz.ui.job_panel import watch
 from egviz.ui.jobs import Job
 from egviz.ui.navigation import go_to

@@ -201,7 +201,7 @@ def test_measurements_are_binned(binning, expected):
 )
 def test_quantile_bins_are_ordered_filled_and_count_frequencies_as_rows(pairs, count):
     values, weights = map(np.array, zip(*pairs, strict=True))
-    levels, codes = bin_values(values, weights, Binning(count=count))
+    levels, codes, _ = bin_values(values, weights, Binning(count=count))
     assert min(2, len(set(values))) <= len(set(levels)) == len(levels) == len(set(codes)) <= count
     assert (np.diff(codes[values.argsort()]) >= 0).all()
     assert bin_values(values.repeat(weights), np.ones(weights.sum(), int), Binning(count=count))[0] == levels

@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 from egviz import Choices, EgvizError, read_table
-from egviz.formats.data import parse_data, parse_source
+from egviz.formats.data import parse_data
 from egviz.formats.tables.coding import Survey
+from egviz.formats.tables.parsing import parse_source
 
 COUNTS = [[30, 51], [12, 97]]
 LONG = "x,No,30\nx,Yes,51\ny,No,12\ny,Yes,97\n"
