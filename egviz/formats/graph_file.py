@@ -1,14 +1,20 @@
 """What the readers and writers of graph formats share."""
 
+import csv
+import io
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from egviz.bits import lowest
 from egviz.data.network import BayesianNetwork
 from egviz.errors import EgvizError, counted, listing
+from egviz.formats.csv_out import unguarded
 from egviz.graphs.mixed import Edge, MixedGraph, Positions
 from egviz.graphs.text import MAX_EDGES
+
+_QUOTED = r'"(?:[^"]++|"")*+"'
 
 
 @dataclass(frozen=True)
@@ -74,3 +80,39 @@ def require_no_opposite_arrows(graph: MixedGraph, format: str) -> None:
         if both := graph.pa[v] & graph.ch[v]:
             other = graph.nodes[lowest(both)]
             raise EgvizError(f"{format} cannot hold the two opposite arrows between {name} and {other}.")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def split_rows(text: str) -> list[Row]:
+    """The rows that are not empty, without spaces around their cells or empty cells at their end."""
+    outside = [line for line in re.sub(_QUOTED, "q", text[:200_000]).split("\n") if line.strip()]
+    lines_with = {delimiter: sum(delimiter in line.strip(" ") for line in outside) for delimiter in "\t;,"}
+    delimiter = max(lines_with, key=lines_with.__getitem__)
+    # R labels the rows of a printed matrix [1,] and its columns [,1]; those commas separate nothing.
+    printed_by_r = any(re.match(r" *\[(1,|,1)\]", line) for line in outside[:10])
+    if 2 * lines_with[delimiter] < len(outside) or printed_by_r:
+        delimiter = " "
+        text = "\n".join(line.replace("\t", " ").strip() for line in text.split("\n"))
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    rows = []
+    clean = (lambda cell: unguarded(cell.strip())) if "'" in text else str.strip
+    try:
+        for cells in reader:
+            cells = list(map(clean, cells))
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                rows.append(Row(reader.line_num, cells))
+    except csv.Error as error:
+        raise EgvizError(f"Line {reader.line_num} cannot be split into cells: {error}.") from None
+    return rows
+
+
+def without_margin(rows: list[Row]) -> list[Row]:
+    """The rows without the empty columns to their left."""
+    margin = min((next(k for k, cell in enumerate(cells) if cell) for _, cells in rows), default=0)
+    return [Row(line, cells[margin:]) for line, cells in rows] if margin else rows

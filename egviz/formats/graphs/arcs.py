@@ -8,6 +8,7 @@ from egviz.errors import EgvizError
 from egviz.formats.csv_out import csv_text
 from egviz.formats.graph_file import (
     GraphFile,
+    Row,
     arcs_as_edges,
     excerpt,
     line_error,
@@ -15,8 +16,9 @@ from egviz.formats.graph_file import (
     require_edge_count,
     require_names,
     require_no_opposite_arrows,
+    split_rows,
+    without_margin,
 )
-from egviz.formats.graphs.rows import Row, split_rows, without_margin
 from egviz.graphs.mixed import Edge, MixedGraph
 
 TITLE = "Arc list"

@@ -13,14 +13,16 @@ from egviz.errors import EgvizError
 from egviz.formats.csv_out import csv_text
 from egviz.formats.graph_file import (
     GraphFile,
+    Row,
     excerpt,
     line_error,
     meaningless_edge,
     require_edge_count,
     require_names,
     require_no_opposite_arrows,
+    split_rows,
+    without_margin,
 )
-from egviz.formats.graphs.rows import Row, split_rows, without_margin
 from egviz.graphs.mixed import Edge, MixedGraph
 
 TITLE = "Adjacency matrix"

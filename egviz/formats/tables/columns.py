@@ -1,14 +1,15 @@
-"""A column of cells, understood as numbers or as labels."""
+"""A column of cells, understood as numbers or as labels, and which spellings are one level."""
 
 from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -17,9 +18,7 @@ import pyarrow.compute as pc
 from egviz.data.table import Codes, Floats
 from egviz.errors import EgvizError, listing
 from egviz.formats.tables.choices import Choices
-from egviz.formats.tables.numerals import decimal_mark, other_mark, parse_number
-from egviz.formats.tables.sheet import Sheet, number_text, tidy
-from egviz.formats.tables.spelling import in_order, spelling_keys
+from egviz.formats.tables.sheet import Sheet, decimal_mark, is_number, number_text, parse_number, tidy
 
 MAX_LEVELS = 10_000
 FEW_VALUES = 10
@@ -29,6 +28,30 @@ _DASHES = frozenset({"-", "--", "–", "—", "..", "null"})
 _WITH_UNIT = re.compile(r"([-+]?[0-9][0-9.,]*) ?([^\W\d_]{1,7}(?:/[^\W_]{1,3})?|°[CF]?)")
 _OUTLINE = re.compile(r"\d+\.(?:[1-9]|1\d)")
 _EXACT = 2**53  # beyond this, neighbouring whole numbers are one float
+_SHORT_WORDS = frozenset({"no", "ja", "si", "sí", "ok", "up", "on"})
+_INITIALS = ({"y", "n"}, {"m", "f"}, {"t", "f"})
+_ALLELES = re.compile(r"(?:(.)\1+)+")
+_ALLELE_PAIR = re.compile(r"(\w+)[/|]\1")
+_SCALES = (
+    (
+        "none",
+        "very low",
+        "low",
+        "some",
+        "medium",
+        "middle",
+        "moderate",
+        "normal",
+        "marked",
+        "high",
+        "very high",
+    ),
+    ("none", "mild", "moderate", "severe"),
+    ("small", "short", "medium", "large", "long"),
+    ("never", "rarely", "sometimes", "often", "always"),
+    ("strongly disagree", "disagree", "neutral", "agree", "strongly agree"),
+    ("poor", "fair", "good", "very good", "excellent"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -209,7 +232,7 @@ class _Reader:
             return replace(column, doubt=doubt, text=self._labels(raw, present))
         if not strays:
             return column
-        doubt = _doubt(raw, strays, mark)
+        doubt = _doubt(raw, strays)
         note = f"{listing(sorted(strays), 3)} {'among' if doubt else 'counted as missing among'} the numbers"
         return replace(column, note=note, text=self._labels(raw, present), doubt=doubt)
 
@@ -261,16 +284,15 @@ def _number_key(label: str, key: str) -> str:
     return label.removesuffix(".0") if label.endswith(".0") and label[:-2].isdigit() else key
 
 
-def _doubt(raw: Labels, strays: list[str], mark: str) -> str:
+def _doubt(raw: Labels, strays: list[str]) -> str:
     """A word among numbers has no value to lose, but `<5` or `12 kg` has."""
     for stray in strays:
         if any(map(str.isdigit, stray)):
             row = int(np.argmax(raw.codes == raw.levels.index(stray))) + 1
-            mixed = parse_number(stray, other_mark(mark)) is not None
             return (
                 f"{raw.name} holds numbers, but row {row:,} has {stray[:40]}"
-                f"{', with another decimal mark' if mixed else ''}. Correct it, list it as a missing value, "
-                "or make the column a category or leave it out."
+                f"{', with another decimal mark' if is_number(stray) else ''}. Correct it, "
+                "list it as a missing value, or make the column a category or leave it out."
             )
     return ""
 
@@ -287,3 +309,40 @@ def require_numbers(column: Column, role: str) -> Numbers:
             f"{column.name} cannot be a {role}: {column.levels[numbers.index(None)][:40]} is not a number."
         )
     return Numbers(column.name, np.array([*numbers, np.nan], dtype=np.float64)[column.codes])
+
+
+def spelling_keys(labels: list[str]) -> list[str]:
+    """A key for each label, equal for `Yes` and `yes` but not for the codes `AA`, `Aa` and `aa`."""
+    folded = [_folded(label) for label in labels]
+    distinct = set(folded)
+    if len(distinct) == len(labels) or distinct in _INITIALS:
+        return folded
+    return [label if _is_code(fold) else fold for label, fold in zip(labels, folded, strict=True)]
+
+
+@lru_cache(maxsize=4096)
+def _folded(label: str) -> str:
+    folded = unicodedata.normalize("NFKC", label).casefold()
+    return folded.removesuffix(".") if folded[-3:-1].isalpha() else folded
+
+
+def _is_code(folded: str) -> bool:
+    letters = "".join(filter(str.isalpha, folded))
+    genotype = _ALLELES.fullmatch(letters[:32]) or _ALLELE_PAIR.fullmatch(folded[:32])
+    return (len(letters) <= 2 and folded not in _SHORT_WORDS) or bool(genotype)
+
+
+def in_order(levels: Iterable[str]) -> list[str]:
+    """Along a familiar scale if the levels lie on one; otherwise alphabetically, with 2 before 10."""
+    ordered = sorted(levels, key=_natural)
+    folded = {level.casefold() for level in ordered}
+    for scale in _SCALES:
+        if folded.issubset(scale):
+            return sorted(ordered, key=lambda level: scale.index(level.casefold()))
+    return ordered
+
+
+@lru_cache(maxsize=4096)
+def _natural(level: str) -> tuple[list[str | int], str]:
+    parts = re.split(r"([0-9]{1,18})", level.casefold())
+    return [int(part) if k % 2 else part for k, part in enumerate(parts)], level

@@ -17,8 +17,7 @@ import numpy as np
 
 from egviz.data.covariance import MAX_VARIABLES, Covariance
 from egviz.errors import EgvizError
-from egviz.formats.tables.numerals import decimal_mark, is_number, parse_number
-from egviz.formats.tables.sheet import tidy
+from egviz.formats.tables.sheet import decimal_mark, is_number, parse_number, tidy
 
 _MOST_TITLE_ROWS, _ROWS_EXAMINED, _HEAD = 8, 5, 300_000
 _SAMPLE_SIZE = re.compile(r"(?:n\W+)?(\d{1,12}|\d{1,3}(?:[, ]\d{3}){1,3})(?:\.0+)?", re.IGNORECASE)

@@ -12,8 +12,7 @@ import pyarrow as pa
 
 from egviz.errors import EgvizError, counted, listing
 from egviz.formats.tables.choices import MISSING_VALUES
-from egviz.formats.tables.numerals import is_number
-from egviz.formats.tables.sheet import Sheet, check_size, tidy
+from egviz.formats.tables.sheet import Sheet, check_size, is_number, tidy
 
 HEAD_ROWS = 200
 FOOT_ROWS = 20

@@ -1,10 +1,10 @@
-"""Named columns of cells as a file holds them, before anything is decided about their meaning."""
+"""Named columns of cells as a file holds them, and the numbers that people write in cells."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -22,6 +22,8 @@ MAX_CELLS = 200_000_000
 SIMULATED = "The rows are simulated."
 
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\ufeff\u200b\u2060\u00ad]")
+_SIGNS = str.maketrans("−–’", "--'", "$€£¥%")
+_MARKS = {".": ",", ",": "."}
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,3 +131,46 @@ def number_text(value: float) -> str:
 def _coded(codes: pa.Array, labels: Sequence[str]) -> pa.Array:
     indices = pa.array(codes.astype("int32"), mask=codes < 0)
     return pa.DictionaryArray.from_arrays(indices, pa.array(labels, pa.large_string()))
+
+
+def _pattern(decimal: str) -> re.Pattern[str]:
+    mark, group = re.escape(decimal), f"[{_MARKS[decimal]} ']"
+    whole = rf"(?:[1-9]\d{{0,2}}(?:{group}\d\d)*(?:{group}\d{{3}})+|\d+)"
+    return re.compile(rf"[-+]?(?:{whole}(?:{mark}\d*)?|{mark}\d+)(?:[eE][-+]?\d{{1,3}})?", re.ASCII)
+
+
+_PATTERNS = {decimal: _pattern(decimal) for decimal in _MARKS}
+_TO_PLAIN = {decimal: str.maketrans(decimal, ".", other + " '") for decimal, other in _MARKS.items()}
+
+
+def parse_number(text: str, decimal: str = ".") -> float | None:
+    """The number in a tidied cell, if it holds one.
+
+    >>> parse_number("1.234,5 €", ","), parse_number("(12%)"), parse_number("0/1")
+    (1234.5, -12.0, None)
+    """
+    if len(text) > 64:
+        return None
+    if not text.isascii():
+        text = re.sub("[\uff01-\uff5e]", lambda wide: unicodedata.normalize("NFKC", wide[0]), text)
+    text = text.translate(_SIGNS).strip()
+    if text.startswith("(") and text.endswith(")"):
+        text = "-" + text[1:-1].strip()
+    elif text.endswith("-") and "." in text.replace(",", "."):
+        text = "-" + text[:-1]
+    if not _PATTERNS[decimal].fullmatch(text):
+        return None
+    return float(text.translate(_TO_PLAIN[decimal]))
+
+
+def is_number(text: str) -> bool:
+    return any(parse_number(text, decimal) is not None for decimal in _MARKS)
+
+
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """The mark of the cells that can be read only one way, such as 0,5 and unlike 1,234."""
+    votes = 0
+    for cell in cells:
+        if "," in cell or "." in cell:
+            votes += (parse_number(cell, ",") is None) - (parse_number(cell, ".") is None)
+    return None if votes == 0 else "." if votes > 0 else ","

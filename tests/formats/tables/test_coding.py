@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from egviz import BDeu, Binning, Choices, EgvizError, parse_graph, read_table
 from egviz.formats.data import parse_data
-from egviz.formats.tables.binning import bin_values
+from egviz.formats.tables.coding import bin_values
 
 OTHER = ["u", "v"] * 20
 
