@@ -6,8 +6,7 @@ import pytest
 
 from egviz import EgvizError, MixedGraph, compare, parse_graph, perlman_moves, violations
 from egviz.data.simulate import simulate
-from egviz.teaching.exercises.catalogue import KINDS, Assignment
-from egviz.teaching.exercises.kinds import ROWS
+from egviz.teaching.exercises.catalogue import KINDS, ROWS, Assignment
 from egviz.teaching.validity import ESSENTIAL
 from tests import brute
 

@@ -12,7 +12,7 @@ from egviz import FIGURE_1, BDeu, MixedGraph, parse_graph, perlman_moves, read_t
 from egviz.families.loglinear.dirichlet import HyperDirichlet
 from egviz.families.loglinear.model import LogLinearModel
 from egviz.graphs.separation import Independence
-from egviz.teaching import equivalence, factorisation, growth, independence, searching, transformations
+from egviz.teaching import equivalence, factorisation, independence, searching, transformations
 from egviz.teaching.atlas import Landscape
 from egviz.teaching.feedback import percent
 from egviz.teaching.inclusion import Climbs, missed_neighbour_options
@@ -123,11 +123,11 @@ def test_each_example_is_smallest_and_has_an_inverse_and_a_blocked_case(kind):
 
 
 def test_true_statements_gain_like_log_n_and_false_ones_lose_like_n():
-    curves = growth.evidence_curves("G1", 0)
+    curves = independence.evidence_curves("G1", 0)
     assert curves["G1"][100_000] - curves["G1"][1000] == pytest.approx(math.log(100), abs=1)
     assert curves["G2"][100_000] / curves["G2"][10_000] == pytest.approx(10, rel=0.1)
-    assert right(growth.forecast_options("G1", 0, 1000, 100_000)) == ["A few units more"]
-    assert right(growth.statement_options("G2")) == ["G2"]
+    assert right(independence.forecast_options("G1", 0, 1000, 100_000)) == ["A few units more"]
+    assert right(independence.statement_options("G2")) == ["G2"]
 
 
 def test_perlman_stalls_on_rochdale_and_the_boundary_does_not(rochdale):

@@ -8,7 +8,7 @@ from streamlit.testing.v1 import AppTest
 from egviz.runtime import compiling
 from egviz.teaching.exercises.catalogue import KINDS
 from egviz.ui.lessons import content
-from egviz.ui.lessons.catalogue import lessons
+from egviz.ui.lessons.page import lessons
 from egviz.ui.teaching.handover import Handover
 from egviz.workspace.dataset import Bundled, Upload, load
 from egviz.workspace.state import Workspace

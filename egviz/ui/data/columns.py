@@ -1,24 +1,31 @@
-"""Every column at a glance, beside the one being edited."""
+"""Every column at a glance, beside the one being edited: its distribution, role, and bins or levels."""
 
+import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import pandas as pd
 import streamlit as st
 
 from egviz.data.reading import ROLE_WORDS, ColumnReading
 from egviz.data.table import Table
-from egviz.errors import counted, listing
-from egviz.formats.tables.choices import Choices
-from egviz.plots.distribution import heights
+from egviz.errors import EgvizError, counted, listing
+from egviz.formats.tables.choices import MAX_BINS, Binning, Choices
+from egviz.formats.tables.sheet import number_text, parse_number
+from egviz.plots.distribution import distribution_figure, heights
 from egviz.plots.palette import BLUE
 from egviz.ui.data.draft import choice, column_alone, entered, remembered, revise
-from egviz.ui.data.editor import edit_column
 from egviz.ui.session import session
-from egviz.ui.widgets import say
-from egviz.workspace.choosing import with_variables
+from egviz.ui.widgets import chart, say
+from egviz.workspace import choosing
 
 MOST_LISTED = 200
 _CHOSEN = "data-column"
+_METHODS = {"auto": "Automatic", "quantiles": "Quantiles", "width": "Equal width", "cuts": "Own cuts"}
+_ROLES_HELP = (
+    "A **category** has one level for each value. A **measurement** is a number on a scale. "
+    "A **frequency** says how many observations its row stands for."
+)
 
 
 def show(
@@ -34,7 +41,9 @@ def show(
             st.multiselect(
                 "Variables in use",
                 [column.name for column in columns if column.role != "frequency"],
-                **choice("data-variables", [c.name for c in columns if _is_variable(c)], with_variables),
+                **choice(
+                    "data-variables", [c.name for c in columns if _is_variable(c)], choosing.with_variables
+                ),
             )
     names = [column.name for column in listed]
     kept = session().kept
@@ -52,7 +61,7 @@ def show(
         column = listed[names.index(kept[_CHOSEN])]
         if not column.levels:
             table = column_alone(column.name, next((c.name for c in columns if c.role == "frequency"), None))
-        edit_column(column, table, choices)
+        _edit_column(column, table, choices)
 
 
 def _is_variable(column: ColumnReading) -> bool:
@@ -77,7 +86,7 @@ def _found(columns: Sequence[ColumnReading], choices: Choices) -> Sequence[Colum
             "Use only these",
             disabled=not (parts and matching),
             on_click=revise,
-            args=(lambda old: with_variables(old, (column.name for column in matching)),),
+            args=(lambda old: choosing.with_variables(old, (column.name for column in matching)),),
         )
         st.button(
             "Use all",
@@ -132,3 +141,120 @@ def _overview(columns: Sequence[ColumnReading], table: Table | None, meanings: M
 def _details(column: ColumnReading) -> str:
     levels = listing(column.levels, 6) if column.role == "category" else "   ".join(column.levels[:6])
     return "; ".join(filter(None, [levels, column.note]))
+
+
+def _edit_column(column: ColumnReading, table: Table | None, choices: Choices) -> None:
+    name = column.name
+    st.segmented_control(
+        "Role",
+        ROLE_WORDS,
+        format_func=lambda role: ROLE_WORDS[role].capitalize(),
+        required=True,
+        help=_ROLES_HELP,
+        **choice("data-role", column.role, lambda old, role: choosing.with_role(old, name, role)),
+    )
+    if table:
+        chart(distribution_figure(table, name, 170), "data-distribution")
+    facts = [
+        f"{counted(column.distinct, 'different value')} before any rows are dropped"
+        if table and table.reading and table.reading.rows_dropped
+        else counted(column.distinct, "different value"),
+        f"{column.missing:,} missing" * bool(column.missing),
+    ]
+    why = f"Left out: {column.note}." if column.role == "omit" else column.note and f"Note: {column.note}."
+    say(f"{', '.join(filter(None, facts))}. {why}", style="note")
+    if column.role == "measurement":
+        _bins(column, choices)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if column.role == "category" and column.found:
+            with st.popover("Merge levels"):
+                _merge(column, choices)
+            with st.popover("Declare levels"):
+                _declare(column, choices)
+        if (reset := choosing.as_found(choices, name)) != choices:
+            st.button("Reset", on_click=revise, args=(lambda _: reset,), help="Read this column as at first.")
+    if column.missing and _is_variable(column) and choices.missing == "drop":
+        st.checkbox(
+            "Make “missing” a level of this column",
+            **choice(
+                "data-missing-level",
+                name in choices.missing_as_level,
+                lambda old, kept: choosing.with_missing_level(old, name, kept),
+            ),
+        )
+
+
+def _bins(column: ColumnReading, choices: Choices) -> None:
+    name = column.name
+    binning = choices.bins.get(name, choices.binning)
+
+    def rebinned(field: str, old: Choices, value: object) -> Choices:
+        if value == "auto":
+            return choosing.with_binning(old.changed(binning=None), name, None)
+        start = binning or Binning()
+        if value == "cuts" and not start.cuts:
+            # Own cuts start from the present ones, which close the names of the bins.
+            ends = (level.rstrip("]").split()[-1] for level in column.levels if level[0] in "≤(")
+            start = start.changed(cuts=tuple(map(float, ends)) or (0,))
+        return choosing.with_binning(old, name, start.changed(**{field: value}))
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.selectbox(
+            "Bins",
+            _METHODS,
+            format_func=_METHODS.__getitem__,
+            help="Automatic keeps the values for Gaussian scores, and uses thirds where counts are needed. "
+            "Any other choice replaces the values by their bins.",
+            **choice("data-bin-method", binning.method if binning else "auto", partial(rebinned, "method")),
+        )
+        if binning and binning.method == "cuts":
+            st.text_input(
+                "Cuts",
+                help="Numbers with spaces between. A value equal to a cut goes in the lower bin.",
+                **choice(
+                    "data-bin-cuts",
+                    " ".join(map(number_text, binning.cuts)),
+                    lambda old, text: rebinned("cuts", old, _cuts(text)),
+                ),
+            )
+        elif binning:
+            count = choice("data-bin-count", binning.count, partial(rebinned, "count"))
+            st.number_input("How many", 2, MAX_BINS, **count)
+
+
+def _cuts(text: str) -> list[float]:
+    cuts = []
+    for part in filter(None, re.split(r"[\s;,]+", text)):
+        if (cut := parse_number(part)) is None:
+            raise EgvizError(f"The cut {part[:40]} is not a number.")
+        cuts.append(cut)
+    return cuts
+
+
+def _merge(column: ColumnReading, choices: Choices) -> None:
+    def merged(old: Choices) -> Choices:
+        return choosing.with_merge(old, column, entered("data-merge-levels"), entered("data-merge-name"))
+
+    with st.form("data-merge", border=False, clear_on_submit=True, width=340):
+        st.multiselect(
+            "Levels to merge, or one to rename",
+            choosing.mergeable_levels(choices, column),
+            key="data-merge-levels",
+        )
+        st.text_input("New name", key="data-merge-name", placeholder="By default, their names joined by “or”")
+        st.form_submit_button("Merge", on_click=revise, args=(merged,), key="data-merge-go")
+
+
+def _declare(column: ColumnReading, choices: Choices) -> None:
+    levels = choices.levels.get(column.name) or choosing.mergeable_levels(choices, column)
+    st.text_area(
+        "All the levels, one to a line, in order",
+        width=340,
+        height=170,
+        **choice(
+            "data-levels",
+            "\n".join(levels),
+            lambda old, text: choosing.with_levels(old, column.name, text.splitlines()),
+        ),
+    )
+    say("A level that no row has still takes its share of the prior.", style="note")

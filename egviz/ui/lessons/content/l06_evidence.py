@@ -7,7 +7,7 @@ from egviz.plots.curves import curves_figure
 from egviz.plots.marks import differences
 from egviz.scores.comparison import compare, strength
 from egviz.teaching.feedback import signed
-from egviz.teaching.growth import SIZES, STEPS, evidence_curves, forecast_options, statement_options
+from egviz.teaching.independence import SIZES, STEPS, evidence_curves, forecast_options, statement_options
 from egviz.ui.evidence import step_evidence
 from egviz.ui.lessons.samples import source_score
 from egviz.ui.lessons.slide import Slide
