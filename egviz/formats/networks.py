@@ -16,7 +16,7 @@ from egviz.data.network import BayesianNetwork
 from egviz.data.table import Floats, Table
 from egviz.errors import EgvizError, listing
 from egviz.formats.files import as_text, read_bytes, write_bytes
-from egviz.formats.graph_file import GraphFile, error_at, excerpt
+from egviz.formats.graph_file import error_at, excerpt
 from egviz.graphs.essential import topological_order
 from egviz.graphs.mixed import MAX_VERTICES, MixedGraph
 
@@ -113,11 +113,6 @@ def read_bif(path: str | Path) -> BayesianNetwork:
 
 def is_bif(text: str) -> bool:
     return bool(_START.match(text)) and "variable" in text
-
-
-def parse_bif_graph(text: str) -> GraphFile:
-    network = parse_bif(text)
-    return GraphFile(network.dag, "BIF", network=network)
 
 
 def parse_bif(text: str) -> BayesianNetwork:

@@ -229,4 +229,8 @@ def quoted(name: str) -> str:
     """A name as DAGitty's syntax writes it."""
     if re.fullmatch(r"[A-Za-z0-9_.]*[A-Za-z0-9_]", name) and name.lower() not in GRAPH_KEYWORDS:
         return name
+    return in_quotes(name)
+
+
+def in_quotes(name: str) -> str:
     return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'

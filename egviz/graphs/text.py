@@ -2,8 +2,8 @@
 
 import math
 import re
-from dataclasses import dataclass
-from typing import NoReturn
+from collections.abc import Iterable
+from typing import NamedTuple, NoReturn
 
 from egviz.errors import EgvizError
 from egviz.graphs.mixed import GRAPH_KEYWORDS, Edge, MixedGraph, Positions
@@ -25,8 +25,7 @@ _TOKEN = re.compile(
 _EDGES = ("right", "left", "line")
 
 
-@dataclass(frozen=True)
-class _Token:
+class Token(NamedTuple):
     kind: str
     text: str
     start: int
@@ -46,6 +45,14 @@ def parse_drawing(text: str) -> tuple[MixedGraph, Positions]:
     parser = _Parser(text)
     parser.document()
     return MixedGraph.from_edges(parser.nodes, parser.edges), parser.positions
+
+
+def parse_position(words: Iterable[str]) -> tuple[float, float] | None:
+    try:
+        x, y = map(float, words)
+    except ValueError:
+        return None
+    return (x, y) if math.isfinite(x + y) else None
 
 
 class _Parser:
@@ -126,13 +133,9 @@ class _Parser:
     def _place(self, names: list[str], attributes: dict[str, str]) -> None:
         if "pos" not in attributes:
             return
-        try:
-            x, y = map(float, attributes["pos"].split(","))
-        except ValueError:
-            x = y = math.nan
-        if not math.isfinite(x + y):
+        if (position := parse_position(attributes["pos"].split(","))) is None:
             self._fail(self._peek().start, f'pos="{attributes["pos"]}" is not two numbers')
-        self.positions.update(dict.fromkeys(names, (x, y)))
+        self.positions.update(dict.fromkeys(names, position))
 
     def _word(self, wanted: str) -> str:
         token = self._peek()
@@ -141,10 +144,10 @@ class _Parser:
         self._tokens.pop()
         return token.text if token.kind == "name" else re.sub(r'\\(["\\])', r"\1", token.text[1:-1])
 
-    def _peek(self, ahead: int = 0) -> _Token:
+    def _peek(self, ahead: int = 0) -> Token:
         return self._tokens[max(len(self._tokens) - 1 - ahead, 0)]
 
-    def _scan(self) -> list[_Token]:
+    def _scan(self) -> list[Token]:
         tokens, at = [], 0
         while at < len(self._text):
             match = _TOKEN.match(self._text, at)
@@ -160,10 +163,10 @@ class _Parser:
                 self._fail(at, f"{match[0]} is a {kind} edge, which has no meaning in an essential graph")
             if match.lastgroup != "skip":
                 tokens.append(
-                    _Token(match[0] if match.lastgroup == "mark" else str(match.lastgroup), match[0], at)
+                    Token(match[0] if match.lastgroup == "mark" else str(match.lastgroup), match[0], at)
                 )
             at = match.end()
-        return [*tokens, _Token("end", "", at)]
+        return [*tokens, Token("end", "", at)]
 
     def _fail(self, at: int, problem: str) -> NoReturn:
         line, column = self._text.count("\n", 0, at) + 1, at - self._text.rfind("\n", 0, at)

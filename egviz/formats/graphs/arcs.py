@@ -14,8 +14,7 @@ from egviz.formats.graph_file import (
     line_error,
     meaningless_edge,
     require_edge_count,
-    require_names,
-    require_no_opposite_arrows,
+    require_tabular,
     split_rows,
     without_margin,
 )
@@ -139,8 +138,7 @@ def _require_one_spelling(names: Iterable[str]) -> None:
 
 def arcs_text(graph: MixedGraph) -> str:
     """A row for each arrow, two for each line, and one with an empty `to` for each isolated vertex."""
-    require_names(graph.nodes, r"^\s|\s$|[\r\x00]", "An arc list", "spaces around a cell are not kept")
-    require_no_opposite_arrows(graph, "An arc list")
+    require_tabular(graph, "An arc list")
     _require_one_spelling(graph.nodes)
     rows = [("from", "to")]
     for a, b, directed in graph.edges:

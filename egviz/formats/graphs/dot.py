@@ -4,10 +4,8 @@ It is parsed here because pydot ignores running defaults, and its time doubles w
 """
 
 import html
-import math
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from egviz.errors import EgvizError
 from egviz.formats.graph_file import (
@@ -18,8 +16,8 @@ from egviz.formats.graph_file import (
     require_edge_count,
     require_names,
 )
-from egviz.graphs.mixed import Edge, MixedGraph, Positions, quoted
-from egviz.graphs.text import MAX_NESTING, parse_drawing
+from egviz.graphs.mixed import Edge, MixedGraph, Positions, in_quotes, quoted
+from egviz.graphs.text import MAX_NESTING, Token, parse_drawing, parse_position
 
 _SKIP = r"(?:\s++|//[^\n]*+|\#[^\n]*+|/\*.*?\*/)*+"
 _QUOTED = r'"(?:[^"\\]++|\\.)*+"'
@@ -35,12 +33,6 @@ _WORDS = ("name", "quoted", "html")
 Attributes = dict[str, str]
 
 
-class _Token(NamedTuple):
-    kind: str
-    text: str
-    start: int
-
-
 def is_dot(text: str) -> bool:
     return bool(_START.match(text))
 
@@ -54,21 +46,13 @@ def parse_dot(text: str) -> GraphFile:
     numbered = all(re.fullmatch(r"(?:n|node)?\d+", node) for node in nodes)
     by_label = numbered and len(set(labels.values()) - {"", r"\N"}) == len(nodes) > 0
     names = labels if by_label else {node: node for node in nodes}
-    places = {names[node]: _position(attributes.get("pos", "")) for node, attributes in nodes.items()}
+    places = {v: parse_position(nodes[v].get("pos", "").rstrip("!").split(",")[:2]) for v in nodes}
     return GraphFile(
         graph.renamed(names),
         "DOT",
-        {name: place for name, place in places.items() if place},
+        {names[node]: (place[0], 0.0 - place[1]) for node, place in places.items() if place},
         "The vertices are numbered, so their labels name them." if by_label else "",
     )
-
-
-def _position(text: str) -> tuple[float, float] | None:
-    try:
-        x, y = map(float, text.rstrip("!").split(",")[:2])
-    except ValueError:
-        return None
-    return (x, 0.0 - y) if math.isfinite(x + y) else None
 
 
 class _Parser:
@@ -188,19 +172,19 @@ class _Parser:
     def _take(self, kind: str) -> bool:
         return self._token.kind == kind and bool(self._advance())
 
-    def _expect(self, kind: str) -> _Token:
+    def _expect(self, kind: str) -> Token:
         if self._token.kind != kind:
             raise self._unexpected("a quoted name" if kind == "quoted" else kind)
         return self._advance()
 
-    def _advance(self) -> _Token:
+    def _advance(self) -> Token:
         token, self._token = self._token, next(self._tokens)
         return token
 
-    def _scan(self) -> Iterator[_Token]:
+    def _scan(self) -> Iterator[Token]:
         for match in _TOKEN.finditer(self._text):
             kind = str(match.lastgroup)
-            yield _Token(match[kind] if kind == "mark" else kind, match[kind], match.start(kind))
+            yield Token(match[kind] if kind == "mark" else kind, match[kind], match.start(kind))
 
     def _unexpected(self, wanted: str) -> EgvizError:
         rest = self._text[self._token.start : self._token.start + 100]
@@ -218,13 +202,11 @@ def dot_text(graph: MixedGraph, positions: Positions) -> str:
     lines = ["layout=neato", "inputscale=72"] if positions else []
     for name in graph.nodes:
         x, y = positions.get(name, (0.0, 0.0))
-        lines.append(_quoted(name) + (f' [pos="{x:.3f},{0.0 - y:.3f}!"]' if name in positions else ""))
-    lines += [f"{_quoted(a)} -> {_quoted(b)}{'' if arrow else ' [dir=none]'}" for a, b, arrow in graph.edges]
+        lines.append(in_quotes(name) + (f' [pos="{x:.3f},{0.0 - y:.3f}!"]' if name in positions else ""))
+    lines += [
+        f"{in_quotes(a)} -> {in_quotes(b)}{'' if arrow else ' [dir=none]'}" for a, b, arrow in graph.edges
+    ]
     return "digraph {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
-
-
-def _quoted(name: str) -> str:
-    return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
 def parse_dagitty(text: str) -> GraphFile:

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from os.path import isfile
 from pathlib import Path
+from typing import NamedTuple
 
 from egviz.errors import EgvizError, listing
 from egviz.formats.files import MEGABYTE, as_text, read_bytes, require_size, write_bytes
@@ -23,7 +23,7 @@ from egviz.formats.graphs.matrix import (
 from egviz.formats.graphs.model_string import is_model_string, model_string, parse_model_string
 from egviz.formats.graphs.tetrad import is_tetrad, parse_tetrad, tetrad_text
 from egviz.formats.knowledge import is_knowledge
-from egviz.formats.networks import is_bif, parse_bif_graph
+from egviz.formats.networks import is_bif, parse_bif
 from egviz.graphs.mixed import MixedGraph, Positions
 
 MAX_GRAPH_CHARACTERS = 10 * MEGABYTE
@@ -34,8 +34,7 @@ _FILE_NAME = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(NamedTuple):
     title: str
     suffix: str
     parse: Callable[[str], GraphFile]
@@ -88,7 +87,8 @@ def parse_graph_file(content: bytes | str, format: str | None = None, transposed
     if not text.strip():
         raise EgvizError("There is no graph to read: the text is empty.")
     if format == "bif" or (format is None and is_bif(text)):
-        return parse_bif_graph(text)
+        network = parse_bif(text)
+        return GraphFile(network.dag, "BIF", network=network)
     require_size(len(text), MAX_GRAPH_CHARACTERS, "The graph's text")
     if is_knowledge(text):
         raise EgvizError("This is a file of background knowledge, not a graph.")

@@ -1,6 +1,5 @@
 """GraphML, as networkx, igraph, Gephi and yEd write it."""
 
-import math
 import re
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -15,6 +14,7 @@ from egviz.formats.graph_file import (
     require_names,
 )
 from egviz.graphs.mixed import Edge, MixedGraph, Positions
+from egviz.graphs.text import parse_position
 
 
 def is_graphml(text: str) -> bool:
@@ -34,7 +34,7 @@ def parse_graphml(text: str) -> GraphFile:
         if node.find("{*}graph") is None:  # A node that holds a graph is one of yEd's groups.
             drawn, box = node.findtext("*/*/{*}NodeLabel", ""), node.find("*/*/{*}Geometry")
             labels[identifier] = (values.get("name") or values.get("label") or drawn).strip()
-            places[identifier] = _position(values if box is None else box.attrib)
+            places[identifier] = parse_position((values if box is None else box).get(c, "") for c in "xy")
 
     undirected = root.find("{*}graph[@edgedefault='undirected']") is not None
     elements = root.findall(".//{*}edge")
@@ -79,14 +79,6 @@ def _root(text: str) -> Element:
     if root.find(".//{*}hyperedge") is not None:
         raise EgvizError("The GraphML has a hyperedge, which has no meaning in an essential graph.")
     return root
-
-
-def _position(values: dict[str, str]) -> tuple[float, float] | None:
-    try:
-        x, y = float(values["x"]), float(values["y"])
-    except (KeyError, ValueError):
-        return None
-    return (x, y) if math.isfinite(x + y) else None
 
 
 def graphml_text(graph: MixedGraph, positions: Positions) -> str:

@@ -18,8 +18,7 @@ from egviz.formats.graph_file import (
     line_error,
     meaningless_edge,
     require_edge_count,
-    require_names,
-    require_no_opposite_arrows,
+    require_tabular,
     split_rows,
     without_margin,
 )
@@ -173,10 +172,7 @@ def matrix_text(graph: MixedGraph, transposed: bool = False, endpoints: bool = F
     _require_size(len(graph.nodes))
     if not graph.nodes:
         raise EgvizError("An adjacency matrix cannot hold a graph without vertices.")
-    require_names(
-        graph.nodes, r"^\s|\s$|[\r\x00]", "An adjacency matrix", "spaces around a cell are not kept"
-    )
-    require_no_opposite_arrows(graph, "An adjacency matrix")
+    require_tabular(graph, "An adjacency matrix")
     m = np.zeros((len(graph.nodes), len(graph.nodes)), dtype=np.int8)
     for v in range(len(graph.nodes)):
         m[v, list(members(graph.ch[v] | graph.nb[v]))] = -1 if endpoints else 1
