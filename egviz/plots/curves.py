@@ -25,7 +25,6 @@ def curves_figure(
     styles += [{"color": GREY, "dash": "dash", "width": 1.5}] * len(references or {})
     traces = [
         {
-            "type": "scatter",
             "name": name,
             "x": list(xs),
             "y": list(ys),

@@ -4,7 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from egviz.data.table import Floats, Table
-from egviz.plots.figure import figure, label
+from egviz.plots.figure import figure, label, ticks
 from egviz.plots.palette import BLUE, SKY
 
 _MOST_BARS = 30
@@ -28,7 +28,6 @@ def distribution_figure(table: Table, name: str, height: int = 190) -> go.Figure
     counts = table.contingency([v])
     shown = np.sort(np.argsort(-counts, kind="stable")[:_MOST_BARS])
     levels = [table.levels[v][k] for k in shown]
-    short = [x if len(x) <= _LONGEST_LABEL else x[: _LONGEST_LABEL - 1] + "…" for x in levels]
     bars = go.Bar(
         y=counts[shown],
         customdata=[label(level) for level in levels],
@@ -36,9 +35,8 @@ def distribution_figure(table: Table, name: str, height: int = 190) -> go.Figure
         texttemplate="%{y:,}" if len(shown) <= 12 else None,
         hovertemplate="%{customdata}: %{y:,} rows<extra></extra>",
     )
-    ticks = {"tickvals": list(range(len(shown))), "ticktext": [label(level) for level in short]}
     title = f"the {_MOST_BARS} commonest of {len(counts):,} levels" if len(counts) > _MOST_BARS else ""
-    return figure([bars], height, x=title, y="rows", xaxis=ticks)
+    return figure([bars], height, x=title, y="rows", xaxis=ticks(levels, _LONGEST_LABEL))
 
 
 def _histogram(table: Table, name: str, height: int) -> go.Figure:

@@ -1,6 +1,6 @@
 """The evidence for a step: the data behind it, the effect of the prior, and the score along the way.
 
-They are plain HTML: the first screen shows them, and loading plotly there would cost over a second.
+The strata are plain HTML: the first screen shows them, and loading plotly there would cost over a second.
 The app's style sheet lays them out.
 """
 
@@ -22,22 +22,12 @@ from egviz.scores.independence import Stratum, partial_correlation, residuals, s
 def prior_size_figure(by_size: Mapping[float, float], current: float, height: int = 190) -> go.Figure:
     """The log Bayes factor against the size of the prior, with the size in use ringed."""
     sizes = list(by_size)
-    line = {
-        "type": "scatter",
-        "x": sizes,
-        "y": list(by_size.values()),
-        "mode": "lines+markers",
-        "line": {"color": BLUE},
-        "hovertemplate": "size %{x:g}: %{y:.2f}<extra></extra>",
-    }
+    line = {"x": sizes, "y": list(by_size.values()), "hovertemplate": "size %{x:g}: %{y:.2f}<extra></extra>"}
+    xaxis = {"type": "log", "tickvals": sizes, "ticktext": [f"{size:g}" for size in sizes]}
+    yaxis = {"rangemode": "tozero", "zerolinecolor": GREY}
+    traces = _ringed(line, current, by_size[current])
     return figure(
-        [line, _ring(current, by_size[current])],
-        height,
-        x="size of the prior",
-        y="log Bayes factor",
-        showlegend=False,
-        xaxis={"type": "log", "tickvals": sizes, "ticktext": [f"{size:g}" for size in sizes]},
-        yaxis={"rangemode": "tozero", "zerolinecolor": GREY},
+        traces, height, "size of the prior", "log Bayes factor", showlegend=False, xaxis=xaxis, yaxis=yaxis
     )
 
 
@@ -46,27 +36,20 @@ def history_figure(
 ) -> go.Figure:
     """The log marginal likelihood of each step. A graph that cannot be scored leaves a gap."""
     line = {
-        "type": "scatter",
         "y": list(scores),
         "text": [label(text) for text in labels],
-        "mode": "lines+markers",
-        "line": {"color": BLUE},
         "hovertemplate": "%{x}. %{text}<br>%{y:,.2f}<extra></extra>",
     }
-    return figure(
-        [line, _ring(at, scores[at])],
-        height,
-        x="step",
-        y="log f(D | G)",
-        showlegend=False,
-        xaxis={"dtick": len(scores) // 8 + 1},
-        yaxis={"tickformat": ",~f"},
-    )
+    xaxis, yaxis = {"dtick": len(scores) // 8 + 1}, {"tickformat": ",~f"}
+    traces = _ringed(line, at, scores[at])
+    return figure(traces, height, "step", "log f(D | G)", showlegend=False, xaxis=xaxis, yaxis=yaxis)
 
 
-def _ring(x: float, y: float | None) -> dict[str, object]:
+def _ringed(line: Mapping[str, object], x: float, y: float | None) -> list[dict[str, object]]:
+    """The traces of a line with one point ringed."""
     marker = {"symbol": "circle-open", "size": 15, "color": ORANGE, "line": {"width": 3}}
-    return {"type": "scatter", "x": [x], "y": [y], "mode": "markers", "marker": marker, "hoverinfo": "skip"}
+    ring: dict[str, object] = {"x": [x], "y": [y], "mode": "markers", "marker": marker, "hoverinfo": "skip"}
+    return [{"mode": "lines+markers", "line": {"color": BLUE}, **line}, ring]
 
 
 MOST_POINTS = 1500
@@ -104,7 +87,7 @@ def residual_figure(data: Covariance, statement: Independence, height: int = 190
     line = {"mode": "lines", "x": ends, "y": slope * ends, "line": {"color": ORANGE, "width": 3}}
     kind = "residual" if statement.given else "centred"
     return figure(
-        [{"type": "scatter", "hoverinfo": "skip", **trace} for trace in (cloud | {"x": x, "y": y}, line)],
+        [{"hoverinfo": "skip", **trace} for trace in (cloud | {"x": x, "y": y}, line)],
         height,
         x=label(f"{statement.a}, {kind}{unit}"),
         y=label(f"{statement.b}, {kind}{unit}"),

@@ -22,7 +22,6 @@ def five_cycle_figure(state: FiveCycle, height: int = 340) -> go.Figure:
     kernel = np.hanning(7) / np.hanning(7).sum()
     traces = [
         {
-            "type": "scatter",
             "mode": "lines",
             "name": f"Posterior, n = {n}" if n else "Prior",
             "x": (bounds[1:] + bounds[:-1]) / 2,
@@ -57,7 +56,6 @@ def yuan_lin_figure(state: YuanLin, measure: str, size: int, height: int = 330) 
     table = state.table()[measure].xs(size)
     traces = [
         {
-            "type": "scatter",
             "mode": "markers",
             "name": method,
             "x": list(rows.index.get_level_values("model")),
@@ -83,7 +81,7 @@ def growth_figure(state: Growth, height: int = 360) -> go.Figure:
     traces: list[dict[str, Any]] = [shared | bars | {"y": [state.inclusion[name] for name in names]}]
     for k, run in enumerate(run for run in state.runs if run.adjacency):
         marker = {"color": ORANGE, "symbol": "diamond-open", "size": 10, "line": {"width": 2}}
-        points = {"type": "scatter", "mode": "markers", "marker": marker, "legendgroup": "runs"}
+        points = {"mode": "markers", "marker": marker, "legendgroup": "runs"}
         legend = {"name": "Adjacent in the graph, one point per run", "showlegend": not k}
         traces.append(shared | points | legend | {"y": [run.adjacency[name] for name in names]})
     half = {"x0": 0, "x1": 1, "xref": "paper", "y0": RELEVANT, "y1": RELEVANT}

@@ -1,5 +1,6 @@
 """What all plotly figures share."""
 
+from collections.abc import Sequence
 from html import escape
 from typing import Any
 
@@ -9,6 +10,12 @@ import plotly.graph_objects as go
 def label(text: str) -> str:
     """Users' text for a plotly label, which would otherwise be read as HTML or a hover template."""
     return escape(text, quote=False).replace("%", "&#37;")
+
+
+def ticks(names: Sequence[str], longest: int) -> dict[str, Any]:
+    """Users' names at 0, 1, 2 and so on along an axis, each cut to `longest` characters."""
+    short = (name if len(name) <= longest else name[: longest - 1] + "…" for name in names)
+    return {"tickvals": list(range(len(names))), "ticktext": list(map(label, short))}
 
 
 def figure(traces: list[Any], height: int = 260, x: str = "", y: str = "", **layout: Any) -> go.Figure:

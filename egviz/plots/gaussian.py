@@ -45,7 +45,6 @@ def interval_figure(estimates: GaussianEstimates) -> go.Figure:
     rows = estimates.to_pandas().head(MOST_INTERVALS)
     r = rows["partial_correlation"].to_numpy()
     trace = {
-        "type": "scatter",
         "mode": "markers",
         "x": r,
         "y": [label(f"{a} – {b}") for a, b in zip(rows["a"], rows["b"], strict=True)],

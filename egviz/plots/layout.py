@@ -24,7 +24,7 @@ def layout(graph: MixedGraph) -> Positions:
     points = _unit_layout(graph.nodes, graph.pa, graph.nb)
     # Long names need more room across than down.
     across = max(SPACING, 10.0 * min(max(map(len, graph.nodes), default=0), 24) + 55)
-    scaled = np.array(points).reshape(-1, 2) * (across, SPACING)
+    scaled = points * (across, SPACING)
     if graph.arrows and (height := np.ptp(scaled[:, 1])) > (width := max(np.ptp(scaled[:, 0]), across)):
         # A deep graph would be drawn small on a wide screen.
         scaled *= min(height / width, 2), _SQUEEZE
@@ -66,21 +66,15 @@ def placed(graph: MixedGraph, known: Positions) -> Positions:
 
 
 @lru_cache(maxsize=256)
-def _unit_layout(nodes: tuple[str, ...], pa: tuple[int, ...], nb: tuple[int, ...]) -> list[list[float]]:
+def _unit_layout(nodes: tuple[str, ...], pa: tuple[int, ...], nb: tuple[int, ...]) -> Floats:
     graph, count = MixedGraph(nodes, pa, nb), len(nodes)
-    points: Floats
     if not graph.edges:
-        points = _circle(count) if count <= 14 else _sunflower(count)
-    elif count > _LARGEST_RELAXED:
-        points = _rows(graph)
-    else:
-        rng, targets, falls = np.random.default_rng(0), _hops(graph), _falls(graph)
-        tries = [
-            _relaxed(rng.normal(size=(count, 2)), targets, falls) for _ in range(6 if count <= 50 else 1)
-        ]
-        points = min(tries, key=lambda p: _clutter(graph, p))
-    listed: list[list[float]] = points.tolist()
-    return listed
+        return _circle(count) if count <= 14 else _sunflower(count)
+    if count > _LARGEST_RELAXED:
+        return _rows(graph)
+    rng, targets, falls = np.random.default_rng(0), _hops(graph), _falls(graph)
+    tries = [_relaxed(rng.normal(size=(count, 2)), targets, falls) for _ in range(6 if count <= 50 else 1)]
+    return min(tries, key=lambda p: _clutter(graph, p))
 
 
 def _circle(count: int) -> Floats:

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 
 from egviz.families.loglinear.fitted import FittedCounts
 from egviz.families.loglinear.posterior import Coefficient
-from egviz.plots.figure import figure, label
+from egviz.plots.figure import figure, label, ticks
 from egviz.plots.palette import BLUE, GREEN, GREY, VERMILLION
 
 MOST_CELLS = 2_000
@@ -17,7 +17,7 @@ _ROW, _LONGEST_LABEL = 21, 44
 def coefficient_figure(rows: Sequence[Coefficient], axis: str = "θ") -> go.Figure:
     """Posterior means with credible intervals. An interval that holds zero is grey, with an open marker."""
     sides = [(row.lower > 0) - (row.upper < 0) for row in rows]
-    traces = []
+    traces: list[object] = []
     for side, colour in (1, GREEN), (-1, VERMILLION), (0, GREY):
         shown = [(k, row) for k, row in enumerate(rows) if sides[k] == side]
         ends = [x for _, row in shown for x in (row.lower, row.upper, None)]
@@ -31,7 +31,7 @@ def coefficient_figure(rows: Sequence[Coefficient], axis: str = "θ") -> go.Figu
             "text": [f"{label(r.label)}<br>{r.mean:.2f} ({r.lower:.2f} to {r.upper:.2f})" for _, r in shown],
             "hovertemplate": "%{text}<extra></extra>",
         }
-        traces += [{"type": "scatter", **interval}, {"type": "scatter", **mean}]
+        traces += [interval, mean]
     low, high = min([0, *(row.lower for row in rows)]), max([0, *(row.upper for row in rows)])
     span = [low - 0.03 * (high - low), high + 0.03 * (high - low)]
     return _by_row(traces, [row.label for row in rows], axis, zeroline=True, zerolinecolor=GREY, range=span)
@@ -59,7 +59,6 @@ def residual_figure(counts: FittedCounts, height: int = 220) -> go.Figure:
     decades = np.log10(counts.fitted[shown])
     low, high = int(np.floor(decades.min() - 0.05)), int(np.ceil(decades.max() + 0.05))
     points = {
-        "type": "scatter",
         "mode": "markers",
         "x": counts.fitted[shown],
         "y": residuals[shown],
@@ -88,15 +87,7 @@ def residual_figure(counts: FittedCounts, height: int = 220) -> go.Figure:
 
 
 def _by_row(traces: Sequence[object], names: list[str], axis: str, **xaxis: object) -> go.Figure:
-    ticks = [
-        label(name if len(name) <= _LONGEST_LABEL else name[: _LONGEST_LABEL - 1] + "…") for name in names
-    ]
-    rows = {
-        "tickvals": list(range(len(names))),
-        "ticktext": ticks,
-        "range": [len(names) - 0.5, -0.5],
-        "zeroline": False,
-    }
+    rows = ticks(names, _LONGEST_LABEL) | {"range": [len(names) - 0.5, -0.5], "zeroline": False}
     # The scale goes on top, since a long list ends below the fold.
     xaxis["side"] = "top"
     return figure(list(traces), 70 + _ROW * len(names), x=axis, xaxis=xaxis, yaxis=rows, showlegend=False)
