@@ -12,8 +12,9 @@ import numpy as np
 
 from egviz.bits import members
 from egviz.data.network import BayesianNetwork
-from egviz.data.table import Floats, Table
+from egviz.data.table import Floats
 from egviz.errors import EgvizError
+from egviz.formats.data import DataLike, as_table
 from egviz.graphs.conditions import is_essential
 from egviz.graphs.essential import meek_closure, member_dag
 from egviz.graphs.knowledge import Knowledge
@@ -26,7 +27,7 @@ MAX_FITTED_CELLS = 1_000_000
 
 
 def fit(
-    graph: MixedGraph, table: Table, ess: float = 1.0, knowledge: Knowledge | None = None
+    graph: MixedGraph, data: DataLike, ess: float = 1.0, knowledge: Knowledge | None = None
 ) -> FittedNetwork:
     """The posterior of each table of one DAG of the class, which for a DAG is the DAG itself.
 
@@ -35,6 +36,7 @@ def fit(
     """
     if not (math.isfinite(ess) and ess > 0):
         raise EgvizError("The equivalent sample size must be a positive number.")
+    table = as_table(data)
     dag = _member(graph.over(table.names), knowledge)
     families = [[*members(parents), v] for v, parents in enumerate(dag.pa)]
     cells = [table.cells(family) for family in families]
