@@ -1,12 +1,10 @@
 """The sufficient statistics of measurements: a covariance matrix and its sample size."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -40,7 +38,7 @@ class Covariance:
     records: Table | None = None
 
     @classmethod
-    def from_table(cls, table: Table) -> Covariance:
+    def from_table(cls, table: Table) -> Self:
         _check_size(table.names, table.rows)
         values = np.array([table.numbers(name) for name in table.names])
         if len(values) == len(values.T) == table.rows and np.allclose(values, values.T, atol=0):
@@ -61,7 +59,7 @@ class Covariance:
         return cls(table.names, matrix, table.rows, table)._of_full_rank()
 
     @classmethod
-    def from_matrix(cls, names: Iterable[str], matrix: ArrayLike, rows: int) -> Covariance:
+    def from_matrix(cls, names: Iterable[str], matrix: ArrayLike, rows: int) -> Self:
         names, matrix = tuple(names), np.array(matrix, dtype=np.float64)
         _check_size(names, rows)
         if repeated := [name for name, count in Counter(names).items() if count > 1]:
@@ -97,7 +95,7 @@ class Covariance:
             raise unknown_variables([name], self.names)
         return self.names.index(name)
 
-    def select(self, names: Iterable[str]) -> Covariance:
+    def select(self, names: Iterable[str]) -> "Covariance":
         """The same observations, with only these variables."""
         names = tuple(names)
         _check_size(names, self.rows)
@@ -105,12 +103,12 @@ class Covariance:
         records = self.records.select(names) if self.records else None
         return Covariance(names, self.matrix[np.ix_(chosen, chosen)], self.rows, records)
 
-    def to_pandas(self) -> pd.DataFrame:
+    def to_pandas(self) -> "pd.DataFrame":
         import pandas as pd
 
         return pd.DataFrame(self.matrix, index=list(self.names), columns=list(self.names))
 
-    def _of_full_rank(self) -> Covariance:
+    def _of_full_rank(self) -> Self:
         """Refuse a matrix that no data could give, or that is more singular than its sample size explains."""
         for a, b in np.argwhere(np.triu(np.abs(self.correlation), 1) > 1 - _SINGULAR)[:1]:
             pair, r = f"{self.names[a]} and {self.names[b]}", self.correlation[a, b]

@@ -1,7 +1,5 @@
 """Write CSV in which no label runs as a spreadsheet formula."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re
@@ -17,7 +15,7 @@ _FORMULA = r"""(?=['" ]*[=+\-@＝＋－＠])"""
 _NUMBER = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 
 
-def safe_csv(frame: pd.DataFrame, index: bool = False) -> str:
+def safe_csv(frame: "pd.DataFrame", index: bool = False) -> str:
     """A table as CSV. A label that begins like a formula gets the apostrophe that marks it as text.
 
     >>> import pandas as pd

@@ -1,7 +1,5 @@
 """Reading data: one set of rules for the library, the command line and the app."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from contextlib import suppress
 from os import PathLike
@@ -97,7 +95,7 @@ def as_covariance(source: DataLike) -> Covariance:
     return data if isinstance(data := as_data(source), Covariance) else Covariance.from_table(data)
 
 
-def _frame(source: Any) -> pd.DataFrame:
+def _frame(source: Any) -> "pd.DataFrame":
     import pandas as pd
 
     if isinstance(source, pd.DataFrame):

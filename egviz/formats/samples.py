@@ -1,19 +1,20 @@
 """The catalogue of bundled samples."""
 
-from __future__ import annotations
-
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from egviz.data.network import BayesianNetwork
+from egviz.data.simulate import simulated_snps
+from egviz.data.table import Table
+from egviz.formats.networks import draw_rows, parse_bif
+from egviz.formats.tables.choices import Choices
+from egviz.graphs.mixed import MixedGraph
+
 if TYPE_CHECKING:
-    from egviz.data.network import BayesianNetwork
-    from egviz.data.table import Table
-    from egviz.formats.tables.choices import Choices
     from egviz.formats.tables.sheet import Sheet
-    from egviz.graphs.mixed import MixedGraph
 
 # A wheel holds the samples inside the package, and a checkout beside it.
 _PACKAGE = Path(__file__).resolve().parent.parent
@@ -45,18 +46,14 @@ class Sample:
 
     def network(self) -> BayesianNetwork | None:
         """The network that the rows are drawn from, if there is one."""
-        from egviz.formats.networks import parse_bif
-
         return parse_bif(_text(self.file)) if self.file.endswith(".bif") else None
 
     def true_graph(self) -> MixedGraph | None:
         """The DAG of that network."""
         return network.dag if (network := self.network()) else None
 
-    def contents(self, choices: Choices) -> Sheet | Table:
+    def contents(self, choices: Choices) -> "Sheet | Table":
         """The sample before roles, bins and levels are chosen."""
-        from egviz.data.simulate import simulated_snps
-        from egviz.formats.networks import draw_rows
         from egviz.formats.tables.delimited import parse_delimited
 
         if network := self.network():
@@ -68,7 +65,6 @@ class Sample:
         return replace(sheet, declared=declared, measurements=self.measurements)
 
     def load(self, choices: Choices | None = None) -> Table:
-        from egviz.formats.tables.choices import Choices
         from egviz.formats.tables.coding import code_table
 
         choices = choices or Choices()

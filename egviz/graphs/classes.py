@@ -5,6 +5,7 @@ and Liśkiewicz, 2021), which takes polynomial time.
 """
 
 import random
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -90,9 +91,7 @@ class _CliquePicker:
 
     def order(self, tau: int, rng: random.Random) -> list[int]:
         picks, draw = self._picks_of(tau), rng.randrange(self.count(tau))
-        pick = next(
-            p for p, upto in zip(picks, accumulate(p.count for p in picks), strict=True) if draw < upto
-        )
+        pick = picks[bisect(list(accumulate(p.count for p in picks)), draw)]
         order = list(members(pick.clique))
         rng.shuffle(order)
         while any(mask_of(order[: prefix.bit_count()]) == prefix for prefix in pick.forbidden):

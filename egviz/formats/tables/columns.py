@@ -1,7 +1,5 @@
 """A column of cells, understood as numbers or as labels, and which spellings are one level."""
 
-from __future__ import annotations
-
 import math
 import re
 import unicodedata
@@ -10,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -72,10 +71,10 @@ class Labels:
     def distinct(self) -> int:
         return len(self.levels)
 
-    def labelled(self) -> Labels:
+    def labelled(self) -> Self:
         return self
 
-    def mapped(self, new_names: Sequence[str | None], levels: Sequence[str]) -> Labels:
+    def mapped(self, new_names: Sequence[str | None], levels: Sequence[str]) -> Self:
         """Level k renamed `new_names[k]`, which is one of `levels` or None for missing."""
         index: dict[str | None, int] = {level: k for k, level in enumerate(levels)}
         lookup = np.array(
@@ -203,17 +202,15 @@ class _Reader:
         present = [label for label in dict.fromkeys(raw.levels) if label not in self.markers]
         if "**" in present and "*" in raw.levels:  # a rating in stars
             present = list(dict.fromkeys([*present, "*"]))
-        if present and all(len(label) > 15 and label.isdecimal() for label in present):
-            return self._labels(raw, present)
-        if _is_outline(present):
-            return self._labels(raw, present)
+        if all(len(label) > 15 and label.isdecimal() for label in present) or _is_outline(present):
+            return _labels(raw, present)
         if unit := _unit(present):
             bare = {label: label.removesuffix(unit).strip() for label in present}
             column = self._from_text(replace(raw, levels=tuple(bare.get(x, x) for x in raw.levels)))
             return replace(column, note=f"in {unit}")
         # Most labels of a numeric column are numbers, so a sample of them settles the common case.
         if not any(parse_number(label, mark) is not None for label in present[:50] for mark in ".,"):
-            return self._labels(raw, present)
+            return _labels(raw, present)
         mark = self.chosen or decimal_mark(present) or self.decimal
         ambiguous = None if mark else next((x for x in present if "," in x and parse_number(x)), None)
         mark = mark or (ambiguous and self.comma_means) or "."
@@ -222,36 +219,35 @@ class _Reader:
         found = {number for number in numbers.values() if number is not None}
         few = FEW_VALUES if all(map(float.is_integer, found)) else FEW_VALUES // 2
         if strays and (len(found) <= few or len(found) < 2 * len(strays)):
-            return self._labels(raw, present)
+            return _labels(raw, present)
         lookup = np.array([*(numbers.get(label) for label in raw.levels), None], dtype=np.float64)
         column = self._numbers(raw.name, lookup[raw.codes])
         if ambiguous and not self.comma_means:
             doubt = (
                 f"In {raw.name}, {ambiguous} may hold a decimal or a thousands mark. Choose the decimal mark."
             )
-            return replace(column, doubt=doubt, text=self._labels(raw, present))
+            return replace(column, doubt=doubt, text=_labels(raw, present))
         if not strays:
             return column
         doubt = _doubt(raw, strays)
         note = f"{listing(sorted(strays), 3)} {'among' if doubt else 'counted as missing among'} the numbers"
-        return replace(column, note=note, text=self._labels(raw, present), doubt=doubt)
+        return replace(column, note=note, text=_labels(raw, present), doubt=doubt)
 
-    def _labels(self, raw: Labels, present: list[str]) -> Labels:
-        if len(present) > MAX_LEVELS:
-            return raw.mapped(raw.levels, present)
-        keys = [_number_key(x, key) for x, key in zip(present, spelling_keys(present), strict=True)]
-        if len(set(keys)) == len(keys):
-            return raw.mapped(raw.levels, in_order(present))
-        exact = raw.mapped(raw.levels, present)
-        counts = np.bincount(exact.codes[exact.codes >= 0], minlength=len(present))
-        spelling: dict[str, str] = {}
-        for _, label, key in sorted(zip(-counts, present, keys, strict=True)):
-            spelling.setdefault(key, label)
-        merged = exact.mapped([spelling[key] for key in keys], in_order(spelling.values()))
-        changes = sorted(
-            f"{x} as {spelling[k]}" for x, k in zip(present, keys, strict=True) if x != spelling[k]
-        )
-        return replace(merged, note=f"read {listing(changes, 4)}")
+
+def _labels(raw: Labels, present: list[str]) -> Labels:
+    if len(present) > MAX_LEVELS:
+        return raw.mapped(raw.levels, present)
+    keys = [_number_key(x, key) for x, key in zip(present, spelling_keys(present), strict=True)]
+    if len(set(keys)) == len(keys):
+        return raw.mapped(raw.levels, in_order(present))
+    exact = raw.mapped(raw.levels, present)
+    counts = np.bincount(exact.codes[exact.codes >= 0], minlength=len(present))
+    spelling: dict[str, str] = {}
+    for _, label, key in sorted(zip(-counts, present, keys, strict=True)):
+        spelling.setdefault(key, label)
+    merged = exact.mapped([spelling[key] for key in keys], in_order(spelling.values()))
+    changes = sorted(f"{x} as {spelling[k]}" for x, k in zip(present, keys, strict=True) if x != spelling[k])
+    return replace(merged, note=f"read {listing(changes, 4)}")
 
 
 def _long_codes(values: Floats, cells: pa.Array) -> bool:

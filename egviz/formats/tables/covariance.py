@@ -10,8 +10,8 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import combinations, islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,8 +25,7 @@ _SAMPLE_SIZE = re.compile(r"(?:n\W+)?(\d{1,12}|\d{1,3}(?:[, ]\d{3}){1,3})(?:\.0+
 Cells = list[str]
 
 
-@dataclass(frozen=True)
-class _Layout:
+class _Layout(NamedTuple):
     """`header` is the number of rows above the names, and `labelled` whether each row starts with one."""
 
     delimiter: str
@@ -95,7 +94,7 @@ def _rows(text: str, delimiter: str) -> Iterator[tuple[int, Cells]]:
 def _body(text: str, delimiter: str, header: int, size: int) -> list[tuple[int, Cells]]:
     """The rows of numbers under the header, to no more than a few too many. Notes and units are skipped."""
     below = islice(_rows(text, delimiter), header + 1, header + size + 6)
-    # A scored_steps's triangle starts with a name and a dash, which deserves its own message.
+    # A journal's triangle starts with a name and a dash, which deserves its own message.
     return [
         (line, cells)
         for line, cells in below

@@ -152,7 +152,7 @@ def find_grid(head: Sequence[Row], header: bool | None, unit: str = "line") -> G
         raise EgvizError("The file is empty.")
     check_size(0, max(row.extent for row in head))
     typical = _typical_extent(head)
-    start = _top(head, typical)
+    start = next((k for k, row in enumerate(head) if not _is_title(row, head[k + 1 :], typical)), 0)
     top, below = head[start], head[start + 1 :]
     notes = [f"Skipped the title above {unit} {top.line:,}."] if start else []
     width = max(top.extent, typical)
@@ -180,11 +180,6 @@ def _typical_extent(head: Sequence[Row]) -> int:
     rows = [row for row in head if not row.cells[0].startswith("# ")] or head
     wide = [row.extent for row in rows if row.extent > 1]
     return usual(wide) if wide and usual(len(row.cells) for row in rows[len(rows) // 2 :]) > 1 else 1
-
-
-def _top(head: Sequence[Row], typical: int) -> int:
-    """The place of the first row that belongs to the table."""
-    return next((k for k, row in enumerate(head) if not _is_title(row, head[k + 1 :], typical)), 0)
 
 
 def _is_title(row: Row, below: Sequence[Row], typical: int) -> bool:

@@ -1,21 +1,18 @@
 """Named columns of cells as a file holds them, and the numbers that people write in cells."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Self
 
 import pyarrow as pa
 
+from egviz.data.table import Table
 from egviz.errors import EgvizError
 
 if TYPE_CHECKING:
     import pandas as pd
-
-    from egviz.data.table import Table
 
 MAX_COLUMNS = 50_000
 MAX_CELLS = 200_000_000
@@ -42,7 +39,7 @@ class Sheet:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def build(cls, header: Sequence[str], cells: Sequence[pa.Array]) -> Sheet:
+    def build(cls, header: Sequence[str], cells: Sequence[pa.Array]) -> Self:
         names = [tidy(name) for name in header]
         unnamed = {k: f"column {k + 1}" for k, name in enumerate(names) if not name}
         names = [unnamed.get(k, name) for k, name in enumerate(names)]
@@ -78,7 +75,7 @@ def check_size(rows: int, columns: int, most_cells: int = MAX_CELLS) -> None:
         raise EgvizError(f"The table spans {rows * columns:,} cells; the limit is {most_cells:,}.")
 
 
-def sheet_of_frame(frame: pd.DataFrame) -> Sheet:
+def sheet_of_frame(frame: "pd.DataFrame") -> Sheet:
     """A named index counts as columns, and a categorical's categories are its declared levels."""
     import pandas as pd
 
@@ -100,8 +97,7 @@ def sheet_of_frame(frame: pd.DataFrame) -> Sheet:
             except (TypeError, NotImplementedError):  # lists and other cells that cannot be hashed
                 codes, values = series.map(str).factorize()
             cells.append(_coded(codes, tuple(map(cell_text, values))))
-    sheet = Sheet.build(header, cells)
-    return Sheet(sheet.names, sheet.cells, sheet.unnamed, declared)
+    return replace(Sheet.build(header, cells), declared=declared)
 
 
 def sheet_of_table(table: Table) -> Sheet:

@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime, time
 from functools import partial
-from itertools import islice
 
 import pyarrow as pa
 import pyarrow.parquet
@@ -41,7 +40,7 @@ def parse_workbook(content: bytes, choices: Choices) -> Sheet | Covariance:
         text = "\n".join("\t".join(map(tidy, row.cells[margin:])) for row in rows)
         if is_covariance(text):
             return parse_covariance(text, choices.sample_size)
-    grid = find_grid(list(islice(rows, HEAD_ROWS)), choices.header, "row")
+    grid = find_grid(rows[:HEAD_ROWS], choices.header, "row")
     grid.header += [""] * (len(cells[0]) - len(grid.header))
     grid.add_rows(rows, last=True)
     if others := [name for name in tabs if name != tab.name]:

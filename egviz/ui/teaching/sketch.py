@@ -1,6 +1,7 @@
 """A scratch graph on fixed vertices, drawn on the canvas or typed. It is apart from the workspace."""
 
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import streamlit as st
 
@@ -52,17 +53,8 @@ class Sketch:
 
     def editor(self, marks: Marks = PLAIN, height: int = 300, hints: Mapping[str, str] | None = None) -> None:
         """The canvas with its drawing tools, over a text box that does the same from the keyboard."""
-        canvas(
-            self.graph,
-            self.positions,
-            _guarded(self.edit),
-            key=self._memory.key(f"{self._name}-canvas"),
-            marks=marks,
-            selection=self._now.selection,
-            tools=_TOOLS,
-            hints=hints,
-            height=height,
-        )
+        selection = self._now.selection
+        self._canvas(self.edit, marks=marks, selection=selection, tools=_TOOLS, hints=hints, height=height)
         with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="typing"):
             st.text_input(
                 "The graph as text: a -- b is a line, and a -> b an arrow",
@@ -88,17 +80,11 @@ class Sketch:
             elif edit["names"]:
                 on_click(edit["names"])
 
-        canvas(
-            self.graph,
-            self.positions,
-            _guarded(receive),
-            key=self._memory.key(f"{self._name}-canvas"),
-            marks=marks,
-            tools=("select",),
-            hints=hints,
-            tip=tip,
-            height=height,
-        )
+        self._canvas(receive, marks=marks, tools=("select",), hints=hints, tip=tip, height=height)
+
+    def _canvas(self, receive: Callable[[Edit], None], **options: Any) -> None:
+        key = self._memory.key(f"{self._name}-canvas")
+        canvas(self.graph, self.positions, _guarded(receive), key=key, **options)
 
     def _typed(self, workspace: Workspace, text: str) -> Workspace:
         graph, names = parse_graph(text), self._start.nodes
