@@ -23,13 +23,13 @@ _SINGULAR = 1e-11
 
 @dataclass(frozen=True, eq=False)
 class Covariance:
-    """The sample covariances (divisor n − 1) or correlations of `rows` observations.
+    """The sample covariances or correlations of measurements, which the two `from_` methods check.
 
-    `records` is the table they came from, if there is one. The two `from_` methods check their input.
+    :param names, matrix: The variables, and their covariances (divisor n − 1) or correlations.
+    :param rows, records: The number of observations, and the table that they came from if there is one.
 
-    >>> Covariance.from_matrix(["x", "y"], [[4, 3], [3, 9]], rows=20).correlation
-    array([[1. , 0.5],
-           [0.5, 1. ]])
+    >>> egviz.Covariance.from_matrix(["x", "y"], [[4, 3], [3, 9]], rows=20).correlation.tolist()
+    [[1.0, 0.5], [0.5, 1.0]]
     """
 
     names: tuple[str, ...]

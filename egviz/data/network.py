@@ -16,7 +16,13 @@ MAX_SAMPLED_CELLS = 200_000_000
 
 @dataclass(frozen=True, eq=False)
 class BayesianNetwork:
-    """`tables[v]` has an axis for each parent of v, in the order of `dag.nodes`, and a last axis for v."""
+    """A `dag` with the `levels` and the conditional probabilities of its variables.
+
+    :param tables: For each variable, an axis for each parent, in the order of `dag.nodes`, then its own.
+
+    >>> egviz.SAMPLES["asia"].network().sample(100)
+    <Table of 100 rows: asia, tub, smoke, lung, bronc, either, xray, dysp>
+    """
 
     dag: MixedGraph
     levels: tuple[tuple[str, ...], ...]

@@ -25,7 +25,14 @@ class Verdict(NamedTuple):
 
 @dataclass(frozen=True)
 class ColumnReading:
-    """`missing` and `distinct` describe the whole column; `note` explains its role, or a change."""
+    """How the column of this `name` was read: its `role`, and a `note` that explains that or a change.
+
+    :param numeric, distinct, missing: Whether it holds numbers, and how many values differ or are missing.
+    :param levels, found: Its levels in the table, and in the file before any were merged or declared.
+
+    >>> egviz.read_table("titanic").reading.column("Survived").levels
+    ('No', 'Yes')
+    """
 
     name: str
     role: Role
@@ -35,18 +42,23 @@ class ColumnReading:
     note: str = ""
     levels: tuple[str, ...] = ()
     found: tuple[str, ...] = ()
-    """A category's levels in the file, before any are merged or declared."""
 
 
 @dataclass(frozen=True)
 class Reading:
-    """Rows count observations, so a line of a frequency table stands for several."""
+    """How a table was read: its `columns`, `notes` on the whole file, and whether it is `simulated`.
+
+    :param rows_used, rows_dropped: Observations, so a line of a frequency table stands for several.
+    :param costs: The columns whose missing values dropped rows, and how many each, the costliest first.
+
+    >>> egviz.parse_data(b"sex,job\\nf,no\\nm,yes\\nf,NA").reading.costs
+    (('job', 1),)
+    """
 
     columns: tuple[ColumnReading, ...]
     rows_used: int
     rows_dropped: int
     costs: tuple[tuple[str, int], ...] = ()
-    """The columns whose missing values dropped rows, and how many each, the costliest first."""
     notes: tuple[str, ...] = ()
     simulated: bool = False
 

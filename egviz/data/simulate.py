@@ -17,7 +17,11 @@ _CANDIDATES = 12
 
 
 def simulate(graph: MixedGraph, rows: int, seed: int = 0) -> Table:
-    """Forward-sample binary variables from a graph, with parameters that the seed fixes."""
+    """Draw `rows` records of binary variables from a `graph`, with probabilities that the `seed` fixes.
+
+    >>> egviz.simulate(egviz.parse_graph("a -> b <- c"), rows=500)
+    <Table of 500 rows: a, b, c>
+    """
     return dependent_network(graph, seed).sample(rows, seed)
 
 
@@ -82,12 +86,12 @@ _PREFIX = "sim"
 def simulated_snps(samples: int = 42, snps: int = 25_530, seed: int = 0, effect: float = 3.0) -> Table:
     """A response and independent SNPs in Hardy-Weinberg proportions, three of which affect it.
 
-    Each copy of a planted SNP's minor allele adds `effect` to the log odds of being sensitive. The samples
-    most liable are the sensitive ones, 17 in every 42 as in the slides.
+    :param samples: The rows. The most liable are the sensitive ones, 17 in every 42 as in the slides.
+    :param snps, seed: How many SNPs to draw, and the seed of the draws.
+    :param effect: What each copy of a planted SNP's minor allele adds to the log odds of being sensitive.
 
-    >>> table = simulated_snps(snps=100)
-    >>> table.contingency([0]).tolist(), planted_snps(table)
-    ([25.0, 17.0], ('sim021', 'sim056', 'sim086'))
+    >>> egviz.simulated_snps(snps=100).contingency([0]).tolist()
+    [25.0, 17.0]
     """
     if samples < 2 or snps < 3:
         raise EgvizError("The simulation needs at least 2 samples and 3 SNPs.")

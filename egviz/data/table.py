@@ -25,12 +25,15 @@ Codes = NDArray[np.signedinteger[Any]]
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Complete records of categorical variables.
+    """Complete records of the variables in `names`, each coded by its `levels`, which need not all be seen.
 
-    `codes[v, r]` is the index in `levels[v]` of record r's value, and the record stands for `weights[r]` > 0
-    rows. A level may be declared and never seen. A measurement is binned in `codes`, and `measurements`
-    keeps its values, one per record. `reading` says how the table was read from a file, if it was, and
-    `cuts` has the upper bounds of each binned variable's bins but the last.
+    :param codes, weights: Record r has level `codes[v, r]` of v, and stands for `weights[r]` > 0 rows.
+    :param measurements: Each measurement's values, one per record. `codes` has its bins.
+    :param reading: How the table was read from a file, if it was.
+    :param cuts: The upper bounds of each binned variable's bins but the last.
+
+    >>> egviz.read_table("titanic").select(["Sex", "Survived"]).sizes
+    (2, 2)
     """
 
     names: tuple[str, ...]

@@ -19,7 +19,13 @@ _QUOTED = r'"(?:[^"]++|"")*+"'
 
 @dataclass(frozen=True)
 class GraphFile:
-    """A graph as a file gave it. `convention` tells how the file was read, where there was a choice."""
+    """A `graph` as a file gave it, with the title of the `format` and any `positions` of its vertices.
+
+    :param convention, network: How the file was read where there was a choice, and a BIF file's tables.
+
+    >>> egviz.parse_graph_file('dag { a [pos="1,2"] a -> b }').positions
+    {'a': (1.0, 2.0)}
+    """
 
     graph: MixedGraph
     format: str

@@ -22,7 +22,14 @@ _Lines = list[tuple[int, list[str]]]
 
 
 def read_knowledge(path: str | Path, variables: Sequence[str] = ()) -> Knowledge:
-    """The knowledge in a Tetrad file. A name such as `X*` stands for the `variables` that it matches."""
+    """The knowledge in the Tetrad file at `path`, where a name like `X*` means the `variables` it matches.
+
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = pathlib.Path(folder, "k.txt").write_text("/knowledge\\naddtemporal\\n1 X*\\n2 Y")
+    ...     egviz.read_knowledge(f"{folder}/k.txt", ["X1", "X2", "Y"]).tiers
+    (('X1', 'X2'), ('Y',))
+    """
     return parse_knowledge(read_bytes(path), variables)
 
 

@@ -107,7 +107,14 @@ class _Block(NamedTuple):
 
 
 def read_bif(path: str | Path) -> BayesianNetwork:
-    """The network in a BIF file, which may be gzipped."""
+    """The network in the BIF file at `path`, which may be gzipped.
+
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     egviz.write_bif(egviz.SAMPLES["asia"].network(), f"{folder}/asia.bif")
+    ...     egviz.read_bif(f"{folder}/asia.bif").tables[0].tolist()
+    [0.01, 0.99]
+    """
     return parse_bif(as_text(read_bytes(path)))
 
 
@@ -265,6 +272,14 @@ def _words(text: str, expected: int) -> list[str]:
 
 
 def write_bif(network: BayesianNetwork, path: str | Path) -> None:
+    """Save a `network` with its tables as a BIF file at `path`.
+
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     egviz.write_bif(egviz.SAMPLES["asia"].network(), f"{folder}/asia.bif")
+    ...     egviz.read_bif(f"{folder}/asia.bif").dag.nodes[:3]
+    ('asia', 'tub', 'smoke')
+    """
     write_bytes(path, bif_text(network).encode())
 
 

@@ -27,7 +27,15 @@ def _text(filename: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """`variables` gives each one's meaning, and `response` the one that is usually predicted."""
+    """A bundled data set under its `key`, with a `title`, a `description` and the `source` to credit.
+
+    :param variables, response: Each variable's meaning, and the one that is usually predicted.
+    :param file, rows: Its CSV or BIF file or, if it has none, the number of rows to simulate.
+    :param measurements, levels: Whether all its numbers are measurements, and any declared levels.
+
+    >>> egviz.SAMPLES["titanic"].load().rows
+    2201
+    """
 
     key: str
     title: str
@@ -74,3 +82,8 @@ class Sample:
 SAMPLES: Mapping[str, Sample] = {
     key: Sample(key, **entry) for key, entry in tomllib.loads(_text("catalogue.toml")).items()
 }
+"""The bundled samples, by the names that `read_table` takes.
+
+>>> list(egviz.SAMPLES)[:3]
+['rochdale', 'czech', 'titanic']
+"""

@@ -19,9 +19,9 @@ from egviz.graphs.mixed import MixedGraph
 
 
 def class_size(graph: MixedGraph) -> int:
-    """How many DAGs an essential graph stands for, exactly.
+    """How many DAGs an essential `graph` stands for, exactly.
 
-    >>> class_size(MixedGraph.build(lines=["ab", "bc"]))
+    >>> egviz.class_size(egviz.parse_graph("a -- b -- c"))
     3
     """
     require_essential(graph)
@@ -29,14 +29,22 @@ def class_size(graph: MixedGraph) -> int:
 
 
 def sample_members(graph: MixedGraph, count: int, seed: int = 0) -> list[MixedGraph]:
-    """Independent uniform draws from the class."""
+    """`count` independent uniform draws from the DAGs of an essential `graph`, fixed by the `seed`.
+
+    >>> [str(dag) for dag in egviz.sample_members(egviz.parse_graph("a -- b"), 3)]
+    ['a -> b', 'a -> b', 'a -> b']
+    """
     require_essential(graph)
     picker, rng, parts = _CliquePicker(graph.nb), random.Random(seed), component_masks(graph)
     return [_directed(graph, [v for tau in parts for v in picker.order(tau, rng)]) for _ in range(count)]
 
 
 def class_members(graph: MixedGraph) -> Iterator[MixedGraph]:
-    """Every DAG of the class, one at a time."""
+    """Every DAG that an essential `graph` stands for, one at a time.
+
+    >>> [str(dag) for dag in egviz.class_members(egviz.parse_graph("a -- b"))]
+    ['a -> b', 'b -> a']
+    """
     require_essential(graph)
     stack: list[tuple[list[int], list[int]]] = [([], component_masks(graph))]
     while stack:
@@ -125,7 +133,13 @@ def _orders_avoiding(sizes: list[int]) -> int:
 
 @dataclass(frozen=True)
 class ChainComponent:
-    """τ with pa(τ) and its cliques in a perfect order. `separators[i]` belongs to `cliques[i + 1]`."""
+    """The `nodes` of a chain component τ, and its `parents`.
+
+    :param cliques, separators: In a perfect order. `separators[i]` belongs to `cliques[i + 1]`.
+
+    >>> egviz.chain_components(egviz.parse_graph("a -- b -- c"))[0].separators
+    (('b',),)
+    """
 
     nodes: tuple[str, ...]
     parents: tuple[str, ...]
@@ -134,11 +148,10 @@ class ChainComponent:
 
 
 def chain_components(graph: MixedGraph) -> list[ChainComponent]:
-    """The chain components of an essential graph, parents first.
+    """The chain components of an essential `graph`, parents first.
 
-    >>> g = MixedGraph.build("abc", lines=["ab", "bc"])
-    >>> chain_components(g)[0].separators
-    (('b',),)
+    >>> [tau.nodes for tau in egviz.chain_components(egviz.FIGURE_1["G1"])]
+    [('a', 'b', 'c'), ('d',), ('e',)]
     """
     require_essential(graph)
     found = []

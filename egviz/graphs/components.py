@@ -23,9 +23,9 @@ def ordered_components(graph: MixedGraph) -> list[int] | None:
 
 
 def moral_graph(graph: MixedGraph) -> MixedGraph:
-    """Join the parents of each chain component, and drop all directions.
+    """Join the parents of each chain component of a `graph`, and drop all directions.
 
-    >>> print(moral_graph(MixedGraph.build("abc", arrows=[("a", "c"), ("b", "c")])))
+    >>> print(egviz.moral_graph(egviz.parse_graph("a -> b <- c")))
     a -- b; a -- c; b -- c
     """
     if not any(graph.pa):

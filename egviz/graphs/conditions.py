@@ -13,7 +13,11 @@ from egviz.graphs.mixed import Edge, MixedGraph
 
 @dataclass(frozen=True)
 class Protection:
-    """An induced subgraph, of `configuration` 1 to 4, that forces an arrow's direction."""
+    """An induced subgraph that forces an arrow: its `configuration` (1 to 4), `edges` and `reason`.
+
+    >>> egviz.protections(egviz.parse_graph("a -> b <- c"), "a", "b")[0].reason
+    'Reversing it would destroy the immorality a → b ← c.'
+    """
 
     configuration: int
     edges: tuple[Edge, ...]
@@ -34,7 +38,11 @@ def unprotected_tails(pa: Sequence[int], nb: Sequence[int], adj: Sequence[int], 
 
 
 def protections(graph: MixedGraph, tail: str, head: str) -> list[Protection]:
-    """Every configuration that strongly protects the arrow tail → head."""
+    """Every configuration of a `graph` that strongly protects its arrow `tail` → `head`.
+
+    >>> [found.configuration for found in egviz.protections(egviz.FIGURE_1["G1"], "d", "e")]
+    [1, 1]
+    """
     a, b = graph.index(tail), graph.index(head)
     arrow = Edge(tail, head, True)
     if not graph.pa[b] >> a & 1:
@@ -68,9 +76,12 @@ CONDITIONS = {
 
 @dataclass(frozen=True)
 class Violation:
-    """A broken `condition` (1 to 4) and the vertices that show it.
+    """A broken `condition` (1 to 4) of Theorem 1, with the vertices and `edges` that show it.
 
-    The `witness` lists a cycle in order, a flag a → b – c as (a, b, c), or an arrow as (tail, head).
+    :param witness: A cycle in order, a flag a → b – c as (a, b, c), or an arrow as (tail, head).
+
+    >>> egviz.violations(egviz.parse_graph("a -> b -- c"))[0].witness
+    ('a', 'b', 'c')
     """
 
     condition: int
@@ -97,11 +108,11 @@ class Violation:
 
 
 def violations(graph: MixedGraph) -> list[Violation]:
-    """What keeps a graph from being essential; empty iff it is (Theorem 1).
+    """What keeps a `graph` from being essential (Theorem 1), which is nothing iff it is.
 
     Every flag and unprotected arrow is listed, and one cycle for each part of the graph that has any.
 
-    >>> print(*violations(MixedGraph.build(arrows=[("a", "b")])))
+    >>> print(*egviz.violations(egviz.parse_graph("a -> b")))
     a → b is not strongly protected: nothing around it forces its direction.
     """
     return list(each_violation(graph))
@@ -122,6 +133,11 @@ def each_violation(graph: MixedGraph) -> Iterator[Violation]:
 
 
 def is_essential(graph: MixedGraph) -> bool:
+    """Whether a `graph` meets the four conditions of Theorem 1.
+
+    >>> [egviz.is_essential(egviz.parse_graph(text)) for text in ("a -> b", "a -> b <- c")]
+    [False, True]
+    """
     return next(each_violation(graph), None) is None
 
 

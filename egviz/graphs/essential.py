@@ -11,16 +11,20 @@ from egviz.graphs.mixed import MixedGraph
 def essential_graph(graph: MixedGraph) -> MixedGraph:
     """D*, the union of all DAGs equivalent to a DAG D (section 3).
 
-    A graph with lines is completed: they are first directed without adding a cycle or an immorality.
+    :param graph: D, or a graph whose lines are first directed without adding a cycle or an immorality.
 
-    >>> print(essential_graph(MixedGraph.build(arrows=[("a", "b"), ("b", "c")])))
+    >>> print(egviz.essential_graph(egviz.parse_graph("a -> b -> c")))
     a -- b; b -- c
     """
     return essential_from_order(graph.nodes, *_extension(graph))
 
 
 def completion(graph: MixedGraph) -> MixedGraph | None:
-    """The essential graph with the same adjacencies and immoralities, if there is one."""
+    """The essential graph with the adjacencies and immoralities of `graph`, or None if there is none.
+
+    >>> [egviz.completion(egviz.parse_graph(text)) for text in ("a -> b", "a -> b -> c -> a")]
+    [parse_graph('a -- b'), None]
+    """
     try:
         return essential_graph(graph)
     except EgvizError:
@@ -28,7 +32,11 @@ def completion(graph: MixedGraph) -> MixedGraph | None:
 
 
 def member_dag(graph: MixedGraph) -> MixedGraph:
-    """One DAG that keeps the graph's arrows and adds no immorality."""
+    """One DAG that keeps the arrows of `graph` and adds no immorality.
+
+    >>> print(egviz.member_dag(egviz.parse_graph("a -- b -- c")))
+    a -> b; b -> c
+    """
     parents, _ = _extension(graph)
     return MixedGraph(graph.nodes, tuple(parents), (0,) * len(parents))
 
@@ -77,7 +85,11 @@ def _extension(graph: MixedGraph) -> tuple[list[int], list[int]]:
 
 
 def meek_closure(graph: MixedGraph) -> MixedGraph:
-    """Direct every line that the arrows force, by Meek's (1995) four rules. No arrow is undone."""
+    """Direct every line of `graph` that its arrows force, by Meek's (1995) four rules, undoing no arrow.
+
+    >>> print(egviz.meek_closure(egviz.parse_graph("a -> b -- c")))
+    a -> b; b -> c
+    """
     pa, nb, adj = list(graph.pa), list(graph.nb), graph.adj
 
     def forced(a: int, b: int) -> bool:

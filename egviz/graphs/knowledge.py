@@ -71,24 +71,23 @@ Pair = tuple[str, str]
 
 
 class Knowledge(BaseModel):
-    """Constraints on a DAG. An essential graph is allowed if one of its DAGs meets them all.
+    """Constraints on a DAG, which allow an essential graph if one of its DAGs meets them all.
 
-    >>> order = Knowledge(tiers=[["age", "sex"], ["job"]])
-    >>> order.allows(MixedGraph.build(lines=[("age", "job")]))
-    True
-    >>> print(order.objection(MixedGraph.build(arrows=[("sex", "age"), ("job", "age")])))
-    The graph has job → age, but job is in a later tier than age.
+    :param tiers: Earliest first. No arrow points to an earlier tier; a variable in no tier is free.
+    :param closed_tiers: The tiers, counted from 0, that have no edges inside them.
+    :param required, forbidden: Arrows as (tail, head). The opposite of a forbidden arrow stays allowed.
+    :param forbidden_adjacencies, max_parents: Pairs that no edge may join, and a cap on a vertex's parents.
+
+    >>> egviz.Knowledge(tiers=[["age"], ["job"]]).objection(egviz.parse_graph("sex -> age <- job"))
+    'The graph has job → age, but job is in a later tier than age.'
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     tiers: tuple[tuple[str, ...], ...] = ()
-    """Earliest first. No arrow points to an earlier tier; a variable in no tier is free."""
     closed_tiers: tuple[int, ...] = ()
-    """The tiers, counted from 0, that have no edges inside them."""
     required: tuple[Pair, ...] = ()
     forbidden: tuple[Pair, ...] = ()
-    """Arrows as (tail, head). The opposite arrow stays allowed."""
     forbidden_adjacencies: tuple[Pair, ...] = ()
     max_parents: int | None = None
 

@@ -24,7 +24,11 @@ Positions = Mapping[str, tuple[float, float]]
 
 
 class Edge(NamedTuple):
-    """The arrow a → b if `directed`, else the line a – b."""
+    """The arrow `a` → `b` if `directed`, else the line a – b.
+
+    >>> print(*egviz.parse_graph("a -- b <- c").edges, sep=", ")
+    a – b, c → b
+    """
 
     a: str
     b: str
@@ -36,12 +40,12 @@ class Edge(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MixedGraph:
-    """An immutable graph on named vertices. Equality ignores the order of the vertices.
+    """An immutable graph on named `nodes`, whose order equality ignores.
 
-    Algorithms work on bit sets over `nodes`: `pa[v]` holds the parents of vertex v, `ch[v]` its
-    children, `nb[v]` the vertices joined to it by lines, and `adj[v]` all three.
+    :param pa, nb: Bit sets over `nodes`: each vertex's parents, and those joined to it by lines. Likewise
+        `ch[v]` holds the children of vertex v, and `adj[v]` all three.
 
-    >>> print(MixedGraph.build("abcd", arrows=[("b", "c")], lines=[("a", "b")]))
+    >>> print(egviz.MixedGraph.build("abcd", arrows=[("b", "c")], lines=[("a", "b")]))
     a -- b; b -> c; d
     """
 
@@ -111,6 +115,7 @@ class MixedGraph:
         return self._index[name]
 
     def mask(self, names: Iterable[str]) -> int:
+        """The bit set of these vertices, which `names` turns back."""
         return mask_of(map(self.index, names))
 
     def names(self, mask: int) -> tuple[str, ...]:

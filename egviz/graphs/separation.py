@@ -12,9 +12,12 @@ from egviz.graphs.mixed import Edge, MixedGraph
 
 @dataclass(frozen=True)
 class Independence:
-    """The elementary statement a ⫫ b | given.
+    """The elementary statement `a` ⫫ `b` | `given`.
 
-    In a step from one graph to another it is `asserted` if the step imposes it, and not if the step drops it.
+    :param asserted: In a step from one graph to another, whether the step imposes it rather than drops it.
+
+    >>> egviz.Independence("a", "c", frozenset({"b"})).in_words()
+    'a and c are independent given b'
     """
 
     a: str
@@ -31,11 +34,10 @@ class Independence:
 
 
 def d_separated(graph: MixedGraph, a: str, b: str, given: Iterable[str] = ()) -> bool:
-    """Whether every DAG of the graph's class implies a ⫫ b | given.
+    """Whether every DAG of the class of `graph` implies `a` ⫫ `b` | `given`.
 
-    >>> collider = MixedGraph.build(arrows=[("a", "c"), ("b", "c")])
-    >>> d_separated(collider, "a", "b"), d_separated(collider, "a", "b", ["c"])
-    (True, False)
+    >>> egviz.d_separated(egviz.parse_graph("a -> c <- b"), "a", "b", given=["c"])
+    False
     """
     u, v, conditioned = graph.index(a), graph.index(b), graph.mask(given)
     if u == v or conditioned & (1 << u | 1 << v):
@@ -58,9 +60,9 @@ def d_connected(dag: MixedGraph, source: int, given: int) -> int:
 
 
 def implications(graph: MixedGraph) -> list[Independence]:
-    """One statement for each missing edge, given a set from which no vertex can be left out.
+    """One statement for each missing edge of a `graph`, given a set from which no vertex can be left out.
 
-    >>> print(*implications(MixedGraph.build("abc", lines=["ab", "bc"])))
+    >>> print(*egviz.implications(egviz.parse_graph("a -- b -- c")))
     a ⫫ c | b
     """
     dag = member_dag(graph)
@@ -83,7 +85,11 @@ MAX_PATHS = 10_000
 
 @dataclass(frozen=True)
 class Path:
-    """A path of a DAG. `blockers` are its inner vertices that stop it, and `reason` says why in words."""
+    """The `nodes` and `edges` of a path in a DAG, the inner `blockers` that stop it, and the `reason`.
+
+    >>> egviz.paths_between(egviz.parse_graph("a -> c <- b"), "a", "b")[0].reason
+    'the collider c is not given, nor is any descendant'
+    """
 
     nodes: tuple[str, ...]
     edges: tuple[Edge, ...]
@@ -100,11 +106,10 @@ class Path:
 
 
 def paths_between(graph: MixedGraph, a: str, b: str, given: Iterable[str] = ()) -> list[Path]:
-    """Every path from a to b in one DAG of the class, open ones first. a ⫫ b | given iff none is open.
+    """Every path from `a` to `b` in one DAG of `graph`, open first; a ⫫ b | `given` iff none is open.
 
-    >>> (path,) = paths_between(MixedGraph.build(arrows=[("a", "c"), ("b", "c")]), "a", "b", ["c"])
-    >>> print(path, path.open, path.reason)
-    a → c ← b True the collider c is given
+    >>> [(str(p), p.open) for p in egviz.paths_between(egviz.parse_graph("a -> c <- b"), "a", "b", ["c"])]
+    [('a → c ← b', True)]
     """
     given = tuple(given)
     d_separated(graph, a, b, given)  # refuses an ill-formed statement
@@ -149,12 +154,11 @@ def _judged(dag: MixedGraph, walk: list[int], given: int) -> Path:
 
 
 def markov_blanket(graph: MixedGraph, name: str) -> tuple[str, ...]:
-    """The fewest variables that make `name` independent of the rest, in an essential or undirected graph.
+    """The fewest variables that make `name` independent of the rest, in an essential or undirected `graph`.
 
     They are its adjacent vertices and its children's other parents, the same in every DAG of the class.
 
-    >>> from egviz import parse_graph
-    >>> markov_blanket(parse_graph("a -- b; b -> d; c -> d; d -> e"), "b")
+    >>> egviz.markov_blanket(egviz.parse_graph("a -- b; b -> d; c -> d; d -> e"), "b")
     ('a', 'd', 'c')
     """
     v = graph.index(name)

@@ -32,9 +32,9 @@ class Token(NamedTuple):
 
 
 def parse_graph(text: str) -> MixedGraph:
-    """Any mixed graph from text: `a -- b` is a line, `a -> b` an arrow and `a` alone a vertex.
+    """Any mixed graph from `text`: `a -- b` is a line, `a -> b` an arrow and `a` alone a vertex.
 
-    >>> sorted(parse_graph("a -> {b c}; c <- d").arrows)
+    >>> sorted(egviz.parse_graph("a -> {b c}; c <- d").arrows)
     [('a', 'b'), ('a', 'c'), ('d', 'c')]
     """
     return parse_drawing(text)[0]

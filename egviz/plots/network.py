@@ -56,7 +56,11 @@ def network_data(
 
 
 def graph_page(graph: MixedGraph, positions: Positions | None = None) -> str:
-    """The page, to be saved as UTF-8. Its reader can drag vertices, pan and zoom."""
+    """A `graph` at any given `positions` as an HTML page, to be saved as UTF-8, that drags, pans and zooms.
+
+    >>> egviz.graph_page(egviz.FIGURE_1["G"]).splitlines()[0]
+    '<!doctype html>'
+    """
     # pyvis imports IPython, which takes longer than the whole first screen; the canvas needs only the data.
     from pyvis.network import Network
 

@@ -36,7 +36,11 @@ _NO_SUCH_CHARACTER = "\U0010ffff"
 
 
 def graph_png(graph: MixedGraph, positions: Positions | None = None) -> bytes:
-    """Black on white, at 300 dots per inch. A name that no installed font can draw is refused."""
+    """A `graph` at any given `positions` in black on white at 300 dpi, unless no font can draw some name.
+
+    >>> egviz.graph_png(egviz.parse_graph("a -> b"))[1:4]
+    b'PNG'
+    """
     fonts = name_fonts(graph)
     at = placed(graph, positions or {})
     left, top, width, height = bounds(graph, at)

@@ -14,7 +14,13 @@ from egviz.plots.palette import GREY, Stroke
 def graph_svg(
     graph: MixedGraph, positions: Positions | None = None, marks: Marks = PLAIN, ink: str = "currentColor"
 ) -> str:
-    """The picture, on a transparent background. Vertices without a position are given one."""
+    """A picture of a `graph` on a transparent background, placing the vertices that `positions` leaves out.
+
+    :param marks, ink: What to emphasise, and the colour of the rest.
+
+    >>> "<title>a -- b</title>" in egviz.graph_svg(egviz.parse_graph("a -- b"))
+    True
+    """
     at = placed(graph, positions or {})
     left, top, width, height = bounds(graph, at)
     plain = Stroke(ink, 2)

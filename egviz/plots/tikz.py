@@ -10,7 +10,11 @@ _LARGEST_CENTIMETRES = 400  # TeX has no length beyond 575 cm.
 
 
 def graph_tikz(graph: MixedGraph, positions: Positions | None = None) -> str:
-    r"""A `tikzpicture` to \input. It needs \usepackage{tikz} and no library."""
+    """A `graph` at any given `positions` as a `tikzpicture`, which needs TikZ and none of its libraries.
+
+    >>> print(egviz.graph_tikz(egviz.parse_graph("a -> b")).splitlines()[-2].strip())
+    \\draw[arrow] (v0) -- (v1);
+    """
     at = placed(graph, positions or {})
     left, top, width, height = bounds(graph, at)
     unit = min(_CENTIMETRES_PER_PIXEL, _LARGEST_CENTIMETRES / max(width, height))

@@ -23,10 +23,11 @@ def moves_of(neighbourhood: str) -> Callable[[MixedGraph], list[Move]]:
 
 
 def shortest_route(start: MixedGraph, end: MixedGraph, neighbourhood: str = "perlman") -> list[Move]:
-    """As few moves as lead from one essential graph to the other. Vertices that one lacks are isolated.
+    """The fewest moves from the essential graph `start` to `end`; vertices that one lacks are isolated.
 
-    >>> from egviz import parse_graph
-    >>> [move.kind for move in shortest_route(parse_graph("a -- b"), parse_graph("a -> b <- c"))]
+    :param neighbourhood: The moves allowed: "perlman" or "boundary".
+
+    >>> [m.kind for m in egviz.shortest_route(egviz.parse_graph("a -- b"), egviz.parse_graph("a -> b <- c"))]
     ['Aα', 'Cβ']
     """
     moves, names = moves_of(neighbourhood), tuple(dict.fromkeys(start.nodes + end.nodes))

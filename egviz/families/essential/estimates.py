@@ -29,10 +29,15 @@ MAX_FITTED_CELLS = 1_000_000
 def fit(
     graph: MixedGraph, data: DataLike, ess: float = 1.0, knowledge: Knowledge | None = None
 ) -> FittedNetwork:
-    """The posterior of each table of one DAG of the class, which for a DAG is the DAG itself.
+    """The posterior of each conditional probability table of one DAG of a class.
 
-    Every DAG of a class gives the same joint distribution, since one Dirichlet prior on the whole table
-    induces all their priors. The DAG is one that keeps to `knowledge`, if the class has one.
+    :param graph: An essential graph, or a DAG, which stays as it is.
+    :param data: A table, or anything that `read_table` takes.
+    :param ess: The size of one Dirichlet prior on the whole table, under which all DAGs of a class agree.
+    :param knowledge: What the DAG keeps to, if the class has such a DAG.
+
+    >>> egviz.fit(egviz.parse_graph("Sex -> Survived"), "titanic").network.tables[1].round(2).tolist()
+    [0.79, 0.21]
     """
     if not (math.isfinite(ess) and ess > 0):
         raise EgvizError("The equivalent sample size must be a positive number.")
@@ -63,7 +68,13 @@ def _member(graph: MixedGraph, knowledge: Knowledge | None) -> MixedGraph:
 
 @dataclass(frozen=True, eq=False)
 class FittedNetwork:
-    """`counts[v]` has an axis for each parent of v and a last axis for v, like a network's table."""
+    """A `dag` with the `levels` of its variables, fitted under a Dirichlet prior of size `ess`.
+
+    :param counts: For each variable, an axis for each parent and then its own, like a network's table.
+
+    >>> egviz.fit(egviz.parse_graph("Sex -> Survived"), "titanic").parents("Survived")
+    ('Sex',)
+    """
 
     dag: MixedGraph
     levels: tuple[tuple[str, ...], ...]

@@ -70,18 +70,25 @@ _PLAIN_SUFFIXES = {".txt": "dagitty", ".dagitty": "dagitty", ".gv": "dot", ".csv
 
 
 def read_graph(path: str | Path, format: str | None = None, transposed: bool = False) -> MixedGraph:
-    """The graph in a file of any of `FORMATS`, or in BIF. The content tells the format.
+    """The graph in the file at `path`.
 
-    A matrix is read as row → column; pass `transposed=True` for one that pcalg wrote.
+    :param format: "bif" or a format of `graph_text`. By default the content tells.
+    :param transposed: Read a matrix as column → row, as pcalg writes it.
+
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     egviz.write_graph(egviz.parse_graph("a -> b"), f"{folder}/g.csv")
+    ...     print(egviz.read_graph(f"{folder}/g.csv", transposed=True))
+    b -> a
     """
     return parse_graph_file(read_bytes(path), format, transposed).graph
 
 
 def parse_graph_file(content: bytes | str, format: str | None = None, transposed: bool = False) -> GraphFile:
-    """A graph, with its positions and how it was read, from an upload or from pasted text.
+    """The graph in uploaded or pasted `content`, with `format` and `transposed` as for `read_graph`.
 
-    >>> print(parse_graph_file("[A][B][C|A:B]").reading)
-    bnlearn model string: 3 vertices, 2 arrows, 0 lines.
+    >>> egviz.parse_graph_file("[A][B][C|A:B]").reading
+    'bnlearn model string: 3 vertices, 2 arrows, 0 lines.'
     """
     text = as_text(content)
     if not text.strip():
@@ -178,10 +185,12 @@ def graph_argument(source: str, transposed: bool = False) -> GraphFile:
 
 
 def graph_text(graph: MixedGraph, format: str, positions: Positions | None = None) -> str:
-    """A graph in one of `FORMATS`. DAGitty, DOT and GraphML keep the positions.
+    """A `graph` as the text of a file, with its `positions` if the format is DAGitty, DOT or GraphML.
 
-    >>> print(graph_text(MixedGraph.build(lines=[("a", "b")]), "bnlearn"), end="")
-    [a][b|a]
+    :param format: dagitty, tetrad, dot, graphml, matrix, pcalg, causal-learn, arcs or bnlearn.
+
+    >>> egviz.graph_text(egviz.parse_graph("a -- b"), "bnlearn").strip()
+    '[a][b|a]'
     """
     return _named(format).write(graph, positions or {})
 
@@ -189,7 +198,14 @@ def graph_text(graph: MixedGraph, format: str, positions: Positions | None = Non
 def write_graph(
     graph: MixedGraph, path: str | Path, format: str | None = None, positions: Positions | None = None
 ) -> None:
-    """Save a graph. Unless `format` is given, the end of the file's name chooses it."""
+    """Save a `graph` and its `positions` at `path`, whose ending chooses the `format` unless one is given.
+
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     egviz.write_graph(egviz.parse_graph("a -- b"), f"{folder}/g.dot")
+    ...     print(egviz.read_graph(f"{folder}/g.dot"))
+    a -- b
+    """
     suffixes = {known.suffix: key for key, known in FORMATS.items()} | _PLAIN_SUFFIXES
     format = format or next((key for end, key in suffixes.items() if str(path).lower().endswith(end)), None)
     if format is None:

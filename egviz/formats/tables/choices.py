@@ -15,7 +15,13 @@ MISSING_VALUES = (*_MISSING.split(), "#N/A", "#NULL!", "#DIV/0!", "#VALUE!", "#N
 
 
 class Binning(Checked):
-    """`count` bins of equal frequency or equal width, or the bins between `cuts`. A cut closes its bin."""
+    """How to cut a measurement: into `count` bins, or at `cuts`, each of which closes its bin.
+
+    :param method: "quantiles" (equal frequency), "width", or "cuts", the default if there are any.
+
+    >>> egviz.read_table("heads", binning=egviz.Binning(cuts=[185])).levels[0]
+    ('≤ 185', '> 185')
+    """
 
     count: int = Field(default=3, ge=2, le=MAX_BINS)
     cuts: tuple[float, ...] = Field(default=(), max_length=MAX_BINS - 1)
@@ -25,27 +31,34 @@ class Binning(Checked):
 
 
 class Choices(Checked):
-    """What the user has decided. Whatever is left at its default is inferred from the file."""
+    """What the user has decided about reading a file, leaving the rest to be inferred.
+
+    :param columns: Use only these as variables. A frequency column stays in use.
+    :param roles, numbers: Roles by column, and the role of every numeric variable that they do not name.
+    :param missing, missing_as_level: Drop incomplete rows, or make "missing" a level in all or these columns.
+    :param missing_values: The cells that mean "missing", besides empty ones.
+    :param binning, bins: Replace all or these measurements by bins. Others have both values and tertiles.
+    :param merges: For a column, the new name of each level. Levels given one name become one.
+    :param levels: For a column, all its levels in order, seen or not.
+    :param sheet, header, delimiter, decimal: The sheet, whether names head it, and the file's two marks.
+    :param sample_size, seed: The observations behind a covariance matrix, or the rows to draw, and how.
+
+    >>> egviz.read_table("titanic", egviz.Choices(roles={"Age": "omit"})).names
+    ('Class', 'Sex', 'Survived')
+    """
 
     columns: tuple[str, ...] | None = None
-    """Use only these as variables. A frequency column stays in use."""
     roles: dict[str, Role] = Field(default_factory=dict)
     numbers: Literal["auto", "category", "measurement"] = "auto"
-    """The role of every numeric variable that `roles` does not name."""
 
     missing: Literal["drop", "level"] = "drop"
     missing_as_level: tuple[str, ...] = ()
-    """Columns in which "missing" is a level even though other incomplete rows are dropped."""
     missing_values: tuple[str, ...] = MISSING_VALUES
-    """The cells that mean "missing", besides empty ones."""
 
     binning: Binning | None = None
-    """Replace every measurement by its bins. Without this, a measurement has both values and tertiles."""
     bins: dict[str, Binning] = Field(default_factory=dict)
     merges: dict[str, dict[str, str]] = Field(default_factory=dict)
-    """For a column, the new name of each level. Levels given one name become one."""
     levels: dict[str, tuple[str, ...]] = Field(default_factory=dict)
-    """For a column, all its levels in order, seen or not."""
 
     sheet: str | None = None
     header: bool | None = None
@@ -53,7 +66,6 @@ class Choices(Checked):
     decimal: Literal[".", ","] | None = None
 
     sample_size: int | None = Field(default=None, ge=1)
-    """The observations behind a covariance matrix, or the rows to draw from a network."""
     seed: int = Field(default=0, ge=0)
 
     @property

@@ -15,9 +15,9 @@ MAX_BOUNDARY = 1_000_000
 
 
 def boundary_moves(graph: MixedGraph) -> list[Move]:
-    """One move for each neighbour in the inclusion boundary of an essential graph (Definition 2).
+    """One move for each neighbour in the inclusion boundary of an essential `graph` (Definition 2).
 
-    >>> [str(move.result) for move in boundary_moves(MixedGraph.build("abc", lines=["ab"]))]
+    >>> [str(move.result) for move in egviz.boundary_moves(egviz.parse_graph("a -- b; c"))]
     ['a; b; c', 'a -- b; a -- c', 'b -> a; c -> a', 'a -- b; b -- c', 'a -> b; c -> b']
     """
     require_essential(graph)
@@ -25,7 +25,11 @@ def boundary_moves(graph: MixedGraph) -> list[Move]:
 
 
 def boundary_moves_at(graph: MixedGraph, a: str, b: str) -> list[Move]:
-    """The boundary moves that remove or add the edge between two vertices."""
+    """The boundary moves of an essential `graph` that remove or add the edge between `a` and `b`.
+
+    >>> [str(move.tests[0]) for move in egviz.boundary_moves_at(egviz.FIGURE_1["G"], "b", "c")]
+    ['b ⫫ c | a', 'b ⫫ c | d', 'b ⫫ c']
+    """
     require_essential(graph)
     if a == b:
         raise EgvizError("Choose two different vertices.")

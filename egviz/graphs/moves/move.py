@@ -29,12 +29,18 @@ REMOVALS = frozenset({"Aα", "Bα", "Cα", "Delete"})
 # Not frozen, which would triple the cost of listing tens of thousands.
 @dataclass(eq=False)
 class Move:
-    """A step from `source` that asserts or drops one statement for each edge it removes or adds."""
+    """A step of some `kind`, such as "Aα" or "Insert", from the essential graph `source` to its `result`.
+
+    :param statements: One for each edge that it removes or adds, as bit sets. `tests` has them by name.
+    :param edit: What builds the result on demand, since most moves are only scored.
+
+    >>> [(move.kind, move.result) for move in egviz.perlman_moves(egviz.parse_graph("a -- b"))]
+    [('Aα', parse_graph('a; b'))]
+    """
 
     kind: str
     source: MixedGraph = field(repr=False)
     statements: tuple[Statement, ...]
-    # Most moves are only scored, so the graph they lead to is built on demand.
     edit: Callable[["Move"], MixedGraph] = field(repr=False)
 
     @cached_property
@@ -47,6 +53,7 @@ class Move:
 
     @property
     def tests(self) -> tuple[Independence, ...]:
+        """The statements that the move asserts or drops."""
         nodes = self.source.nodes
         return tuple(
             Independence(
@@ -68,7 +75,11 @@ class Move:
 
 @dataclass(frozen=True)
 class BlockedMove:
-    """An edit that is not allowed. `attempt` is the graph it would give, in which `violation` lies."""
+    """An illegal edit, by `kind` and `description`, with the graph it would `attempt` and its `violation`.
+
+    >>> print(egviz.perlman_moves_at(egviz.FIGURE_1["G"], "b", "c")[1][0].violation)
+    a – b – d – c – a is a cycle of 4 lines with no chord.
+    """
 
     kind: str
     description: str

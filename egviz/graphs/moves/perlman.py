@@ -19,9 +19,9 @@ _LINE_KINDS = ("Aα", "Aβ", "Bδ")
 
 
 def perlman_moves(graph: MixedGraph) -> list[Move]:
-    """Every legal move from an essential graph.
+    """Every legal move of Perlman's eight kinds from an essential `graph`.
 
-    >>> [(move.kind, str(move)) for move in perlman_moves(MixedGraph.build(lines=["ab"]))]
+    >>> [(move.kind, str(move)) for move in egviz.perlman_moves(egviz.parse_graph("a -- b"))]
     [('Aα', 'Remove a – b')]
     """
     require_essential(graph)
@@ -39,7 +39,11 @@ def each_perlman_move(graph: MixedGraph) -> Iterator[Move]:
 
 
 def perlman_moves_at(graph: MixedGraph, first: str, second: str) -> tuple[list[Move], list[BlockedMove]]:
-    """The legal and the blocked moves that would remove or add the edge between two vertices."""
+    """The legal and the blocked moves of an essential `graph` on the edge between `first` and `second`.
+
+    >>> [[move.kind for move in moves] for moves in egviz.perlman_moves_at(egviz.FIGURE_1["G"], "b", "c")]
+    [[], ['Aα']]
+    """
     require_essential(graph)
     a, b = graph.index(first), graph.index(second)
     if a == b:

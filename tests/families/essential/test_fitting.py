@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import beta
 
-from egviz import EgvizError, Knowledge, Table, class_members, parse_graph, simulate
+from egviz import Covariance, EgvizError, Knowledge, Table, class_members, parse_graph, simulate
 from egviz.families.essential.estimates import fit
 
 TABLE = Table.from_codes({"A": "01", "B": "012"}, np.array([[0, 0, 1, 1], [0, 1, 0, 0]]))
@@ -43,3 +43,11 @@ def test_tables_too_large_to_hold_are_refused_by_name():
     table = Table.from_codes(dict.fromkeys(names, "01"), np.zeros((25, 3), dtype=int))
     with pytest.raises(EgvizError, match="that of v0 and its 24 parents"):
         fit(parse_graph("{" + " ".join(names[1:]) + "} -> v0"), table)
+
+
+def test_the_data_may_be_any_source_of_a_table():
+    graph, columns = parse_graph("A -> B"), {"A": list("xxyy"), "B": list("uvuu")}
+    assert fit(graph, columns).counts[1].tolist() == [[1, 1], [2, 0]]
+    assert fit(parse_graph("Sex -> Survived"), "titanic").table("Sex")["count"].sum() == 2201
+    with pytest.raises(EgvizError, match="needs rows"):
+        fit(graph, Covariance.from_matrix("AB", np.eye(2), 10))
