@@ -6,7 +6,8 @@ from typing import Self
 
 from egviz.graphs.components import component_masks
 from egviz.graphs.conditions import Violation
-from egviz.graphs.mixed import Edge, MixedGraph
+from egviz.graphs.mixed import Edge, MixedGraph, Positions
+from egviz.plots.geometry import bends
 from egviz.plots.palette import STROKES, Role, Stroke
 
 Pair = frozenset[str]
@@ -34,11 +35,12 @@ class Marks:
             edges={**self.edges, **dict.fromkeys(pairs, STROKES[role])},
         )
 
-    def strokes(self, graph: MixedGraph) -> Iterator[tuple[Edge, Stroke | None, str]]:
-        """Each edge to draw, with its stroke if it is marked, and its label."""
-        for edge in (*graph.edges, *self.ghosts):
+    def strokes(self, graph: MixedGraph, at: Positions) -> Iterator[tuple[Edge, int, Stroke | None, str]]:
+        """Each edge to draw, with its bend, its stroke if it is marked, and its label."""
+        edges = (*graph.edges, *self.ghosts)
+        for edge, bend in zip(edges, bends(edges, graph, at), strict=True):
             pair = frozenset((edge.a, edge.b))
-            yield edge, self.edges.get(pair), self.labels.get(pair, "")
+            yield edge, bend, self.edges.get(pair), self.labels.get(pair, "")
 
     def groups(self, graph: MixedGraph) -> tuple[tuple[str, ...], ...]:
         if self.shaded is not None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from egviz.assets import asset
 from egviz.graphs.mixed import MixedGraph, Positions
-from egviz.plots.geometry import FONT_SIZE, RADIUS, ROUNDNESS, bends
+from egviz.plots.geometry import FONT_SIZE, RADIUS, ROUNDNESS
 from egviz.plots.layout import placed
 from egviz.plots.marks import PLAIN, Marks
 
@@ -43,13 +43,12 @@ def network_data(
         nodes.append({"id": v, "label": name, "x": positions[name][0], "y": positions[name][1]})
         if rim := marks.nodes.get(name):
             nodes[v].update(color={"border": rim.colour}, borderWidth=rim.width)
-    bent = bends((*graph.edges, *marks.ghosts), graph, positions)
     edges: list[dict[str, Any]] = []
-    for k, (edge, stroke, label) in enumerate(marks.strokes(graph)):
-        curve = {"enabled": True, "type": "curvedCW" if bent[k] > 0 else "curvedCCW", "roundness": ROUNDNESS}
+    for k, (edge, bend, stroke, label) in enumerate(marks.strokes(graph, positions)):
+        curve = {"enabled": True, "type": "curvedCW" if bend > 0 else "curvedCCW", "roundness": ROUNDNESS}
         arrows = {"to": {"enabled": edge.directed, "scaleFactor": 0.9}}
         ends = {"from": graph.index(edge.a), "to": graph.index(edge.b)}
-        edges.append({"id": k, **ends, "arrows": arrows, "label": label, "smooth": bool(bent[k]) and curve})
+        edges.append({"id": k, **ends, "arrows": arrows, "label": label, "smooth": bool(bend) and curve})
         if stroke:
             edges[k].update(color=stroke.colour, width=stroke.width, dashes=list(stroke.dashes) or False)
     return {"nodes": nodes, "edges": edges}

@@ -5,7 +5,7 @@ import unicodedata
 from html import escape
 
 from egviz.graphs.mixed import Edge, MixedGraph, Positions
-from egviz.plots.geometry import FONT_SIZE, RADIUS, Point, arrow, bends, bounds, half_width, patches, route
+from egviz.plots.geometry import FONT_SIZE, RADIUS, Point, arrow, bounds, half_width, patches, route
 from egviz.plots.layout import placed
 from egviz.plots.marks import PLAIN, Marks
 from egviz.plots.palette import GREY, Stroke
@@ -25,9 +25,7 @@ def graph_svg(
     left, top, width, height = bounds(graph, at)
     plain = Stroke(ink, 2)
     parts = [_shade(group, graph, at) for group in marks.groups(graph)]
-    for (edge, stroke, label), bend in zip(
-        marks.strokes(graph), bends((*graph.edges, *marks.ghosts), graph, at), strict=True
-    ):
+    for edge, bend, stroke, label in marks.strokes(graph, at):
         parts.append(_edge(edge, route(edge, at, bend), stroke or plain, label, ink))
     for name in graph.nodes:
         (x, y), half = at[name], half_width(name)

@@ -67,15 +67,15 @@ class _Parser:
         self._keyword("strict")
         if not self._keyword("digraph") and not self._keyword("graph"):
             raise self._unexpected("digraph or graph")
-        if self._token.kind in _WORDS:
-            self._word()
         self._block({}, 0)
         self._take(";")
         if self._token.kind != "end":
             raise self._unexpected("the end of the graph")
 
     def _block(self, defaults: Attributes, depth: int) -> list[str]:
-        """The vertices between two braces. `defaults` are the running attributes of edges."""
+        """The vertices between two braces, after any title. `defaults` are edges' running attributes."""
+        if self._token.kind in _WORDS:
+            self._word()
         if depth > MAX_NESTING:
             raise self._error(f"braces nest deeper than the limit of {MAX_NESTING}")
         self._expect("{")
@@ -108,11 +108,7 @@ class _Parser:
         return [node for group in groups for node in group]
 
     def _operand(self, defaults: Attributes, depth: int) -> list[str]:
-        if self._keyword("subgraph"):
-            if self._token.kind in _WORDS:
-                self._word()
-            return self._block(defaults, depth + 1)
-        if self._token.kind == "{":
+        if self._keyword("subgraph") or self._token.kind == "{":
             return self._block(defaults, depth + 1)
         names: list[str] = []
         while not names or self._take(","):
