@@ -13,8 +13,8 @@ from benchmarks.report import markdown_table, publish
 from egviz.families.loglinear.constant import corrected_laplace, sampled
 from egviz.families.loglinear.dirichlet import HyperDirichlet
 from egviz.families.loglinear.text import parse_model
+from egviz.families.search import search
 from egviz.formats.data import read_table
-from egviz.searches.run import search
 
 # The best log marginal likelihood of each family, and how near a search must come.
 TARGETS = {"decomposable": (-2695.9565, 1e-4), "graphical": (-2681.84, 0.2), "hierarchical": (-2675.06, 0.2)}

@@ -17,12 +17,12 @@ import pyagrum
 from benchmarks.networks import cpu_seconds, network, option, shuffled_sample
 from benchmarks.report import markdown_table, publish
 from egviz.data.table import Table
+from egviz.families.search import search
 from egviz.formats.data import read_table
 from egviz.graphs.essential import essential_graph
 from egviz.graphs.mixed import MixedGraph
-from egviz.runtime.compiling import kernels
 from egviz.scores.bdeu import BDeu
-from egviz.searches.run import search
+from egviz.scores.counting import kernels
 
 ROWS = {
     "child": 5_000,

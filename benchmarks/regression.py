@@ -11,8 +11,8 @@ from benchmarks.report import markdown_table, publish
 from egviz.data.simulate import RESPONSE, planted_snps, simulated_snps
 from egviz.families.regression.selection import select_predictors
 from egviz.families.regression.validation import cross_validate
+from egviz.families.search import search, search_steps
 from egviz.formats.data import read_table
-from egviz.searches.run import search, search_steps
 
 SLIDES_MODELS = 2_407_299
 RECOVERY_SEEDS, SHUFFLES, FOLD_RUNS = 5, 10, 4
@@ -37,8 +37,8 @@ def peak_memory(work):
 def distinct_models(table, **choices):
     """`evaluated` counts a model each time it is met, so walk the same search again and count each once."""
     bases, width = set(), len(table.names)
-    for step, ledger in search_steps(table, "auto", **choices):
-        held = ledger.space.key(step.model)
+    for step, run in search_steps(table, "auto", **choices):
+        held = run.space.key(step.model)
         bases.update(held[:i] + held[i + 1 :] for i in range(len(held) + (len(held) < 3)))
     keys = []
     for base in bases:

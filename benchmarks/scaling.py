@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 from benchmarks.networks import cpu_seconds, network, shuffled_sample
 from benchmarks.report import markdown_table, publish
+from egviz.families.search import search, search_steps
 from egviz.graphs.essential import essential_graph
-from egviz.runtime.compiling import kernels
 from egviz.scores.bdeu import BDeu
-from egviz.searches.run import search, search_steps
+from egviz.scores.counting import kernels
 
 CASES: list[tuple[str, int, str, dict[str, Any]]] = [
     ("child", 5_000, "exact", {}),
@@ -49,7 +49,9 @@ def run(name: str, rows: int, method: str, choices: dict[str, Any]) -> Outcome:
 def distinct_share() -> float:
     """The share of the models that MOSS evaluates on alarm that it has not met before."""
     score = BDeu(shuffled_sample(network("alarm"), 20_000, 0))
-    keys = [key for step, _ in search_steps(score, "moss") for key in step.neighbours.keys()]  # noqa: SIM118
+    keys = [
+        step.neighbours.key(i) for step, _ in search_steps(score, "moss") for i in range(len(step.scores))
+    ]
     return len(set(keys)) / len(keys)
 
 

@@ -4,11 +4,20 @@ from collections.abc import Iterable
 
 
 class EgvizError(ValueError):
-    """Input that egviz cannot use. The message is one plain-text line that names the cause."""
+    """Input that egviz cannot use.
 
-    def __init__(self, message: str) -> None:
+    :param message: One plain-text line that names the cause.
+    :param keyword: The setting or option that does not apply, if that is the cause.
+
+    >>> egviz.search("heads", response="l1")
+    Traceback (most recent call last):
+    egviz.errors.EgvizError: response does not apply to this data in the essential family.
+    """
+
+    def __init__(self, message: str, keyword: str = "") -> None:
         # A name in the message may hold a line break.
         super().__init__(" ".join(message.splitlines()))
+        self.keyword = keyword
 
 
 def listing(names: Iterable[str], most: int = 8) -> str:
@@ -26,3 +35,7 @@ def unknown_variables(unknown: Iterable[str], variables: Iterable[str]) -> Egviz
     return EgvizError(
         f"The data has no variable named {listing(unknown)}. Its variables are {listing(variables, 12)}."
     )
+
+
+def inapplicable(name: str, where: str) -> EgvizError:
+    return EgvizError(f"{name} does not apply to {where}.", name)

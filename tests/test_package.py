@@ -1,5 +1,7 @@
+import ast
 import subprocess
 import sys
+from pathlib import Path
 
 import egviz
 
@@ -17,3 +19,22 @@ def test_the_library_loads_neither_streamlit_nor_numba():
 
 def test_the_workbench_loads_no_compiler():
     assert not loaded_after("import egviz.ui.shell, egviz.ui.workbench.page") & {"numba", "sklearn"}
+
+
+def test_only_the_families_and_the_table_of_views_know_a_family_by_its_key():
+    package, found = Path(egviz.__file__).parent, set()
+    for path in package.rglob("*.py"):
+        strings = {
+            node.value for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.Constant)
+        }
+        # Old files name families for ever.
+        if not {"families", "saved"} & set(path.relative_to(package).parts):
+            found |= {(path.relative_to(package).as_posix(), key) for key in strings & egviz.FAMILIES.keys()}
+    views = {("ui/views.py", key) for key in egviz.FAMILIES}
+    # These ask whether one graph is essential.
+    others = "cli/graphs.py", "teaching/exercises/catalogue.py", "ui/exercises/page.py"
+    assert found == views | {(path, "essential") for path in others}
+    for path in package.glob("workspace/*.*"):
+        assert path.suffix == ".py" or not any(
+            f'"{key}"' in path.read_text("utf-8") for key in egviz.FAMILIES
+        )

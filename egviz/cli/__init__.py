@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from egviz.cli import data, graphs, scoring, searching
-from egviz.cli.groups import with_groups
+from egviz.cli.groups import flag, with_groups
 from egviz.cli.terminal import complain, tolerate_any_text
 from egviz.errors import EgvizError
 
@@ -48,15 +48,19 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "convert": graphs.convert,
 }
 
-app = typer.Typer(
-    help="Draw, transform, score and search graphical models.\n\n"
-    "With no command, `egviz [FILE...] [--port N] [--no-browser]` opens the app.",
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for _name, _command in COMMANDS.items():
-    app.command(_name)(with_groups(_command))
+
+def _app(chosen: str) -> typer.Typer:
+    """Only the `chosen` command gets its options, as some of those come from the library."""
+    app = typer.Typer(
+        help="Draw, transform, score and search graphical models.\n\n"
+        "With no command, `egviz [FILE...] [--port N] [--no-browser]` opens the app.",
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name, command in COMMANDS.items():
+        app.command(name, help=command.__doc__)(with_groups(command) if name == chosen else lambda: None)
+    return app
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -89,9 +93,10 @@ def _run(arguments: list[str]) -> int:
         print(f"egviz {version('egviz')}")
         return 0
     try:
-        return int(app(_with_command(arguments), prog_name="egviz", standalone_mode=False) or 0)
+        arguments = _with_command(arguments)
+        return int(_app(arguments[0])(arguments, prog_name="egviz", standalone_mode=False) or 0)
     except EgvizError as error:
-        complain(str(error))
+        complain(str(error).replace(error.keyword, flag(error.keyword), 1) if error.keyword else str(error))
     except typer.TyperException as error:
         complain(error.format_message())
     except MemoryError:

@@ -1,8 +1,9 @@
 """The options that choose a family of models, its prior and background knowledge."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -11,50 +12,17 @@ from egviz.cli.reading import Many, statement
 from egviz.errors import EgvizError, listing
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-
+    from egviz import checked
+    from egviz.data.covariance import Data
     from egviz.graphs.knowledge import Knowledge
-    from egviz.searches.families import Data
     from egviz.searches.space import Space
-
-Family = Literal[
-    "essential",
-    "decomposable",
-    "graphical",
-    "hierarchical",
-    "gaussian",
-    "gaussian-decomposable",
-    "regression",
-]
 
 
 @dataclass(frozen=True)
 class ModelOptions:
     heading = "Family, prior and knowledge"
 
-    family: Annotated[Family, Option(help="The family of models.")] = "essential"
-    ess: Annotated[float | None, Option(help="The prior's size for counts.", show_default="1")] = None
-    delta: Annotated[float | None, Option(help="The prior's size for measurements.", show_default="3")] = None
-    edge_penalty: Annotated[float | None, Option(help="The log prior lost per edge.", show_default="0")] = (
-        None
-    )
-    neighbourhood: Annotated[
-        Literal["boundary", "perlman"] | None, Option(help="The moves between essential graphs.")
-    ] = None
-    response: Annotated[str | None, Option(metavar="NAME", help="What a regression predicts.")] = None
-    max_predictors: Annotated[int | None, Option(help="The most predictors in a regression.")] = None
-    explanatory: Annotated[
-        Many, Option(metavar="NAMES", help="Variables that a log-linear model keeps fully joined.")
-    ] = None
-    marginal: Annotated[
-        Literal["best", "corrected", "laplace"] | None,
-        Option(help="How to score where no closed form exists."),
-    ] = None
-    standardise: Annotated[
-        bool | None, Option(help="Scale measurements to variance 1.", show_default="yes")
-    ] = None
-    binned: Annotated[bool | None, Option("--binned", help="Score measurements by their bins.")] = None
-
+    chosen: dict[str, Any]
     knowledge: Annotated[Path | None, Option(metavar="FILE", help="A Tetrad knowledge file.")] = None
     tier: Annotated[Many, Option(metavar="NAMES", help="A tier, earliest first; repeat the option.")] = None
     require: Annotated[Many, Option(metavar="ARROWS", help="Arrows that must be there: 'a -> b'.")] = None
@@ -63,35 +31,27 @@ class ModelOptions:
     ] = None
     max_parents: Annotated[int | None, Option(help="The most parents of any variable.")] = None
 
-    def for_model(self, source: str) -> "ModelOptions":
-        """A regression's formula names its own response."""
-        if self.family != "regression" or self.response is not None:
-            return self
-        from egviz.families.regression.model import parse_regression
+    @staticmethod
+    def declared() -> list["checked.Option"]:
+        from egviz import checked
+        from egviz.families.family import FAMILIES, SETTINGS
+
+        titles = {key: family.title for key, family in FAMILIES.items()}
+        family = checked.Option("family", str, next(iter(titles)), "Family", "The kind of model.", {}, titles)
+        return [family, *(each for name, each in SETTINGS.items() if name != "knowledge")]
+
+    def space(self, data: "Data", model: str | None = None) -> tuple["Space[Any]", list[str]]:
+        """The space of models, and sentences on the data as that space sees it."""
+        from egviz.families.binding import space_of
+        from egviz.families.family import FAMILIES
         from egviz.formats.graphs.files import file_or_text
 
-        return replace(self, response=parse_regression(file_or_text(source)).response)
+        family = FAMILIES.get(self.chosen.get("family", ""))
+        implied = family.implied(file_or_text(model)) if family and model is not None else {}
+        space, _ = space_of(data, **{**implied, **self.chosen}, knowledge=self._knowledge(data.names))
+        return space, [*statement(data), *space.notes]
 
-    def space(self, data: "Data") -> tuple["Space[Any]", list[str]]:
-        """The space of models, and sentences on the data as that space sees it."""
-        from egviz.searches.families import FAMILIES, Source, make_space
-        from egviz.searches.settings import ModelSettings
-
-        values = {name: getattr(self, name) for name in ModelSettings.model_fields}
-        values |= {"explanatory": listed(self.explanatory) or None, "knowledge": self._knowledge(data.names)}
-        settings = ModelSettings(**{name: value for name, value in values.items() if value is not None})
-        space = make_space(self.family, data, settings)
-        prior = (space.source or Source(self.family, data, settings)).prior_setting
-        notes = statement(data)
-        if prior == "ess" and (binned := _bins(data)):
-            notes.append(f"Scored in bins: {listing(binned)}.")
-        used = {"edge_penalty", "binned", prior, *FAMILIES[self.family].settings}
-        used |= {"standardise"} if prior == "delta" else set()
-        if unused := [f"--{name.replace('_', '-')}" for name in settings.given() if name not in used]:
-            notes.append(f"Without effect on this data in the {self.family} family: {listing(unused)}.")
-        return space, notes
-
-    def _knowledge(self, names: "Sequence[str]") -> "Knowledge | None":
+    def _knowledge(self, names: Sequence[str]) -> "Knowledge | None":
         if not (self.knowledge or self.tier or self.require or self.forbid or self.max_parents is not None):
             return None
         from egviz.formats.knowledge import read_knowledge
@@ -126,48 +86,30 @@ def _edges(texts: Many, option: str) -> tuple[list[tuple[str, str]], list[tuple[
     return [(a, b) for a, b, arrow in edges if arrow], [(a, b) for a, b, arrow in edges if not arrow]
 
 
-def _bins(data: "Data") -> list[str]:
-    from egviz.data.table import Table
-
-    if not isinstance(data, Table):
-        return []
-    return [f"{name} [{'; '.join(data.levels[data.index(name)])}]" for name in data.measurements]
-
-
 def read_model(space: "Space[Any]", source: str, notes: list[str], transposed: bool = False) -> Any:
     """The model in a file or in the text itself. A DAG stands for its essential graph, with a note."""
     from egviz.formats.graphs import model_string
     from egviz.formats.graphs.files import declared_format, file_or_text, graph_argument
-    from egviz.graphs.conditions import is_essential
-    from egviz.graphs.essential import completion
+    from egviz.graphs.mixed import MixedGraph
 
-    if space.family != "essential":
+    if not isinstance(space.empty(), MixedGraph):
         text = file_or_text(source)
-        written = declared_format(text) or (text != source and "[" not in text and "~" not in text)
-        if not written or space.family == "regression":
+        if not (declared_format(text) or (text != source and "[" not in text and "~" not in text)):
             return space.parse(text.strip())
     found = graph_argument(source, transposed)
     graph = found.graph
     if found.format == model_string.TITLE and not graph.edges and not set(graph.nodes) <= set(space.names):
         raise EgvizError(
             f"The data has no variable named {listing(x for x in graph.nodes if x not in space.names)}. "
-            "For a log-linear model, add --family decomposable, graphical or hierarchical."
+            "For a log-linear model, name its --family."
         )
     if found.convention:
         notes.append(found.reading)
-    if space.family == "essential" and not graph.lines and not is_essential(graph):
-        graph.over(space.names)
-        if essential := completion(graph):
-            notes.append("A DAG has the score of its class, so it stands here for its essential graph.")
-            graph = essential
-    return space.parse(str(graph))
+    model = space.parse(str(graph))
+    if space.graph(model).arrows != graph.arrows:
+        notes.append("A DAG has the score of its class, so it stands here for its essential graph.")
+    return model
 
 
 def model_text(model: object) -> str:
     return str(model) or "(no edges)"
-
-
-def accuracy(standard_error: float | None) -> str:
-    if standard_error is None:
-        return "approximate"
-    return f"an estimate, with standard error {standard_error:.2g}" if standard_error else "exact"

@@ -10,8 +10,8 @@ from egviz.cli.groups import listed
 from egviz.errors import EgvizError
 
 if TYPE_CHECKING:
+    from egviz.data.covariance import Data
     from egviz.formats.tables.choices import Binning, Choices
-    from egviz.searches.families import Data
 
 DataArgument = Annotated[
     str, Argument(metavar="DATA", help="A file, a sample's name, or - for standard input.")

@@ -1,1 +1,1 @@
-"""The four Gaussian experiments of the slides. Each is a generator of its state so far, with a stage."""
+"""The studies of the slides. Each Gaussian one is a generator of its state so far, with a stage."""

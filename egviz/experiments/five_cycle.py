@@ -7,8 +7,9 @@ import numpy as np
 
 from egviz.data.table import Floats
 from egviz.experiments.models import draw_records, graph_of, yuan_lin_models
-from egviz.families.gaussian.constants import LogValue, log_constant
+from egviz.families.gaussian.constants import log_constant
 from egviz.families.gaussian.gwishart import GWishart
+from egviz.scores.estimate import Estimate
 
 TRUE_K12 = 0.5
 _ROUNDS = 5
@@ -20,7 +21,7 @@ class FiveCycle(NamedTuple):
     stage: str
     fraction: float
     draws: dict[int, Floats]
-    constants: dict[int, dict[str, LogValue]]
+    constants: dict[int, dict[str, Estimate]]
 
 
 def five_cycle(draws: int = 10_000, sizes: Sequence[int] = (10, 25), seed: int = 0) -> Iterator[FiveCycle]:

@@ -3,20 +3,22 @@
 from collections.abc import Generator, Iterator
 from typing import Any, NamedTuple
 
+from egviz.data.covariance import Data
 from egviz.errors import EgvizError
+from egviz.families.gaussian.family import GAUSSIAN
+from egviz.families.regression.family import REGRESSION
 from egviz.families.regression.selection import Selection
-from egviz.searches.families import Data
-from egviz.searches.result import SearchResult
-from egviz.searches.run import search_events
+from egviz.families.result import SearchResult
+from egviz.families.search import search_events
 
 RELEVANT = 0.5
 _GRAPH_SEARCH = {
-    "family": "gaussian",
+    "family": GAUSSIAN.key,
     "restarts": 3,
     "finalists": 3,
     "edges": "chains",
     "chain_steps": 3_000,
-    "tolerance": 0.01,
+    "tolerance": 0.02,
 }
 
 
@@ -80,7 +82,7 @@ def growth(
             yield state._replace(stage=f"{title}: {event.stage}", fraction=(part + 0.5) / (runs + 1))
         raise EgvizError("The search ended without a result.")
 
-    regression = yield from follow(0, "Regression", family="regression", response=response, seed=seed)
+    regression = yield from follow(0, "Regression", family=REGRESSION.key, response=response, seed=seed)
     state = state._replace(inclusion=Selection(regression).inclusion)
     for k in range(runs):
         title = f"Graphs, run {k + 1} of {runs}"
@@ -97,5 +99,5 @@ def graph_run(result: SearchResult, response: str) -> GraphRun:
         best.standard_error,
         len(best.graph.edges),
         tuple(name for name in others if best.graph.edge(response, name)),
-        {name: edges.between(response, name).probability for name in others} if edges else {},
+        {name: edges.between(response, name).weight for name in others} if edges else {},
     )

@@ -19,10 +19,12 @@ from egviz.data.table import Floats
 from egviz.errors import EgvizError
 from egviz.experiments.models import covariance_of, draw_records, yuan_lin_models
 from egviz.families.gaussian.estimates import in_own_units
+from egviz.families.gaussian.family import GAUSSIAN
 from egviz.families.gaussian.gwishart import GWishart
 from egviz.families.gaussian.marginal import posterior
+from egviz.families.search import search
 from egviz.scores.wishart import Wishart
-from egviz.searches.run import search
+from egviz.searches.posterior import mixture
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,11 +46,11 @@ def moss(records: Floats) -> Fit:
     """
     data = covariance_of(records)
     result = search(
-        data, "moss", family="gaussian", max_models=MOSS_MODELS, top=AVERAGED_MODELS, finalists=0, workers=1
+        data, "moss", family=GAUSSIAN.key, max_models=MOSS_MODELS, top=AVERAGED_MODELS, finalists=0, workers=1
     )
-    score, window = Wishart(data), result.window()
-    modes = np.array([posterior(score, scored.model).mode for scored in window])
-    weights = [scored.probability for scored in window]
+    score, window = Wishart(data), mixture(result.window())
+    modes = np.array([posterior(score, graph).mode for graph in window])
+    weights = list(window.values())
     precision = np.linalg.inv(np.average(np.linalg.inv(modes), 0, weights))
     return Fit(in_own_units(score, precision), np.average(modes != 0, 0, weights) > 0.5)
 

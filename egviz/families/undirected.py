@@ -9,24 +9,46 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from typing import TYPE_CHECKING, TypeVar
+from typing import Literal
 
 from egviz.bits import is_clique, members, reach
-from egviz.errors import EgvizError, unknown_variables
+from egviz.checked import option
+from egviz.data.covariance import Data
+from egviz.errors import EgvizError, inapplicable, unknown_variables
+from egviz.families.family import EdgePenalty, Family, Informed, ModelSettings
 from egviz.graphs.chordal import chordless_cycle, eliminate, is_chordal
 from egviz.graphs.mixed import MixedGraph
-from egviz.searches.settings import ModelSettings
-from egviz.searches.space import Neighbourhood, Space
-
-if TYPE_CHECKING:
-    from egviz.searches.settings import ModelSettings
-
+from egviz.searches.space import M, Neighbourhood, Space
 
 Adjacency = tuple[int, ...]
 """Each vertex's neighbours, as bit sets."""
 Pair = tuple[int, int]
 
 MAX_VARIABLES = 300
+
+
+class UndirectedSettings(EdgePenalty, Informed):
+    explanatory: tuple[str, ...] = option(
+        (),
+        "Explanatory variables",
+        "Every undirected model joins these fully, so that a search learns only how the rest depend on them. "
+        "A regression takes its predictors from among them.",
+        variables=True,
+    )
+    marginal: Literal["best", "corrected", "laplace"] = option(
+        "best",
+        "Marginal likelihood",
+        "The best way searches by corrected Laplace, and rescores the finalists by Monte Carlo. Plain "
+        "Laplace, as on the slides, favours large models and is used even where a closed form exists.",
+        labels={"best": "Most accurate", "corrected": "Corrected Laplace", "laplace": "Plain Laplace"},
+    )
+
+
+class UndirectedFamily(Family):
+    def own(self, settings: ModelSettings, data: Data) -> ModelSettings:
+        if known := settings.knowledge:
+            settings = settings.changed(knowledge=known.model_copy(update={"max_parents": None}) or None)
+        return super().own(settings, data)
 
 
 @dataclass(frozen=True)
@@ -37,9 +59,10 @@ class Constraints:
     explanatory: int
     required: Adjacency
     forbidden: Adjacency
+    notes: tuple[str, ...]
 
     @classmethod
-    def of(cls, names: tuple[str, ...], settings: ModelSettings) -> Constraints:
+    def of(cls, names: tuple[str, ...], settings: UndirectedSettings) -> Constraints:
         """The explanatory block is complete. Of background knowledge, only adjacency has a meaning here."""
         if len(names) > MAX_VARIABLES:
             raise EgvizError(
@@ -50,18 +73,24 @@ class Constraints:
             raise unknown_variables(unknown, names)
         required = list(combinations(dict.fromkeys(settings.explanatory), 2))
         forbidden: list[tuple[str, str]] = []
+        notes: tuple[str, ...] = ()
         if known := settings.knowledge:
             known.check(names)
+            if known.max_parents is not None:
+                raise inapplicable("max_parents", "undirected models, which have no parents")
             required += known.required
             tier = {name: k for k, group in enumerate(known.tiers) for name in group}
             barred = set(known.forbidden)
             barred |= {(a, b) for a in tier for b in tier if tier[a] > tier[b]}
             forbidden += [*known.forbidden_adjacencies, *((a, b) for a, b in barred if (b, a) in barred)]
             forbidden += [pair for k in known.closed_tiers for pair in combinations(known.tiers[k], 2)]
+            if any((b, a) not in barred for a, b in barred):
+                notes = (
+                    "Undirected models have no arrows, so the knowledge about directions does not count.",
+                )
         must = MixedGraph.build(names, lines=required)
-        found = cls(
-            names, must.mask(settings.explanatory), must.nb, MixedGraph.build(names, lines=forbidden).nb
-        )
+        never = MixedGraph.build(names, lines=forbidden).nb
+        found = cls(names, must.mask(settings.explanatory), must.nb, never, notes)
         found.check(found.required)
         return found
 
@@ -81,8 +110,6 @@ class Constraints:
                 )
 
 
-M = TypeVar("M")
-
 # The most free pairs for which every graph is scored: all of six variables if chordal, else of five.
 ENUMERABLE_PAIRS = {True: 15, False: 10}
 
@@ -91,12 +118,13 @@ class UndirectedSpace(Space[M]):
     """All undirected graphs on `names`, or only the chordal ones, with p(G) ∝ exp(-edge_penalty × edges)."""
 
     def __init__(
-        self, family: str, names: tuple[str, ...], rows: int, settings: ModelSettings, *, chordal: bool
+        self, names: tuple[str, ...], rows: int, settings: UndirectedSettings, chordal: bool
     ) -> None:
-        self.family, self.names, self.rows, self.chordal = family, names, rows, chordal
+        self.names, self.rows, self.chordal = names, rows, chordal
+        self.exact = chordal and settings.marginal != "laplace"
         self.edge_penalty = settings.edge_penalty
         self.constraints = Constraints.of(names, settings)
-        self.free_pairs = self.constraints.free_pairs()
+        self.free_pairs, self.notes = self.constraints.free_pairs(), self.constraints.notes
         # A graph's key is the XOR of its edges' keys, so a neighbour's costs one operation.
         rng = random.Random(0)
         self.edge_keys = {pair: rng.getrandbits(128) for pair in combinations(range(len(names)), 2)}
@@ -153,6 +181,9 @@ class UndirectedSpace(Space[M]):
 
     def graph(self, model: M) -> MixedGraph:
         return MixedGraph(self.names, (0,) * len(self.names), self.adjacency(model))
+
+    def factorises(self, model: M) -> bool:
+        return _is_chordal(self.adjacency(model))
 
     def every_model(self) -> Iterable[M] | None:
         return self._enumerate() if len(self.free_pairs) <= ENUMERABLE_PAIRS[self.chordal] else None

@@ -1,24 +1,20 @@
 """Figures of a search: its progress, a race, and the probabilities of the edges."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
+from egviz.families.race import Standings
 from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.plots.figure import figure, label
 from egviz.plots.geometry import RADIUS, half_width
 from egviz.plots.layout import SPACING, layout
 from egviz.plots.marks import Marks
 from egviz.plots.palette import BLUE, DASHES, GREY, SERIES, SKY, Stroke, translucent
-
-if TYPE_CHECKING:
-    from egviz.searches.edges import EdgeProbabilities
-    from egviz.searches.ledger import Point
-    from egviz.searches.race import Standings
+from egviz.searches.posterior import EdgeProbabilities
+from egviz.searches.run import Point
 
 MOST_HEATMAP_VARIABLES = 40
 FAINTEST_EDGE = 0.1
@@ -162,7 +158,9 @@ def edge_heatmap(edges: EdgeProbabilities, arrows: bool = False, height: int = 3
     shown = set(edges.names if few else list(likeliest)[:MOST_HEATMAP_VARIABLES])
     index = {name: v for v, name in enumerate(name for name in edges.names if name in shown)}
     z = np.zeros((len(index), len(index)))
-    for a, b, adjacent, forward, backward in edges.edges:
+    for a, b, adjacent, forward, backward in (
+        (e.a, e.b, e.weight, e.forward, e.backward) for e in edges.edges
+    ):
         if a in shown and b in shown:
             z[index[a], index[b]], z[index[b], index[a]] = (forward, backward) if arrows else (adjacent,) * 2
     np.fill_diagonal(z, np.nan)
@@ -206,7 +204,7 @@ def wide_layout(graph: MixedGraph) -> Positions:
 
 def edge_drawing(edges: EdgeProbabilities, floor: float = FAINTEST_EDGE) -> tuple[MixedGraph, Marks]:
     """The edges above `floor` in their likeliest form: the thicker the likelier, and dashed up to a half."""
-    shown = {frozenset(edge[:2]): edge.probability for edge in edges.edges if edge.probability > floor}
+    shown = {frozenset(edge[:2]): edge.weight for edge in edges.edges if edge.weight > floor}
     strokes = {
         pair: Stroke(BLUE, 1 + 4 * p) if p > 0.5 else Stroke(GREY, 1 + 4 * p, (6, 6))
         for pair, p in shown.items()

@@ -1,50 +1,27 @@
-"""Loading the compiled kernels. The first time on a machine that takes seconds; numba then caches them."""
-
-from __future__ import annotations
+"""Loading compiled kernels. The first time on a machine that takes seconds; numba then caches them."""
 
 import atexit
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
-from importlib import import_module
-from types import ModuleType
-from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from egviz.searches.ledger import Ledger
-
-_MODULE = "egviz.scores.kernels"
 _THREAD = "egviz-kernels"
 # Loading from the cache takes less than this, and is not worth a mention.
 _LOADING_SECONDS = 1.5
 
 
-@cache
-def kernels() -> ModuleType:
-    return import_module(_MODULE)
-
-
-def loaded() -> bool:
-    return kernels.cache_info().currsize > 0
-
-
-def load(ledger: Ledger[Any], work: Callable[[], object]) -> None:
-    """Wait for `work` to load kernels, while the search goes on reporting and can still be stopped."""
-    from egviz.searches.ledger import COMPILING
-
-    stage, began, pool = ledger.stage, time.monotonic(), ThreadPoolExecutor(1, _THREAD)
-    loading = pool.submit(work)
+def loading(work: Callable[[], object]) -> Iterator[bool]:
+    """Do `work` on a thread. Until it ends, say every so often whether it has proved to be compiling."""
+    began, pool = time.monotonic(), ThreadPoolExecutor(1, _THREAD)
+    future = pool.submit(work)
     pool.shutdown(wait=False)
-    while not wait([loading], 0.05).done:
-        if time.monotonic() - began > _LOADING_SECONDS:
-            ledger.stage = COMPILING
-        ledger.spend()
-    loading.result()
-    ledger.stage = stage
+    while not wait([future], 0.05).done:
+        yield time.monotonic() - began > _LOADING_SECONDS
+    future.result()
 
 
 def still_loading() -> bool:
@@ -53,13 +30,13 @@ def still_loading() -> bool:
 
 
 @cache
-def _warming() -> tuple[subprocess.Popen[bytes], float]:
-    process = subprocess.Popen([sys.executable, "-P", "-c", f"import {_MODULE}"], stdin=subprocess.DEVNULL)
+def _warming(module: str) -> tuple[subprocess.Popen[bytes], float]:
+    process = subprocess.Popen([sys.executable, "-P", "-c", f"import {module}"], stdin=subprocess.DEVNULL)
     atexit.register(process.terminate)
     return process, time.monotonic()
 
 
-def warm_in_background() -> bool:
+def warm_in_background(module: str) -> bool:
     """Fill numba's cache from another process, started on the first call. True while it is compiling."""
-    process, began = _warming()
+    process, began = _warming(module)
     return process.poll() is None and time.monotonic() - began > _LOADING_SECONDS

@@ -1,4 +1,4 @@
-"""Where parts run: local processes, or a Dask cluster. Each worker receives the space once."""
+"""Where tasks run: local processes, or a Dask cluster. Each worker receives their common context once."""
 
 import os
 import pickle
@@ -12,11 +12,12 @@ from importlib import import_module
 from typing import Any, Protocol, TypeVar
 
 from egviz.errors import EgvizError
-from egviz.runtime.worker import Line, Worker, WorkerDied
-from egviz.searches.space import Space
+from egviz.runtime.worker import SERVING, Channel, Worker, WorkerDied
 
 T = TypeVar("T")
 CONNECT_SECONDS = 5
+# Starting processes takes a second or two, and their caches start empty.
+WORTH_STARTING_SECONDS, WORTH_SENDING_SECONDS = 6.0, 0.1
 
 
 class Caller(Protocol):
@@ -27,7 +28,7 @@ class Caller(Protocol):
     def send(self, event: object) -> None: ...
 
 
-Task = Callable[[Space[Any], Caller], T]
+Task = Callable[[Any, Caller], T]
 
 
 class Pool(Protocol):
@@ -48,9 +49,9 @@ def cores() -> int:
 class LocalPool:
     """A thread executor, each of whose threads waits on a process of its own."""
 
-    def __init__(self, space: Space[Any], size: int) -> None:
+    def __init__(self, context: object, size: int) -> None:
         self.size = size
-        self._space = space
+        self._context = context
         self._executor = ThreadPoolExecutor(size)
         self._own = threading.local()
         self._workers: list[Worker] = []
@@ -68,7 +69,7 @@ class LocalPool:
             if new:
                 self._own.worker = Worker()
                 self._workers.append(self._own.worker)
-        return self._own.worker.call(partial(_with_space, task, self._space if new else None), on_event)
+        return self._own.worker.call(partial(_with_context, task, self._context if new else None), on_event)
 
     def stop(self) -> None:
         with self._lock:
@@ -87,19 +88,19 @@ class LocalPool:
             worker.close()
 
 
-_received: list[Space[Any]] = []
+_received: list[object] = []
 
 
-def _with_space(task: Task[T], space: Space[Any] | None, line: Line) -> T:
-    if space is not None:
-        _received.append(space)
-    return task(_received[0], line)
+def _with_context(task: Task[T], context: object, channel: Channel) -> T:
+    if context is not None:
+        _received.append(context)
+    return task(_received[0], channel)
 
 
 class DaskPool:
     """The cluster's workers need the same version of egviz."""
 
-    def __init__(self, space: Space[Any], address: str) -> None:
+    def __init__(self, context: object, address: str) -> None:
         try:
             dask = import_module("distributed")
         except ImportError:
@@ -114,12 +115,12 @@ class DaskPool:
             raise EgvizError(f"The Dask scheduler at {address} has no workers.")
         self._name = f"egviz-{uuid.uuid4().hex}"
         self._stopped = dask.Event(self._name, self._client)
-        # As a task, not scattered data, the space survives the loss of the worker that holds it.
-        self._space = self._client.submit(bytes, pickle.dumps(space), pure=False)
+        # As a task, not scattered data, the context survives the loss of the worker that holds it.
+        self._context = self._client.submit(bytes, pickle.dumps(context), pure=False)
         self._executor = self._client.get_executor(pure=False)
 
     def submit(self, task: Task[T], on_event: Callable[[Any], object]) -> Future[T]:
-        future: Future[T] = self._executor.submit(_on_cluster, pickle.dumps(task), self._space, self._name)
+        future: Future[T] = self._executor.submit(_on_cluster, pickle.dumps(task), self._context, self._name)
         return future
 
     def stop(self) -> None:
@@ -132,7 +133,7 @@ class DaskPool:
 
 
 class _ClusterCaller:
-    """Asks the scheduler about the stop signal a few times a second. A part reports only when it ends."""
+    """Asks the scheduler about the stop signal a few times a second. A task reports only when it ends."""
 
     def __init__(self, name: str) -> None:
         self._stopped = import_module("distributed").Event(name)
@@ -148,6 +149,33 @@ class _ClusterCaller:
         pass
 
 
-def _on_cluster(task: bytes, space: bytes, name: str) -> Any:
-    # Each task has its own copy, as a worker's threads must not share a space's caches.
-    return pickle.loads(task)(pickle.loads(space), _ClusterCaller(name))
+def _on_cluster(task: bytes, context: bytes, name: str) -> Any:
+    # Each task has its own copy, as a worker's threads must not share a context's caches.
+    return pickle.loads(task)(pickle.loads(context), _ClusterCaller(name))
+
+
+class Workers:
+    """A pool that is started when it is first needed. `size` is by default one process per core."""
+
+    def __init__(self, context: object, size: int | None, scheduler: str | None) -> None:
+        self._context, self._scheduler = context, scheduler
+        self._size = size or (1 if SERVING.is_set() else cores())
+        self._demanded = scheduler is not None or (size or 1) > 1
+        self._pool: Pool | None = DaskPool(context, scheduler) if scheduler else None
+
+    def pays(self, tasks: int, seconds_each: float) -> bool:
+        if tasks < 2 or self._demanded:
+            return tasks >= 2
+        worth = WORTH_SENDING_SECONDS if self._pool else WORTH_STARTING_SECONDS
+        return self._size > 1 and tasks * seconds_each > worth
+
+    def pool(self) -> Pool:
+        if self._pool is None:
+            context, address = self._context, self._scheduler
+            self._pool = DaskPool(context, address) if address else LocalPool(context, self._size)
+        return self._pool
+
+    def close(self) -> None:
+        if self._pool is not None:
+            self._pool.close()
+            self._pool = None

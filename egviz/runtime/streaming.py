@@ -4,12 +4,13 @@ import queue
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from typing import TypeVar
+from typing import Any, Protocol
 
-from egviz.searches.ledger import Signal
 
-E = TypeVar("E")
-T = TypeVar("T")
+class Signal(Protocol):
+    """Such as a threading.Event."""
+
+    def is_set(self) -> bool: ...
 
 
 class _Either:
@@ -21,17 +22,19 @@ class _Either:
         return self.abandoned or (self._other is not None and self._other.is_set())
 
 
-def streamed(work: Callable[[Callable[[E], object], Signal], T], stop: Signal | None) -> Iterator[E | T]:
-    """What `work(report, stop)` reports, then its value. Closing the generator stops the work.
+def streamed(
+    work: Callable[..., Any], *arguments: Any, stop: Signal | None = None, **keywords: Any
+) -> Iterator[Any]:
+    """What `work` gives to its `progress`, then its value. Closing the generator tells the work to `stop`.
 
     The work has a thread, so that it can report from deep inside a slow step.
     """
-    events: queue.SimpleQueue[E | Future[T]] = queue.SimpleQueue()
-    halt, outcome = _Either(stop), Future[T]()
+    events: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    halt, outcome = _Either(stop), Future[Any]()
 
     def run() -> None:
         try:
-            outcome.set_result(work(events.put, halt))
+            outcome.set_result(work(*arguments, progress=events.put, stop=halt, **keywords))
         except BaseException as error:
             outcome.set_exception(error)
         events.put(outcome)

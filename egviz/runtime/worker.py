@@ -30,7 +30,7 @@ class WorkerDied(EgvizError):
     """The process ended in the middle of a call."""
 
 
-class Line:
+class Channel:
     """A running function's link to its caller. It is also a stop signal."""
 
     def __init__(self, out: IO[bytes]) -> None:
@@ -64,8 +64,8 @@ class Worker:
         self._writing = threading.Lock()
         self.pid = self._process.pid
 
-    def call(self, function: Callable[[Line], Any], on_event: Callable[[Any], object]) -> Any:
-        """The value of `function(line)` in the worker. What it sends on the line goes to `on_event`."""
+    def call(self, function: Callable[[Channel], Any], on_event: Callable[[Any], object]) -> Any:
+        """The value of `function(channel)` in the worker. What it sends on the channel goes to `on_event`."""
         assert self._process.stdout is not None
         self._write(pickle.dumps(function))
         while True:
@@ -109,11 +109,11 @@ class Worker:
             self._process.stdin.flush()
 
 
-def relay(generator: Callable[..., Iterable[object]], heeds_stop: bool, line: Line) -> None:
+def relay(generator: Callable[..., Iterable[object]], heeds_stop: bool, channel: Channel) -> None:
     """In the worker: send on each item. A generator that takes no stop signal is left at its next item."""
-    for item in generator(stop=line) if heeds_stop else generator():
-        line.send(item)
-        if line.is_set() and not heeds_stop:
+    for item in generator(stop=channel) if heeds_stop else generator():
+        channel.send(item)
+        if channel.is_set() and not heeds_stop:
             return
 
 
@@ -121,7 +121,7 @@ def serve() -> None:
     SERVING.set()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Private copies of the pipes: a stray print cannot corrupt them, nor a child process inherit them.
-    source, line = os.fdopen(os.dup(0), "rb"), Line(os.fdopen(os.dup(1), "wb"))
+    source, channel = os.fdopen(os.dup(0), "rb"), Channel(os.fdopen(os.dup(1), "wb"))
     os.dup2(2, 1)
     calls: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 
@@ -129,7 +129,7 @@ def serve() -> None:
         try:
             while True:
                 if (message := pickle.load(source)) is None:
-                    line.stopped.set()
+                    channel.stopped.set()
                 else:
                     calls.put(message)
         finally:
@@ -139,11 +139,11 @@ def serve() -> None:
     while True:
         message = calls.get()
         try:
-            line.send(pickle.loads(message)(line), "value")
+            channel.send(pickle.loads(message)(channel), "value")
         except EgvizError as error:
-            line.send(str(error), "refused")
+            channel.send(str(error), "refused")
         except BrokenPipeError:
             os._exit(0)
         except Exception as error:
             traceback.print_exc()
-            line.send(f"{type(error).__name__}: {error}", "failed")
+            channel.send(f"{type(error).__name__}: {error}", "failed")

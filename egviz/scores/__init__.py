@@ -1,1 +1,1 @@
-"""Subset marginals, exponent maps, Bayes factors and independence tests."""
+"""Subset marginals and their kernels, exponent maps, Bayes factors and independence tests."""

@@ -1,40 +1,47 @@
 """The score for counts: equations (15), (20) and (21), known for DAGs as BDeu."""
 
-from __future__ import annotations
-
 import math
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from scipy.special import gammaln
 
 from egviz.bits import members
+from egviz.checked import Checked, option
 from egviz.data.table import Table
-from egviz.errors import EgvizError
-from egviz.formats.data import as_table
-from egviz.graphs.separation import Independence
-from egviz.scores.independence import ClassicalTest, g_squared_test
+from egviz.formats.data import DataLike
+from egviz.scores.counting import count_marginals
+from egviz.scores.marginals import Marginals
 from egviz.scores.subset import SubsetScore
 
-if TYPE_CHECKING:
-    import pandas as pd
 
-ESS_RANGE = (1e-6, 1e6)
+class DirichletPrior(Checked):
+    ess: float = option(
+        1.0,
+        "Equivalent sample size",
+        "The prior's size for counts: it spreads this many imaginary observations evenly over the cells.",
+        ge=1e-6,
+        le=1e6,
+        prior_sizes=(0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0),
+    )
 
 
 class BDeu(SubsetScore):
-    """The hyper Dirichlet marginal likelihood. The prior spreads `ess` observations evenly over the cells."""
+    """The hyper Dirichlet marginal likelihood of counts. Measurements count by their bins.
 
-    def __init__(self, table: Table | pd.DataFrame, ess: float = 1.0, edge_penalty: float = 0.0) -> None:
-        if not ESS_RANGE[0] <= ess <= ESS_RANGE[1]:
-            raise EgvizError(
-                f"The equivalent sample size must lie between 0.000001 and 1,000,000, not {ess:g}."
-            )
-        table = as_table(table)
-        super().__init__(table.names, table.rows, ess, edge_penalty)
-        self.table = table
-        self.ess = ess
+    :param table: Anything that `read_table` takes, or its result.
+    :param ess: The prior spreads this many observations evenly over the cells.
+    :param edge_penalty: The model prior is proportional to exp(-edge_penalty × edges).
+
+    >>> round(egviz.BDeu("rochdale", ess=2)(egviz.parse_graph("A -- G")), 2)
+    -2935.74
+    """
+
+    key, title, Settings = "bdeu", "BDeu, for counts", DirichletPrior
+    data: Table
+
+    def __init__(self, table: DataLike, ess: float = 1.0, edge_penalty: float = 0.0) -> None:
+        super().__init__(table, edge_penalty, ess=ess)
+        self.table, self.ess = self.data, self.settings.ess
 
     def compute(self, subset: int) -> float:
         """Equation (15), with N'_k = ess / q(A) from (21). Empty cells contribute a factor of 1."""
@@ -46,11 +53,5 @@ class BDeu(SubsetScore):
         occupied = float(np.sum(gammaln(counts + cell))) - len(counts) * (math.lgamma(cell + 1) - log_cell)
         return math.lgamma(self.ess) - math.lgamma(self.ess + self.rows) + occupied
 
-    def with_prior_size(self, size: float) -> Self:
-        return type(self)(self.table, size, self.edge_penalty)
-
-    def prior_sizes(self) -> Sequence[float]:
-        return sorted({0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, self.ess})
-
-    def classical_test(self, statements: Sequence[Independence]) -> ClassicalTest:
-        return g_squared_test(self.table, statements)
+    def marginals(self) -> Marginals:
+        return count_marginals(self.table, self.ess, self.log_marginal)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
 from operator import itemgetter
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from egviz.errors import EgvizError
 from egviz.graphs.conditions import require_essential
@@ -16,7 +16,8 @@ from egviz.graphs.moves.chain import statements_between
 from egviz.graphs.moves.move import Move
 from egviz.graphs.moves.perlman import each_perlman_move, perlman_moves_at
 from egviz.graphs.separation import Independence
-from egviz.scores.exponents import Exponents, graph_exponents, ratio
+from egviz.scores.estimate import Estimate
+from egviz.scores.exponents import graph_exponents, ratio, statement_exponents
 from egviz.scores.independence import ClassicalTest
 from egviz.scores.subset import SubsetScore
 
@@ -42,35 +43,57 @@ def odds(log_bayes_factor: float) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """h against g, on the same vertices. Without a `score`, only the symbolic part is known."""
+    """One model against another: the Bayes factor, and the independence tests inside it.
+
+    :param g, h: The two graphs, on the same vertices. Positive logarithms favour h.
+    :param score: What weighs the tests. Without one, only the symbolic part is known.
+    :param move: The move from g to h, if there is one.
+    :param estimate: The log Bayes factor with its accuracy, if there is data.
+    :param log_prior_odds: What the model prior adds to it.
+    :param factorised: Whether it is a product of subset marginals. If not, there are no `tests`.
+
+    >>> step = egviz.compare(egviz.parse_graph("B; C"), egviz.parse_graph("B -- C"), egviz.BDeu("czech"))
+    >>> print(step.estimate, *step.tests)
+    338.9165 (exact) B ⫫ C
+    """
 
     g: MixedGraph
     h: MixedGraph
     score: SubsetScore | None = None
     move: Move | None = None
+    estimate: Estimate | None = None
+    log_prior_odds: float = 0.0
+    factorised: bool = True
 
-    @cached_property
-    def _exponents(self) -> Exponents:
-        return ratio(graph_exponents(self.h), graph_exponents(self.g))
+    @classmethod
+    def of(cls, g: MixedGraph, h: MixedGraph, score: SubsetScore | None, move: Move | None = None) -> Self:
+        if score is None:
+            return cls(g, h, None, move)
+        return cls(g, h, score, move, score.bayes_factor(g, h), score.log_prior(h) - score.log_prior(g))
 
     @property
+    def log_bayes_factor(self) -> float | None:
+        """log f(D|h) - log f(D|g)."""
+        return None if self.estimate is None else self.estimate.value
+
+    @cached_property
     def exponents(self) -> dict[frozenset[str], int]:
         """The power of each subset marginal in f(D|h) / f(D|g), after cancelling."""
-        return {frozenset(self.g.names(subset)): power for subset, power in self._exponents.items()}
-
-    @cached_property
-    def log_bayes_factor(self) -> float | None:
-        """log f(D|h) - log f(D|g), exactly; positive values favour h."""
-        return None if self.score is None else self._under(self.score)
-
-    @property
-    def log_prior_odds(self) -> float:
-        return 0.0 if self.score is None else self.score.log_prior(self.h) - self.score.log_prior(self.g)
+        powers = ratio(graph_exponents(self.h), graph_exponents(self.g)) if self.factorised else {}
+        return {frozenset(self.g.names(subset)): power for subset, power in powers.items()}
 
     @cached_property
     def tests(self) -> tuple[Independence, ...]:
         """Elementary statements whose Bayes factors multiply to this one."""
-        return self.move.tests if self.move else statements_between(self.g, self.h)
+        if self.move:
+            return self.move.tests
+        return statements_between(self.g, self.h) if self.factorised else ()
+
+    def part(self, test: Independence) -> float:
+        """One test's part of the log Bayes factor."""
+        statement = self.g.index(test.a), self.g.index(test.b), self.g.mask(test.given)
+        value = self._scored().log_product(statement_exponents([statement]), self.g.nodes)
+        return value if test.asserted else -value
 
     @property
     def nested(self) -> bool:
@@ -90,32 +113,25 @@ class Comparison:
 
     def by_prior_size(self) -> dict[float, float]:
         """The log Bayes factor under priors of several sizes."""
+        score, found = self._scored(), {}
+        if prior := score.prior:
+            for size in sorted({*prior.prior_sizes, getattr(score.settings, prior.name)}):
+                found[size] = score.changed(None, **{prior.name: size}).bayes_factor(self.g, self.h).value
+        return found
+
+    def _scored(self) -> SubsetScore:
         if self.score is None:
-            raise EgvizError("A Bayes factor needs data: give compare a score.")
-        return {size: self._under(self.score.with_prior_size(size)) for size in self.score.prior_sizes()}
-
-    def _under(self, score: SubsetScore) -> float:
-        return score.log_product(self._exponents, self.g.nodes)
-
-
-def compare(g: MixedGraph, h: MixedGraph, score: SubsetScore | None = None) -> Comparison:
-    """Weigh h against g (section 6). Variables that either leaves out are isolated in it.
-
-    >>> from egviz.graphs.figure1 import FIGURE_1
-    >>> print(*compare(FIGURE_1["G"], FIGURE_1["G1"]).tests)
-    b ⫫ c | a
-    """
-    require_essential(g)
-    require_essential(h)
-    names = tuple(dict.fromkeys(g.nodes + h.nodes))
-    if score:
-        score.require_variables(names)
-    return Comparison(g.over(names), h.over(names), score)
+            raise EgvizError("This needs two essential graphs and a score of them.")
+        return self.score
 
 
 def weigh_move(move: Move, score: SubsetScore | None = None) -> Comparison:
-    """The evidence for a move, with the move's own chain of statements."""
-    return Comparison(move.source, move.result, score, move)
+    """`compare` for a `move`, under a `score` if there is one, with the move's own chain of statements.
+
+    >>> print(*egviz.weigh_move(egviz.boundary_moves_at(egviz.FIGURE_1["G"], "b", "c")[0]).tests)
+    b ⫫ c | a
+    """
+    return Comparison.of(move.source, move.result, score, move)
 
 
 # Cβ alone has about n³/2 moves on n vertices.
@@ -124,6 +140,12 @@ MAX_RANKED_MOVES = 70_000
 
 
 class RankedMove(NamedTuple):
+    """A `move` with its `log_bayes_factor`, which is None without a score.
+
+    >>> egviz.ranked_moves(egviz.parse_graph("a; b"))[0].log_bayes_factor is None
+    True
+    """
+
     move: Move
     log_bayes_factor: float | None
 
@@ -131,7 +153,13 @@ class RankedMove(NamedTuple):
 def ranked_moves(
     graph: MixedGraph, score: SubsetScore | None = None, at: tuple[str, str] | None = None
 ) -> list[RankedMove]:
-    """All legal moves, or those at a pair of vertices. One in both neighbourhoods keeps Perlman's name."""
+    """The legal moves of an essential `graph`, best first by `score`: all, or those `at` two vertices.
+
+    A move that is in both neighbourhoods keeps Perlman's name.
+
+    >>> print(egviz.ranked_moves(egviz.parse_graph("B; C; D"), egviz.BDeu("czech"))[0].move)
+    Add B – C
+    """
     require_essential(graph)
     moves: Iterable[Move]
     if at:

@@ -2,24 +2,31 @@
 
 import math
 from bisect import bisect_right
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property
+from importlib import import_module
+from types import ModuleType
 
 import numpy as np
 from numpy.typing import NDArray
 
 from egviz.bits import listed, mask_of
-from egviz.data.table import Floats, Ints
-from egviz.runtime.compiling import kernels
-from egviz.scores.bdeu import BDeu
+from egviz.data.table import Floats, Ints, Table
 from egviz.scores.marginals import Marginals
 
 Codes = NDArray[np.uint16]
 Records = tuple[Codes, Ints, Ints]
 """The codes by variable and record, the records' weights, and the variables' numbers of levels."""
 
+KERNELS = "egviz.scores.kernels"
 MAX_BITMAP_LEVELS = 32
 # A block's bitmaps stay in the processor's cache, and fill whole rounds of its vector instructions.
 BLOCK_RECORDS, BLOCK_STEP = 20_480, 2048
+
+
+@cache
+def kernels() -> ModuleType:
+    return import_module(KERNELS)
 
 
 def merged(codes: Codes, weights: Ints, sizes: Ints) -> Records:
@@ -68,25 +75,24 @@ MERGE_FROM = 30_000
 _NONE, _NOWHERE = np.empty(0, np.int64), np.empty(0)
 
 
-def count_marginals(score: BDeu) -> Marginals:
-    """The kernels, unless numpy can count every subset in about the time that loading them takes."""
-    table = score.table
+def count_marginals(table: Table, ess: float, log_marginal: Callable[[int], float]) -> Marginals:
+    """The kernels, unless `log_marginal` can count every subset in about the time that loading them takes."""
     numpy_cost = 3e-5 + 1e-8 * len(table.weights)
     small = 1 << len(table.names) <= LOADING_SECONDS / numpy_cost
     if small or not table.rows or max(table.sizes) > 1 << 16:
-        return Marginals(score, numpy_cost)
-    return CountMarginals(score)
+        return Marginals(len(table.names), log_marginal, numpy_cost)
+    return CountMarginals(table, ess)
 
 
 class CountMarginals(Marginals):
-    def __init__(self, score: BDeu) -> None:
-        records = len(score.table.weights)
+    def __init__(self, table: Table, ess: float) -> None:
+        records = len(table.weights)
         if records >= MERGE_FROM:
-            records = min(records, score.table.cells(range(len(score.names))))
-        super().__init__(score, 1e-6 + 4e-9 * records)
-        self.table = score.table
-        self._log_ess = math.log(score.ess)
-        self._constant = math.lgamma(score.ess) - math.lgamma(score.ess + score.rows)
+            records = min(records, table.cells(range(len(table.names))))
+        super().__init__(len(table.names), self._counted, 1e-6 + 4e-9 * records)
+        self.table, self.load = table, None if kernels.cache_info().currsize else kernels
+        self._log_ess = math.log(ess)
+        self._constant = math.lgamma(ess) - math.lgamma(ess + table.rows)
         self._wide = mask_of(v for v, size in enumerate(self.table.sizes) if size > MAX_BITMAP_LEVELS)
         # A variable's width is the number of its bitmaps that are counted.
         widths = [max(size - 1, 1) if size <= MAX_BITMAP_LEVELS else math.inf for size in self.table.sizes]
@@ -102,7 +108,7 @@ class CountMarginals(Marginals):
     def _bitmaps(self) -> tuple[NDArray[np.uint64], Ints, Ints, Ints]:
         return *bitmaps(*self._records), self._records[2]
 
-    def _single(self, subset: int) -> float:
+    def _counted(self, subset: int) -> float:
         base, cells, log_prior = self._base(subset)
         return self._extend(cells <= BITMAP_CELLS, base, log_prior, _NONE, _NOWHERE) + self._constant
 

@@ -1,27 +1,35 @@
-"""The score that suits the data."""
+"""The scores by key, and the one that suits some data."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-from egviz.data.covariance import Covariance
+from egviz.data.covariance import Data
 from egviz.data.table import Table
-from egviz.formats.data import as_table
+from egviz.formats.data import DataLike, as_data
 from egviz.scores.bdeu import BDeu
+from egviz.scores.subset import SubsetScore
 from egviz.scores.wishart import Wishart
 
-if TYPE_CHECKING:
-    import pandas as pd
+SCORES: dict[str, type[SubsetScore]] = {score.key: score for score in (BDeu, Wishart)}
+"""Every score of essential graphs, by the key that `score=` takes.
+
+>>> egviz.SCORES["bdeu"].title
+'BDeu, for counts'
+"""
+SCORE_TITLES = {key: score.title for key, score in SCORES.items()}
 
 
 def default_score(
-    data: Table | Covariance | pd.DataFrame,
-    ess: float = 1.0,
-    delta: float = 3.0,
-    edge_penalty: float = 0.0,
-    standardise: bool = True,
-) -> BDeu | Wishart:
-    """The Wishart score if every variable is a measurement, and otherwise BDeu, which bins measurements."""
-    if not isinstance(data, Covariance) and not (data := as_table(data)).continuous:
-        return BDeu(data, ess, edge_penalty)
-    return Wishart(data, delta, edge_penalty, standardise)
+    data: DataLike, ess: float = 1.0, delta: float = 3.0, edge_penalty: float = 0.0, standardise: bool = True
+) -> SubsetScore:
+    """`Wishart` if all of `data` is measurements, and otherwise `BDeu`.
+
+    Each takes what it reads of `ess`, `delta`, `edge_penalty` and `standardise`.
+
+    >>> egviz.default_score("marks").key
+    'wishart'
+    """
+    kind = usual_score(data := as_data(data))
+    offered = {"ess": ess, "delta": delta, "standardise": standardise}
+    return kind(data, edge_penalty=edge_penalty, **{name: offered[name] for name in kind.Settings.declared()})
+
+
+def usual_score(data: Data) -> type[SubsetScore]:
+    return BDeu if isinstance(data, Table) and not data.continuous else Wishart

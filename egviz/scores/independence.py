@@ -14,9 +14,15 @@ from egviz.graphs.separation import Independence
 
 @dataclass(frozen=True)
 class ClassicalTest:
-    """A statistic, its degrees of freedom and a p-value, with the `method` behind the p-value in words.
+    """A classical test of independence.
 
-    `draws` is the number of Monte Carlo tables, or 0 if the p-value comes from a distribution function.
+    :param name, statistic, df, p_value: Such as G², its value, its degrees of freedom and its tail.
+    :param method: How the p-value was found, in words.
+    :param draws: The Monte Carlo tables behind it, or 0 if it comes from a distribution function.
+
+    >>> step = egviz.compare(egviz.parse_graph("A -- B"), egviz.parse_graph("A"), egviz.BDeu("czech"))
+    >>> print(step.classical_test)
+    G² = 9.66 on 1 df, p = 0.0019 (chi-square)
     """
 
     name: str

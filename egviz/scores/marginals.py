@@ -1,12 +1,13 @@
 """Subset marginals in bulk, for any score. Subclasses compute the same numbers faster."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from egviz.cache import BoundedCache
 from egviz.data.table import Floats
-from egviz.scores.subset import MAX_CACHED_SUBSETS, SubsetScore
 
+MAX_CACHED_SUBSETS = 500_000
 CACHE_BYTES = 100_000_000
 """The most that each cache of vectors holds before it is emptied."""
 
@@ -18,26 +19,26 @@ _GRID = 2.0**-32
 class Marginals:
     """log f(A) for one bit set, for all the sets one variable away from it, or for every set."""
 
-    def __init__(self, score: SubsetScore, subset_cost: float = 1e-4) -> None:
-        self.score = score
-        self.count = len(score.names)
+    load: Callable[[], object] | None = None
+    """What must be compiled or loaded first, if anything."""
+
+    def __init__(self, count: int, log_marginal: Callable[[int], float], subset_cost: float = 1e-4) -> None:
+        self.count, self._single = count, log_marginal
         self.capacity = CACHE_BYTES // (8 * self.count + 500)
         """How many vectors with an entry per variable a cache may hold."""
         self.subset_cost = subset_cost
         """A rough number of seconds per subset, for pacing work without reading the clock."""
-        self._singles: dict[int, float] = {0: 0.0}
-        self._rows: dict[int, Floats] = {}
+        self._singles = BoundedCache[int, float](MAX_CACHED_SUBSETS)
+        self._rows = BoundedCache[int, Floats](self.capacity)
 
     def single(self, subset: int) -> float:
         value = self._singles.get(subset)
-        return self._remember(subset, self._single(subset)) if value is None else value
+        return self._remember(subset, subset and self._single(subset)) if value is None else value
 
     def around(self, subset: int) -> Floats:
         """Entry x is log f of `subset` with x added or, if x is a member, removed."""
         row = self._rows.get(subset)
         if row is None:
-            if len(self._rows) >= self.capacity:
-                self._rows.clear()
             row = self._rows[subset] = np.rint(self._around(subset) * (1 / _GRID)) * _GRID
         return row
 
@@ -51,12 +52,9 @@ class Marginals:
             yield stop
 
     def _remember(self, subset: int, value: float) -> float:
-        if len(self._singles) >= MAX_CACHED_SUBSETS:
-            self._singles = {0: 0.0}
-        return self._singles.setdefault(subset, round(value / _GRID) * _GRID)
-
-    def _single(self, subset: int) -> float:
-        return self.score.log_marginal(subset)
+        if subset not in self._singles:
+            self._singles[subset] = round(value / _GRID) * _GRID if subset else 0.0
+        return self._singles[subset]
 
     def _around(self, subset: int) -> Floats:
         return np.array([self.single(subset ^ 1 << x) for x in range(self.count)])

@@ -5,48 +5,93 @@ import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from egviz.bits import union
+from egviz.cache import BoundedCache
+from egviz.checked import Checked, Option
+from egviz.data.covariance import Data
+from egviz.data.table import Table
 from egviz.errors import EgvizError, unknown_variables
+from egviz.formats.data import DataLike, as_covariance, as_table
 from egviz.graphs.conditions import require_essential
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.moves.move import Move
 from egviz.graphs.separation import Independence
-from egviz.scores.exponents import Exponents, graph_exponents
-from egviz.scores.independence import ClassicalTest
-
-MAX_CACHED_SUBSETS = 500_000
+from egviz.scores.estimate import Estimate
+from egviz.scores.exponents import Exponents, graph_exponents, ratio
+from egviz.scores.independence import ClassicalTest, g_squared_test, partial_correlation_test
+from egviz.scores.marginals import MAX_CACHED_SUBSETS, Marginals
 
 
 class SubsetScore(ABC):
-    """log f(D|G) for essential graphs on `names`, with the model prior p(G) ∝ exp(-edge_penalty × edges)."""
+    """A score of essential graphs, made from the marginal likelihood of each subset of the variables.
 
-    def __init__(self, names: tuple[str, ...], rows: int, prior_size: float, edge_penalty: float) -> None:
+    A subclass sets `key` and `title`, and defines `compute`. It may declare `Settings`, which are then
+    `self.settings`. `self.data` is a `Table`, or a `Covariance` if the subclass sets `measurements`.
+
+    :param data: Anything that `read_data` takes, or its result.
+    :param edge_penalty: The model prior is proportional to exp(-edge_penalty × edges).
+    :param settings: Fields of the subclass's `Settings`.
+
+    >>> round(egviz.default_score("czech")(egviz.parse_graph("B -- C")), 2)
+    -6750.11
+    """
+
+    key: ClassVar[str] = ""
+    title: ClassVar[str] = ""
+    Settings: ClassVar[type[Checked]] = Checked
+    measurements: ClassVar[bool] = False
+
+    def __init__(self, data: DataLike, edge_penalty: float = 0.0, **settings: Any) -> None:
         if not math.isfinite(edge_penalty):
             raise EgvizError("The penalty per edge must be a finite number.")
-        self.names = names
-        self.rows = rows
-        self.prior_size = prior_size
-        self.edge_penalty = edge_penalty
-        self._cache = _Marginals(self)
+        self.settings: Any = self.Settings(**settings)
+        self.data: Data = as_covariance(data) if self.measurements else as_table(data)
+        self.names, self.rows, self.edge_penalty = self.data.names, self.data.rows, edge_penalty
         self._translation: tuple[tuple[str, ...], list[int]] = (), []
+
+    def __init_subclass__(cls) -> None:
+        # A fast path knows only its own class's `compute`.
+        if "compute" in vars(cls) and "marginals" not in vars(cls):
+            cls.marginals = SubsetScore.marginals  # type: ignore[method-assign]
+
+    @classmethod
+    def objection(cls, data: Data) -> str | None:
+        """Why the score cannot be used on this data, if it cannot."""
+        if not isinstance(data, Table):
+            return None if cls.measurements else "A covariance matrix has no counts."
+        if cls.measurements and not data.numeric:
+            try:
+                for name in data.names:
+                    data.numbers(name)
+            except EgvizError as error:
+                return str(error)
+        return None
 
     @abstractmethod
     def compute(self, subset: int) -> float:
-        """log f(D_A) of the saturated model on a non-empty bit set over `names`, without the cache."""
+        """log f(D_A) of the saturated model on a non-empty set A. Bit v of `subset` stands for `names[v]`."""
 
-    @abstractmethod
-    def with_prior_size(self, size: float) -> Self:
-        """The same score of the same data under a prior of another size."""
+    def marginals(self) -> Marginals:
+        """The same in bulk, for a search. Override this where many are cheaper together."""
+        return Marginals(len(self.names), self.log_marginal)
 
-    @abstractmethod
-    def prior_sizes(self) -> Sequence[float]:
-        """The sizes at which to show how a conclusion depends on the prior."""
-
-    @abstractmethod
     def classical_test(self, statements: Sequence[Independence]) -> ClassicalTest:
         """The likelihood ratio test of one statement, or of a chain of them between nested models."""
+        if isinstance(self.data, Table):
+            return g_squared_test(self.data, statements)
+        return partial_correlation_test(self.data, statements)
+
+    def changed(self, names: Iterable[str] | None = None, **settings: Any) -> Self:
+        """The same score of only some variables, or under other settings."""
+        data = self.data if names is None else self.data.select(names)
+        return type(self)(data, edge_penalty=self.edge_penalty, **dict(self.settings) | settings)
+
+    @property
+    def prior(self) -> Option | None:
+        """The setting that is the size of the prior, if there is one."""
+        return next((option for option in self.Settings.declared().values() if option.prior_sizes), None)
 
     def log_marginal(self, subset: int) -> float:
         return self._cache[subset]
@@ -64,6 +109,11 @@ class SubsetScore(ABC):
             return drawn
         return drawn + math.fsum(self._alone[name] for name in self._alone.keys() - graph.nodes)
 
+    def bayes_factor(self, before: MixedGraph, after: MixedGraph) -> Estimate:
+        """log f(D|after) − log f(D|before), from only the subsets in which the two differ."""
+        exponents = ratio(graph_exponents(after.over(before.nodes)), graph_exponents(before))
+        return Estimate(self.log_product(exponents, before.nodes))
+
     def log_prior(self, graph: MixedGraph) -> float:
         """log p(G), up to a constant."""
         return -self.edge_penalty * len(graph.edges)
@@ -73,7 +123,7 @@ class SubsetScore(ABC):
         return self(graph) + self.log_prior(graph)
 
     def log_bayes_factor(self, move: Move) -> float:
-        """The log Bayes factor of a move, from only the subsets that it changes."""
+        """`bayes_factor` for a move, without building the graph that it leads to."""
         f, total = self._marginal_over(move.source.nodes), 0.0
         for a, b, given in move.statements:
             total += f(given | 1 << a) + f(given | 1 << b) - f(given) - f(given | 1 << a | 1 << b)
@@ -101,22 +151,10 @@ class SubsetScore(ABC):
     def _alone(self) -> dict[str, float]:
         return {name: self.compute(1 << v) for name, v in self._index.items()}
 
+    @cached_property
+    def _cache(self) -> BoundedCache[int, float]:
+        score = weakref.proxy(self)  # so that a dropped score frees its table at once
+        return BoundedCache(MAX_CACHED_SUBSETS, lambda subset: score.compute(subset) if subset else 0.0)
+
     def __getstate__(self) -> dict[str, Any]:
-        # A worker refills the cache faster than it could receive it.
-        return {**self.__dict__, "_cache": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state, _cache=_Marginals(self))
-
-
-class _Marginals(dict[int, float]):
-    """Computes what it lacks. A hit costs no Python call, and ranking all moves is mostly hits."""
-
-    def __init__(self, score: SubsetScore) -> None:
-        self._score = weakref.proxy(score)  # so that a dropped score frees its table at once
-
-    def __missing__(self, subset: int) -> float:
-        if len(self) >= MAX_CACHED_SUBSETS:
-            self.clear()
-        value = self[subset] = self._score.compute(subset) if subset else 0.0
-        return value
+        return {name: value for name, value in vars(self).items() if name != "_cache"}

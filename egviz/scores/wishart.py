@@ -1,53 +1,59 @@
 """The score for measurements: the marginal likelihood of a subset under a Wishart prior."""
 
-from __future__ import annotations
-
 import math
-from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from egviz.bits import members
+from egviz.checked import Checked, option
 from egviz.data.covariance import Covariance
-from egviz.data.table import Floats, Table
-from egviz.errors import EgvizError
-from egviz.formats.data import as_covariance
-from egviz.graphs.separation import Independence
-from egviz.scores.independence import ClassicalTest, partial_correlation_test
+from egviz.data.table import Floats
+from egviz.formats.data import DataLike
 from egviz.scores.marginals import Marginals
 from egviz.scores.subset import SubsetScore
 
-if TYPE_CHECKING:
-    import pandas as pd
 
-
-MAX_DELTA = 1e6
+class WishartPrior(Checked):
+    delta: float = option(
+        3.0,
+        "Prior shape δ",
+        "The prior's size for measurements: a larger δ pulls partial correlations harder towards zero.",
+        gt=2,
+        le=1e6,
+        prior_sizes=(2.1, 2.5, 3.0, 5.0, 10.0, 20.0, 50.0),
+    )
+    standardise: bool = option(
+        True, "Standardise", "Scale measurements to variance 1, so that units do not matter.", in_app=False
+    )
 
 
 class Wishart(SubsetScore):
-    """The marginal likelihood under the prior W(δ, I) on the precision matrix, known for DAGs as BGe.
+    """The marginal likelihood of measurements under the prior W(δ, I) on the precision matrix: BGe.
 
-    The data is centred, which leaves `df` = n − 1 observations, and standardised, so that units do not
-    matter. With U its sums of squares and products, the posterior is W(δ + df, `scale`), `scale` = I + U.
+    Centring leaves `df` = n − 1 observations. With U their sums of squares and products, the posterior is
+    W(δ + df, `scale`), where `scale` = I + U.
+
+    :param data: Anything that `read_data` takes, or its result.
+    :param delta: The prior's shape δ, above 2.
+    :param edge_penalty: The model prior is proportional to exp(-edge_penalty × edges).
+    :param standardise: Whether to scale each variable to variance 1, so that units do not matter.
+
+    >>> round(egviz.Wishart("heads")(egviz.parse_graph("l1 -- b1")), 2)
+    -135.66
     """
 
+    key, title, Settings, measurements = "wishart", "Wishart, for measurements", WishartPrior, True
+    data: Covariance
+
     def __init__(
-        self,
-        data: Table | Covariance | pd.DataFrame,
-        delta: float = 3.0,
-        edge_penalty: float = 0.0,
-        standardise: bool = True,
+        self, data: DataLike, delta: float = 3.0, edge_penalty: float = 0.0, standardise: bool = True
     ) -> None:
-        if not 2 < delta <= MAX_DELTA:
-            raise EgvizError(f"The prior's δ must be above 2 and at most 1,000,000, not {delta:g}.")
-        self.data = as_covariance(data)
-        super().__init__(self.data.names, self.data.rows, delta, edge_penalty)
-        self.delta = delta
-        self.standardise = standardise
+        super().__init__(data, edge_penalty, delta=delta, standardise=standardise)
+        self.delta: float = self.settings.delta
+        self.standardise: bool = self.settings.standardise
         self.df = self.rows - 1
-        products = self.df * (self.data.correlation if standardise else self.data.matrix)
+        products = self.df * (self.data.correlation if self.standardise else self.data.matrix)
         self.scale: Floats = np.eye(len(self.names)) + products
 
     def compute(self, subset: int) -> float:
@@ -61,14 +67,8 @@ class Wishart(SubsetScore):
         ratio = log_wishart_constant(self.delta + self.df, size) - log_wishart_constant(self.delta, size)
         return ratio - self.df * size / 2 * math.log(2 * math.pi)
 
-    def with_prior_size(self, size: float) -> Self:
-        return type(self)(self.data, size, self.edge_penalty, self.standardise)
-
-    def prior_sizes(self) -> Sequence[float]:
-        return sorted({2.1, 2.5, 3.0, 5.0, 10.0, 20.0, 50.0, self.delta})
-
-    def classical_test(self, statements: Sequence[Independence]) -> ClassicalTest:
-        return partial_correlation_test(self.data, statements)
+    def marginals(self) -> Marginals:
+        return WishartMarginals(self)
 
 
 @lru_cache(maxsize=4096)
@@ -83,10 +83,11 @@ def log_wishart_constant(delta: float, size: int, /) -> float:
 
 
 class WishartMarginals(Marginals):
-    score: Wishart
+    """Many determinants at a time."""
 
     def __init__(self, score: Wishart) -> None:
-        super().__init__(score, 5e-6)
+        super().__init__(len(score.names), score.log_marginal, 5e-6)
+        self.score = score
 
     def _around(self, subset: int) -> Floats:
         """Adding x multiplies the determinant by its Schur complement; removing it, by its precision."""

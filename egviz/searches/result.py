@@ -1,50 +1,57 @@
-"""What a search found."""
+"""A search from start to end: run the method, rescore its finalists, and weigh the edges if asked to."""
 
 from __future__ import annotations
 
-import html
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic
+from typing import Any, Generic, Self
 
-from pydantic import BaseModel, ConfigDict, SkipValidation, field_serializer
+import numpy as np
 
-from egviz.errors import EgvizError
+from egviz.errors import EgvizError, inapplicable
 from egviz.graphs.mixed import MixedGraph
-from egviz.searches.edges import EdgeProbabilities
-from egviz.searches.ledger import Ending, Point
-from egviz.searches.mc3 import Convergence
-from egviz.searches.options import METHODS, SearchOptions
+from egviz.runtime.pools import Workers
+from egviz.runtime.streaming import Signal
+from egviz.scores.estimate import Estimate
+from egviz.searches.method import Findings, finished, method_steps, methods_of, start_of
+from egviz.searches.options import BOOTSTRAP, CHAINS, EDGE_CHAINS, SearchOptions
+from egviz.searches.posterior import EdgeProbabilities, normalised
+from egviz.searches.run import Ending, Interrupted, Point, Progress, Run
 from egviz.searches.shortlist import Kept
 from egviz.searches.space import M, Space
+from egviz.searches.uncertainty import weigh_edges
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from egviz.searches.record import SearchRecord
-
-ENDINGS = {
-    "finished": "finished",
-    "models": "used its budget",
-    "seconds": "used its time",
-    "stopped": "was stopped",
-    "failed": "was cut short",
-}
+Report = Callable[[Progress], object]
+MIN_FINALISTS = 3
 
 
 class ScoredModel(Generic[M]):
-    """`standard_error` is that of the log score: 0 if it is exact, None if it is approximate by an unknown
-    amount. `SearchResult.probability_note` says what `probability` is a share of."""
+    """One model of a result.
+
+    :param space, kept: Where `model` and `graph` come from. They are built when they are first looked at.
+    :param probability: Its posterior probability if every model was scored, and otherwise None.
+    :param accuracy: Gives `estimate`, the `log_marginal_likelihood`, its `standard_error` and method.
+    :param best: The best model, or the Bayes factor against it, for `bayes_factor` and `log_bayes_factor`.
+
+    >>> second = egviz.search("rochdale").models[1]
+    >>> round(second.log_score, 2), round(second.log_bayes_factor, 2), second.probability
+    (-2685.8, -0.02, None)
+    """
 
     def __init__(
-        self, space: Space[M], kept: Kept[M], probability: float, standard_error: float | None
+        self,
+        space: Space[M],
+        kept: Kept[M],
+        probability: float | None,
+        accuracy: Estimate,
+        best: ScoredModel[M] | Estimate,
     ) -> None:
-        self._space = space
-        self._kept = kept
-        self.log_score = kept.log_score
-        self.probability = probability
-        self.standard_error = standard_error
+        self._space, self._kept, self._accuracy, self._best = space, kept, accuracy, best
+        self.log_score, self.probability = kept.log_score, probability
+        self.standard_error, self.exact = accuracy.standard_error, accuracy.exact
 
     @property
     def model(self) -> M:
@@ -54,134 +61,186 @@ class ScoredModel(Generic[M]):
     def graph(self) -> MixedGraph:
         return self._space.graph(self.model)
 
-    @property
+    @cached_property
     def log_marginal_likelihood(self) -> float:
         return self.log_score - self._space.log_prior(self.model)
 
     @property
-    def exact(self) -> bool:
-        return self.standard_error == 0
+    def estimate(self) -> Estimate:
+        return replace(self._accuracy, value=self.log_marginal_likelihood)
+
+    @property
+    def bayes_factor(self) -> Estimate:
+        return self._best if isinstance(self._best, Estimate) else self.estimate - self._best.estimate
+
+    @property
+    def log_bayes_factor(self) -> float:
+        return self.bayes_factor.value
 
     def __repr__(self) -> str:
-        return f"<{self.model}: log score {self.log_score:.4f}, probability {self.probability:.3f}>"
+        return f"<{self.model}: log score {self.log_score:.4f}, log Bayes factor {self.log_bayes_factor:.4f}>"
 
 
-class Outcome(BaseModel):
-    """The part of a result that holds no models."""
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Outcome(Findings):
+    """The fields of a `SearchResult`, which describes them."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
+    space: Space[Any]
     options: SearchOptions
-    """As run, with the space's defaults filled in."""
     replay_options: SearchOptions
-    """Options that reproduce this result, however it ended and without regard to the clock."""
+    models: tuple[ScoredModel[Any], ...]
     evaluated: int
     seconds: float
     ending: Ending
-    proven: bool
-    """Whether no model of the space has a higher search score than the best found."""
-    log_evidence: float | None
-    """The log of the sum of exp(log_score) over the whole space, where that is known."""
     rescored: bool
-    """Whether the models are finalists, ranked by a more accurate score than the search used."""
     search_scores: tuple[float, ...]
-    """Of all the models kept, best first, by the search's own score."""
     curve: tuple[Point, ...]
-    edges: EdgeProbabilities | None
-    convergence: Convergence | None
-    notes: tuple[str, ...]
+    bootstrap: EdgeProbabilities | None = None
 
-    @field_serializer("replay_options")
-    def _only_given(self, options: SearchOptions) -> dict[str, Any]:
-        return options.given()
+    @classmethod
+    def of(
+        cls,
+        space: Space[Any],
+        options: SearchOptions,
+        report: Report | None = None,
+        stop: Signal | None = None,
+    ) -> Self:
+        """Search under options that are resolved for the space."""
+        start, keeps = start_of(space, options), methods_of(space.methods)[options.method].keeps
+        # The later stages need their part of a time limit.
+        share = (0.7 if options.finalists and not space.exact else 1.0) * (0.4 if options.edges else 1.0)
+        top, seconds = max(options.top, options.finalists, keeps), options.seconds and options.seconds * share
+        run = Run(space, top, options.max_models, seconds, stop, report)
+        run.part_models = options.part_models
+        with closing(_workers(space, options)) as run.workers:
+            return cls._concluded(run, finished(method_steps(run, start, options)), start, options)
 
-    @property
-    def probability_note(self) -> str:
-        if self.log_evidence is not None:
-            return "Probabilities are shares of the whole posterior."
-        return (
-            f"Probabilities are shares among the {len(self.search_scores):,} models kept, "
-            "so they overstate the posterior."
+    @classmethod
+    def _concluded(cls, run: Run[M], found: Findings, start: M, options: SearchOptions) -> Self:
+        space, ending = run.space, run.ending or "finished"
+        replay = dict[str, Any](seconds=None, workers=None, scheduler=None, part_models=run.part_models)
+        if ending not in ("finished", "work"):
+            replay["max_models"] = max(run.evaluated, 1)
+        elif options.seconds is not None:
+            replay["max_models"] = run.evaluated + 1
+        if not run.ranked():
+            run.keep(start, space.log_score(start))
+        if not (ranked := run.ranked()):
+            raise EgvizError("No model that the search met could be scored.")
+        run.lift_budget()
+
+        def left(share: float) -> float | None:
+            return options.seconds and max(options.seconds - run.elapsed, 0.0) * share
+
+        finalists = [] if space.exact else ranked[: options.finalists]
+        estimates = _rescored(run, finalists, options.seed, left(0.3 if options.edges else 1.0))
+        models, bootstrap = _final_models(space, ranked, estimates, found.log_evidence, options), None
+        if (failed := estimates.count(None)) and any(estimates):
+            note = f"{failed} of the finalists could not be scored accurately and are left out."
+            found = replace(found, notes=[*found.notes, note])
+        replay["finalists"] = options.finalists if space.exact else len(estimates) * any(estimates)
+        if options.edges:
+            found, bootstrap, how = weigh_edges(run, found, [m.model for m in models], options, left(1.0))
+            replay |= how
+        stopped = run.stop is not None and run.stop.is_set()
+        return cls(
+            **vars(
+                replace(found, path=tuple(found.path), notes=(*found.notes, *filter(None, [run.failure])))
+            ),
+            space=space,
+            options=options,
+            replay_options=options.changed(**replay),
+            models=models,
+            evaluated=run.evaluated,
+            seconds=run.elapsed,
+            ending="failed" if run.failure else "stopped" if stopped else ending,
+            rescored=any(estimates),
+            search_scores=tuple(kept.log_score for kept in ranked[: options.top]),
+            curve=run.whole_curve(),
+            bootstrap=bootstrap,
+        )
+
+    def with_edges(
+        self, *, progress: Report | None = None, stop: Signal | None = None, **choices: Any
+    ) -> Self:
+        """The same result with its `posterior`, or else a `bootstrap`. `choices` are options for that."""
+        declared = self.options.declared()
+        for name in choices.keys() - {"edges", "seconds", "seed", "workers", "scheduler"}:
+            if name not in declared or declared[name].needs not in (CHAINS, EDGE_CHAINS, BOOTSTRAP):
+                raise inapplicable(name, "edge probabilities")
+        options = self.options.changed(**{"edges": True, "seconds": None} | choices)
+        run, known = Run(self.space, stop=stop, report=progress), Findings(notes=self.notes)
+        if options.samples or (self.posterior and self.posterior.basis == "enumeration"):
+            known = replace(known, posterior=self.posterior, convergence=self.convergence)
+        best = [scored.model for scored in self.models]
+        with closing(_workers(self.space, options)) as run.workers:
+            found, bootstrap, how = weigh_edges(run, known, best, options, options.seconds)
+        return replace(
+            self,
+            posterior=found.posterior,
+            convergence=found.convergence,
+            bootstrap=bootstrap,
+            notes=(*found.notes, *filter(None, [run.failure])),
+            replay_options=self.replay_options.changed(**how),
         )
 
 
-class SearchResult(Outcome):
-    """`models` runs from the best down. `path` is the route of GES, and `draws` a sample from the chains."""
+def _workers(space: Space[Any], options: SearchOptions) -> Workers:
+    # A worker cannot import a class that a script or notebook defined.
+    parts = (
+        space,
+        space.subsets,
+        space.problem and space.problem.family,
+        methods_of(space.methods)[options.method],
+    )
+    local = options.scheduler is None and any(type(part).__module__ == "__main__" for part in parts)
+    return Workers(space, 1 if local else options.workers, options.scheduler)
 
-    model_config = ConfigDict(arbitrary_types_allowed=True)
 
-    space: SkipValidation[Space[Any]]
-    models: SkipValidation[tuple[ScoredModel[Any], ...]]
-    path: SkipValidation[Sequence[Any]]
-    draws: SkipValidation[Sequence[Any]]
+def _rescored(
+    run: Run[M], finalists: Sequence[Kept[M]], seed: int, seconds: float | None
+) -> list[Estimate | None]:
+    """The accurate score of each finalist that there is time for. None of them, if the search is stopped."""
+    deadline, estimates = math.inf if seconds is None else run.elapsed + seconds, list[Estimate | None]()
+    for done, kept in enumerate(finalists):
+        if done >= MIN_FINALISTS and run.elapsed > deadline:
+            break
+        try:
+            run.begin(f"Rescoring finalist {done + 1} of {len(finalists)}", done / len(finalists))
+            found = run.space.estimate(kept.model, seed)
+        except Interrupted:
+            return []
+        except EgvizError:
+            found = Estimate(math.nan)
+        estimates.append(found if math.isfinite(found.value) else None)
+    return estimates
 
-    @property
-    def best(self) -> ScoredModel[Any]:
-        return self.models[0]
 
-    def window(self, c: float | None = None) -> tuple[ScoredModel[Any], ...]:
-        """Occam's window M(c): of `models`, those at least c times as probable as the best."""
-        c = self.options.c if c is None else c
-        if not 0 < c <= 1:
-            raise EgvizError(f"c must be above 0 and at most 1, not {c:g}.")
-        floor = self.best.log_score + math.log(c) - 1e-9
-        return tuple(scored for scored in self.models if scored.log_score >= floor)
-
-    def edge_probabilities(self, **options: Any) -> EdgeProbabilities:
-        """`edges`, computed now if the search was not asked for them."""
-        from egviz.searches.run import with_edges
-
-        result = self if self.edges and not options else with_edges(self, **options)
-        if result.edges is None:
-            raise EgvizError(" ".join(result.notes[len(self.notes) :]))
-        return result.edges
-
-    def record(self) -> SearchRecord:
-        """The request and its result as plain values, for JSON."""
-        from egviz.searches.record import SearchRecord
-
-        return SearchRecord.of(self)
-
-    @property
-    def summary(self) -> str:
-        """How the search ended, and how far its best model can be trusted."""
-        method = "The search" if self.options.method == "auto" else f"{METHODS[self.options.method]} search"
-        ended = (
-            f"{method} {ENDINGS[self.ending]} after {self.evaluated:,} models in {self.seconds:.2f} seconds."
-        )
-        if not self.proven:
-            trust = "The best model found is not proven to be the best there is."
-        elif self.space.approximate():
-            trust = "Every model was scored."
-        else:
-            trust = "The best model is proven: no other scores higher."
-        rough = sum(scored.standard_error is None for scored in self.models)
-        if rough == len(self.models):
-            trust += " Scores are approximate."
-        elif rough:
-            trust += (
-                f" The top {len(self.models)} were then rescored, but {rough} of them only approximately, "
-                "so their order is uncertain."
-            )
-        elif self.rescored:
-            trust += f" The top {len(self.models)} were then rescored accurately and ranked again."
-        return f"{ended} {trust}"
-
-    def to_pandas(self) -> pd.DataFrame:
-        """One row per model, indexed by rank."""
-        import pandas as pd
-
-        columns = ["log_score", "log_marginal_likelihood", "standard_error", "probability"]
-        rows = [(str(scored.model), *(getattr(scored, name) for name in columns)) for scored in self.models]
-        ranks = pd.RangeIndex(1, len(rows) + 1, name="rank")
-        return pd.DataFrame(rows, columns=["model", *columns], index=ranks).astype({"standard_error": float})
-
-    def __repr__(self) -> str:
-        return f"<{self.summary} Best: {self.best.model}, with log score {self.best.log_score:.4f}>"
-
-    __str__ = __repr__
-
-    def _repr_html_(self) -> str:
-        text = html.escape(" ".join([self.summary, self.probability_note, *self.notes]))
-        table = self.to_pandas().head(10).to_html(float_format="{:.4f}".format, na_rep="unknown")
-        return f"<p>{text}</p>{self.best.graph._repr_svg_()}{table}"
+def _final_models(
+    space: Space[M],
+    ranked: Sequence[Kept[M]],
+    estimates: Sequence[Estimate | None],
+    log_evidence: float | None,
+    options: SearchOptions,
+) -> tuple[ScoredModel[M], ...]:
+    """The models of the result, all of one accuracy. No number depends on how many are asked for."""
+    shares = np.exp(
+        np.array([kept.log_score for kept in ranked]) - (math.inf if log_evidence is None else log_evidence)
+    )
+    plain = Estimate(0.0, 0.0 if space.exact else None)
+    scored = [(kept, plain) for kept in ranked[: options.top]]
+    if rescored := any(estimates):
+        pairs = ((kept, found) for kept, found in zip(ranked, estimates, strict=False) if found)
+        scored = [
+            (Kept.of(k.key, found.value + space.log_prior(k.model), k.model), found) for k, found in pairs
+        ]
+        scored.sort(key=lambda pair: -pair[0].log_score)
+        # The finalists share out the probability that the search gave them together.
+        shares = normalised([kept.log_score for kept, _ in scored]) * shares[: len(estimates)].sum()
+    models: list[ScoredModel[M]] = []
+    for (kept, accuracy), share in zip(scored[: options.top], shares.tolist(), strict=False):
+        best: ScoredModel[M] | Estimate = models[0] if models else Estimate(0.0)
+        if models and rescored:
+            best = space.bayes_factor(models[0].model, kept.model, options.seed)
+        models.append(ScoredModel(space, kept, None if log_evidence is None else share, accuracy, best))
+    return tuple(models)

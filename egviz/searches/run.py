@@ -1,161 +1,228 @@
-"""Running a search: find the best models, rank them, and weigh the edges if asked to."""
+"""One run of a search: its budget, the best models so far, and the curve of its progress."""
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
-from typing import TYPE_CHECKING, Any
+import heapq
+import math
+import time
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
 
-from egviz.errors import EgvizError
-from egviz.runtime.streaming import streamed
-from egviz.searches.crew import Crew
-from egviz.searches.finalists import final_models
-from egviz.searches.ledger import Ending, Ledger, Progress, Signal, Spent
-from egviz.searches.mc3 import JUMP_TARGETS
-from egviz.searches.methods import method_steps, start_of
-from egviz.searches.options import SearchOptions
-from egviz.searches.request import request
-from egviz.searches.result import SearchResult
-from egviz.searches.space import M
-from egviz.searches.uncertainty import weigh_edges
+import numpy as np
 
-if TYPE_CHECKING:
-    from egviz.searches.request import Target
+from egviz.data.table import Floats
+from egviz.runtime.compiling import loading
+from egviz.runtime.pools import Workers
+from egviz.runtime.streaming import Signal
+from egviz.searches.shortlist import Kept, Shortlist
+from egviz.searches.space import M, Neighbourhood, Space
 
-Report = Callable[[Progress], object]
+REPORT_SECONDS = 0.2
+CURVE_RANKS = 10
+MAX_CURVE_POINTS = 300
+
+Ending = Literal["finished", "models", "seconds", "work", "stopped", "failed"]
 
 
-def search(
-    target: Target,
-    method: str | None = None,
-    *,
-    progress: Report | None = None,
-    stop: Signal | None = None,
-    **choices: Any,
-) -> SearchResult:
-    """The best models of a score, of a space, or of data with `family=`.
+class Interrupted(Exception):
+    """Unwinds a search whose budget is gone, or that was told to stop. `Run.ending` says which."""
 
-    `choices` are fields of SearchOptions (seed, seconds, max_models, start, edges, ...) and of ModelSettings
-    (neighbourhood, knowledge, ess, ...), or those two whole as `options=` and `settings=`. `progress` is
-    called a few times a second. Once `stop.is_set()`, the search returns what it has.
+
+class Point(NamedTuple):
+    """The best few log scores, best first, after this many models."""
+
+    evaluated: int
+    top: tuple[float, ...]
+
+
+class Progress(NamedTuple):
+    """A report from a search under way.
+
+    :param stage, fraction: What it is doing, and how much of that or of its budget is done, if known.
+    :param evaluated, seconds: The models scored, and the time taken.
+    :param best_score, best_model: The best so far, with the model as text.
+    :param curve: The ten best scores against the number of models evaluated.
+    :param compiling: Whether it is waiting for the compiler, with its clock stopped.
+
+    >>> next(egviz.search_events("heads", "greedy")).evaluated
+    1
     """
-    space, options = request(target, method=method, **choices)
-    start = start_of(space, options)
-    # The later stages need their part of a time limit.
-    share = (0.7 if space.approximate() and options.finalists else 1.0) * (0.4 if options.edges else 1.0)
-    seconds = options.seconds and options.seconds * share
-    top = max(options.top, JUMP_TARGETS) if options.method == "mc3" else options.top
-    ledger = Ledger(space, top, options.max_models, seconds, stop, progress)
-    ledger.shares = options.shares
-    with closing(Crew(space, options)) as ledger.crew:
-        ending: Ending = "finished"
+
+    stage: str
+    evaluated: int
+    seconds: float
+    fraction: float | None
+    best_score: float
+    best_model: str | None
+    curve: tuple[Point, ...]
+    compiling: bool = False
+
+
+class Run(Shortlist[M]):
+    """A method scores its models here, and whichever call finds the budget gone raises `Interrupted`.
+
+    :param space: The models.
+    :param top: How many of the best to keep.
+    :param max_models, seconds: The budget.
+    :param stop, report: A signal to stop, and a function that hears of `Progress`.
+
+    >>> run = egviz.Run(egviz.make_space("essential", "heads"))
+    >>> len(run.scan(run.space.neighbours(run.best_model))), run.evaluated
+    (6, 6)
+    """
+
+    def __init__(
+        self,
+        space: Space[M],
+        top: int = 250,
+        max_models: int | None = None,
+        seconds: float | None = None,
+        stop: Signal | None = None,
+        report: Callable[[Progress], object] | None = None,
+    ) -> None:
+        super().__init__(space, top)
+        self.max_models, self.seconds, self.stop, self.report = max_models, seconds, stop, report
+        self.out_of_work: Callable[[], bool] | None = None
+        """A limit on work that only this process can count, so that no part is sent to a worker."""
+        self.evaluated, self.stage = 0, "Searching"
+        self.fraction: float | None = None
+        self.ending: Ending | None = None
+        self.failure = ""
+        self.workers: Workers | None = None
+        self.elsewhere: list[Progress] = []
+        """The latest word from the parts that workers are still running."""
+        self.part_models: tuple[int, ...] = ()
+        self._parent: Run[M] | None = None
+        self._curve: list[Point] = []
+        self._plotted = 0
+        self._began = self._due = time.monotonic()
+        self._paused_at: float | None = None
+
+    @property
+    def remaining(self) -> float:
+        """The models left in the budget, which may be infinite."""
+        return math.inf if self.max_models is None else self.max_models - self.evaluated
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self._began if self._paused_at is None else self._paused_at
+
+    def score(self, model: M) -> float:
+        """A model's log score. It is counted, and kept if it is among the best."""
+        value = self.space.log_score(model)
+        self.keep(model, value)
+        self.spend(1)
+        return value
+
+    def score_neighbour(self, neighbours: Neighbourhood[M], i: int) -> float:
+        value = neighbours.log_score(i)
+        if value > self.threshold:
+            self._enter(Kept(neighbours.key(i), value, neighbours.model, i), len(neighbours))
+        self.spend(1)
+        return value
+
+    def scan(self, neighbours: Neighbourhood[M]) -> Floats:
+        """The scores of all the neighbours."""
+        scores, done = np.empty(len(neighbours)), 0
+        for batch in neighbours.batches():
+            if len(batch) > self.remaining:
+                batch = batch[: int(self.remaining)]
+            scores[done : done + len(batch)] = batch
+            if len(batch) > 1 or (len(batch) and batch[0] > self.threshold):
+                self.keep_batch(batch, neighbours.key, neighbours.model, done)
+            done += len(batch)
+            self.spend(len(batch))
+        return scores
+
+    def spend(self, models: int = 0) -> None:
+        """Count models as evaluated, report progress if it is due, and end the search if it must end."""
+        self.evaluated += models
+        if self._plotted != self._entered:
+            self._plot()
+        if self.ending or (self.max_models is not None and self.evaluated >= self.max_models):
+            self.interrupt("models")
+        if self._parent is not None:
+            self._parent.spend()
+        now = time.monotonic()
+        if now >= self._due:
+            self._due = now + REPORT_SECONDS
+            if self.report is not None:
+                self.report(self.progress())
+        if self.stop is not None and self.stop.is_set():
+            self.interrupt("stopped")
+        if self.seconds is not None and self.elapsed >= self.seconds:
+            self.interrupt("seconds")
+        if self.out_of_work is not None and self.out_of_work():
+            self.interrupt("work")
+
+    def interrupt(self, ending: Ending, failure: str = "") -> None:
+        """Every later `spend` raises too, so a method may catch this to return what it has."""
+        self.ending, self.failure = self.ending or ending, self.failure or failure
+        if failure and self._parent is not None:
+            self._parent.interrupt(ending, failure)
+        raise Interrupted
+
+    def lift_budget(self) -> None:
+        self.max_models = self.seconds = self.out_of_work = self.ending = None
+
+    def begin(self, stage: str, fraction: float | None = None) -> None:
+        """Say at once what comes next, as it may be a while before the next report."""
+        self.stage, self.fraction, self._due = stage, fraction, 0.0
+        self.spend()
+
+    def load(self, work: Callable[[], object]) -> None:
+        """The clock stands still for the compiler, or the first short search would find nothing."""
         try:
-            deque(method_steps(ledger, start, options), maxlen=0)
-        except Spent as spent:
-            ending = spent.ending
-        return _concluded(ledger, start, options, ending)
+            for compiling in loading(work):
+                if compiling and self._paused_at is None:
+                    self._paused_at, self._due = self.elapsed, 0.0
+                self.spend()
+        finally:
+            self._began, self._paused_at = time.monotonic() - self.elapsed, None
 
+    def subrun(self, space: Space[M] | None = None, seconds: float | None = None, top: int = 1) -> Run[M]:
+        """For side work, outside this run's count of models. It ends when this one does, if not before."""
+        side = Run(self.space if space is None else space, top, seconds=seconds)
+        side._parent = self
+        if space is None:
+            side.workers, side.report = self.workers, lambda now: self.begin(now.stage, now.fraction)
+        return side
 
-def search_events(
-    target: Target, method: str | None = None, *, stop: Signal | None = None, **choices: Any
-) -> Iterator[Progress | SearchResult]:
-    """`search` as a generator of its Progress, a few times a second, and last of all its result."""
-    return streamed(lambda report, halt: search(target, method, progress=report, stop=halt, **choices), stop)
+    def progress(self) -> Progress:
+        evaluated = self.evaluated + sum(part.evaluated for part in self.elsewhere)
+        evaluated = min(evaluated, self.max_models or evaluated)
+        parts = [self.fraction, self.seconds and self.elapsed / self.seconds]
+        parts.append(self.max_models and evaluated / self.max_models)
+        fraction = max((min(done, 1.0) for done in parts if done is not None), default=None)
+        score, model = self.best_score, str(self._best.model) if self._best else None
+        for part in self.elsewhere:
+            if part.best_score > score:
+                score, model = part.best_score, part.best_model
+        compiling = self._paused_at is not None
+        stage = "Compiling the kernels, which happens once" if compiling else self.stage
+        return Progress(stage, evaluated, self.elapsed, fraction, score, model, self.whole_curve(), compiling)
 
+    def extend_curve(self, curve: Sequence[Point]) -> None:
+        """Add the steps up in the best score of a part that ran elsewhere, before its models are entered."""
+        top = self._point().top
+        for point in curve:
+            if not top or point.top[0] > top[0] + 1e-9:
+                top = (point.top[0], *top[: CURVE_RANKS - 1])
+                self._curve.append(Point(self.evaluated + point.evaluated, top))
 
-def search_steps(target: Target, method: str, **choices: Any) -> Iterator[tuple[Any, Ledger[Any]]]:
-    """Each step of greedy search or SSS (a ScanStep), MOSS (a MossStep) or MC³ (an Mc3Step), with the ledger.
+    def whole_curve(self) -> tuple[Point, ...]:
+        """The curve up to this moment."""
+        if not self._heap:
+            return ()
+        return (*(point for point in self._curve if point.evaluated < self.evaluated), self._point())
 
-    Nothing runs until the next step is asked for. Restarts and chains follow one another, without jumps.
-    """
-    choices.setdefault("jumps", False)
-    space, options = request(target, method=method, **choices)
-    ledger = Ledger(space, options.top, options.max_models)
-    with suppress(Spent):
-        for step in method_steps(ledger, start_of(space, options), options):
-            yield step, ledger
+    def _point(self) -> Point:
+        return Point(self.evaluated, tuple(heapq.nlargest(CURVE_RANKS, [entry[0] for entry in self._heap])))
 
-
-def with_edges(
-    result: SearchResult, *, progress: Report | None = None, stop: Signal | None = None, **choices: Any
-) -> SearchResult:
-    """The same result with edge probabilities. `choices` may set seconds, edges, replicates and workers."""
-    options = result.options.changed(**{"edges": True, "seconds": None} | choices)
-    ledger = Ledger(result.space, stop=stop, report=progress)
-    if options.method == "mc3":
-        ledger.convergence = result.convergence
-        ledger.edges = result.edges if result.edges and result.edges.basis == "chains" else None
-        ledger.draws = list(result.draws)
-    with closing(Crew(result.space, options)) as ledger.crew:
-        weigh_edges(ledger, result.models, options, options.seconds)
-    changes = {
-        "edges": ledger.edges,
-        "convergence": ledger.convergence,
-        "draws": tuple(ledger.draws),
-        "notes": (*result.notes, *ledger.notes),
-        "replay_options": result.replay_options.changed(**_edge_replay(ledger, options)),
-    }
-    return result.model_copy(update=changes)
-
-
-def _concluded(ledger: Ledger[M], start: M, options: SearchOptions, ending: Ending) -> SearchResult:
-    space = ledger.space
-    replay: dict[str, Any] = {"seconds": None, "workers": None, "scheduler": None, "shares": ledger.shares}
-    if ending != "finished":
-        replay["max_models"] = max(ledger.evaluated, 1)
-    elif options.seconds is not None:
-        replay["max_models"] = ledger.evaluated + 1
-    if not ledger.ranked():
-        ledger.keep(start, space.log_score(start))
-    if not ledger.ranked():
-        raise EgvizError("No model that the search met could be scored.")
-    ledger.max_models = ledger.seconds = None
-    ledger.narrow(options.top)
-
-    def left(share: float) -> float | None:
-        return options.seconds and max(options.seconds - ledger.elapsed, 0.0) * share
-
-    models, finalists = final_models(
-        ledger, options.finalists, options.seed, left(0.3 if options.edges else 1.0)
-    )
-    if space.approximate():
-        replay["finalists"] = finalists
-    if options.edges:
-        weigh_edges(ledger, models, options, left(1.0))
-        replay |= _edge_replay(ledger, options)
-    stopped = ledger.stop is not None and ledger.stop.is_set()
-    return SearchResult(
-        space=space,
-        options=options,
-        replay_options=options.changed(**replay),
-        models=tuple(models),
-        evaluated=ledger.evaluated,
-        seconds=ledger.elapsed,
-        ending="stopped" if stopped and ending != "failed" else ending,
-        proven=ledger.proven,
-        log_evidence=ledger.log_evidence,
-        rescored=finalists > 0,
-        search_scores=tuple(kept.log_score for kept in ledger.ranked()),
-        curve=ledger.whole_curve(),
-        path=tuple(ledger.path),
-        edges=ledger.edges,
-        convergence=ledger.convergence,
-        draws=tuple(ledger.draws),
-        notes=tuple(ledger.notes),
-    )
-
-
-def _edge_replay(ledger: Ledger[M], options: SearchOptions) -> dict[str, Any]:
-    """The options that lead straight to the edge probabilities that were reached."""
-    if ledger.edges is None or ledger.edges.basis == "enumeration":
-        return {"edges": ledger.edges is not None}
-    if ledger.edges.basis == "bootstrap":
-        return {"edges": "bootstrap", "replicates": ledger.replicates}
-    assert ledger.convergence is not None
-    steps = {
-        "chain_steps": ledger.convergence.steps,
-        "chains": options.chains,
-        "tolerance": options.tolerance,
-    }
-    return {"edges": "chains", **steps}
+    def _plot(self) -> None:
+        last = self._curve[-1] if self._curve else None
+        if last is None or self.best_score > last.top[0] or self.evaluated > 1.05 * last.evaluated:
+            self._plotted = self._entered
+            if len(self._curve) >= MAX_CURVE_POINTS:
+                del self._curve[1::2]
+            self._curve.append(self._point())

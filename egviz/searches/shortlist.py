@@ -63,14 +63,6 @@ class Shortlist(Generic[M]):
         """Best first; of equal scores, the one found first."""
         return [kept for _, _, kept in sorted(self._heap, reverse=True)]
 
-    def narrow(self, top: int) -> None:
-        """Keep fewer models from now on."""
-        self.top = top
-        while len(self._heap) > top:
-            self._keys.remove(heapq.heappop(self._heap)[2].key)
-        if len(self._heap) == top:
-            self.threshold = self._heap[0][0]
-
     def keep(self, model: M, log_score: float) -> None:
         """MoveRow a model that is already scored."""
         if log_score > self.threshold:
@@ -94,7 +86,10 @@ class Shortlist(Generic[M]):
         self._keys.add(kept.key)
         self._entered += 1
         heapq.heappush(self._heap, (kept.log_score, -self._entered, kept))
-        self.narrow(self.top)
+        if len(self._heap) > self.top:
+            self._keys.remove(heapq.heappop(self._heap)[2].key)
+        if len(self._heap) == self.top:
+            self.threshold = self._heap[0][0]
         if kept.log_score > self.best_score:
             self._best = kept
         self._held += held

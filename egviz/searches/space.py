@@ -1,96 +1,153 @@
-"""The space protocol: all that a search algorithm knows about the models it visits.
-
-A model is an immutable, picklable value whose `str` the space's `parse` reads back. A space is picklable too,
-so that it can travel to a worker.
-"""
+"""All that a search method knows about the models that it visits."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypeVar
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
+from egviz.checked import Option
+from egviz.data.covariance import Data
 from egviz.data.table import Floats
-from egviz.graphs.mixed import MixedGraph
-
-if TYPE_CHECKING:
-    from egviz.searches.families import Source
-    from egviz.searches.ledger import Ledger
-    from egviz.searches.options import SearchOptions
+from egviz.graphs.mixed import Edge, MixedGraph
+from egviz.scores.comparison import Comparison
+from egviz.scores.estimate import Estimate
+from egviz.scores.subset import SubsetScore
 
 M = TypeVar("M")
-
-Method: TypeAlias = "Callable[[Ledger[M], M, SearchOptions, np.random.Generator], Iterable[object] | None]"
-"""A search from a start. It enters what it finds in the ledger, and may yield its steps."""
-
-
-class Estimate(NamedTuple):
-    """A log marginal likelihood. Its standard error is 0 if it is exact, and None if it is not known."""
-
-    value: float
-    standard_error: float | None = 0.0
+Load = Callable[[Callable[[], object]], None]
+"""Waits for something slow to load, while the search goes on reporting and can be stopped."""
+Tick = Callable[[], object]
+"""Lets the search report progress, or stop."""
 
 
-class Neighbourhood(ABC, Generic[M]):
-    """The distinct neighbours of one model. None is scored or built until it is asked for.
+class Problem(NamedTuple):
+    """All that defines a space: a `family`, its `data`, and the `settings` that it reads.
 
-    The relation is symmetric, as MC³ requires, and the order is the same every time. A neighbour that cannot
-    be scored has the score -inf. A search may ask for a model long after it has moved on.
+    >>> egviz.make_space("essential", "marks").problem.prior.name
+    'delta'
     """
 
-    @abstractmethod
-    def __len__(self) -> int: ...
+    family: Any
+    data: Data
+    settings: Any
 
-    @abstractmethod
+    def space(self, data: Data | None = None, /, **changes: Any) -> Space[Any]:
+        """A new space, of other data or under other settings."""
+        space: Space[Any] = self.family.space(data or self.data, self.settings.changed(**changes))
+        return space
+
+    @property
+    def prior(self) -> Option | None:
+        """The setting that is the size of the prior, if there is one."""
+        return next((o for o in self.family.reads(self.data, self.settings).values() if o.prior_sizes), None)
+
+
+class Neighbourhood(Generic[M]):
+    """The distinct neighbours of one model: here, a list of `models` of a `space`.
+
+    The relation is symmetric, as MC³ requires, and the order is the same every time. A subclass is quicker if
+    it recognises and scores a neighbour without building it. One that cannot be scored has the score -inf.
+
+    >>> space = egviz.make_space("essential", "heads")
+    >>> len(space.neighbours(space.empty()))
+    6
+    """
+
+    def __init__(self, space: Space[M], models: Iterable[M]) -> None:
+        self._of, self._models = space, list(models)
+
+    def __len__(self) -> int:
+        return len(self._models)
+
+    def model(self, i: int) -> M:
+        return self._models[i]
+
     def key(self, i: int) -> Hashable:
-        """`space.key(self.model(i))`, ideally without building the model."""
+        return self._of.key(self.model(i))
 
-    @abstractmethod
     def log_score(self, i: int) -> float:
-        """`space.log_score(self.model(i))`, ideally from only what the move changes."""
-
-    @abstractmethod
-    def model(self, i: int) -> M: ...
-
-    def keys(self) -> Sequence[Hashable]:
-        return [self.key(i) for i in range(len(self))]
-
-    def log_scores(self) -> Floats:
-        """All the scores; override this where they are cheaper together."""
-        return np.array([self.log_score(i) for i in range(len(self))], dtype=np.float64)
+        return self._of.log_score(self.model(i))
 
     def batches(self) -> Iterator[Floats]:
         """All the scores in runs of under half a second each, between which a search can stop."""
-        if type(self).log_scores is Neighbourhood.log_scores:
-            return (np.array([self.log_score(i)]) for i in range(len(self)))
-        return iter([self.log_scores()])
+        return (np.array([self.log_score(i)]) for i in range(len(self)))
+
+
+class Enumeration(NamedTuple, Generic[M]):
+    """Every model's log score. `key` and `edges`, which sums weights by edge, spare building the models."""
+
+    log_scores: Floats
+    model: Callable[[int], M]
+    key: Callable[[int], Hashable] | None = None
+    edges: Callable[[Floats], Mapping[Edge, float]] | None = None
+
+
+class Round(NamedTuple, Generic[M]):
+    """Some steps of every chain. `shares[c, k]` is the share of them in which chain c had edge k."""
+
+    shares: Floats
+    draws: Sequence[M]
+    acceptance: float = 1.0
+
+
+class Sampler(ABC, Generic[M]):
+    """Markov chains over the models of a space, started apart. `chains.run_chains` drives every sampler."""
+
+    edges: Sequence[Edge]
+    """The columns of `Round.shares`. More may join at the end."""
+    least_steps: int
+    most_steps: float
+    """Counts of work and not of time, so that a seed reproduces a run."""
+
+    @abstractmethod
+    def round_steps(self, done: int) -> int: ...
+
+    @abstractmethod
+    def advance(self, steps: int, tick: Tick) -> Round[M] | Generator[object, None, Round[M]]: ...
+
+    def missed_a_mode(self) -> bool:
+        """Asked when the chains first agree. If they had, they now know it, and the count starts afresh."""
+        return False
 
 
 class Space(ABC, Generic[M]):
-    """A family of models on the variables `names`, scored on `rows` observations."""
+    """The models of one family on the variables `names`, scored on `rows` observations.
 
-    family: str
+    A model is an immutable value whose `str` is read back by `parse`. Models and spaces can be pickled, so
+    that they can travel to a worker. A subclass defines the abstract methods; the others are optional.
+
+    >>> space = egviz.make_space("regression", "rochdale", egviz.ModelSettings(response="A"))
+    >>> print(space.bayes_factor(space.parse("A ~ C"), space.parse("A ~ C + G")))
+    23.2780 (exact)
+    """
+
     names: tuple[str, ...]
     rows: int
-    source: Source | None = None
-    """What `families.make_space` built the space from; the bootstrap builds its replicates likewise."""
+    exact: bool = True
+    """Whether `log_score` is exact. If it is not, a search rescores its finalists by `estimate`."""
+    subsets: SubsetScore | None = None
+    """The score whose subset marginals make up those of the models that `factorise`."""
+    notes: Sequence[str] = ()
+    """What the user should know of how the data or the settings were taken."""
+    # `Family.space` sets these three.
+    family: str = "custom"
+    problem: Problem | None = None
+    methods: Sequence[Any] = ()
 
     @abstractmethod
     def empty(self) -> M:
         """The simplest model allowed, where a search starts by default."""
 
     @abstractmethod
-    def key(self, model: M) -> Hashable:
-        """Equal for equal models only, and the same in every process."""
-
-    @abstractmethod
     def log_score(self, model: M) -> float:
-        """The log marginal likelihood plus `log_prior`, by the method that is quick enough to search with."""
+        """The log marginal likelihood plus `log_prior`, by a method that is quick enough to search with."""
 
     @abstractmethod
-    def neighbours(self, model: M) -> Neighbourhood[M]: ...
+    def neighbours(self, model: M) -> Neighbourhood[M]:
+        """The models one move away."""
 
     @abstractmethod
     def parse(self, text: str) -> M:
@@ -100,40 +157,61 @@ class Space(ABC, Generic[M]):
     def graph(self, model: M) -> MixedGraph:
         """The model as a picture; its edges are what edge probabilities count."""
 
+    def key(self, model: M) -> Hashable:
+        """Equal for equal models only, and the same in every process."""
+        return str(model)
+
     def log_prior(self, model: M) -> float:
         return 0.0
 
     def estimate(self, model: M, seed: int = 0) -> Estimate:
-        """The most accurate log marginal likelihood on offer, for finalists and for single models."""
-        return Estimate(self.log_score(model) - self.log_prior(model))
+        """The most accurate log marginal likelihood on offer."""
+        return Estimate(self.log_score(model) - self.log_prior(model), 0.0 if self.exact else None)
 
-    def approximate(self) -> bool:
-        """Whether `estimate` improves on `log_score`, so that a search should rescore its finalists."""
-        return type(self).estimate is not Space.estimate
+    def bayes_factor(self, before: M, after: M, seed: int = 0) -> Estimate:
+        """The log Bayes factor of `after` against `before`. Override it to cancel what the two share."""
+        if self.key(before) == self.key(after):
+            return Estimate(0.0)
+        return self.estimate(after, seed) - self.estimate(before, seed)
 
-    def methods(self) -> Mapping[str, Method[M]]:
-        """Methods that only this space has, or that it does better than the general one of that name."""
-        return {}
+    def factorises(self, model: M) -> bool:
+        """Whether the model is that of its graph taken as an essential graph, under `subsets`."""
+        return False
+
+    def compare(self, before: M, after: M, seed: int = 0) -> Comparison:
+        """`bayes_factor` with the prior odds and, where both models factorise, the tests inside it."""
+        found, odds = self.bayes_factor(before, after, seed), self.log_prior(after) - self.log_prior(before)
+        score = self.subsets if found.exact and self.factorises(before) and self.factorises(after) else None
+        return Comparison(self.graph(before), self.graph(after), score, None, found, odds, score is not None)
 
     def defaults(self, method: str) -> Mapping[str, Any]:
-        """Values of `SearchOptions` that suit this space, for those that the user does not set."""
+        """Options that suit this space, for those that the user does not set."""
         return {}
 
-    def prepare(self, ledger: Ledger[M]) -> None:
-        """Load what is slow to load, calling `ledger.spend()` meanwhile. Every search begins with this."""
+    def prepare(self, load: Load) -> None:
+        """Pass to `load` whatever is slow to load. Every search begins with this."""
         return
-
-    def edge_chains(self) -> Method[M] | None:
-        """A quicker sampler than MC³ that sets the ledger's `edges`, `convergence` and `draws` as it does."""
-        return None
-
-    def exact_edges(self) -> tuple[Floats, Floats] | None:
-        """P(u and v are adjacent) and P(u → v) over `names`, if quicker than by `every_model`."""
-        return None
 
     def every_model(self) -> Iterable[M] | None:
         """The whole space, if it is small enough to score within seconds."""
         return None
+
+    def enumeration(self, tick: Tick) -> Enumeration[M] | None:
+        """The whole space with its scores, if that is quicker than scoring `every_model`."""
+        return None
+
+    @property
+    def enumerable(self) -> bool:
+        """Whether either of those two can be had."""
+        return self.every_model() is not None
+
+    def sampler(self, start: M, chains: int, rng: np.random.Generator, load: Load) -> Sampler[M] | None:
+        """Chains that are quicker than MC³'s, if there are any."""
+        return None
+
+    def step_seconds(self, model: M) -> float:
+        """A rough time for a step of MC³ near a model. It sizes default work without reading the clock."""
+        return 2e-5 + 4e-8 * len(self.names) ** 2
 
     def random_model(self, rng: np.random.Generator) -> M:
         """A start for a restart or a chain: the end of a short random walk."""

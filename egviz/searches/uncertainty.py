@@ -1,141 +1,131 @@
-"""Edge probabilities by the best means to hand: enumeration, chains that agree, or else the bootstrap.
-
-Probabilities renormalised over the models that a search kept are never offered: they overstate the truth.
-"""
+"""The posterior by the best means to hand: enumeration, or chains that agree. Failing both, the bootstrap."""
 
 import math
-from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from egviz.data.covariance import Covariance
 from egviz.data.table import Table
 from egviz.errors import EgvizError
 from egviz.formats.data import as_covariance
 from egviz.graphs.mixed import MixedGraph
-from egviz.searches.edges import EdgeProbabilities, EdgeTally
-from egviz.searches.exact import exact
-from egviz.searches.families import Data, Source, make_space
-from egviz.searches.ledger import Ledger, Spent
-from egviz.searches.mc3 import JUMP_TARGETS, mc3
-from egviz.searches.methods import method_steps, methods_of, resolved, scout
+from egviz.searches.chains import run_chains
+from egviz.searches.method import Findings, Steps, finished, method_steps, methods_of, resolved
+from egviz.searches.methods.exact import enumerate_space
+from egviz.searches.methods.mc3 import JUMP_TARGETS, MAX_STEPS, MIN_STEPS, Mc3Sampler
 from egviz.searches.options import SearchOptions
 from egviz.searches.parts import in_parts
-from egviz.searches.result import ScoredModel
+from egviz.searches.posterior import EdgeProbabilities, edge_weights
+from egviz.searches.run import Interrupted, Run
 from egviz.searches.space import M
 
-CHAIN_SECONDS = 30.0
+# Unless chains are asked for by name or given a time, MC³ gets about this many seconds' work.
+CHAIN_WORK = 30.0
 MIN_REPLICATES = 20
 MAX_REPLICATE_RUNS = 3
 
 
 def weigh_edges(
-    ledger: Ledger[M], found: Sequence[ScoredModel[M]], options: SearchOptions, seconds: float | None
-) -> None:
-    """Set `ledger.edges`, or note why there are none, in `seconds` more."""
-    deadline = math.inf if seconds is None else ledger.elapsed + seconds
+    run: Run[M], found: Findings, best: Sequence[M], options: SearchOptions, seconds: float | None
+) -> tuple[Findings, EdgeProbabilities | None, dict[str, Any]]:
+    """The findings with a posterior; else bootstrap frequencies; and options that lead straight to either."""
+    deadline = math.inf if seconds is None else run.elapsed + seconds
+    notes, frequencies, replay = list(found.notes), None, dict[str, Any](edges=False)
+    if options.edges == "chains" and found.posterior and found.posterior.basis != "chains":
+        found = replace(found, posterior=None)
     try:
-        ledger.space.prepare(ledger)
-        if options.edges is True and ledger.edges is None:
-            _enumerate(ledger, deadline)
-        if options.edges != "bootstrap" and ledger.edges is None and ledger.convergence is None:
-            _run_chains(ledger, found, options, seconds)
-        if options.edges == "bootstrap" or (options.edges is True and ledger.edges is None):
-            ledger.edges = None
-            _bootstrap(ledger, options, deadline)
-    except Spent:
+        run.space.prepare(run.load)
+        if options.edges is True and found.posterior is None and run.space.enumerable:
+            side = run.subrun(seconds=(deadline - run.elapsed) / 2)
+            with suppress(Interrupted):
+                found = replace(found, posterior=finished(enumerate_space(side)).posterior)
+        if options.edges != "bootstrap" and found.posterior is None and found.convergence is None:
+            sampled = _sampled(run, best, options, seconds)
+            found = replace(found, posterior=sampled.posterior, convergence=sampled.convergence)
+        if options.edges == "bootstrap" or (options.edges is True and found.posterior is None):
+            frequencies, replicates = _bootstrap(run, options, deadline, notes)
+            replay = {"edges": "bootstrap", "replicates": replicates} if frequencies else replay
+    except Interrupted:
         pass
     except EgvizError as error:
-        ledger.notes.append(str(error))
-    if ledger.convergence and not ledger.convergence.agree:
-        ledger.notes.append(
-            f"The Markov chains did not agree: after {ledger.convergence.steps:,} steps each, they differ "
-            f"by up to {ledger.convergence.spread:.2f} on an edge."
+        notes.append(str(error))
+    if (state := found.convergence) and not state.agree:
+        notes.append(
+            f"The Markov chains did not agree: after {state.steps:,} steps each, they differ "
+            f"by up to {state.spread:.2f} on an edge."
         )
-    if ledger.edges is None:
-        ledger.notes.append("Edge probabilities were not reached; allow more time.")
-    elif ledger.space.approximate():
-        ledger.edges = ledger.edges.model_copy(update={"approximate": True})
+    if found.posterior and not frequencies:
+        chains = {name: getattr(options, name) for name in ("chains", "tolerance", "jumps")}
+        replay = {"edges": True}
+        if state and found.posterior.basis == "chains":
+            replay = {"edges": "chains", "chain_steps": state.steps, **chains}
+    elif not frequencies:
+        notes.append("Edge probabilities were not reached; allow more time.")
+    return replace(found, notes=notes), frequencies, replay
 
 
-def _enumerate(ledger: Ledger[M], deadline: float) -> None:
-    space = ledger.space
-    ledger.begin("Weighing every model")
-    if (matrices := space.exact_edges()) is not None:
-        ledger.edges = EdgeProbabilities.from_matrices(space.names, *matrices)
-    elif space.every_model() is not None:
-        with ledger.aside(seconds=(deadline - ledger.elapsed) / 2) as side:
-            deque(exact(side, space.empty(), SearchOptions(edges=True), np.random.default_rng(0)), maxlen=0)
-            ledger.edges = side.edges
+def _sampled(run: Run[M], best: Sequence[M], options: SearchOptions, seconds: float | None) -> Findings:
+    space, rng, most = run.space, np.random.default_rng([options.seed, 1]), MAX_STEPS
+    options = options.changed(chains=max(options.chains, 2))
+    side = run.subrun(seconds=seconds and seconds / (1 if options.edges == "chains" else 2), top=JUMP_TARGETS)
+    if seconds is None and options.edges is True and not options.chain_steps:
+        most = min(most, int(CHAIN_WORK / (options.chains * space.step_seconds(best[0]))))
+    with suppress(Interrupted):
+        if (sampler := space.sampler(best[0], options.chains, rng, side.load)) is None:
+            if most < MIN_STEPS:
+                return Findings()
+            for model in best[:JUMP_TARGETS]:
+                side.score(model)
+            sampler = Mc3Sampler(side, best[0], options, rng, most)
+        return finished(run_chains(side, sampler, options.tolerance, options.chain_steps))
+    return Findings()
 
 
-def _run_chains(
-    ledger: Ledger[M], found: Sequence[ScoredModel[M]], options: SearchOptions, seconds: float | None
-) -> None:
-    own = SearchOptions(
-        method="mc3", chains=max(options.chains, 2), tolerance=options.tolerance, jumps=options.jumps
-    )
-    if options.chain_steps:
-        own = own.changed(iterations=options.chain_steps)
-    if seconds is not None:
-        seconds = seconds if options.edges == "chains" else seconds / 2
-    elif options.max_models is None and options.edges is True:
-        seconds = CHAIN_SECONDS
-    with ledger.aside(seconds=seconds, top=JUMP_TARGETS) as side:
-        try:
-            for scored in found[:JUMP_TARGETS]:
-                side.score(scored.model)
-            rng = np.random.default_rng([options.seed, 1])
-            chains = ledger.space.edge_chains() or partial(mc3, scout=scout)
-            deque(chains(side, found[0].model, resolved(ledger.space, own), rng) or (), maxlen=0)
-        finally:
-            ledger.edges, ledger.convergence, ledger.draws = side.edges, side.convergence, side.draws
-
-
-def _bootstrap(ledger: Ledger[M], options: SearchOptions, deadline: float) -> None:
-    _records(ledger.space.source)
+def _bootstrap(
+    run: Run[M], options: SearchOptions, deadline: float, notes: list[str]
+) -> tuple[EdgeProbabilities | None, int]:
+    _records(run)
     seeds = np.random.default_rng([options.seed, 2]).integers(2**63, size=options.replicates).tolist()
     winners: list[MixedGraph | None] = []
-    with suppress(Spent), ledger.aside(seconds=deadline - ledger.elapsed) as side:
-        deque(in_parts(side, [partial(_replicate, seed) for seed in seeds], winners, "Resample"), maxlen=0)
-    tally = EdgeTally()
-    for graph in winners:
-        if graph is not None:
-            tally.add(graph)
-    if refused := len(winners) - round(tally.total):
-        ledger.notes.append(f"{refused} resamples were left out, as a column became constant or collinear.")
-    if tally.total >= min(MIN_REPLICATES, options.replicates):
-        shares = EdgeTally.shares([tally])
-        error = math.sqrt((shares * (1 - shares)).max(initial=0.0) / tally.total)
-        ledger.edges = tally.probabilities(ledger.space.names, "bootstrap", error)
-        ledger.replicates = len(winners)
+    with suppress(Interrupted):
+        side = run.subrun(seconds=deadline - run.elapsed)
+        finished(in_parts(side, [partial(_replicate, seed) for seed in seeds], winners, "Resample"))
+    graphs = [graph for graph in winners if graph is not None]
+    if refused := len(winners) - len(graphs):
+        notes.append(f"{refused} resamples were left out, as a column became constant or collinear.")
+    if len(graphs) < min(MIN_REPLICATES, options.replicates):
+        return None, 0
+    shares = {edge: times / len(graphs) for edge, times in edge_weights((g, 1) for g in graphs).items()}
+    found = EdgeProbabilities.of(run.space, shares, "bootstrap", len(graphs))
+    variance = max((p * (1 - p) for e in found.edges for p in (e.weight, e.forward, e.backward)), default=0.0)
+    return replace(found, standard_error=math.sqrt(variance / len(graphs))), len(winners)
 
 
-def _records(source: Source | None) -> Table:
-    records = source and (source.data if isinstance(source.data, Table) else source.data.records)
-    if records is None:
+def _records(run: Run[Any]) -> Table:
+    data = run.space.problem.data if run.space.problem else None
+    if (records := data.records if isinstance(data, Covariance) else data) is None:
         raise EgvizError("The bootstrap needs the data's records, which this search was not given.")
     return records
 
 
-def _replicate(seed: int, ledger: Ledger[Any]) -> Generator[object, None, MixedGraph | None]:
+def _replicate(seed: int, run: Run[Any]) -> Steps[MixedGraph | None]:
     """The graph of the best model that a quick search finds on a resample of the rows."""
-    source = ledger.space.source
-    assert source is not None
-    table, rng = _records(source), np.random.default_rng(seed)
-    data: Data = table.reweighted(rng.multinomial(table.rows, table.weights / table.rows))
+    problem, table = run.space.problem, _records(run)
+    assert problem is not None
+    table = table.reweighted(np.random.default_rng(seed).multinomial(table.rows, table.weights / table.rows))
     try:
-        if not isinstance(source.data, Table):  # As records, a column of 0 and 1 would be scored as counts.
-            data = as_covariance(data)
-        space = make_space(source.family, data, source.settings)
+        # As records, a column of 0 and 1 would be scored as counts.
+        space = problem.space(table if isinstance(problem.data, Table) else as_covariance(table))
     except EgvizError:
         return None
-    method = "ges" if "ges" in methods_of(space) else "greedy"
-    quick = resolved(space, SearchOptions(method=method, seed=seed))
-    quick = quick.changed(restarts=min(quick.restarts or 1, MAX_REPLICATE_RUNS))
-    with ledger.aside(space=space) as side:
-        yield from method_steps(side, space.empty(), quick)
+    quick = resolved(space, method="ges" if "ges" in methods_of(space.methods) else "greedy", seed=seed)
+    side = run.subrun(space)
+    restarts = min(quick.given().get("restarts", 1), MAX_REPLICATE_RUNS)
+    yield from method_steps(side, space.empty(), quick.changed(restarts=restarts))
+    run.spend()  # an unfinished search has no winner
     return space.graph(side.best_model)

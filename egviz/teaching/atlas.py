@@ -1,22 +1,18 @@
 """Every essential graph on three or four variables, the moves between them, and their exact posterior."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
 
-from egviz.data.covariance import Covariance
-from egviz.data.table import Floats, Table
+from egviz.data.table import Floats
 from egviz.errors import EgvizError
+from egviz.graphs.knowledge import Knowledge
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.moves.boundary import boundary_moves
-from egviz.scores.bdeu import BDeu
 from egviz.scores.subset import SubsetScore
-from egviz.scores.wishart import Wishart
-from egviz.searches.greedy import ROUNDING
-from egviz.searches.settings import ModelSettings
-from egviz.searches.weights import normalised
+from egviz.searches.methods.local import ROUNDING
+from egviz.searches.posterior import normalised
 from egviz.teaching.routes import moves_of
 
 ATLAS_SIZES = (3, 4)
@@ -25,9 +21,9 @@ Links = tuple[tuple[int, ...], ...]
 
 @dataclass(frozen=True)
 class Atlas:
-    """The graphs on `names`, fewest edges first, linked by Perlman's moves or by inclusion.
+    """Every essential graph on three or four `names`, linked by the `neighbourhood` `boundary` or `perlman`.
 
-    >>> len(Atlas(("x", "y", "z")).graphs)
+    >>> len(egviz.Atlas(("x", "y", "z")).graphs)
     11
     """
 
@@ -64,10 +60,17 @@ class Atlas:
 
 @dataclass(frozen=True, eq=False)
 class Landscape:
-    """An atlas under a score of exactly its variables."""
+    """The `Atlas` in a `neighbourhood`, under a `score` of exactly its variables.
+
+    A graph that breaks the `knowledge` has the log score -inf.
+
+    >>> round(float(egviz.Landscape(egviz.Wishart("heads")).posterior.max()), 2)
+    0.07
+    """
 
     score: SubsetScore
     neighbourhood: str = "boundary"
+    knowledge: Knowledge | None = None
 
     @cached_property
     def atlas(self) -> Atlas:
@@ -75,7 +78,10 @@ class Landscape:
 
     @cached_property
     def log_scores(self) -> Floats:
-        return np.array([self.score.log_score(graph) for graph in self.atlas.graphs])
+        known, graphs = self.knowledge, self.atlas.graphs
+        return np.array(
+            [-np.inf if known and not known.allows(g) else self.score.log_score(g) for g in graphs]
+        )
 
     @cached_property
     def posterior(self) -> Floats:
@@ -84,8 +90,8 @@ class Landscape:
 
     @cached_property
     def ranking(self) -> list[int]:
-        """The graphs' numbers, best first."""
-        return sorted(range(len(self.log_scores)), key=lambda k: -self.log_scores[k])
+        """The numbers of the allowed graphs, best first."""
+        return sorted(np.flatnonzero(self.log_scores > -np.inf).tolist(), key=lambda k: -self.log_scores[k])
 
     @cached_property
     def optima(self) -> list[int]:
@@ -96,13 +102,6 @@ class Landscape:
     def shortfall(self, k: int) -> float:
         """How far a graph's log score lies below the best."""
         return float(self.log_scores.max() - self.log_scores[k])
-
-
-def column_score(data: Table | Covariance, names: Sequence[str], settings: ModelSettings) -> SubsetScore:
-    """The score of a few columns, of the kind that the whole of the data gets, so that the two agree."""
-    if isinstance(data, Table) and not data.continuous:
-        return BDeu(data.select(names), settings.ess, settings.edge_penalty)
-    return Wishart(data.select(names), settings.delta, settings.edge_penalty)
 
 
 @cache

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from egviz.families.search import search
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.moves.boundary import boundary_moves
 from egviz.graphs.moves.move import Move
 from egviz.graphs.moves.perlman import perlman_moves
 from egviz.scores.subset import SubsetScore
-from egviz.searches.run import search
 from egviz.teaching.feedback import Feedback, Options, edge_list
 from egviz.teaching.routes import MOVES, shortest_route
 from egviz.teaching.validity import condition_options

@@ -7,6 +7,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from egviz.data.simulate import dependent_network
+from egviz.families.binding import compare
 from egviz.graphs.conditions import violations
 from egviz.graphs.essential import completion
 from egviz.graphs.figure1 import FIGURE_1
@@ -14,7 +15,7 @@ from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.separation import Independence, Path, d_separated, implications, paths_between
 from egviz.plots.marks import PLAIN, Marks
 from egviz.scores.bdeu import BDeu
-from egviz.scores.comparison import BANDS, compare
+from egviz.scores.comparison import BANDS
 from egviz.scores.exponents import statement_exponents
 from egviz.scores.subset import SubsetScore
 from egviz.teaching.feedback import Feedback, Options, signed

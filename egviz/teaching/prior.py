@@ -40,7 +40,7 @@ class CellPrior:
 
 def check_overturned(statement: Independence, score: BDeu) -> Feedback:
     """Whether the score's prior reverses the verdict that the paper's prior gives on a statement."""
-    usual, now = (weigh(statement, s).log_bayes_factor for s in (score.with_prior_size(1.0), score))
+    usual, now = (weigh(statement, s).log_bayes_factor for s in (score.changed(ess=1.0), score))
     if usual * now >= 0:
         return Feedback(
             False,

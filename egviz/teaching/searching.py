@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from egviz.searches.chain import acceptance_chance
+from egviz.searches.methods.mc3 import acceptance_chance
 from egviz.teaching.atlas import Landscape
 from egviz.teaching.feedback import Feedback, Options, edge_list, percent, signed
 from egviz.teaching.walks import Frame, walk

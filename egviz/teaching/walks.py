@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
 
-from egviz.families.essential.space import EssentialSpace
+from egviz.families.binding import space_of
+from egviz.families.search import search_steps
 from egviz.graphs.mixed import MixedGraph
 from egviz.scores.subset import SubsetScore
-from egviz.searches.chain import Mc3Step, acceptance_chance
-from egviz.searches.greedy import ScanStep
-from egviz.searches.moss import MossStep
-from egviz.searches.run import search_steps
+from egviz.searches.method import METHODS
+from egviz.searches.methods.local import ScanStep
+from egviz.searches.methods.mc3 import Mc3Step, acceptance_chance
+from egviz.searches.methods.moss import MossStep
+from egviz.searches.space import Space
 from egviz.teaching.feedback import percent, signed
 
 STEP_LIMITS = {"greedy": 100, "moss": 500, "sss": 100, "mc3": 1000}
@@ -42,11 +44,11 @@ class Frame:
 
 def walk(score: SubsetScore, method: str, neighbourhood: str = "boundary", **choices: Any) -> list[Frame]:
     """One run of greedy search, MOSS, SSS or MC³. `choices` are those of `search`, such as start and seed."""
-    space, limit = EssentialSpace(score, neighbourhood), STEP_LIMITS[method]
-    frames = []
-    for step, _ in islice(
-        search_steps(space, method, restarts=1, chains=1, iterations=limit, **choices), limit
-    ):
+    space, choices = space_of(score, neighbourhood=neighbourhood, **choices)
+    limit, frames = STEP_LIMITS[method], []
+    single = {"restarts": 1, "iterations": limit} if method != "mc3" else {"chains": 1, "iterations": limit}
+    single = {name: value for name, value in single.items() if name in METHODS[method].Options.declared()}
+    for step, _ in islice(search_steps(space, method, **single, **choices), limit):
         if isinstance(step, MossStep):
             frames.append(_explored(step))
         else:
@@ -91,7 +93,7 @@ def _explored(step: MossStep[MixedGraph]) -> Frame:
     return Frame(step.model, step.log_score, _candidates(step), story, None, listed, waiting)
 
 
-def _proposed(step: Mc3Step[MixedGraph], space: EssentialSpace) -> Frame:
+def _proposed(step: Mc3Step[MixedGraph], space: Space[MixedGraph]) -> Frame:
     graph, gain = step.neighbours.model(step.proposed), step.proposed_score - step.log_score
     here, there = len(step.neighbours), len(space.neighbours(graph))
     chance = acceptance_chance(gain, here, there) or math.ulp(0)

@@ -1,15 +1,15 @@
 """The row above a page that works on the data: which data, how much of it, and the prior."""
 
-from functools import partial
-from typing import Any
-
 import streamlit as st
 
+from egviz.checked import Option
 from egviz.data.table import Table
 from egviz.errors import counted, listing
+from egviz.families.family import EdgePenalty
 from egviz.formats.samples import SAMPLES
-from egviz.scores.bdeu import ESS_RANGE
-from egviz.ui.glossary import GLOSSARY
+from egviz.scores.bdeu import BDeu
+from egviz.scores.default import SCORE_TITLES, SCORES, usual_score
+from egviz.ui.controls import setting_control
 from egviz.ui.navigation import page_of
 from egviz.ui.session import bound, session, update, workspace
 from egviz.ui.widgets import plain
@@ -84,7 +84,7 @@ def _switched(now: Workspace, key: str) -> Workspace:
 
 def _uploaded() -> None:
     if file := st.session_state["quick-upload"]:
-        from egviz.ui.data.draft import offer  # the table readers, which the first screen does without
+        from egviz.ui.draft import offer  # the table readers, which the first screen does without
 
         update(lambda now: offer(now, Upload(file.name, file.getvalue())))
 
@@ -108,25 +108,24 @@ def _summary(dataset: Dataset | None) -> tuple[str, str | None]:
     return plain(body), "  \n".join(map(plain, details[:45] or [listing(data.names, 40)]))
 
 
-def _settings(now: Workspace) -> None:
-    def setting(name: str) -> dict[str, Any]:
-        return bound(
-            f"setting-{name}",
-            float(getattr(now.settings, name)),
-            lambda w, value: w.with_settings(**{name: value}),
-        )
+def shown_settings(now: Workspace) -> dict[str, Option]:
+    """What the bar offers: the settings of the score of essential graphs, and the model prior."""
+    kind = type(now.dataset.score(now.settings)) if now.dataset else BDeu
+    return {**kind.Settings.declared(), **EdgePenalty.declared()}
 
-    data = now.dataset.data if now.dataset else None
-    field = partial(st.number_input, format="%g")
-    if data is None or (isinstance(data, Table) and not data.continuous):
-        field(
-            "Equivalent sample size",
-            *ESS_RANGE,
-            step=1.0,
-            help=GLOSSARY["equivalent sample size"],
-            **setting("ess"),
-        )
-    else:
-        field("Prior shape δ", 2.001, 1e6, step=1.0, help=GLOSSARY["δ"], **setting("delta"))
-    field("Penalty per edge", step=0.5, help=GLOSSARY["penalty per edge"], **setting("edge_penalty"))
+
+def _settings(now: Workspace) -> None:
+    if now.dataset:
+        data, chosen = now.dataset.data, now.dataset.score(now.settings).key
+        if len(suitable := [key for key, kind in SCORES.items() if not kind.objection(data)]) > 1:
+            usual = usual_score(data).key
+            binding = bound(
+                "setting-score", chosen, lambda w, k: w.with_settings(score=None if k == usual else k)
+            )
+            st.selectbox(
+                "Score of essential graphs", suitable, format_func=SCORE_TITLES.__getitem__, **binding
+            )
+    for name, option in shown_settings(now).items():
+        if option.in_app:
+            setting_control(option, f"setting-{name}", now.dataset.data.names if now.dataset else ())
     projector_toggle()

@@ -13,18 +13,19 @@ from egviz.plots.evidence import (
     strata_html,
 )
 from egviz.plots.formulas import abbreviated, cancelled_latex, uncancelled_latex
-from egviz.scores.bdeu import BDeu
 from egviz.scores.comparison import Comparison, odds, strength
-from egviz.scores.wishart import Wishart
 from egviz.ui.session import session
-from egviz.ui.widgets import chart, evidence_scale, number, plain, say, strong, term
+from egviz.ui.widgets import chart, evidence_scale, figure, number, plain, say, strong, term
 
 _MOST_STATEMENTS = 4
 _MOST_FACTORS = 12
 
 
-def verdict(log_bayes_factor: float, subject: str = "this step", how: str = "exact") -> None:
-    """The direction and strength of the evidence for `subject`. `how` says whether the number is exact."""
+def verdict(step: Comparison, subject: str = "this step") -> None:
+    """The direction and strength of the evidence for `subject`, if there is data."""
+    if step.estimate is None:
+        return
+    log_bayes_factor, how = step.estimate.value, step.estimate.accuracy
     favoured = log_bayes_factor >= 0
     say(
         f"{strength(log_bayes_factor).capitalize()} evidence {'for' if favoured else 'against'} {subject}",
@@ -34,19 +35,18 @@ def verdict(log_bayes_factor: float, subject: str = "this step", how: str = "exa
         "Log ",
         term("Bayes factor"),
         " ",
-        strong(number(log_bayes_factor, signed=True)),
+        strong(figure(step.estimate, "+", 2)),
         f" ({how}): the data are {odds(log_bayes_factor)} times {'more' if favoured else 'less'} likely.",
     )
     evidence_scale(log_bayes_factor, "against", "for")
+    if step.log_prior_odds:
+        total = number(log_bayes_factor + step.log_prior_odds, signed=True)
+        say("With the ", term("penalty per edge"), f", the log posterior odds are {total}.", style="note")
 
 
 def step_evidence(step: Comparison, key: str = "evidence") -> None:
     """All that is known of a step. Without data, that is its statements and its formula."""
-    if step.log_bayes_factor is not None:
-        verdict(step.log_bayes_factor)
-    if step.log_prior_odds and step.log_bayes_factor is not None:
-        total = number(step.log_bayes_factor + step.log_prior_odds, signed=True)
-        say("With the ", term("penalty per edge"), f", the log posterior odds are {total}.", style="note")
+    verdict(step)
     if len(step.exponents) > _MOST_FACTORS:
         say(
             f"The graphs are far apart: {counted(len(step.exponents), 'factor')} remain after cancelling.",
@@ -111,7 +111,10 @@ def _plots(step: Comparison, key: str) -> None:
     if prior.open:
         with prior:
             by_size = session().memo(f"{key}-sizes", step, step.by_prior_size)
-            chart(prior_size_figure(by_size, score.prior_size), f"{key}-prior")
+            if score.prior:
+                chart(prior_size_figure(by_size, getattr(score.settings, score.prior.name)), f"{key}-prior")
+            else:
+                say("This score has no prior whose size could be varied.", style="note")
         return
     with data.container(gap="xxsmall"):
         test = step.tests[0]
@@ -128,8 +131,8 @@ def _plots(step: Comparison, key: str) -> None:
                     label_visibility="collapsed",
                 )
             ]
-        if isinstance(score, BDeu):
-            stratified(score.table, test)
-        elif isinstance(score, Wishart):
+        if isinstance(score.data, Table):
+            stratified(score.data, test)
+        else:
             chart(residual_figure(score.data, test), f"{key}-data")
             say(residual_caption(score.data, test), style="note")

@@ -3,11 +3,12 @@
 import streamlit as st
 
 from egviz.errors import counted
+from egviz.families.binding import compare
 from egviz.graphs.classes import chain_components
 from egviz.graphs.figure1 import FIGURE_1, FIGURE_1_POSITIONS
 from egviz.plots.formulas import cancelled_latex, factor_latex, factors
 from egviz.plots.marks import differences
-from egviz.scores.comparison import Comparison, compare, strength
+from egviz.scores.comparison import Comparison, strength
 from egviz.ui.data_bar import projector_toggle
 from egviz.ui.navigation import go_to
 from egviz.ui.session import session, workspace

@@ -126,10 +126,7 @@ GLOSSARY = {
         "beyond ±2 under a model that fits."
     ),
     "M(c)": ("Occam's window: the models that are at least c times as probable as the best one."),
-    "term inclusion": (
-        "The share of the posterior probability in M(c) that belongs to models with the term. Models "
-        "outside the window are ignored, so values near 0 and 1 are overstated."
-    ),
+    "term inclusion": ("The posterior probability of the models that hold the term."),
     "DAG": (
         "A directed acyclic graph: arrows only, and no cycle. Each variable depends on those before it only "
         "through its parents. The paper writes ADG."

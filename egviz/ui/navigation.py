@@ -1,50 +1,40 @@
-"""The pages, grouped by task. Each is a module with a `page()` function, imported on its first visit."""
+"""The pages, grouped by task."""
 
 from functools import partial
 from importlib import import_module
-from typing import NamedTuple
 
 import streamlit as st
-from streamlit.navigation.page import Page
+from streamlit.navigation import page as navigation
 
 from egviz.ui.session import Change, updated
+from egviz.ui.views import VIEWS, WORKBENCH, Page
+
+_PAGES = (
+    WORKBENCH,
+    Page("data", "", "Data", "table", "data.page"),
+    Page("files", "", "Open and save", "folder_open", "files.page"),
+    Page("search", "Search", "Find the best models", "search", "search.page"),
+    Page("race", "Search", "Race the algorithms", "speed", "search.race"),
+    *(view.page for view in VIEWS.values() if view.page),
+    Page("figure-1", "Learn", "Figure 1", "compare", "figure1"),
+    Page("lessons", "Learn", "Lessons", "school", "lessons.page"),
+    Page("exercises", "Learn", "Exercises", "quiz", "exercises.page"),
+    Page("atlas", "Learn", "Atlas", "map", "atlas.page"),
+    Page("experiments", "Learn", "Gaussian experiments", "science", "gaussian.experiments"),
+)
+PAGES = {page.path: page for page in _PAGES}
 
 
-class Entry(NamedTuple):
-    group: str
-    title: str
-    icon: str
-    module: str
+def page_of(path: str) -> navigation.Page:
+    page = PAGES[path]
+    run, icon = partial(_run, page.module), f":material/{page.icon}:"
+    return st.Page(run, title=page.title, icon=icon, url_path=path, default=page is WORKBENCH)
 
 
-PAGES = {
-    "workbench": Entry("", "Workbench", "schema", "workbench.page"),
-    "data": Entry("", "Data", "table", "data.page"),
-    "files": Entry("", "Open and save", "folder_open", "files.page"),
-    "search": Entry("Search", "Find the best models", "search", "search.page"),
-    "race": Entry("Search", "Race the algorithms", "speed", "search.race"),
-    "loglinear": Entry("More models", "Log-linear", "grid_on", "loglinear.page"),
-    "gaussian": Entry("More models", "Gaussian", "scatter_plot", "gaussian.page"),
-    "regression": Entry("More models", "Regression", "target", "regression.page"),
-    "figure-1": Entry("Learn", "Figure 1", "compare", "figure1"),
-    "lessons": Entry("Learn", "Lessons", "school", "lessons.page"),
-    "exercises": Entry("Learn", "Exercises", "quiz", "exercises.page"),
-    "atlas": Entry("Learn", "Atlas", "map", "atlas.page"),
-    "experiments": Entry("Learn", "Gaussian experiments", "science", "gaussian.experiments"),
-}
-
-
-def page_of(path: str) -> Page:
-    entry = PAGES[path]
-    run = partial(_run, entry.module)
-    icon = f":material/{entry.icon}:"
-    return st.Page(run, title=entry.title, icon=icon, url_path=path, default=path == "workbench")
-
-
-def current_page() -> Page:
-    groups: dict[str, list[Page]] = {}
-    for path, entry in PAGES.items():
-        groups.setdefault(entry.group, []).append(page_of(path))
+def current_page() -> navigation.Page:
+    groups: dict[str, list[navigation.Page]] = {}
+    for path, page in PAGES.items():
+        groups.setdefault(page.group, []).append(page_of(path))
     return st.navigation(groups, position="top")
 
 

@@ -3,7 +3,7 @@
 import secrets
 import threading
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Container, Hashable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
@@ -166,3 +166,25 @@ def _lease(_session: Session) -> Session:
 @st.cache_resource(show_spinner=False)
 def _start_sweeping() -> None:
     threading.Thread(target=SESSIONS.keep_sweeping, daemon=True).start()
+
+
+def remembered(
+    key: str,
+    default: Any,
+    allowed: Container[Any] | None = None,
+    kept: dict[str, Any] | None = None,
+    typed: bool = False,
+) -> dict[str, Any]:
+    """`bound` for a value that is no part of the workspace. It is `kept` across pages and refreshes."""
+    values = session().kept.setdefault("widgets", {}) if kept is None else kept
+
+    def remember(workspace: Workspace, value: object) -> Workspace:
+        values[key] = value
+        return workspace
+
+    value = values.get(key, default)
+    return bound(key, value if allowed is None or value in allowed else default, remember, typed)
+
+
+def forget(key: str) -> None:
+    session().kept.get("widgets", {}).pop(key, None)

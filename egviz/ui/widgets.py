@@ -12,6 +12,7 @@ from egviz.plots.marks import PLAIN, Marks
 from egviz.plots.palette import GREEN, VERMILLION, translucent
 from egviz.plots.svg import graph_svg
 from egviz.scores.comparison import BANDS
+from egviz.scores.estimate import Estimate
 from egviz.ui.glossary import GLOSSARY
 
 _SCALE_END = 8.0
@@ -47,6 +48,14 @@ def say(*parts: str, style: Literal["answer", "text", "note", "witness"] = "text
 def number(value: float, digits: int = 2, signed: bool = False) -> str:
     """With a true minus sign."""
     return f"{value:{'+' if signed else ''}z,.{digits}f}".replace("-", "−")
+
+
+def figure(found: Estimate, sign: str = "", digits: int = 4) -> str:
+    return found.figure(f"{sign}z,", digits).replace("-", "−")
+
+
+def score_line(found: Estimate, *more: str) -> None:
+    say("Log ", term("marginal likelihood"), " ", strong(figure(found)), f" ({found.accuracy})", *more, ".")
 
 
 def picture(

@@ -4,18 +4,22 @@ import hashlib
 import json
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from typing import Any, cast
 
+from egviz.cache import BoundedCache
 from egviz.data.covariance import Covariance
 from egviz.data.simulate import simulate
 from egviz.data.table import Table
 from egviz.errors import EgvizError, listing
+from egviz.families.essential.family import ESSENTIAL
+from egviz.families.family import Family, ModelSettings
+from egviz.formats.data import parse_data
 from egviz.formats.samples import SAMPLES
 from egviz.formats.tables.choices import Choices
 from egviz.graphs.figure1 import FIGURE_1
 from egviz.graphs.mixed import MixedGraph
-from egviz.scores.default import default_score
 from egviz.scores.subset import SubsetScore
-from egviz.searches.settings import ModelSettings
+from egviz.searches.space import Space
 
 MAX_SIMULATED_ROWS = 100_000
 MAX_SIMULATED_VERTICES = 200
@@ -57,7 +61,9 @@ class Dataset:
     source: Source
     choices: Choices
     data: Table | Covariance = field(compare=False)
-    _scores: dict[object, SubsetScore] = field(default_factory=dict, compare=False, repr=False)
+    _spaces: BoundedCache[object, Space[Any]] = field(
+        default_factory=lambda: BoundedCache(6), compare=False, repr=False
+    )
 
     @property
     def title(self) -> str:
@@ -94,15 +100,24 @@ class Dataset:
     def __hash__(self) -> int:
         return hash(self.fingerprint)
 
+    def space(
+        self, family: Family, settings: ModelSettings, names: tuple[str, ...] | None = None
+    ) -> Space[Any]:
+        """For scoring single models, of all the variables or of `names`, without what binds only a search.
+
+        The last few are kept, with what they have counted and fitted.
+        """
+        settings = family.own(settings.changed(knowledge=None, explanatory=()), self.data)
+        key = family.key, settings, None if names == self.data.names else names
+        if (space := self._spaces.get(key)) is None:
+            space = self._spaces[key] = family.space(
+                self.data.select(key[2]) if key[2] else self.data, settings
+            )
+        return space
+
     def score(self, settings: ModelSettings) -> SubsetScore:
-        """The score of essential graphs. The last few are kept, with the subsets they have counted."""
-        key = settings.ess, settings.delta, settings.edge_penalty
-        score = self._scores.get(key)
-        if score is None:
-            if len(self._scores) >= 4:
-                self._scores.clear()
-            score = self._scores[key] = default_score(self.data, *key)
-        return score
+        """The score of essential graphs."""
+        return cast(SubsetScore, self.space(ESSENTIAL, settings).subsets)
 
 
 def _digest(value: object) -> str:
@@ -111,8 +126,6 @@ def _digest(value: object) -> str:
 
 def load(source: Source, choices: Choices = AS_FOUND) -> Dataset:
     if isinstance(source, Upload):
-        from egviz.formats.data import parse_data  # pandas, which the first screen does without
-
         return Dataset(source, choices, parse_data(source.content, source.filename, choices))
     order = source.graph.nodes if isinstance(source, Simulation) else ()
     return _shared(source, order, choices.model_dump_json())

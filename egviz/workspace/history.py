@@ -11,12 +11,14 @@ class Step:
     """A graph and how it was reached. `kind` names the move, if it was one.
 
     A hierarchical log-linear model says more than its graph, so such a step also has its `generators`.
+    `private` is the end of the label if that names a file, which a share link leaves out.
     """
 
     graph: MixedGraph
     label: str
     kind: str | None = None
     generators: tuple[tuple[str, ...], ...] | None = None
+    private: str = ""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from egviz.plots.formulas import (
     set_latex,
     statement_latex,
 )
+from egviz.scores.estimate import Estimate
 from egviz.workspace.state import Workspace
 from egviz.workspace.steps import ScoredStep, scored_steps
 
@@ -29,8 +30,7 @@ def _model(entry: ScoredStep) -> list[str]:
     elif entry.step.generators:
         lines.append(rf"\[ G = {''.join(f'[{set_latex(term)}]' for term in entry.step.generators)} \]")
     if entry.estimate:
-        value, error = entry.estimate
-        lines.append(rf"\[ \log f(D \mid G) {_relation(error == 0)} {value:.4f} \]")
+        lines.append(rf"\[ \log f(D \mid G) {_relation(entry.estimate)} \]")
     return lines
 
 
@@ -41,11 +41,11 @@ def _step(number: int, entry: ScoredStep) -> list[str]:
         if 0 < len(step.tests) <= _MOST_STATEMENTS:
             tests = (f"{'asserts' if t.asserted else 'drops'} ${statement_latex(t)}$" for t in step.tests)
             lines.append(f"The step {', '.join(tests)}.")
-    if entry.log_bayes_factor is not None:
-        lines.append(rf"\[ \log B_{{{number}}} {_relation(entry.exact_step)} {entry.log_bayes_factor:.4f} \]")
+    if entry.bayes_factor:
+        lines.append(rf"\[ \log B_{{{number}}} {_relation(entry.bayes_factor)} \]")
     # The label goes in a comment, since pdfLaTeX lacks its arrows and Greek letters.
     return ["", f"% Step {number}: {escape_latex(entry.step.label)}", *lines] if lines else []
 
 
-def _relation(exact: bool) -> str:
-    return "=" if exact else r"\approx"
+def _relation(found: Estimate) -> str:
+    return ("=" if found.exact else r"\approx") + f" {found.value:.4f}"

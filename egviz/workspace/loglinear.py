@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 from egviz.data.table import Table
 from egviz.errors import EgvizError
-from egviz.experiments.rochdale import PUBLISHED
 from egviz.families.loglinear.model import LogLinearModel
-from egviz.families.loglinear.score import LogLinearScore, Marginal
+from egviz.families.loglinear.score import LogLinearScore
 from egviz.families.loglinear.terms import in_reading_order
 from egviz.families.loglinear.text import mentioned, parse_model
 from egviz.graphs.components import moral_graph
 from egviz.scores.comparison import MAX_RANKED_VERTICES
-from egviz.searches.run import search
+from egviz.scores.estimate import Estimate
 from egviz.workspace.edits import Edit, apply_edit, drawable, previous_undirected, shown_step, taken_from
 from egviz.workspace.history import Step
 from egviz.workspace.state import Workspace
@@ -127,7 +126,7 @@ class TermMove(NamedTuple):
 
 def ranked_moves(
     model: LogLinearModel, score: LogLinearScore | None, selection: Sequence[str]
-) -> list[tuple[TermMove, Marginal | None]]:
+) -> list[tuple[TermMove, Estimate | None]]:
     """The moves whose term holds the selected variables, best first by corrected Laplace.
 
     One that cannot be fitted, or is not reached in RANKING_SECONDS of work, has no Bayes factor.
@@ -135,7 +134,7 @@ def ranked_moves(
     selected = model.term(selection)
     terms = {t for t in (*model.generators, *model.dual_generators, selected) if t.bit_count() > 1}
     moves = [TermMove(model, term) for term in in_reading_order(terms) if term & selected == selected]
-    weights: dict[int, Marginal] = {}
+    weights: dict[int, Estimate] = {}
     deadline = time.thread_time() + RANKING_SECONDS
     for move in moves:
         if score is None or time.thread_time() > deadline:
@@ -144,30 +143,3 @@ def ranked_moves(
             weights[move.term] = score.bayes_factor(model, move.result, "corrected")
     moves.sort(key=lambda move: -weights[move.term].value if move.term in weights else float("inf"))
     return [(move, weights.get(move.term)) for move in moves]
-
-
-class Rival(NamedTuple):
-    source: str
-    family: str
-    model: LogLinearModel
-    best: Marginal
-    laplace: Marginal
-
-
-def rochdale_rivals(score: LogLinearScore) -> list[Rival]:
-    """The published models and the winner of a short search of each family, best first."""
-    models = {key: score.model(text) for key, text in PUBLISHED.items()}
-    for family, method in ("decomposable", "moss"), ("graphical", "greedy"), ("hierarchical", "greedy"):
-        found = search(
-            score.table,
-            method,
-            family=family,
-            ess=score.alpha,
-            restarts=1,
-            finalists=0,
-            workers=1,
-            max_models=10_000,
-        )
-        models["egviz", family] = found.best.model
-    rivals = [Rival(*key, model, score(model), score(model, "laplace")) for key, model in models.items()]
-    return sorted(rivals, key=lambda rival: -rival.best.value)

@@ -127,7 +127,7 @@ def open_text(workspace: Workspace, text: str, transposed: bool = False) -> Open
 
 def open_graph(workspace: Workspace, name: str, file: GraphFile) -> Opened:
     """The graph as it is, DAG or not, in the file's layout if it has one."""
-    step = Step(drawable(file.graph), f"Open {name}")
+    step = Step(drawable(file.graph), f"Open {name}", private=name)
     kind: Kind = "network" if file.network else "graph"
     return Opened(workspace.open(step, _spread(file.positions)), kind, file.reading, file)
 

@@ -6,6 +6,7 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from egviz.assets import asset
+from egviz.families.family import FAMILIES
 from egviz.graphs.classes import class_size
 from egviz.graphs.conditions import violations
 from egviz.graphs.mixed import MixedGraph
@@ -13,9 +14,8 @@ from egviz.plots.formulas import cancelled_text, factors
 from egviz.plots.marks import PLAIN, differences
 from egviz.plots.svg import graph_svg
 from egviz.scores.comparison import strength
-from egviz.searches.families import FAMILIES
 from egviz.workspace.state import Workspace
-from egviz.workspace.steps import data_lines, measured, scored_steps
+from egviz.workspace.steps import data_lines, scored_steps
 
 _LARGEST_THUMBNAIL = 60
 
@@ -33,6 +33,7 @@ def report_html(workspace: Workspace) -> str:
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters["number"] = lambda value, sign="": f"{value:{sign}z.4f}".replace("-", "−")
+    environment.filters["plain"] = lambda value: f"{value:g}" if isinstance(value, float) else value
     environment.filters["counted"] = "{:,}".format
     return environment.from_string(asset("workspace/report.html")).render(
         version=version("egviz"),
@@ -40,7 +41,7 @@ def report_html(workspace: Workspace) -> str:
         now=workspace,
         entries=scored_steps(workspace),
         data_lines=data_lines(dataset) if dataset else [],
-        measurements=measured(workspace),
+        priors=dataset and dataset.score(workspace.settings).Settings.declared().values(),
         families=FAMILIES,
         largest_thumbnail=_LARGEST_THUMBNAIL,
         picture=picture,

@@ -12,9 +12,9 @@ from egviz.assets import asset
 from egviz.errors import EgvizError
 from egviz.formats.files import MEGABYTE
 from egviz.workspace.dataset import Bundled, Dataset, Simulation
-from egviz.workspace.saved_data import packed
+from egviz.workspace.saved import packed
 from egviz.workspace.state import Workspace
-from egviz.workspace.steps import ScoredStep, scored_steps, step_settings
+from egviz.workspace.steps import ScoredStep, scored_steps
 
 MAX_EMBEDDED_BYTES = 5 * MEGABYTE
 
@@ -26,24 +26,24 @@ def replay_script(workspace: Workspace) -> str:
     steps = list(map(_step, scored_steps(workspace)))
     searches = [_plain(result.record().arguments()) for result in reversed(workspace.results)]
     return Template(asset("workspace/script.py.txt")).substitute(
-        settings=repr(step_settings(workspace).given()),
+        settings=repr(dict(workspace.settings.changed(knowledge=None, explanatory=()))),
         steps=_listed(steps),
         searches=_listed(searches),
         data=indent(_loading(workspace.dataset), "    "),
     )
 
 
-def _step(entry: ScoredStep) -> tuple[str, str | None, str, bool]:
+def _step(entry: ScoredStep) -> tuple[str, str | None, str, str | bool]:
     if entry.model is None or entry.estimate is None:
         return entry.step.label, None, entry.reason, False
-    return entry.step.label, entry.model.family, entry.model.text, entry.log_bayes_factor is not None
+    within = entry.within.key if entry.within else entry.bayes_factor is not None
+    return entry.step.label, entry.model.family.key, entry.model.text, within
 
 
 def _plain(arguments: Mapping[str, Any]) -> dict[str, Any]:
     return {
         name: value.model_dump(exclude_defaults=True) if isinstance(value, BaseModel) else value
         for name, value in arguments.items()
-        if value is not None and name not in ("scheduler", "workers")
     }
 
 

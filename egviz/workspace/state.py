@@ -4,24 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from egviz.families.family import FAMILIES, SETTINGS, ModelSettings
+from egviz.families.result import SearchResult
 from egviz.graphs.figure1 import FIGURE_1, FIGURE_1_POSITIONS
 from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.graphs.moves.move import BlockedMove, Move
 from egviz.plots.layout import layout, placed
 from egviz.scores.comparison import MAX_RANKED_VERTICES
 from egviz.scores.subset import SubsetScore
-from egviz.searches.families import FAMILIES
-from egviz.searches.settings import ModelSettings
 from egviz.workspace.dataset import FIGURE_1_DATA, Bundled, Dataset, Upload, load
 from egviz.workspace.history import History, Step
 
-if TYPE_CHECKING:
-    from egviz.searches.result import SearchResult
-
 MAX_KEPT_SEARCHES = 20
-_ABOUT_VARIABLES = ("knowledge", "response", "explanatory")
 
 
 @dataclass(frozen=True)
@@ -34,9 +30,9 @@ class KeptSearch:
 
     def holds(self, dataset: Dataset | None, settings: ModelSettings) -> bool:
         """A setting that only another family reads, such as a regression's response, makes no difference."""
-        own = FAMILIES[self.result.space.family].own
+        own, data = FAMILIES[self.result.space.family].own, self.dataset.data
         same_data = dataset is not None and dataset.fingerprint == self.dataset.fingerprint
-        return same_data and own(settings) == own(self.settings)
+        return same_data and own(settings, data) == own(self.settings, data)
 
 
 @dataclass(frozen=True)
@@ -161,16 +157,20 @@ class Workspace:
             names[: max(MAX_RANKED_VERTICES - len(drawn), 0)] if len(names) > MAX_RANKED_VERTICES else names
         )
         nodes = [name for name in names if name in shown]
-        if not keep_edges:
-            return self.open(Step(MixedGraph.build(nodes), f"No edges, on {self.dataset.title}"))
-        graph = self.graph.induced(nodes)
-        return (
-            self if graph == self.graph else self.push(Step(graph, f"The variables of {self.dataset.title}"))
+        title, graph = (
+            self.dataset.title,
+            self.graph.induced(nodes) if keep_edges else MixedGraph.build(nodes),
         )
+        step = Step(graph, f"{'The variables of' if keep_edges else 'No edges, on'} {title}")
+        step = replace(step, private=title) if isinstance(self.dataset.source, Upload) else step
+        if not keep_edges:
+            return self.open(step)
+        return self if graph == self.graph else self.push(step)
 
     def _with_settings_for(self, dataset: Dataset | None, unrelated: bool = False) -> Workspace:
         """Settings that name variables belong to their data: they are shelved with it, and return with it."""
-        about = {name: getattr(self.settings, name) for name in _ABOUT_VARIABLES}
+        naming = [name for name, each in SETTINGS.items() if each.variables]
+        about = {name: getattr(self.settings, name) for name in ("knowledge", *naming)}
         shelved = dict(self.shelved)
         if self.dataset and any(about.values()):
             shelved[self.dataset.origin] = ModelSettings(**about)
@@ -178,12 +178,16 @@ class Workspace:
             return replace(self, shelved=shelved)
         wanted = shelved.pop(dataset.origin, ModelSettings() if unrelated else self.settings)
         names = dataset.data.names
-        return replace(self, shelved=shelved).with_settings(
-            knowledge=(wanted.knowledge and wanted.knowledge.restricted(names)) or None,
-            response=wanted.response if wanted.response in names else None,
-            explanatory=tuple(name for name in wanted.explanatory if name in names),
-        )
+        kept = {name: _among(getattr(wanted, name), names) for name in naming}
+        knowledge = (wanted.knowledge and wanted.knowledge.restricted(names)) or None
+        return replace(self, shelved=shelved).with_settings(knowledge=knowledge, **kept)
 
     def _showing(self, history: History) -> Workspace:
         positions = placed(history.current.graph, self.positions)
         return replace(self, history=history, positions=positions, selection=(), preview=None)
+
+
+def _among(value: str | tuple[str, ...] | None, names: tuple[str, ...]) -> str | tuple[str, ...] | None:
+    if isinstance(value, tuple):
+        return tuple(name for name in value if name in names)
+    return value if value in names else None

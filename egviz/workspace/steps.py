@@ -1,113 +1,80 @@
 """The steps taken so far with their numbers, for the report, the script and the formulas."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from egviz.data.table import Table
 from egviz.errors import EgvizError
-from egviz.families.loglinear.model import LogLinearModel
-from egviz.graphs.conditions import is_essential
-from egviz.graphs.essential import completion
-from egviz.graphs.mixed import MixedGraph
-from egviz.scores.comparison import Comparison, compare
-from egviz.searches.families import make_space
-from egviz.searches.settings import ModelSettings
-from egviz.searches.space import Estimate
+from egviz.families.binding import compare
+from egviz.families.drawings import Drawn, common_family, drawn_model
+from egviz.families.family import Family
+from egviz.scores.comparison import Comparison
+from egviz.scores.estimate import Estimate
 from egviz.workspace.dataset import Dataset
 from egviz.workspace.edits import DRAWN
 from egviz.workspace.history import Step
 from egviz.workspace.state import Workspace
 
 
-class Model(NamedTuple):
-    """What a step's graph stands for. `essential` is its class, where it has one."""
-
-    family: str
-    text: str
-    essential: MixedGraph | None = None
-
-
 @dataclass(frozen=True)
 class ScoredStep:
-    """`log_bayes_factor` and `comparison` are against the last model. `reason` is why there is no score."""
+    """`reason` is why there is no `estimate`. The rest is against the last model, `within` a family."""
 
     step: Step
-    model: Model | None
-    estimate: Estimate | None
-    log_bayes_factor: float | None
-    exact_step: bool
-    comparison: Comparison | None
-    reason: str
+    model: Drawn | None
+    estimate: Estimate | None = None
+    reason: str = ""
+    bayes_factor: Estimate | None = None
+    within: Family | None = None
+    comparison: Comparison | None = None
 
 
-def model_of(step: Step, measurements: bool) -> Model | None:
-    graph = step.graph
-    if step.generators is not None:
-        return Model("hierarchical", str(LogLinearModel.build(graph.nodes, step.generators)))
-    # A DAG has the score of its class.
-    if essential := graph if is_essential(graph) else None if graph.lines else completion(graph):
-        return Model("essential", str(essential), essential)
-    if graph.arrows or step.kind == DRAWN:
-        return None
-    return Model("gaussian" if measurements else "graphical", str(graph))
-
-
-def measured(workspace: Workspace) -> bool:
-    """Whether graphs are scored on measurements and not on counts."""
-    data = workspace.dataset.data if workspace.dataset else None
-    return data is not None and (not isinstance(data, Table) or data.continuous)
-
-
-def step_settings(workspace: Workspace) -> ModelSettings:
-    """The settings that bear on one model's score, without the constraints that bind only a search."""
-    settings = workspace.settings
-    return ModelSettings(
-        **{name: getattr(settings, name) for name in ("ess", "delta", "marginal", "standardise")}
-    )
+def model_of(workspace: Workspace, step: Step) -> Drawn | None:
+    measurements = workspace.dataset is not None and workspace.dataset.score(workspace.settings).measurements
+    return drawn_model(step.graph, step.generators, step.kind != DRAWN, measurements)
 
 
 def scored_steps(workspace: Workspace) -> list[ScoredStep]:
     """Every step up to the one on screen, scored on the present data."""
-    history, measurements = workspace.history, measured(workspace)
     entries: list[ScoredStep] = []
-    for step in history.steps[: history.at + 1]:
-        model = model_of(step, measurements)
+    for step in workspace.history.steps[: workspace.history.at + 1]:
+        entry = ScoredStep(step, model_of(workspace, step))
         try:
-            estimate, reason = _estimate(workspace, step, model), ""
+            entry = replace(entry, estimate=_estimate(workspace, entry))
         except EgvizError as error:
-            estimate, reason = None, str(error)
-        log_bayes_factor, exact, comparison = None, False, None
+            entry = replace(entry, reason=str(error))
         # Drawing by hand passes through graphs that are no model.
-        last = next((entry for entry in reversed(entries) if entry.model), None)
-        if model and last and last.model:
-            # A log-linear model of measurements is of their bins, which is other data.
-            same_data = not measurements or (model.family == "hierarchical") == (
-                last.model.family == "hierarchical"
-            )
-            if estimate and last.estimate and same_data:
-                log_bayes_factor = estimate.value - last.estimate.value
-                exact = estimate.standard_error == last.estimate.standard_error == 0
-            if (
-                model.essential
-                and last.model.essential
-                and set(step.graph.nodes) & set(last.step.graph.nodes)
-            ):
-                comparison = compare(last.model.essential, model.essential)
-        entries.append(ScoredStep(step, model, estimate, log_bayes_factor, exact, comparison, reason))
+        last = next((earlier for earlier in reversed(entries) if earlier.model), None)
+        entries.append(_weighed(workspace, last, entry) if last else entry)
     return entries
 
 
-def _estimate(workspace: Workspace, step: Step, model: Model | None) -> Estimate:
-    if model is None:
+def _estimate(workspace: Workspace, entry: ScoredStep) -> Estimate:
+    if entry.model is None:
         raise EgvizError("Not an essential graph.")
     if workspace.dataset is None:
         raise EgvizError("No data.")
-    if workspace.unknown(step.graph):
+    if workspace.unknown(entry.step.graph):
         raise EgvizError("On other variables.")
-    if model.essential:
-        return Estimate(workspace.dataset.score(workspace.settings)(model.essential))
-    space = make_space(model.family, workspace.dataset.data, step_settings(workspace))
-    return space.estimate(space.parse(model.text))
+    space = workspace.dataset.space(entry.model.family, workspace.settings)
+    return space.estimate(space.parse(entry.model.text))
+
+
+def _weighed(workspace: Workspace, last: ScoredStep, entry: ScoredStep) -> ScoredStep:
+    before, after, dataset = last.model, entry.model, workspace.dataset
+    if not (before and after):
+        return entry
+    if before.essential and after.essential and set(entry.step.graph.nodes) & set(last.step.graph.nodes):
+        entry = replace(entry, comparison=compare(before.essential, after.essential))
+    if not (dataset and entry.estimate and last.estimate):
+        return entry
+    # A log-linear model of measurements is of their bins, which is other data.
+    if len({type(dataset.space(model.family, workspace.settings).subsets) for model in (before, after)}) > 1:
+        return entry
+    if (family := common_family(before, after)) is None:
+        return replace(entry, bayes_factor=entry.estimate - last.estimate)
+    space = dataset.space(family, workspace.settings)
+    found = space.bayes_factor(space.parse(before.text), space.parse(after.text))
+    return replace(entry, bayes_factor=found, within=family)
 
 
 def data_lines(dataset: Dataset) -> list[str]:

@@ -33,12 +33,12 @@ def free_port():
 
 
 @contextmanager
-def serving(*arguments, log=subprocess.DEVNULL, host="127.0.0.1"):
+def serving(*arguments, log=subprocess.DEVNULL, host="127.0.0.1", environment=None):
     """Run the `egviz` command on loopback, and give its address and process."""
     port = free_port()
     command = [sys.executable, "-m", "egviz", *map(str, arguments), "--port", str(port), "--no-browser"]
     command += ["--host", host]
-    with subprocess.Popen(command, stdout=log, stderr=log) as process:
+    with subprocess.Popen(command, stdout=log, stderr=log, env=environment) as process:
         try:
             while True:
                 assert process.poll() is None, "the server did not start"

@@ -80,8 +80,10 @@ def test_a_messy_spreadsheet_is_searched_saved_reopened_replayed_and_shared(visi
     ).stdout
     assert f"1. log marginal likelihood {best:.4f}" in printed
     replayed = [float(value) for value in re.findall(r"\d\. log marginal likelihood -([\d.]+)", printed)]
+    factors = [float(value) for value in re.findall(r"\), log Bayes factor -?([\d.]+)", printed)]
+    in_order = [value for pair in zip(replayed, factors, strict=True) for value in pair if value]
     shown = [float(figure[1:]) for figure in seen[1] if figure.startswith("−")]
-    assert replayed[: len(shown)] == pytest.approx(shown, abs=0.0051)
+    assert in_order[: len(shown)] == pytest.approx(shown, abs=0.0051)
 
     other.open(link.removeprefix(f"{other.url}/"))
     other.has_graph('smoker -> cough; "âge" -> cough')

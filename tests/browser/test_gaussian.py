@@ -16,7 +16,7 @@ def test_toggle_edges_on_marks_then_on_an_uploaded_matrix(visitor):
 
     app.upload("matrix.txt", MATRIX)
     app.type("graph-text", "w -- x -- y -- z -- w")
-    app.shows("estimated by Monte Carlo, standard error", "gaussian-model")
+    app.shows("± 0.01 (Monte Carlo estimate)", "gaussian-model")
     app.tap("x", "y")
     app.shows("no closed form", "gaussian-evidence")
     app.shows("The file has no records", "gaussian-evidence")

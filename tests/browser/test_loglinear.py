@@ -11,7 +11,7 @@ def test_from_the_slides_model_to_its_estimates(visitor):
     app.shows("A hierarchical model", "loglinear-model")
     app.press("term-0")
     app.shows("Drop [CF]", "loglinear-evidence")
-    app.shows("(estimate ± 0.0", "loglinear-evidence")
+    app.shows("(Monte Carlo estimate)", "loglinear-evidence")
     app.press("apply-term")
     app.draw("Line", "C", "F")
     generators(app).to_have_value("[AC][AD][AE][AG][BDH][BE][CE][CF][CG][DG][EF][FG]")

@@ -16,9 +16,9 @@ def test_from_an_upload_to_a_roc_curve(visitor):
     assert box["y"] + box["height"] <= 768
 
     app.click("One regression", "tab")
-    app.type("regression-formula", "response ~ nobody")
+    app.type("formula-text", "response ~ nobody")
     app.shows("no variable named nobody", "regression-view")
-    app.type("regression-formula", "response ~ sim01 + sim02")
+    app.type("formula-text", "response ~ sim01 + sim02")
     app.shows("evidence against these predictors", "regression-view")
 
     app.click("Predict", "tab", exact=True)
@@ -36,5 +36,5 @@ def test_from_an_upload_to_a_roc_curve(visitor):
     app.choose("data-picker", "Growth")
     app.press("regression-go")
     app.shows("regressions so far")
-    app.part("regression-stop").get_by_role("button").click()
+    app.part("predictors-stop").get_by_role("button").click()
     app.shows("was stopped", "regression-inclusion")

@@ -7,19 +7,13 @@ import signal
 import subprocess
 import sys
 import time
-from dataclasses import fields
-from typing import get_args
 
 import psutil
 import pytest
 
 import egviz
 from egviz.cli import launch, main
-from egviz.cli.modelling import Family, ModelOptions
-from egviz.cli.searching import Method, RunOptions
-from egviz.searches.families import FAMILIES
-from egviz.searches.options import METHODS, SearchOptions
-from egviz.searches.settings import ModelSettings
+from egviz.families.family import FAMILIES, SETTINGS, every_option
 
 SURVEY = "id;job;age;[bold]x[/bold]\n" + "".join(
     f"{k};{('farm', 'shop', 'Mill', 'NA')[k % 4]};{20 + 3 * k},5;{(1, 2, -9)[k % 3]}\n" for k in range(24)
@@ -69,10 +63,7 @@ def test_score_equals_the_library_and_states_what_was_read(run, record, tmp_path
         assert found["log_marginal_likelihood"] == pytest.approx(expected)
         assert (found["rows"], found["variables"]) == (665, list("ABCDEFGH"))
     assert "665 rows used" in run("score", "rochdale", "", "--json").err
-    assert (
-        "Without effect on this data in the essential family: --ess"
-        in run("score", "marks", "", "--ess", "2").out
-    )
+    assert "--ess does not apply to this data" in run("score", "marks", "", "--ess", "2", status=2).err
 
 
 def test_a_formula_names_its_response(record):
@@ -110,7 +101,8 @@ def test_compare_in_words(run):
 def test_search_in_every_family(record, family):
     data = ["heads"] if "gaussian" in family else ["titanic", "--columns", "Sex,Age,Survived"]
     options = [*data, "--family", family, *["--response", "Survived"] * (family == "regression")]
-    found = record("search", *options, "--workers", "1", "--finalists", "1")
+    approximate = family in ("graphical", "hierarchical", "gaussian")
+    found = record("search", *options, "--workers", "1", *["--finalists", "1"] * approximate)
     best = found["models"][0]
     again = record("score", *options, best["model"])
     assert best["log_marginal_likelihood"] == pytest.approx(again["log_marginal_likelihood"], abs=0.3)
@@ -120,18 +112,11 @@ def test_search_in_every_family(record, family):
     assert found["edges_basis"] in ("enumeration", "chains") and "osterior" in found["edges_note"]
 
 
-def test_json_alone_weighs_the_edges_of_many_variables_by_a_short_bootstrap(record, monkeypatch):
-    monkeypatch.setattr("egviz.cli.searching._MOST_FOR_CHAINS", 3)
-    found = record("search", "titanic", "--workers", "1")
-    assert found["edges_basis"] == "bootstrap" and "40 resamples" in found["edges_note"]
-    assert record("search", "titanic", "--edges", "best")["edges_basis"] == "enumeration"
-
-
 def test_a_budget_and_a_seed_repeat_a_search(record):
-    arguments = "search", "czech", "--method", "sss", "--max-models", "300", "--seed", "4", "--edges", "kept"
+    arguments = "search", "czech", "--method", "sss", "--max-models", "300", "--seed", "4"
     first, second = record(*arguments), record(*arguments)
     assert first["models"] == second["models"]
-    assert (first["evaluated"], first["ending"], first["edges_basis"]) == (300, "models", "kept")
+    assert (first["evaluated"], first["ending"], first["edges_basis"]) == (300, "models", None)
 
 
 def test_knowledge_from_flags_and_a_file(run, record, tmp_path):
@@ -174,14 +159,10 @@ def test_reading_options_are_the_librarys_choices(record, run, monkeypatch):
     assert "Scored in bins: age" in run("score", "survey.csv", "").out
 
 
-def test_the_options_cover_the_librarys_settings():
-    assert set(ModelSettings.model_fields) <= {field.name for field in fields(ModelOptions)}
-    assert set(SearchOptions.model_fields) - {field.name for field in fields(RunOptions)} == {
-        "start",
-        "edges",
-        "shares",
-    }
-    assert (set(get_args(Family)), set(get_args(Method))) == (set(FAMILIES), set(METHODS))
+def test_every_setting_and_option_has_a_flag(run):
+    shown = run("search", "--help").out
+    for name in (*SETTINGS, *every_option().keys() - {"part_models"}):
+        assert f"--{name.replace('_', '-')} " in shown
 
 
 def test_users_text_stays_text(run):
@@ -252,10 +233,14 @@ def test_files_and_server_options_open_the_app(run, monkeypatch):
     ]
 
 
-def test_help_loads_no_numerical_library():
-    script = "import sys, egviz.cli; egviz.cli.main(['search', '-h']); assert 'numpy' not in sys.modules"
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
-    assert b"--max-models" in done.stdout
+@pytest.mark.parametrize(
+    ("command", "unloaded", "shown"), [([], "numpy", b"compare"), (["search"], "pandas", b"--max-models")]
+)
+def test_help_loads_little(command, unloaded, shown):
+    script = (
+        f"import sys, egviz.cli; egviz.cli.main({[*command, '-h']}); assert {unloaded!r} not in sys.modules"
+    )
+    assert shown in subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
@@ -272,7 +257,7 @@ def test_ctrl_c_or_a_dead_worker_keeps_the_best_so_far(workers, status, ending):
         "2",
         "--json",
     ]
-    command = [sys.executable, "-m", "egviz", *arguments, "--edges", "kept", "--workers", workers]
+    command = [sys.executable, "-m", "egviz", *arguments, "--workers", workers]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         try:
             assert "665 rows used" in process.stderr.readline()
@@ -294,4 +279,4 @@ def test_ctrl_c_or_a_dead_worker_keeps_the_best_so_far(workers, status, ending):
 
 def test_a_missing_path_and_a_model_of_another_family_are_named(run):
     assert "Cannot read graphs/mine" in run("check", "graphs/mine", status=2).err
-    assert "add --family decomposable" in run("score", "czech", "[AB][BC]", status=2).err
+    assert "name its --family" in run("score", "czech", "[AB][BC]", status=2).err

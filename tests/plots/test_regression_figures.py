@@ -14,7 +14,7 @@ def test_a_genome_wide_plot_is_small_and_marks_the_planted_columns():
     figure = inclusion_figure(selection, planted_snps(table))
     assert list(figure.data[-1].x) == [table.index(name) for name in planted_snps(table)]
     assert {note.text for note in figure.layout.annotations} == set(planted_snps(table))
-    assert figure.layout.yaxis.title.text == "Share within the window"
+    assert figure.layout.yaxis.title.text == "Inclusion probability"
     assert len(figure.to_json()) < 50_000
 
 

@@ -3,15 +3,15 @@ import subprocess
 import sys
 
 ENDLESS_COMPILE = """
-import signal, threading
+import functools, signal, threading
 from egviz.cli import main
-from egviz.runtime import compiling
+from egviz.scores import counting
 
 def kernels():
     signal.raise_signal(signal.SIGINT)
     threading.Event().wait()
 
-compiling.kernels, compiling.loaded = kernels, lambda: False
+counting.kernels = functools.cache(kernels)
 raise SystemExit(main())
 """
 

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from egviz import BDeu, Covariance, EgvizError, Wishart, compare, default_score, parse_graph, read_table
-from egviz.data.covariance import as_covariance
+from egviz.formats.data import as_covariance
 from egviz.graphs.separation import Independence
 from egviz.plots.evidence import residual_caption, residual_figure
 

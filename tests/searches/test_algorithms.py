@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import egviz
-from egviz.searches import ledger as ledger_module
 from egviz.searches import moss, shortlist
-from egviz.searches.ledger import Ledger, Spent
+from egviz.searches import run as run_module
+from egviz.searches.run import Interrupted, Run
 from tests.brute import classes, random_table
 from tests.searches.toys import Enumerable, Toy
 
@@ -20,41 +20,48 @@ def found(result):
 
 
 @pytest.mark.parametrize("held", [10, 10**6])
-def test_the_ledger_keeps_the_best_distinct_models(held, monkeypatch):
+def test_the_run_keeps_the_best_distinct_models(held, monkeypatch):
     monkeypatch.setattr(shortlist, "MAX_HELD_NEIGHBOURS", held)
     space = Toy(5)
-    ledger = Ledger(space, top=7)
+    run = Run(space, top=7)
     for model in space.models():
-        ledger.scan(space.neighbours(model))
-    assert [kept.model for kept in ledger.ranked()] == np.argsort(space.table)[::-1][:7].tolist()
-    assert ledger.evaluated == 10 * 1024
-    assert all(a.evaluated < b.evaluated and a.top[0] <= b.top[0] for a, b in pairwise(ledger.whole_curve()))
+        run.scan(space.neighbours(model))
+    assert [kept.model for kept in run.ranked()] == np.argsort(space.table)[::-1][:7].tolist()
+    assert run.evaluated == 10 * 1024
+    assert all(a.evaluated < b.evaluated and a.top[0] <= b.top[0] for a, b in pairwise(run.whole_curve()))
 
 
 def test_a_batch_builds_no_model_and_skips_unscorable_ones():
     built = []
-    ledger = Ledger(Toy(), top=3)
-    ledger.keep_batch(np.array([1.0, math.nan, 5.0, -math.inf, 2.0, 2.0, 0.0]), int, built.append)
-    assert [kept.key for kept in ledger.ranked()] == [2, 4, 5]
+    run = Run(Toy(), top=3)
+    run.keep_batch(np.array([1.0, math.nan, 5.0, -math.inf, 2.0, 2.0, 0.0]), int, built.append)
+    assert [kept.key for kept in run.ranked()] == [2, 4, 5]
     assert built == []
 
 
 def test_the_clock_stands_still_for_the_compiler(monkeypatch):
     now = [0.0]
-    monkeypatch.setattr(ledger_module.time, "monotonic", lambda: now[0])
-    ledger = Ledger(Toy(), seconds=2)
-    ledger.stage, now[0] = ledger_module.COMPILING, 30.0
-    ledger.spend()
-    ledger.stage, now[0] = "Searching", 31.0
-    ledger.spend()
+    monkeypatch.setattr(run_module.time, "monotonic", lambda: now[0])
+
+    def loading(work):
+        yield True
+        now[0] = 30.0
+        yield True
+
+    monkeypatch.setattr(run_module, "loading", loading)
+    run = Run(Toy(), seconds=2)
+    run.load(print)
+    now[0] = 31.0
+    run.spend()
     now[0] = 32.0
-    with pytest.raises(Spent):
-        ledger.spend()
+    with pytest.raises(Interrupted):
+        run.spend()
 
 
 @pytest.mark.parametrize("method", WALKS)
 def test_a_seed_and_a_budget_reproduce_a_run(method):
-    runs = [egviz.search(Toy(5), method, seed=seed, max_models=137, restarts=20) for seed in (1, 1, 2)]
+    restarts = None if method == "mc3" else 20
+    runs = [egviz.search(Toy(5), method, seed=seed, max_models=137, restarts=restarts) for seed in (1, 1, 2)]
     assert [run.evaluated for run in runs] == [137] * 3
     assert runs[0].ending == "models"
     assert found(runs[0]) == found(runs[1]) != found(runs[2])
@@ -108,7 +115,7 @@ def test_moss_bounds_its_list_under_a_flat_posterior(monkeypatch):
 
 @pytest.mark.parametrize(("method", "temperature"), [("moss", 1), ("sss", 1), ("sss", 3)])
 def test_the_next_model_is_drawn_in_proportion_to_its_posterior(method, temperature):
-    space, options = Toy(3, seed=3), {"q": 0, "temperature": temperature}
+    space, options = Toy(3, seed=3), {"q": 0} if method == "moss" else {"temperature": temperature}
     runs = (egviz.search_steps(space, method, seed=seed, restarts=1, **options) for seed in range(600))
     seconds = Counter(next(islice(run, 1, None))[0].model for run in runs)
     weights = np.exp(np.array([space.table[m] for m in (1, 2, 4)]) / temperature)
@@ -172,7 +179,7 @@ def test_default_mc3_matches_the_exact_czech_posterior(neighbourhood):
 def test_chains_that_are_stuck_apart_do_not_agree():
     result = egviz.search(Toy(5, scale=50), "mc3", iterations=2_500, jumps=False)
     assert not result.convergence.agree and result.convergence.spread > 0.9
-    assert result.edges is None and not result.draws
+    assert result.edges is None and result.posterior is None
 
 
 def test_one_chain_never_claims_agreement():
@@ -195,12 +202,12 @@ def test_exact_search_gives_the_whole_posterior():
 def test_an_enumeration_cut_short_proves_nothing():
     result = egviz.search(Enumerable(), "exact", max_models=30)
     assert not result.proven and result.log_evidence is None
-    assert "overstate" in result.probability_note
+    assert {scored.probability for scored in result.models} == {None} and result.posterior is None
 
 
 @pytest.mark.parametrize("method", [*WALKS, "auto"])
 @pytest.mark.parametrize("family", ["essential", "decomposable"])
 def test_a_space_of_one_model(method, family):
     result = egviz.search(random_table([2]), method, family=family, edges=True, seconds=60)
-    assert [scored.probability for scored in result.models] == pytest.approx([1.0])
+    assert dict(result.posterior) == pytest.approx({scored.model: 1.0 for scored in result.models})
     assert result.edges.edges == () and result.ending == "finished"

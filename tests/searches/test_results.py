@@ -10,8 +10,7 @@ import egviz
 from egviz import EgvizError, SearchRecord
 from egviz.graphs.knowledge import Knowledge
 from egviz.searches import uncertainty
-from egviz.searches.ledger import Progress
-from egviz.searches.run import with_edges
+from egviz.searches.run import Progress
 from tests.brute import classes, random_table
 from tests.searches.toys import Enumerable, Rough, Toy
 
@@ -83,7 +82,8 @@ def test_chains_that_disagree_give_way_to_the_bootstrap_under_that_name(rochdale
     )
     assert (result.edges.basis, result.edges.draws) == ("bootstrap", 20)
     assert "frequency" in result.edges.to_pandas() and "did not agree" in result.notes[0]
-    assert result.edges.between("A", "G").probability == 1 > result.edges.between("A", "H").probability
+    assert result.edges.between("A", "G").frequency == 1 > result.edges.between("A", "H").frequency
+    assert result.posterior is None and {edge.probability for edge in result.edges.edges} == {None}
     assert result.record().replay(rochdale).edges == result.edges
 
 
@@ -95,14 +95,13 @@ def test_edges_that_cannot_be_had_are_refused_with_the_reason():
 def test_too_few_resamples_give_no_frequencies(rochdale, monkeypatch):
     stop, replicate = threading.Event(), uncertainty._replicate
 
-    def once(seed, ledger):
-        graph = yield from replicate(seed, ledger)
+    def once(seed, run):
+        graph = yield from replicate(seed, run)
         stop.set()
         return graph
 
     monkeypatch.setattr(uncertainty, "_replicate", once)
-    result = with_edges(
-        egviz.search(rochdale, "greedy", family="decomposable", restarts=1),
+    result = egviz.search(rochdale, "greedy", family="decomposable", restarts=1).with_edges(
         edges="bootstrap",
         stop=stop,
         workers=1,
@@ -144,11 +143,11 @@ def test_a_record_never_names_a_host(rochdale):
 def test_a_budget_of_the_users_replaces_those_of_the_space():
     class Hurried(Toy):
         def defaults(self, method):
-            return {"seconds": 1e-9, "q": 0.5}
+            return {"seconds": 1e-9, "temperature": 0.5}
 
     assert egviz.search(Hurried(), "sss").ending == "seconds"
     result = egviz.search(Hurried(), "sss", max_models=50)
-    assert (result.evaluated, result.options.q) == (50, 0.5)
+    assert (result.evaluated, result.options.temperature) == (50, 0.5)
 
 
 def test_counts_of_binned_measurements_replay_as_counts():
@@ -210,14 +209,14 @@ def test_a_race_has_one_start_and_one_budget(rochdale):
     ("choices", "message"),
     [
         ({"method": "tabu"}, "no method named tabu"),
-        ({"method": "ges", "family": "graphical"}, "GES cannot search the graphical family"),
+        ({"method": "ges", "family": "graphical"}, "graphical family has no method named ges"),
         ({"method": "exact", "family": "graphical"}, "too many models on 8 variables"),
         ({"family": "tree"}, "no family named tree"),
         ({"secnds": 3}, "no setting named secnds"),
         ({"seconds": 0}, "seconds cannot be 0"),
         ({"seconds": math.nan}, "seconds cannot be nan"),
         ({"seed": -1}, "seed cannot be -1"),
-        ({"c": 0.01, "c_prime": 0.1}, "c′ cannot exceed c"),
+        ({"method": "moss", "c": 0.01, "c_prime": 0.1}, "c′ cannot exceed c"),
         ({"neighbourhood": "near"}, "neighbourhood cannot be 'near'"),
         ({"ess": 5}, "The score has ess = 1"),
         ({"start": "A -> Z"}, "no variable named Z"),

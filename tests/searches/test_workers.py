@@ -7,8 +7,8 @@ import pytest
 
 import egviz
 from egviz import EgvizError
+from egviz.runtime import pools
 from egviz.runtime import pools as executors
-from egviz.searches import crew
 from tests.searches.toys import Fatal, Toy
 
 
@@ -21,7 +21,7 @@ def no_process_is_left():
 
 def answer(result):
     models = [(scored.model, scored.log_score) for scored in result.models]
-    return models, result.evaluated, result.ending, result.edges, result.convergence, result.draws
+    return models, result.evaluated, result.ending, result.edges, result.convergence, result.posterior
 
 
 @pytest.mark.parametrize(
@@ -36,10 +36,10 @@ def test_the_answer_does_not_depend_on_the_workers(choices):
 
 
 def test_workers_start_only_when_the_work_is_long(monkeypatch):
-    monkeypatch.setattr(crew, "cores", lambda: 4)
-    team = crew.Crew(Toy(), egviz.SearchOptions())
+    monkeypatch.setattr(pools, "cores", lambda: 4)
+    team = pools.Workers(Toy(), None, None)
     assert not team.pays(4, 0.01) and not team.pays(1, 100) and team.pays(4, 10)
-    assert not crew.Crew(Toy(), egviz.SearchOptions(workers=1)).pays(4, 10)
+    assert not pools.Workers(Toy(), 1, None).pays(4, 10)
 
 
 def test_workers_that_are_stopped_hand_in_their_finds_and_the_run_replays():

@@ -6,25 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from egviz import EgvizError, MixedGraph
-from egviz.searches.space import Estimate, Neighbourhood, Space
-
-
-class Listed(Neighbourhood):
-    def __init__(self, space, models):
-        self.space, self.models = space, models
-
-    def __len__(self):
-        return len(self.models)
-
-    def key(self, i):
-        return self.space.key(self.models[i])
-
-    def log_score(self, i):
-        return self.space.log_score(self.models[i])
-
-    def model(self, i):
-        return self.models[i]
+from egviz import EgvizError, Estimate, MixedGraph, Neighbourhood, Space
 
 
 class Toy(Space):
@@ -52,7 +34,7 @@ class Toy(Space):
 
     def neighbours(self, model):
         toggled = (model ^ 1 << k for k in range(len(self.pairs)))
-        return Listed(self, [other for other in toggled if other.bit_count() <= self.most])
+        return Neighbourhood(self, [other for other in toggled if other.bit_count() <= self.most])
 
     def parse(self, text):
         return int(text)
@@ -81,6 +63,8 @@ class Enumerable(Toy):
 class Rough(Enumerable):
     """Its accurate score reverses the order of its search score."""
 
+    exact = False
+
     def estimate(self, model, seed=0):
         return Estimate(-self.table[model], 0.01)
 
@@ -94,7 +78,7 @@ class Fatal(Toy):
         super().__init__(**options)
         self.home = os.getpid()
 
-    def prepare(self, ledger):
+    def prepare(self, load):
         self.runs += 1
         if os.getpid() != self.home and self.runs == 3:
             os._exit(9)

@@ -12,8 +12,7 @@ from scipy.stats import multivariate_t
 from egviz import BDeu, EgvizError, MixedGraph, parse_graph, perlman_moves, read_table
 from egviz.plots.atlas import Overlay, atlas_svg, places
 from egviz.scores.default import default_score
-from egviz.searches.settings import ModelSettings
-from egviz.teaching.atlas import Atlas, Landscape, column_score
+from egviz.teaching.atlas import Atlas, Landscape
 from egviz.teaching.routes import shortest_route
 from egviz.teaching.walks import walk
 from tests import brute
@@ -40,7 +39,7 @@ def test_perlman_lacks_the_links_of_the_three_immoralities():
 @pytest.mark.parametrize(("columns", "ess", "penalty"), [("abc", 1, 0), ("abcd", 1, 0), ("dbca", 5, 0.7)])
 def test_the_posterior_and_optima_equal_enumeration(columns, ess, penalty):
     table = brute.random_table([2, 3, 2, 4, 2], records=25, seed=1)
-    landscape = Landscape(column_score(table, columns, ModelSettings(ess=ess, edge_penalty=penalty)))
+    landscape = Landscape(BDeu(table, ess, penalty).changed(columns))
     scores = {
         graph: brute.bdeu(table.select(columns), dags[0], ess) - penalty * len(dags[0])
         for graph, dags in brute.classes(len(columns)).items()
@@ -53,7 +52,7 @@ def test_the_posterior_and_optima_equal_enumeration(columns, ess, penalty):
 
 def test_the_posterior_of_measurements_equals_a_product_of_student_densities():
     marks, names = read_table("marks"), ["mechanics", "algebra", "statistics"]
-    landscape = Landscape(column_score(marks, names, ModelSettings()))
+    landscape = Landscape(default_score(marks).changed(names))
     values = np.column_stack([marks.numbers(name) for name in names])
     standard = (values - values.mean(axis=0)) / values.std(axis=0, ddof=1)
     # Any n - 1 rows with the same cross-products will do in place of the centred ones.
@@ -77,7 +76,7 @@ def test_the_posterior_of_measurements_equals_a_product_of_student_densities():
 @pytest.mark.parametrize("sample", ["titanic", "marks"])
 def test_the_atlas_and_the_workbench_give_one_bayes_factor(sample):
     data = read_table(sample)
-    landscape, whole = Landscape(column_score(data, data.names[:3], ModelSettings())), default_score(data)
+    landscape, whole = Landscape(default_score(data).changed(data.names[:3])), default_score(data)
     assert np.diff(landscape.log_scores) == pytest.approx(np.diff([whole(g) for g in landscape.atlas.graphs]))
 
 

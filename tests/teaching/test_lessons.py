@@ -97,11 +97,11 @@ def test_the_printed_terms_add_up_to_bdeu(text):
 
 
 def test_equation_22_is_the_variance_of_the_plotted_prior(rochdale):
-    cell = CellPrior.of_first_cell(rochdale.with_prior_size(10), ("A", "B"))
+    cell = CellPrior.of_first_cell(rochdale.changed(ess=10), ("A", "B"))
     theta, density = cell.density()
     assert cell.variance == pytest.approx(stats.beta(2.5, 7.5).var())
     assert density == pytest.approx(stats.beta(2.5, 7.5).pdf(theta))
-    verdicts = [check_overturned(Independence("A", "B"), rochdale.with_prior_size(n)) for n in (0.1, 3, 10)]
+    verdicts = [check_overturned(Independence("A", "B"), rochdale.changed(ess=n)) for n in (0.1, 3, 10)]
     assert [verdict.right for verdict in verdicts] == [False, False, True]
 
 

@@ -3,49 +3,24 @@
 from pathlib import Path
 
 import pytest
-from streamlit.testing.v1 import AppTest
 
-from egviz.runtime import compiling
+from egviz.searches.run import Run
 from egviz.teaching.exercises.catalogue import KINDS
 from egviz.ui.lessons import content
 from egviz.ui.lessons.page import lessons
 from egviz.ui.teaching.handover import Handover
 from egviz.workspace.dataset import Bundled, Upload, load
 from egviz.workspace.state import Workspace
+from tests.ui.pages import opened, ran, text
 
 PLACES = [(name, k + 1) for name, lesson in lessons().items() for k in range(len(lesson.parts))]
-
-
-def script(module):
-    from importlib import import_module
-
-    from egviz.ui.session import attach
-
-    attach(None)
-    import_module(f"egviz.ui.{module}.page").page()
-
-
-def opened(module, **query):
-    app = AppTest.from_function(script, args=(module,), default_timeout=120)
-    app.query_params.update({name: str(value) for name, value in query.items()})
-    return ran(app)
-
-
-def ran(action):
-    app = action.run()
-    assert not app.exception, app.exception
-    return app
-
-
-def text(app):
-    return " ".join(element.proto.body for element in app.get("html"))
 
 
 @pytest.mark.parametrize(("name", "part"), PLACES)
 def test_a_lesson_survives_each_of_its_choices_and_hands_over(name, part, monkeypatch):
     handed = []
     monkeypatch.setattr(Handover, "button", lambda self, label: handed.append(self))
-    monkeypatch.setattr(compiling, "load", lambda *_: pytest.fail("a lesson waited for the compiler"))
+    monkeypatch.setattr(Run, "load", lambda *_: pytest.fail("a lesson waited for the compiler"))
     app = opened("lessons", lesson=name, part=part)
     assert "Try it." in text(app) and "Your turn." in text(app)
     for key in [group.key for group in app.get("button_group") if group.key.startswith(name)]:
@@ -110,7 +85,7 @@ def test_the_atlas_takes_any_data(source):
     session = app.session_state["session"]
     session.workspace = session.workspace.with_data(source and load(source))
     for panel in ("Search", "Graph", "Shortest path"):
-        session.kept["atlas"][1]["panel"] = panel
+        session.kept["atlas"][1]["atlas-panel"] = panel
         ran(app)
     assert "The fewest moves" in text(app)
     ran(app.text_input[0].set_value("p -> q <- r; q -> s -> t"))

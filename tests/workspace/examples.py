@@ -8,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from egviz import Choices, Knowledge, parse_graph, perlman_moves, search
+from egviz import FAMILIES, Choices, Knowledge, parse_graph, perlman_moves, search
 from egviz.workspace import file, link
 from egviz.workspace.dataset import Bundled, Simulation, Upload, load
 from egviz.workspace.history import Step
+from egviz.workspace.saved import VERSION
 from egviz.workspace.state import KeptSearch, Workspace
 
 FROZEN = Path(__file__).parent / "frozen"
@@ -31,7 +32,8 @@ def named(text):
 
 def searched(workspace, family, method="auto", **choices):
     dataset, settings = workspace.dataset, workspace.settings
-    result = search(dataset.data, method, family=family, ess=settings.ess, workers=1, top=5, **choices)
+    prior = {name: settings[name] for name in FAMILIES[family].own(settings, dataset.data) if name == "ess"}
+    result = search(dataset.data, method, family=family, workers=1, top=5, **prior, **choices)
     return workspace.keep(KeptSearch(dataset, settings, result))
 
 
@@ -84,8 +86,12 @@ def simulation():
 
 if __name__ == "__main__":
     for example in (survey, simulation):
-        if not (path := FROZEN / f"format-{file.VERSION}-{example.__name__}.egviz.json").exists():
+        if not (path := FROZEN / f"format-{VERSION}-{example.__name__}.egviz.json").exists():
             path.write_bytes(file.workspace_bytes(example()))
+    if not (path := FROZEN / f"search-{VERSION}-czech.json").exists():
+        choices = {"ess": 2, "max_models": 300, "finalists": 2, "top": 3, "seed": 5, "replicates": 20}
+        found = search("czech", "sss", family="graphical", edges="bootstrap", workers=1, **choices)
+        path.write_text(found.record().model_dump_json())
     for example in (titanic, Workspace.figure_1):
-        if not (path := FROZEN / f"link-{link.VERSION}-{example.__name__}.txt").exists():
+        if not (path := FROZEN / f"link-{VERSION}-{example.__name__}.txt").exists():
             path.write_text(link.share_token(example()) + "\n")

@@ -11,13 +11,12 @@ from html import escape
 import pytest
 
 from egviz import Choices, EgvizError, MixedGraph, parse_graph
-from egviz.workspace import saved_data, script
+from egviz.workspace import saved, script
 from egviz.workspace.dataset import FIGURE_1_DATA, Bundled, Simulation, Upload, load
 from egviz.workspace.file import parse_workspace, workspace_bytes
 from egviz.workspace.history import Step
 from egviz.workspace.latex import formulas_latex
 from egviz.workspace.report import report_html
-from egviz.workspace.saved_data import SavedData
 from egviz.workspace.script import replay_script
 from egviz.workspace.state import Workspace
 from egviz.workspace.steps import scored_steps
@@ -34,9 +33,10 @@ def numbers(workspace):
     entries = scored_steps(workspace)
     found = [scored for result in workspace.results for scored in result.models]
     values = [entry.estimate.value for entry in entries if entry.estimate]
-    values += [entry.log_bayes_factor for entry in entries if entry.log_bayes_factor is not None]
-    values += [value for scored in found for value in (scored.log_marginal_likelihood, scored.probability)]
-    values += [edge.probability for r in workspace.results if r.edges for edge in r.edges.edges]
+    values += [entry.bayes_factor.value for entry in entries if entry.bayes_factor]
+    values += [value for scored in found for value in (scored.estimate.value, scored.log_bayes_factor)]
+    values += [scored.probability for scored in found if scored.probability is not None]
+    values += [edge.weight for r in workspace.results if r.edges for edge in r.edges.edges]
     return [f"{abs(value):.4f}" for value in values]
 
 
@@ -108,7 +108,12 @@ def test_searches_under_other_choices_and_of_other_simulations_are_saved():
         (lambda c: c["files"][0].update(content="é"), "base64"),
         (lambda c: c["drawing"]["steps"][0].update(generators=[["z"]]), "no vertex named z"),
         (lambda c: c["drawing"]["positions"].update(a=[1e300, 0]), "positions"),
-        (lambda c: c["searches"][0]["record"].update(draws={"": 10**12}), "limit of 100,000"),
+        (
+            lambda c: c["searches"][0]["record"].update(weights=dict.fromkeys(map(str, range(10**5 + 1)), 1)),
+            "100000",
+        ),
+        (lambda c: c["searches"][0]["record"].update(family="trees"), "needs a plug-in"),
+        (lambda c: c["drawing"]["settings"].update(depth=2), "depth belongs to a plug-in"),
     ],
 )
 def test_a_refusal_names_its_cause(change, message):
@@ -123,7 +128,7 @@ def test_truncation_nesting_and_decompression_are_refused(monkeypatch):
             parse_workspace(content[:end])
     with pytest.raises(EgvizError, match="recursion limit"):
         parse_workspace(b'{"format":' + b"[" * 100_000)
-    monkeypatch.setattr(saved_data, "MAX_DATA_BYTES", 10**6)
+    monkeypatch.setattr(saved, "MAX_TABLE_BYTES", 10**6)
     bomb = base64.b64encode(gzip.compress(bytes(2 * 10**6))).decode()
     with pytest.raises(EgvizError, match="limit of 1 MB"):
         parse_workspace(edited(lambda c: c["files"][0].update(content=bomb)))
@@ -160,8 +165,8 @@ def test_the_copy_of_a_table_keeps_measurements_bins_and_awkward_levels():
         Upload("a.csv", "\n".join(["x,count,z", *lines]).encode()),
         choices.changed(roles={"count": "measurement"}),
     )
-    copy = SavedData.of(dataset, [dataset.source], copied=True).as_read
-    before, after = dataset.data, load(copy.file.restore(), copy.choices).data
+    copy = saved.saved_data(dataset, [dataset.source], copied=True)["as_read"]
+    before, after = dataset.data, load(saved.restored_file(copy["file"]), Choices(**copy["choices"])).data
     assert after.levels == before.levels and after.to_pandas().equals(before.to_pandas())
 
 
@@ -181,12 +186,14 @@ def test_a_file_cannot_name_a_scheduler():
 
 def test_steps_are_scored_by_their_own_family():
     entries = scored_steps(survey())
-    families = [entry.model and entry.model.family for entry in entries]
+    families = [entry.model and entry.model.family.key for entry in entries]
     assert families == ["essential", "essential", "essential", None, "graphical", "hierarchical"]
-    assert entries[1].log_bayes_factor == 0 and entries[3].log_bayes_factor is None
-    assert entries[4].log_bayes_factor == entries[4].estimate.value - entries[2].estimate.value
-    assert entries[2].exact_step and not entries[5].exact_step
-    assert scored_steps(measurements())[1].model.family == "gaussian"
+    assert entries[1].bayes_factor.value == 0 and entries[3].bayes_factor is None
+    assert entries[4].bayes_factor.value == pytest.approx(
+        entries[4].estimate.value - entries[2].estimate.value
+    )
+    assert entries[2].bayes_factor.exact and not entries[5].bayes_factor.exact
+    assert scored_steps(measurements())[1].model.family.key == "gaussian"
 
 
 @EXAMPLES

@@ -19,7 +19,7 @@ def unpacked(token):
 
 
 def token_of(text):
-    return "1." + base64.urlsafe_b64encode(zlib.compress(text.encode())).decode().rstrip("=")
+    return "2." + base64.urlsafe_b64encode(zlib.compress(text.encode())).decode().rstrip("=")
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ STAR = {"nodes": [], "arrows": [[f"v{k}", "hub"] for k in range(16)], "lines": [
     ("token", "message"),
     [
         (lambda: share_token(titanic())[:-9], "cut short"),
-        (lambda: "2" + share_token(titanic())[1:], "newer egviz"),
+        (lambda: "3" + share_token(titanic())[1:], "newer egviz"),
         (lambda: "1." + "A" * 9000, "limit of 8 kB"),
         (lambda: token_of(" " * 5_000_000), "limit of 1 MB"),
         (lambda: with_data(source="upload", filename="a.csv", content=""), "damaged at 'data'"),

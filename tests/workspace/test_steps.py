@@ -31,14 +31,14 @@ def on_the_loglinear_page(now):
 def test_a_loglinear_step_is_weighed_against_the_moral_graph(change):
     now = change(on("czech", "A -> C; B -> C"))
     assert [step.label for step in now.history.steps[:-1]] == ["Start", "Take the moral graph"]
-    assert scored_steps(now)[-1].log_bayes_factor == pytest.approx(on_the_loglinear_page(now))
+    assert scored_steps(now)[-1].bayes_factor.value == pytest.approx(on_the_loglinear_page(now))
 
 
 def test_a_drawing_on_binned_measurements_stays_loglinear():
     now = drawn(on("marks", "algebra -- analysis"), {"action": "line", "names": ["algebra", "vectors"]})
     last = scored_steps(now)[-1]
-    assert last.model.family == "hierarchical"
-    assert last.log_bayes_factor == pytest.approx(on_the_loglinear_page(now))
+    assert last.model.family.key == "hierarchical"
+    assert last.bayes_factor.value == pytest.approx(on_the_loglinear_page(now))
 
 
 def test_the_workbench_passes_through_a_chordless_cycle_without_scoring_it():
@@ -47,11 +47,11 @@ def test_the_workbench_passes_through_a_chordless_cycle_without_scoring_it():
     now = apply_edit(ring, {"action": "text", "text": "a -- b; a -- c; b -> d; c -> d; d -> e"})
     _, between, last = scored_steps(now)
     assert between.estimate is None
-    assert last.log_bayes_factor == pytest.approx(now.score(now.graph) - now.score(start.graph))
+    assert last.bayes_factor.value == pytest.approx(now.score(now.graph) - now.score(start.graph))
 
     # The same cycle is a model once an undirected page takes a step from it.
     entries = scored_steps(drawn(ring, {"action": "line", "names": ["a", "e"]}))
-    assert [entry.model and entry.model.family for entry in entries] == [
+    assert [entry.model and entry.model.family.key for entry in entries] == [
         "essential",
         None,
         *["graphical"] * 2,
@@ -61,7 +61,7 @@ def test_the_workbench_passes_through_a_chordless_cycle_without_scoring_it():
 def test_a_workbench_step_from_a_hierarchical_model_is_weighed_against_its_graph():
     before = typed(on("czech", "A"), "[AB][BC][AC]")
     now = apply_edit(before, {"action": "line", "names": ["D", "E"]})
-    assert scored_steps(now)[-1].log_bayes_factor == pytest.approx(
+    assert scored_steps(now)[-1].bayes_factor.value == pytest.approx(
         now.score(now.graph) - now.score(before.graph)
     )
 

@@ -1,1 +1,1 @@
-"""Searching essential graphs: their space, GES, exact search and the automatic method."""
+"""Essential graphs: their space, GES, exact search and the automatic method."""

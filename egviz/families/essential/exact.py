@@ -1,131 +1,22 @@
-"""Exact search: every class on up to six variables, and the best by dynamic programming on up to twenty.
-
-A class on a set of variables is a class on one fewer plus a sink and its parents. Classes are told apart by
-their characteristic imsets (Studený, Hemmecke and Lindner, 2010): the sets that hold a vertex and only
-parents of it. With six variables that is one 64-bit word. The union of a class's DAGs is its essential graph.
+"""The best classes by dynamic programming over subsets (Silander and Myllymäki, 2006).
 
 Every DAG has a sink. So the best DAG on a set is, for some member v, the best DAG on the rest together with
 the best parents for v among the rest.
 """
 
-from __future__ import annotations
-
 import heapq
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from egviz.bits import members, transpose
+from egviz.bits import members
 from egviz.data.table import Floats, Ints
+from egviz.families.essential.enumeration import LocalScores
+from egviz.families.essential.space import EssentialSpace
 from egviz.graphs.essential import essential_graph
-from egviz.graphs.knowledge import Rules
 from egviz.graphs.mixed import MixedGraph
-from egviz.searches.ledger import Ledger
-
-if TYPE_CHECKING:
-    from egviz.families.essential.space import EssentialSpace
-
-
-class LocalScores:
-    """Arrays indexed by a bit set of parents."""
-
-    def __init__(self, space: EssentialSpace, largest: int, tick: Callable[[int, float], object]) -> None:
-        """Score the families of up to `largest` parents. `tick` hears of new subsets and the share done."""
-        self.count = len(space.names)
-        self.sets = np.arange(1 << self.count)
-        self.sizes = np.bitwise_count(self.sets)
-        self._penalties = space.score.edge_penalty * self.sizes.astype(np.float64)
-        self._marginals, done = np.zeros(len(self.sets)), 0
-        for stop in space.gains.marginals.fill(self._marginals, largest + 1):
-            tick(int(np.sum(self.sizes[done:stop] <= largest + 1)), stop / len(self.sets))
-            done = stop
-
-    def log_scores(self, v: int, parents: NDArray[np.int64]) -> Floats:
-        scores: Floats = (
-            self._marginals[parents | 1 << v] - self._marginals[parents] - self._penalties[parents]
-        )
-        return scores
-
-    def comply(self, v: int, parents: NDArray[np.int64], rules: Rules | None) -> NDArray[np.bool_]:
-        fine: NDArray[np.bool_] = parents >> v & 1 == 0
-        if rules:
-            fine &= (parents & ~rules.may[v] == 0) & (~parents & rules.required[v] == 0)
-            fine &= self.sizes[parents] <= min(rules.max_parents, self.count)
-        return fine
-
-
-MAX_ENUMERATED = 6
-
-
-class _Classes(NamedTuple):
-    imsets: NDArray[np.uint64]
-    arcs: Ints
-    """Bit 6v + u is set if u → v in some DAG of the class."""
-    log_scores: Floats
-    allowed: NDArray[np.bool_]
-
-
-class Posterior:
-    """Every allowed class with its log score."""
-
-    def __init__(self, space: EssentialSpace, tick: Callable[[], object] = lambda: None) -> None:
-        self.names = space.names
-        families = LocalScores(space, len(self.names), lambda *_: tick())
-        classes = [_Classes(np.zeros(1, np.uint64), np.zeros(1, np.int64), np.zeros(1), np.ones(1, np.bool_))]
-        for subset in range(1, len(families.sets)):
-            ways = [_with_sink(classes[subset ^ 1 << v], subset, v, families, space) for v in members(subset)]
-            tick()
-            classes.append(_merged(_Classes(*map(np.concatenate, zip(*ways, strict=True)))))
-        whole = classes[-1]
-        self._arcs, self.log_scores = whole.arcs[whole.allowed], whole.log_scores[whole.allowed]
-        self.log_evidence = float(self.log_scores.max() + np.log(self._weights().sum()))
-
-    def graph(self, i: int) -> MixedGraph:
-        into = [int(self._arcs[i]) >> MAX_ENUMERATED * v & 63 for v in range(len(self.names))]
-        both = list(zip(into, transpose(into), strict=True))
-        return MixedGraph(self.names, tuple(a & ~b for a, b in both), tuple(a & b for a, b in both))
-
-    def edges(self) -> tuple[Floats, Floats]:
-        """P(u and v are adjacent) and P(u → v)."""
-        count, weights = len(self.names), self._weights()
-        adjacent, arrows = np.zeros((count, count)), np.zeros((count, count))
-        for v in range(count):
-            for u in range(v):
-                down, up = (self._arcs >> MAX_ENUMERATED * b + a & 1 for a, b in ((u, v), (v, u)))
-                _, arrows[u, v], arrows[v, u], line = np.bincount(down + 2 * up, weights, 4) / weights.sum()
-                adjacent[u, v] = adjacent[v, u] = arrows[u, v] + arrows[v, u] + line
-        return adjacent, arrows
-
-    def _weights(self) -> Floats:
-        weights: Floats = np.exp(self.log_scores - self.log_scores.max())
-        return weights
-
-
-def _with_sink(rest: _Classes, subset: int, v: int, families: LocalScores, space: EssentialSpace) -> _Classes:
-    parents = families.sets[families.sets & ~(subset ^ 1 << v) == 0]
-    choices = parents.tolist()
-    imsets = np.array([sum(1 << (q | 1 << v) for q in choices if not q & ~p) for p in choices], np.uint64)
-    return _Classes(
-        (rest.imsets[:, None] | imsets).ravel(),
-        (rest.arcs[:, None] | parents << MAX_ENUMERATED * v).ravel(),
-        (rest.log_scores[:, None] + families.log_scores(v, parents)).ravel(),
-        (rest.allowed[:, None] & families.comply(v, parents, space.rules)).ravel(),
-    )
-
-
-def _merged(ways: _Classes) -> _Classes:
-    order = np.argsort(ways.imsets)
-    imsets = ways.imsets[order]
-    starts = np.flatnonzero(np.r_[True, imsets[1:] != imsets[:-1]])
-    return _Classes(
-        imsets[starts],
-        np.bitwise_or.reduceat(ways.arcs[order], starts),
-        np.maximum.reduceat(ways.log_scores[order], starts),
-        np.logical_or.reduceat(ways.allowed[order], starts),
-    )
-
+from egviz.searches.run import Run
 
 MAX_EXACT = 20
 # How many partial graphs the listing of the runners-up may carry from one sink to the next.
@@ -143,12 +34,14 @@ class _Partial(NamedTuple):
 class Optimum:
     """`best[A]` is the highest log score of a DAG on the set A."""
 
-    def __init__(self, space: EssentialSpace, ledger: Ledger[MixedGraph], window: float) -> None:
+    def __init__(self, space: EssentialSpace, run: Run[MixedGraph], window: float) -> None:
         """Ready to list the classes whose log score is within `window` of the best."""
-        self._space, self._ledger, self._window = space, ledger, window + space.gains.least
-        ledger.stage = "Scoring every subset of the variables"
-        self._families = LocalScores(space, space.rules.max_parents if space.rules else MAX_EXACT, self._tick)
-        ledger.stage, ledger.fraction = "Finding the best order of the variables", None
+        self._space, self._ledger, self._window = space, run, window + space.gains.least
+        run.stage = "Scoring every subset of the variables"
+        self._families = LocalScores(
+            space.gains, space.rules.max_parents if space.rules else MAX_EXACT, self._tick
+        )
+        run.stage, run.fraction = "Finding the best order of the variables", None
         self._choices: list[tuple[Ints, Floats]] = []
         self.best = self._best_dags([self._best_parents(v) for v in range(len(space.names))])
         self._options: dict[tuple[int, int], list[tuple[float, int]]] = {}

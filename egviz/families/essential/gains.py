@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from egviz.bits import listed, members
+from egviz.cache import BoundedCache
 from egviz.data.table import Floats
 from egviz.graphs.moves.move import Statement
-from egviz.scores.marginals import Marginals
+from egviz.scores.subset import SubsetScore
 
 
 class ParentGains(NamedTuple):
@@ -26,18 +27,15 @@ class ParentGains(NamedTuple):
 
 
 class Gains:
-    def __init__(self, marginals: Marginals) -> None:
-        self.marginals = marginals
-        self.penalty = marginals.score.edge_penalty
-        self.least = 1e-6 + 1e-10 * marginals.score.rows
+    def __init__(self, score: SubsetScore) -> None:
+        self.marginals, self.penalty = score.marginals(), score.edge_penalty
+        self.least = 1e-6 + 1e-10 * score.rows
         """A smaller gain may be rounding error."""
-        self.known: dict[tuple[int, int], ParentGains] = {}
+        self.known = BoundedCache[tuple[int, int], ParentGains](self.marginals.capacity)
 
     def toggles(self, y: int, parents: int) -> ParentGains:
         found = self.known.get((y, parents))
         if found is None:
-            if len(self.known) >= self.marginals.capacity:
-                self.known.clear()
             family, given = self.marginals.around(parents | 1 << y), self.marginals.around(parents)
             gains = family - given
             gains -= given.item(y) - family.item(y) + self.penalty

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -23,12 +22,9 @@ from egviz.families.essential.operators import (
     turn_obstacle,
     turns,
 )
+from egviz.families.essential.space import EssentialSpace
 from egviz.graphs.mixed import MixedGraph
-from egviz.searches.ledger import Ledger
-
-if TYPE_CHECKING:
-    from egviz.families.essential.space import EssentialSpace
-
+from egviz.searches.run import Run
 
 # A vertex in a clique of k has 2^(k - 1) parent sets.
 MAX_PARENT_SETS = 1024
@@ -41,15 +37,17 @@ class Climber:
     """A class with its log score, and for each kind of operator the best known one at each vertex."""
 
     def __init__(
-        self, space: EssentialSpace, ledger: Ledger[MixedGraph], start: MixedGraph, weak_insertions: int
+        self, space: EssentialSpace, run: Run[MixedGraph], start: MixedGraph, weak_insertions: int
     ) -> None:
-        self.space, self.ledger, self.gains, self.rules = space, ledger, space.gains, space.rules
+        self.space, self.run, self.gains, self.rules = space, run, space.gains, space.rules
         self.state = Editable.of(start)
         self.log_score = self.gains.of_dag(self.state.parents)
         self.key = space.fingerprints.of_dag(self.state.parents)
         self.everything = start.everything
         self.weak_insertions = weak_insertions
         """How many more weak insertions may be made."""
+        self.notes: set[str] = set()
+        """The limits that it met. Its copies share them."""
         self.barred: dict[int, int] = {}
         """For a vertex y, the x for which no operator on x → y is tried for now."""
         self._best: list[dict[int, Operator]] = [{}, {}, {}]
@@ -60,7 +58,7 @@ class Climber:
         self._unspent = 0
         self._working, self._toggles_cost = 0.0, 2 * len(start.nodes) * self.gains.marginals.subset_cost
         self.record()
-        ledger.spend(1)
+        run.spend(1)
         self.rank = self._ranks()
 
     def fork(self) -> Climber:
@@ -72,15 +70,15 @@ class Climber:
         return twin
 
     def record(self) -> MixedGraph:
-        """Enter the current graph in the ledger."""
+        """Enter the current graph in the run."""
         graph, key = self.state.graph(self.space.names), self.key
-        if self.log_score > self.ledger.threshold:
-            self.ledger.keep_batch(np.array([self.log_score]), lambda _: key, lambda _: graph)
+        if self.log_score > self.run.threshold:
+            self.run.keep_batch(np.array([self.log_score]), lambda _: key, lambda _: graph)
         return graph
 
     def spend(self) -> None:
         models, self._unspent, self._working = self._unspent, 0, 0.0
-        self.ledger.spend(int(min(models, self.ledger.remaining)))
+        self.run.spend(int(min(models, self.run.remaining)))
 
     def best(self, kind: int) -> Operator | None:
         """The operator of this kind that gains most, if any gains."""
@@ -201,7 +199,12 @@ class Climber:
     def _score_families(self, y: int) -> list[ParentGains]:
         pa, nb = self.state.pa, self.state.nb
         if nb[y]:
-            families = [self._toggles(y, parents) for parents in parent_sets(pa, nb, y, MAX_PARENT_SETS)]
+            if len(sets := parent_sets(pa, nb, y, MAX_PARENT_SETS + 1)) > MAX_PARENT_SETS:
+                self.notes.add(
+                    f"GES tried only {MAX_PARENT_SETS:,} of a variable's sets of parents, as its clique is "
+                    "very large, so it may have missed a step. A cap on parents avoids that."
+                )
+            families = [self._toggles(y, parents) for parents in sets[:MAX_PARENT_SETS]]
         else:
             families = [self._toggles(y, pa[y])]
         self._families[y] = families
@@ -216,7 +219,7 @@ class Climber:
         return found
 
     def _pace(self, seconds: float) -> None:
-        """Let the ledger report or stop the search after about a tenth of a second's work."""
+        """Let the run report or stop the search after about a tenth of a second's work."""
         self._working += seconds
         if self._working > 0.1:
             self.spend()
@@ -227,7 +230,7 @@ class Climber:
         for v, name in enumerate(self.space.names):
             pairs = marginals.around(1 << v)
             keys.append((marginals.around(0).item(v), math.fsum(pairs.tolist()), name))
-            self.ledger.spend()
+            self.run.spend()
         place = {key: k for k, key in enumerate(sorted(keys))}
         return [place[key] for key in keys]
 
@@ -244,7 +247,7 @@ def ges(climber: Climber, path: list[MixedGraph]) -> Climber:
     while len(path) > steps:
         steps = len(path)
         for kind, phase in PHASES.items():
-            climber.ledger.stage = f"GES, {phase} phase"
+            climber.run.stage = f"GES, {phase} phase"
             while operator := climber.best(kind):
                 climber.spend()
                 climber.apply(operator)
@@ -254,10 +257,10 @@ def ges(climber: Climber, path: list[MixedGraph]) -> Climber:
 
 
 def step_label(before: MixedGraph, after: MixedGraph) -> str:
-    """One step of a path in words.
+    """The step of GES from the graph `before` to the one `after`, in words.
 
-    >>> step_label(MixedGraph.build("abc", lines=["ab"]), MixedGraph.build(arrows=["ab", "cb"]))
-    'Forward: add c → b'
+    >>> egviz.step_label(*egviz.search("czech", "ges").path[:2])
+    'Forward: add B – C'
     """
     added = [edge for edge in after.edges if not before.edge(edge.a, edge.b)]
     removed = [edge for edge in before.edges if not after.edge(edge.a, edge.b)]

@@ -48,12 +48,12 @@ KICKS = (_isolate, _flip, _orphan, _disown)
 
 def kick_and_climb(climber: Climber, rng: np.random.Generator) -> Climber:
     """Isolate and flip each vertex; orphan each if that helps; try every kick where the graph has changed."""
-    ledger, visited, kicks = climber.ledger, {climber.key}, len(KICKS) * len(climber.rank)
-    ledger.stage = "Perturbing the graph and climbing again"
+    run, visited, kicks = climber.run, {climber.key}, len(KICKS) * len(climber.rank)
+    run.stage = "Perturbing the graph and climbing again"
     start, everything = climber, climber.everything
     waiting, order = [everything, everything, 0, 0], climber.in_order(everything)
     while any(waiting):
-        ledger.fraction = 1 - sum(map(int.bit_count, waiting)) / kicks
+        run.fraction = 1 - sum(map(int.bit_count, waiting)) / kicks
         kind = next(k for k, vertices in enumerate(waiting) if vertices)
         untried = [v for v in order if waiting[kind] >> v & 1]
         v = untried[int(rng.random() * len(untried))]

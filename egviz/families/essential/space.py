@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,28 +15,18 @@ from egviz.data.table import Floats
 from egviz.errors import EgvizError
 from egviz.families.essential.boundary import allowed, distinct, toggle_groups
 from egviz.families.essential.editable import Editable, some_dag
-from egviz.families.essential.exact import MAX_ENUMERATED, Posterior
+from egviz.families.essential.enumeration import MAX_ENUMERATED, every_class
 from egviz.families.essential.gains import Fingerprints, Gains
-from egviz.graphs.conditions import require_essential
+from egviz.graphs.conditions import is_essential, require_essential
+from egviz.graphs.essential import completion
 from egviz.graphs.knowledge import Knowledge
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.moves.perlman import each_perlman_move
 from egviz.graphs.text import parse_graph
-from egviz.runtime import compiling
-from egviz.scores.bdeu import BDeu
-from egviz.scores.counting import CountMarginals, count_marginals
-from egviz.scores.default import default_score
+from egviz.scores.estimate import Estimate
 from egviz.scores.exponents import graph_exponents
-from egviz.scores.marginals import Marginals
 from egviz.scores.subset import SubsetScore
-from egviz.scores.wishart import Wishart, WishartMarginals
-from egviz.searches.space import Method, Neighbourhood, Space
-
-if TYPE_CHECKING:
-    from egviz.searches.families import Data
-    from egviz.searches.ledger import Ledger
-    from egviz.searches.settings import ModelSettings
-
+from egviz.searches.space import Enumeration, Load, Neighbourhood, Space, Tick
 
 BATCH_SECONDS = 0.2
 
@@ -53,9 +43,6 @@ class _Around(Neighbourhood[MixedGraph]):
     @cached_property
     def _log_score(self) -> float:
         return self._space.gains.of_dag(self._class.parents)
-
-    def log_scores(self) -> Floats:
-        return np.concatenate([np.empty(0), *self.batches()])
 
 
 class Boundary(_Around):
@@ -138,7 +125,7 @@ class Perlman(_Around):
             yield np.array([self.log_score(i) for i in range(start, min(start + step, len(self)))])
 
 
-NEIGHBOURHOODS = {"boundary": Boundary, "perlman": Perlman}
+_NEIGHBOURS = {"boundary": Boundary, "perlman": Perlman}
 # Every pair of variables is scored at the first step, and every triple is one of Perlman's moves.
 MAX_VARIABLES = {"boundary": 3000, "perlman": 50}
 
@@ -146,39 +133,36 @@ MAX_VARIABLES = {"boundary": 3000, "perlman": 50}
 class EssentialSpace(Space[MixedGraph]):
     """Its models are essential graphs over the score's variables, in the score's order."""
 
-    family = "essential"
-
     def __init__(
         self, score: SubsetScore, neighbourhood: str = "boundary", knowledge: Knowledge | None = None
     ) -> None:
-        if neighbourhood not in NEIGHBOURHOODS:
-            raise EgvizError(f"The neighbourhood must be boundary or perlman, not {neighbourhood}.")
-        if len(score.names) > MAX_VARIABLES[neighbourhood]:
-            raise EgvizError(
-                f"A search of essential graphs in the {neighbourhood} neighbourhood takes at most "
-                f"{MAX_VARIABLES[neighbourhood]:,} variables, and the data has {len(score.names):,}."
-            )
-        self.score, self.names, self.rows = score, score.names, score.rows
+        self.score = self.subsets = score
+        self.names, self.rows = score.names, score.rows
         self.neighbourhood = neighbourhood
         self.knowledge = knowledge or Knowledge()
-        self._simplest = self.knowledge.simplest(self.names)
+        self.knowledge.check(self.names)
         self.rules = self.knowledge.rules(self.names) if self.knowledge else None
         self.fingerprints = Fingerprints(len(self.names))
 
     @cached_property
     def gains(self) -> Gains:
-        # A subclass may score in another way, so only these very classes are known to the fast paths.
-        score = self.score
-        if type(score) is BDeu:
-            return Gains(count_marginals(score))
-        return Gains(WishartMarginals(score) if type(score) is Wishart else Marginals(score))
+        return Gains(self.score)
 
-    def prepare(self, ledger: Ledger[MixedGraph]) -> None:
-        if isinstance(self.gains.marginals, CountMarginals) and not compiling.loaded():
-            compiling.load(ledger, compiling.kernels)
+    def prepare(self, load: Load) -> None:
+        if len(self.names) > MAX_VARIABLES[self.neighbourhood]:
+            raise EgvizError(
+                f"A search of essential graphs in the {self.neighbourhood} neighbourhood takes at most "
+                f"{MAX_VARIABLES[self.neighbourhood]:,} variables, and the data has {len(self.names):,}."
+            )
+        if self.gains.marginals.load:
+            load(self.gains.marginals.load)
 
     def empty(self) -> MixedGraph:
         return self._simplest
+
+    @cached_property
+    def _simplest(self) -> MixedGraph:
+        return self.knowledge.simplest(self.names)
 
     def key(self, model: MixedGraph) -> int:
         return self.fingerprints.of_dag(some_dag(model.over(self.names)))
@@ -189,32 +173,34 @@ class EssentialSpace(Space[MixedGraph]):
     def log_prior(self, model: MixedGraph) -> float:
         return self.score.log_prior(model) if self.score.edge_penalty else 0.0
 
-    def neighbours(self, model: MixedGraph) -> Neighbourhood[MixedGraph]:
-        return NEIGHBOURHOODS[self.neighbourhood](self, model.over(self.names))
-
     def parse(self, text: str) -> MixedGraph:
+        """A DAG has the score of its class, so it stands for its essential graph."""
         graph = parse_graph(text).over(self.names)
+        graph = graph if graph.lines or is_essential(graph) else completion(graph) or graph
         require_essential(graph)
         if self.knowledge and (objection := self.knowledge.objection(graph)):
             raise EgvizError(f"The graph breaks the background knowledge. {objection}")
         return graph
 
+    def neighbours(self, model: MixedGraph) -> Neighbourhood[MixedGraph]:
+        return _NEIGHBOURS[self.neighbourhood](self, model.over(self.names))
+
     def graph(self, model: MixedGraph) -> MixedGraph:
         return model
 
-    def methods(self) -> Mapping[str, Method[MixedGraph]]:
-        from egviz.families.essential.methods import auto_method, exact_method, ges_method
+    def bayes_factor(self, before: MixedGraph, after: MixedGraph, seed: int = 0) -> Estimate:
+        return self.score.bayes_factor(before.over(self.names), after)
 
-        return {"ges": ges_method, "exact": exact_method, "auto": auto_method}
+    def factorises(self, model: MixedGraph) -> bool:
+        return True
 
-    def exact_edges(self) -> tuple[Floats, Floats] | None:
-        return Posterior(self).edges() if len(self.names) <= MAX_ENUMERATED else None
+    @property
+    def enumerable(self) -> bool:
+        return len(self.names) <= MAX_ENUMERATED
+
+    def enumeration(self, tick: Tick) -> Enumeration[MixedGraph] | None:
+        return every_class(self.names, self.gains, self.rules, tick) if self.enumerable else None
 
     def __getstate__(self) -> dict[str, Any]:
         # A worker refills the caches faster than it could receive them.
         return {name: value for name, value in self.__dict__.items() if name != "gains"}
-
-
-def make_space(family: str, data: Data, settings: ModelSettings) -> EssentialSpace:
-    score = default_score(data, settings.ess, settings.delta, settings.edge_penalty, settings.standardise)
-    return EssentialSpace(score, settings.neighbourhood, settings.knowledge)

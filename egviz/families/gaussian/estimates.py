@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from egviz.data.table import Floats
 from egviz.errors import EgvizError
 from egviz.families.gaussian.marginal import posterior
-from egviz.families.mixture import mixture, tails
 from egviz.graphs.mixed import MixedGraph
+from egviz.scores.estimate import tails
 from egviz.scores.wishart import Wishart
+from egviz.searches.posterior import mixture
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,9 +29,15 @@ _MOST_GRAPHS, _FEWEST_GRAPHS, _GRAPH_VERTICES = 400, 25, 2_000
 
 @dataclass(frozen=True, eq=False)
 class GaussianEstimates:
-    """Matrices over `names`: posterior means, and central 95% intervals, from `draws` precision matrices.
+    """Matrices over `names`, from `draws` precision matrices. A graph that lacks an edge counts as a zero.
 
-    `precision` is in the data's units. An average counts a graph that lacks an edge as a zero there.
+    :param precision, partial_correlation: Posterior means. The first is in the data's units.
+    :param lower, upper: Central 95% intervals of the partial correlations.
+    :param edge_probability: The weight of the graphs that have each edge.
+
+    >>> found = egviz.gaussian_estimates(egviz.Wishart("heads"), egviz.parse_graph("l1 -- b1"))
+    >>> found.partial_correlation[0].round(1).tolist()
+    [1.0, 0.7, 0.0, 0.0]
     """
 
     names: tuple[str, ...]
@@ -57,15 +64,22 @@ class GaussianEstimates:
 
 def gaussian_estimates(
     score: Wishart,
-    graphs: MixedGraph | Iterable[tuple[MixedGraph, float]],
+    graphs: MixedGraph | Mapping[MixedGraph, float] | Iterable[Any],
     draws: int | None = None,
     seed: int = 0,
 ) -> GaussianEstimates:
-    """Estimates under one undirected graph, or averaged over graphs with weights."""
+    """Estimates of the precision matrix and the partial correlations, on the data and prior of a `score`.
+
+    :param graphs: One undirected graph; or, to average over, a `Posterior`, a window or weighted graphs.
+    :param draws, seed: For the precision matrices. By default, larger problems get fewer draws.
+
+    >>> egviz.gaussian_estimates(egviz.Wishart("heads"), egviz.parse_graph("l1 -- b1")).to_pandas().shape
+    (1, 7)
+    """
     size, rng = len(score.names), np.random.default_rng(seed)
     if size > MAX_VARIABLES:
         raise EgvizError(f"Estimates take at most {MAX_VARIABLES} variables, not {size:,}.")
-    weighted = [(graphs, 1.0)] if isinstance(graphs, MixedGraph) else mixture(graphs)
+    weighted = [(graphs, 1.0)] if isinstance(graphs, MixedGraph) else list(mixture(graphs).items())
     laws, weights = [posterior(score, graph) for graph, _ in weighted], np.array([w for _, w in weighted])
     draws = draws or min(max(_CELLS // size**2, _FEWEST_DRAWS), _MOST_DRAWS)
     slots = min(max(_GRAPH_VERTICES // size, _FEWEST_GRAPHS), _MOST_GRAPHS, draws)

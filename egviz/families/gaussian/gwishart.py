@@ -24,10 +24,10 @@ _CHAINS, _BURN_IN = 50, 15
 @dataclass(frozen=True, eq=False)
 class GWishart:
     """W_G(δ, D), with density ∝ det(K)^((δ−2)/2) exp(−⟨K, D⟩/2) over the precision matrices K that are zero
-    where G has no edge. `nb` holds each vertex's neighbours in G, and `scale` is D.
+    where G has no edge. `nb` holds each vertex's neighbours in G, `delta` is δ and `scale` is D.
 
-    >>> path = MixedGraph.build("abc", lines=["ab", "bc"])
-    >>> GWishart.on(path, 4, [[2, 1, 1], [1, 2, 1], [1, 1, 2]]).mode.round(3)
+    >>> path = egviz.parse_graph("a -- b -- c")
+    >>> egviz.GWishart.on(path, 4, [[2, 1, 1], [1, 2, 1], [1, 1, 2]]).mode.round(3)
     array([[ 1.333, -0.667,  0.   ],
            [-0.667,  1.667, -0.667],
            [ 0.   , -0.667,  1.333]])

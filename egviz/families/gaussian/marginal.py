@@ -3,16 +3,19 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
 from egviz.bits import is_clique, members
 from egviz.cache import BoundedCache
-from egviz.families.gaussian.constants import LogValue, Method, prime_constant
+from egviz.data.covariance import Data
+from egviz.families.gaussian.constants import Approximation, prime_constant
 from egviz.families.gaussian.gwishart import GWishart, require_undirected
 from egviz.families.gaussian.laplace import LOG_2PI
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.primes import prime_components
+from egviz.scores.estimate import Estimate
 from egviz.scores.wishart import Wishart
 
 Part = tuple[int, tuple[int, ...]]
@@ -24,29 +27,39 @@ _LARGE, _CLOSE = 25, 3  # vertices of a component, and edges in which two graphs
 
 @dataclass(frozen=True)
 class PrimeComponent:
-    """`separator` is what it shares with earlier components, and `term` its marginal less the separator's."""
+    """A prime component's `nodes`, its `separator` from earlier ones, and whether it is `complete`.
+
+    Its `term` is its log marginal likelihood less the separator's.
+
+    >>> egviz.GaussianMarginal(egviz.Wishart("heads")).components(egviz.parse_graph("l1 -- b1"))[0].nodes
+    ('l1', 'b1')
+    """
 
     nodes: tuple[str, ...]
     separator: tuple[str, ...]
     complete: bool
-    term: LogValue
+    term: Estimate
 
 
 class GaussianMarginal:
     """log f(D|G) = log I_G(δ + n − 1, I + U) − log I_G(δ, I) − (n − 1) p/2 log 2π, on the data of `score`.
 
-    A prime component is worked out once, so the Monte Carlo error of what two graphs share cancels.
+    A prime component is worked out once, so the Monte Carlo error of what two graphs share cancels. The
+    `method` and `seed` are those of `log_constant`. Calling it on a graph gives an `Estimate`.
+
+    >>> print(egviz.GaussianMarginal(egviz.Wishart("heads"))(egviz.parse_graph("l1 -- b1 -- b2")))
+    -129.0139 (exact)
     """
 
-    def __init__(self, score: Wishart, method: Method = "best", seed: int = 0) -> None:
+    def __init__(self, score: Wishart, method: Approximation = "best", seed: int = 0) -> None:
         self.score, self.method, self.seed = score, method, seed
-        self._parts = BoundedCache[Part, LogValue](_MAX_CACHED)
+        self._parts = BoundedCache[Part, Estimate](_MAX_CACHED)
 
-    def __call__(self, graph: MixedGraph) -> LogValue:
+    def __call__(self, graph: MixedGraph) -> Estimate:
         """Variables that the graph leaves out are isolated."""
         return self._total(self._exponents(graph))
 
-    def log_bayes_factor(self, g: MixedGraph, h: MixedGraph) -> LogValue:
+    def log_bayes_factor(self, g: MixedGraph, h: MixedGraph) -> Estimate:
         """log f(D|h) − log f(D|g), from only the components in which they differ."""
         exponents = self._exponents(h)
         exponents.subtract(self._exponents(g))
@@ -54,6 +67,10 @@ class GaussianMarginal:
         # Laplace's errors on two similar components nearly cancel, while Monte Carlo errors add up.
         close = large and self.method == "best" and len(g.lines ^ h.lines) <= _CLOSE
         return (self.corrected if close else self)._total(exponents)
+
+    def source(self) -> tuple[str, Data, dict[str, Any]]:
+        """The family, data and settings of the space that it scores."""
+        return "gaussian", self.score.data, {**dict(self.score.settings), "marginal": self.method}
 
     @cached_property
     def corrected(self) -> "GaussianMarginal":
@@ -85,19 +102,19 @@ class GaussianMarginal:
             exponents[_part(graph, separator)] -= 1
         return exponents
 
-    def _total(self, exponents: Counter[Part]) -> LogValue:
-        total = LogValue(0.0)
+    def _total(self, exponents: Counter[Part]) -> Estimate:
+        total = Estimate(0.0)
         for part, power in exponents.items():
             if power and part[0]:
                 if (value := self._parts.get(part)) is None:
                     value = self._parts[part] = self._marginal(*part)
-                total = total.plus(value, power)
+                total += value * power
         return total
 
-    def _marginal(self, subset: int, nb: tuple[int, ...]) -> LogValue:
+    def _marginal(self, subset: int, nb: tuple[int, ...]) -> Estimate:
         score = self.score
         if self.method != "laplace" and is_clique(nb, subset):
-            return LogValue(score.log_marginal(subset))
+            return Estimate(score.log_marginal(subset))
         # An order and signs that the data decides give the same draws however the columns are arranged.
         vertices = list(members(subset))
         spread = np.abs(score.scale[vertices]).sum(axis=1)
@@ -106,8 +123,8 @@ class GaussianMarginal:
         signs = np.where(law.scale[0] < 0, -1, 1)
         law = replace(law, scale=law.scale * np.outer(signs, signs))
         value = prime_constant(law, self.method, None, np.random.default_rng([self.seed, 1]))
-        value = value.plus(_prior_constant(law.nb, score.delta, self.method, self.seed), -1)
-        return value.plus(LogValue(-score.df * len(vertices) / 2 * LOG_2PI))
+        value -= _prior_constant(law.nb, score.delta, self.method, self.seed)
+        return value - Estimate(score.df * len(vertices) / 2 * LOG_2PI)
 
 
 def posterior(score: Wishart, graph: MixedGraph) -> GWishart:
@@ -117,7 +134,7 @@ def posterior(score: Wishart, graph: MixedGraph) -> GWishart:
 
 
 @lru_cache(maxsize=_MAX_CACHED)
-def _prior_constant(nb: tuple[int, ...], delta: float, method: Method, seed: int) -> LogValue:
+def _prior_constant(nb: tuple[int, ...], delta: float, method: Approximation, seed: int) -> Estimate:
     return prime_constant(
         GWishart(nb, delta, np.eye(len(nb))), method, None, np.random.default_rng([seed, 0])
     )

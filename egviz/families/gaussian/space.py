@@ -1,19 +1,14 @@
 """Undirected Gaussian graphs, all of them or only the decomposable ones, as a space to search."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from functools import cached_property, partial
 from itertools import combinations
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from egviz.data.covariance import Covariance
-from egviz.data.table import Floats, Ints, Table
+from egviz.data.table import Floats
 from egviz.families.gaussian.marginal import GaussianMarginal
-from egviz.families.gaussian.methods import edge_chains, sample_and_climb
 from egviz.families.gaussian.quick import (
     MAX_VARIABLES,
     EdgeChanges,
@@ -21,38 +16,31 @@ from egviz.families.gaussian.quick import (
     every_graph,
     every_marginal,
 )
-from egviz.families.undirected import Adjacency, Toggles, UndirectedSpace
-from egviz.graphs.mixed import MixedGraph
+from egviz.families.undirected import Adjacency, Toggles, UndirectedSettings, UndirectedSpace
+from egviz.graphs.mixed import Edge, MixedGraph
 from egviz.graphs.text import parse_graph
-from egviz.runtime import compiling
+from egviz.scores.estimate import Estimate
 from egviz.scores.wishart import Wishart
-from egviz.searches.ledger import Ledger
-from egviz.searches.settings import ModelSettings
-from egviz.searches.space import Estimate, Neighbourhood
-from egviz.searches.weights import normalised
-
-if TYPE_CHECKING:
-    from egviz.searches.space import Method
+from egviz.searches.space import Enumeration, Load, Neighbourhood, Round, Sampler, Tick
 
 # Beyond this many variables, a great many graphs are within c′ of the best, and MOSS would not end.
 FEW_VARIABLES = 8
 DEFAULT_MODELS = 100_000
-
-
-def make_space(family: str, data: Table | Covariance, settings: ModelSettings) -> GaussianSpace:
-    score = Wishart(data, settings.delta, settings.edge_penalty, settings.standardise)
-    return GaussianSpace(family, score, settings)
+MIN_ROUNDS = 10
+# Budgets are in work, not time, so that a seed reproduces a run. A unit is about a microsecond.
+_ROUND_WORK, _CHAIN_WORK = 30_000, 20_000_000
 
 
 class GaussianSpace(UndirectedSpace[MixedGraph]):
     """Decomposable graphs are scored exactly, others by corrected Laplace, and finalists by Monte Carlo."""
 
-    def __init__(self, family: str, score: Wishart, settings: ModelSettings) -> None:
-        super().__init__(family, score.names, score.rows, settings, chordal=family == "gaussian-decomposable")
-        self.score = score
-        self.marginal = "best" if self.chordal else settings.marginal
-        self.quick = QuickMarginal(score, corrected=self.marginal != "laplace")
-        self._accurate = GaussianMarginal(score, self.marginal)
+    def __init__(self, score: Wishart, settings: UndirectedSettings, chordal: bool) -> None:
+        super().__init__(score.names, score.rows, settings, chordal)
+        self.score = self.subsets = score
+        self.quick = QuickMarginal(score, corrected=settings.marginal != "laplace")
+        self.accurate = GaussianMarginal(score, settings.marginal)
+        self.large = len(self.free_pairs) > math.comb(FEW_VARIABLES, 2)
+        self._tabulated = len(self.names) <= MAX_VARIABLES and not chordal
 
     def from_adjacency(self, nb: Adjacency) -> MixedGraph:
         return MixedGraph(self.names, (0,) * len(nb), nb)
@@ -75,73 +63,66 @@ class GaussianSpace(UndirectedSpace[MixedGraph]):
     def neighbours(self, model: MixedGraph) -> Neighbourhood[MixedGraph]:
         return Toggles(self, model) if self.chordal else _Refits(self, model)
 
-    def approximate(self) -> bool:
-        return not self.chordal
-
     def estimate(self, model: MixedGraph, seed: int = 0) -> Estimate:
-        if self._accurate.seed != seed:
-            self._accurate = GaussianMarginal(self.score, self.marginal, seed)
-        found = self._accurate(model)
-        return Estimate(found.value, found.standard_error)
+        return self._seeded(seed)(model)
 
-    def prepare(self, ledger: Ledger[MixedGraph]) -> None:
+    def bayes_factor(self, before: MixedGraph, after: MixedGraph, seed: int = 0) -> Estimate:
+        return self._seeded(seed).log_bayes_factor(before, after)
+
+    def _seeded(self, seed: int) -> GaussianMarginal:
+        if self.accurate.seed != seed:
+            self.accurate = GaussianMarginal(self.score, self.accurate.method, seed)
+        return self.accurate
+
+    def prepare(self, load: Load) -> None:
         if not self.chordal:
-            compiling.load(ledger, partial(self.quick.fit, 1))  # any fit will do: this one is of a vertex
+            load(partial(self.quick.fit, 1))  # any fit will do: this one is of a vertex
 
-    def methods(self) -> Mapping[str, Method[MixedGraph]]:
-        if self._tabulated:
-            return {"auto": self._exact, "exact": self._exact}
-        return {"auto": sample_and_climb} if self._large and not self.chordal else {}
+    def sampler(
+        self, start: MixedGraph, chains: int, rng: np.random.Generator, load: Load
+    ) -> Sampler[MixedGraph] | None:
+        return (
+            GibbsSampler(self, start, chains, rng, load)
+            if self.quick.corrected and not self.chordal
+            else None
+        )
 
-    def exact_edges(self) -> tuple[Floats, Floats] | None:
-        if not self._tabulated:
-            return None
-        _, nb, scores = self._table
-        joined = nb[:, None] >> np.arange(len(nb))[:, None] & 1
-        return joined @ normalised(scores), np.zeros((len(nb), len(nb)))
-
-    def edge_chains(self) -> Method[MixedGraph] | None:
-        return None if self.chordal or self.marginal == "laplace" else edge_chains
+    def step_seconds(self, model: MixedGraph) -> float:
+        return super().step_seconds(model) + 1e-6 * fit_work(model) * (not self.chordal)
 
     def defaults(self, method: str) -> Mapping[str, object]:
         chosen: dict[str, object] = {}
-        if self._large and method not in ("greedy", "mc3"):
-            chosen = {"finalists": 10} if method in self.methods() else {"max_models": DEFAULT_MODELS}
+        if self.large and method not in ("greedy", "mc3"):
+            chosen = (
+                {"finalists": 10} if method == "auto" and not self.chordal else {"max_models": DEFAULT_MODELS}
+            )
+        if self.large and method != "mc3" and not self.chordal:
+            chosen["tolerance"] = 0.01  # the worst of hundreds of uncertain edges is far above the typical
         # Either Laplace method would only give the finalists the scores that they have.
-        return chosen if self.marginal == "best" else chosen | {"finalists": 0}
+        return chosen if self.accurate.method == "best" else chosen | {"finalists": 0}
 
-    def _exact(self, ledger: Ledger[MixedGraph], *_: object) -> None:
-        ledger.begin("Scoring every model")
-        codes, nb, scores = self._table
-        keys = [0]
-        for pair in combinations(range(len(nb)), 2):
+    @property
+    def enumerable(self) -> bool:
+        return self._tabulated or super().enumerable
+
+    def enumeration(self, tick: Tick) -> Enumeration[MixedGraph] | None:
+        if not self._tabulated:
+            return None
+        nb, pairs, keys = every_graph(len(self.names)), list(combinations(range(len(self.names)), 2)), [0]
+        scores = every_marginal(self.quick, nb) - self.edge_penalty * np.bitwise_count(nb).sum(axis=0) / 2
+        required, forbidden = np.array([self.constraints.required, self.constraints.forbidden])[..., None]
+        codes = np.flatnonzero(~(required & ~nb | forbidden & nb).any(axis=0))
+        for pair in pairs:
             keys += [key ^ self.edge_keys[pair] for key in keys]
-        afforded = scores[: int(min(ledger.remaining, len(scores)))]
+
+        def edges(weights: Floats) -> dict[Edge, float]:
+            lines = (Edge(self.names[a], self.names[b], False) for a, b in pairs)
+            return {line: float(weights @ (codes >> k & 1)) for k, line in enumerate(lines)}
 
         def model(i: int) -> MixedGraph:
-            return self.from_adjacency(tuple(nb[:, i].tolist()))
+            return self.from_adjacency(tuple(nb[:, codes[i]].tolist()))
 
-        ledger.keep_batch(afforded, lambda i: keys[codes[i]], model)
-        ledger.spend(len(afforded))
-        ledger.proven, ledger.log_evidence = True, float(np.logaddexp.reduce(scores))
-
-    @cached_property
-    def _table(self) -> tuple[Ints, Ints, Floats]:
-        """The number, neighbours and log score of every graph that the constraints allow."""
-        nb = every_graph(len(self.names))
-        scores = every_marginal(self.quick, nb)
-        scores = scores - self.edge_penalty * np.bitwise_count(nb).sum(axis=0) / 2
-        required, forbidden = np.array([self.constraints.required, self.constraints.forbidden])[..., None]
-        allowed = ~(required & ~nb | forbidden & nb).any(axis=0)
-        return np.flatnonzero(allowed), nb[:, allowed], scores[allowed]
-
-    @property
-    def _tabulated(self) -> bool:
-        return len(self.names) <= MAX_VARIABLES and not self.chordal
-
-    @property
-    def _large(self) -> bool:
-        return len(self.free_pairs) > math.comb(FEW_VARIABLES, 2)
+        return Enumeration(scores[codes], model, lambda i: keys[codes[i]], edges)
 
 
 class _Refits(Toggles[MixedGraph]):
@@ -155,3 +136,37 @@ class _Refits(Toggles[MixedGraph]):
 
     def refit(self, a: int, b: int) -> float:
         return self._changes(a, b)
+
+
+class GibbsSampler(Sampler[MixedGraph]):
+    """Chains over the graph and K together, from `start` and from random graphs. A step is one sweep."""
+
+    def __init__(
+        self, space: GaussianSpace, start: MixedGraph, chains: int, rng: np.random.Generator, load: Load
+    ) -> None:
+        from egviz.families.gaussian.sampler import GibbsChain  # loads numba
+
+        starts, size = [start, *(space.random_model(rng) for _ in range(chains - 1))], len(space.names)
+        self.chains = [GibbsChain(space.score, space.adjacency(g), space.free_pairs, rng) for g in starts]
+        load(partial(self.chains[0].run, 1))
+        self._space, self._pairs, work = space, np.triu_indices(size, 1), 1 + size**2 // 8 + size**4 // 7_000
+        self.edges = [Edge(a, b, False) for a, b in combinations(space.names, 2)]
+        self._sweeps = min(max(_ROUND_WORK // work, 3), 100)
+        self.least_steps = MIN_ROUNDS * self._sweeps
+        self.most_steps = self._sweeps * max(MIN_ROUNDS, _CHAIN_WORK // (self._sweeps * work * chains))
+
+    def round_steps(self, done: int) -> int:
+        return self._sweeps
+
+    def advance(self, steps: int, tick: Tick) -> Round[MixedGraph]:
+        shares = []
+        for chain in self.chains:
+            tick()
+            shares.append(chain.run(steps)[self._pairs])
+        return Round(np.array(shares), [self._space.from_adjacency(chain.nb) for chain in self.chains])
+
+
+def fit_work(graph: MixedGraph) -> int:
+    """A fit factorises a matrix with a row for each vertex and edge."""
+    rows = len(graph.nb) + sum(map(int.bit_count, graph.nb)) // 2
+    return 20 + rows**2 // 60 + rows**3 // 16_000

@@ -7,11 +7,11 @@ import numpy as np
 
 from egviz.bits import is_clique, reach
 from egviz.data.table import Floats
-from egviz.families.gaussian.constants import LogValue
 from egviz.families.gaussian.laplace import LOG_2PI, clique_sum
 from egviz.families.gaussian.marginal import GaussianMarginal, posterior
 from egviz.graphs.mixed import Edge, MixedGraph
 from egviz.graphs.separation import Independence
+from egviz.scores.estimate import Estimate
 from egviz.scores.wishart import Wishart, log_wishart_constant
 
 # With more pairs than this, a quadratic approximation picks the few that are weighed.
@@ -21,7 +21,7 @@ ALL_PAIRS, SHORTLIST = 45, 12
 class Toggle(NamedTuple):
     edge: Edge
     removes: bool
-    log_bayes_factor: LogValue
+    log_bayes_factor: Estimate
 
     def __str__(self) -> str:
         return toggle_label(self.edge, self.removes)

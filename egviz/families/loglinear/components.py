@@ -91,3 +91,10 @@ def posterior_density(component: Component, table: Table, alpha: float) -> Hyper
     require_small(component, table)
     counts = table.contingency(list(members(component.variables)))
     return HyperDirichlet(counts + alpha / counts.size, relabelled(component.generators, component.variables))
+
+
+def fit_seconds(component: Component, sizes: Sequence[int]) -> float:
+    """A rough time for Newton's method, which sizes default work without reading the clock."""
+    cells = min(math.prod(sizes[v] for v in members(component.variables)), MAX_CELLS)
+    d = min(dimension(component.generators, sizes), MAX_PARAMETERS)
+    return 3e-4 + 4e-7 * cells + 1e-7 * d**2

@@ -20,7 +20,13 @@ MAX_LISTED_CELLS = 10_000
 
 @dataclass(frozen=True, eq=False)
 class FittedCounts:
-    """One entry per cell of the table or, if that has over MAX_LISTED_CELLS, per occupied cell."""
+    """The `observed` and `fitted` counts of a `table` under a model with so many `parameters`.
+
+    The cells are the columns of `codes`: all of them or, if there are over 10,000, those occupied.
+
+    >>> egviz.fitted_counts(egviz.LogLinearScore("titanic"), "[Sex,Survived]").df
+    24
+    """
 
     table: Table
     codes: Ints
@@ -66,7 +72,11 @@ class FittedCounts:
 
 
 def fitted_counts(score: LogLinearScore, model: ModelLike) -> FittedCounts:
-    """N × p at the posterior mode: the product of the prime components' fits over the separators' margins."""
+    """N × p at the posterior mode of a `model` under a `score`: its components' fits over its separators'.
+
+    >>> round(egviz.fitted_counts(egviz.LogLinearScore("titanic"), "[Sex,Survived]").deviance)
+    809
+    """
     table, generators = score.table, score.model(model).generators
     codes, observed = _cells(table)
     log_p = np.zeros(len(observed))

@@ -28,9 +28,9 @@ MAX_LISTED_TERMS = 100_000
 
 @dataclass(frozen=True, repr=False)
 class LogLinearModel:
-    """An immutable model that holds every main effect. Terms are bit sets over `names`.
+    """An immutable model that holds every main effect. Its `generators` and terms are bit sets over `names`.
 
-    >>> model = LogLinearModel.build("ABCD", ["AB", "BC", "AC"])
+    >>> model = egviz.LogLinearModel.build("ABCD", ["AB", "BC", "AC"])
     >>> print(model, model.is_graphical)
     [AB][AC][BC][D] False
     """

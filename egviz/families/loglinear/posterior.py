@@ -16,7 +16,7 @@ from egviz.families.loglinear.model import LogLinearModel
 from egviz.families.loglinear.sampling import BayesianIPF, agree, cost
 from egviz.families.loglinear.score import LogLinearScore, ModelLike
 from egviz.families.loglinear.theta import log_margin
-from egviz.families.mixture import tails
+from egviz.scores.estimate import tails
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,7 +31,15 @@ Parameter = tuple[tuple[int, int], ...]
 
 
 class Coefficient(NamedTuple):
-    """A summary of the draws of one θ. `lower` to `upper` is an equal-tailed credible interval."""
+    """The posterior of the θ of some `variables` at some `levels`.
+
+    :param mean, sd, lower, upper: Its mean, standard deviation and equal-tailed credible interval.
+    :param monte_carlo_error: The standard error of `mean`.
+    :param inclusion: The weight of the models that hold the term.
+
+    >>> egviz.coefficients(egviz.LogLinearScore("titanic"), "[Sex,Survived]").rows[-1].label
+    'Sex = Female, Survived = Yes'
+    """
 
     variables: tuple[str, ...]
     levels: tuple[str, ...]
@@ -40,9 +48,7 @@ class Coefficient(NamedTuple):
     lower: float
     upper: float
     monte_carlo_error: float
-    """The standard error of `mean`."""
     inclusion: float = 1.0
-    """The probability of the models that hold the term."""
 
     @property
     def label(self) -> str:
@@ -52,7 +58,13 @@ class Coefficient(NamedTuple):
 
 @dataclass(frozen=True)
 class Coefficients:
-    """Estimates from Bayesian IPF. They are rough unless the chains `mixed`."""
+    """A `Coefficient` in each of `rows`, with intervals of this `credibility`, from `draws` by Bayesian IPF.
+
+    They are rough unless the chains `mixed`.
+
+    >>> egviz.coefficients(egviz.LogLinearScore("titanic"), "[Sex,Survived]").mixed
+    True
+    """
 
     rows: tuple[Coefficient, ...]
     credibility: float
@@ -69,7 +81,13 @@ class Coefficients:
 def coefficients(
     score: LogLinearScore, model: ModelLike, credibility: float = 0.95, seed: int = 0
 ) -> Coefficients:
-    """Every free θ of a model, main effects first. Each variable's first level is its baseline."""
+    """Every free θ of a `model` under a `score`, main effects first. First levels are the baselines.
+
+    :param credibility, seed: Of the intervals, and of the draws.
+
+    >>> round(egviz.coefficients(egviz.LogLinearScore("titanic"), "[Sex,Survived]").rows[-1].mean, 1)
+    2.3
+    """
     draws = theta_draws(score, score.model(model), np.random.default_rng(seed))
     return summarise(score.table, [(1.0, draws)], credibility)
 
@@ -131,7 +149,6 @@ def summarise(
                 lower,
                 upper,
                 float(sum(w**2 * b / CHAINS for b, (w, _) in zip(between, parts, strict=True))) ** 0.5,
-                min(1.0, sum(weight for weight, draws in mixture if parameter in draws)),
             )
         )
     total = sum(next(iter(draws.values())).size for _, draws in mixture if draws)

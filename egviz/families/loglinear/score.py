@@ -1,12 +1,9 @@
 """The marginal likelihood I(y + s) / I(s) of a hierarchical model, split over its prime components."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -15,63 +12,53 @@ from egviz.cache import BoundedCache
 from egviz.data.table import Table
 from egviz.errors import EgvizError
 from egviz.families.loglinear import constant
-from egviz.families.loglinear.components import Component, TooLarge, decomposition, posterior_density
+from egviz.families.loglinear.components import (
+    Component,
+    TooLarge,
+    decomposition,
+    fit_seconds,
+    posterior_density,
+)
 from egviz.families.loglinear.dirichlet import HyperDirichlet, NotConverged
 from egviz.families.loglinear.model import LogLinearModel
 from egviz.families.loglinear.terms import Generators, exponents
 from egviz.families.loglinear.text import parse_model
-from egviz.formats.data import as_table
+from egviz.formats.data import DataLike
 from egviz.graphs.mixed import MixedGraph
 from egviz.scores.bdeu import BDeu
+from egviz.scores.estimate import Estimate
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-Method = Literal["best", "exact", "bridge", "corrected", "laplace"]
+Approximation = Literal["best", "exact", "bridge", "corrected", "laplace"]
 ModelLike = LogLinearModel | MixedGraph | str
 
 MAX_VARIABLES = 300
-MAX_CACHED = 200_000
-METHOD_NAMES = {
-    "exact": "exact",
-    "bridge": "Monte Carlo estimate",
-    "corrected": "corrected Laplace approximation",
-    "laplace": "plain Laplace approximation",
-}
-
-
-@dataclass(frozen=True)
-class Marginal:
-    """A log marginal likelihood or log Bayes factor, with the `method` that was in fact used.
-
-    The standard error is 0 if it is exact, and None for an approximation, whose error is not known.
-    """
-
-    value: float
-    standard_error: float | None
-    method: Method
-
-    def __float__(self) -> float:
-        return self.value
-
-    def __str__(self) -> str:
-        error = f" ± {max(self.standard_error, 0.01):.2f}" if self.standard_error else ""
-        return f"{self.value:.{4 if self.method == 'exact' else 2}f}{error} ({METHOD_NAMES[self.method]})"
+MAX_CACHED = 500_000
 
 
 class LogLinearScore:
-    """Scores hierarchical models of a table, under the prior that spreads `alpha` evenly over its cells."""
+    """Scores hierarchical models of a `table`, under the prior that spreads `alpha` evenly over its cells.
 
-    def __init__(self, table: Table | pd.DataFrame, alpha: float = 1.0) -> None:
-        table = as_table(table)
-        if len(table.names) > MAX_VARIABLES:
+    Calling it on a model, a graph or the text of either gives an `Estimate`.
+
+    >>> print(egviz.LogLinearScore("czech")("[AB][BC][AC]", "corrected"))
+    -6744.75 (corrected Laplace approximation)
+    """
+
+    def __init__(self, table: DataLike, alpha: float = 1.0) -> None:
+        self.subsets = BDeu(table, alpha)
+        self.table, self.alpha, self.names = self.subsets.table, alpha, self.subsets.names
+        if len(self.names) > MAX_VARIABLES:
             raise EgvizError(
-                f"The table has {len(table.names):,} variables; a log-linear model takes at most "
+                f"The table has {len(self.names):,} variables; a log-linear model takes at most "
                 f"{MAX_VARIABLES}. Choose columns, or use the regression search."
             )
-        self.table, self.alpha, self.names = table, alpha, table.names
-        self._bdeu = BDeu(table, alpha)
-        self._cache = BoundedCache[tuple[object, ...], Any](MAX_CACHED)
+        self.work = 0.0
+        """A rough count of the seconds spent on counting and fitting."""
+        self._cache = BoundedCache[object, Any](MAX_CACHED)
+
+    def source(self) -> tuple[str, Table, dict[str, Any]]:
+        """The family, data and settings of the space that it scores."""
+        return "hierarchical", self.table, {"ess": self.alpha}
 
     def model(self, model: ModelLike) -> LogLinearModel:
         """A model, a graph or the text of either, as a model on the table's variables."""
@@ -82,8 +69,8 @@ class LogLinearScore:
         return model.over(self.names)
 
     def __call__(
-        self, model: ModelLike, method: Method = "best", seed: int = 0, effort: float = 1.0
-    ) -> Marginal:
+        self, model: ModelLike, method: Approximation = "best", seed: int = 0, effort: float = 1.0
+    ) -> Estimate:
         """log P(Y | model), without the multinomial coefficient.
 
         "bridge" samples the components that have no closed form, and `effort` multiplies its draws. "best"
@@ -92,8 +79,13 @@ class LogLinearScore:
         return self._product(self._factors(self.model(model).generators), method, seed, effort)
 
     def bayes_factor(
-        self, before: ModelLike, after: ModelLike, method: Method = "best", seed: int = 0, effort: float = 1.0
-    ) -> Marginal:
+        self,
+        before: ModelLike,
+        after: ModelLike,
+        method: Approximation = "best",
+        seed: int = 0,
+        effort: float = 1.0,
+    ) -> Estimate:
         """The log Bayes factor of `after` against `before`. Shared components cancel and are never fitted."""
         factors = self._factors(self.model(after).generators)
         factors.subtract(self._factors(self.model(before).generators))
@@ -107,7 +99,10 @@ class LogLinearScore:
         """The score of the saturated model on a bit set: exact, or by plain Laplace."""
         if plain and subset:
             return self._laplace(subset) - self._laplace(subset, prior=True)
-        return self._bdeu.log_marginal(subset)
+        if (value := self._cache.get(subset)) is None:
+            self.work += 2e-5 + 4e-9 * len(self.table.weights) * subset.bit_count()
+            value = self._cache[subset] = self.subsets.compute(subset) if subset else 0.0
+        return float(value)
 
     def _factors(self, generators: Generators) -> Counter[Component]:
         factors: Counter[Component] = Counter()
@@ -117,9 +112,11 @@ class LogLinearScore:
                 factors[Component(separator, (separator,))] -= 1
         return factors
 
-    def _product(self, factors: Counter[Component], method: Method, seed: int, effort: float) -> Marginal:
-        if method not in get_args(Method):
-            raise EgvizError(f"The method must be one of {', '.join(get_args(Method))}, not {method}.")
+    def _product(
+        self, factors: Counter[Component], method: Approximation, seed: int, effort: float
+    ) -> Estimate:
+        if method not in get_args(Approximation):
+            raise EgvizError(f"The method must be one of {', '.join(get_args(Approximation))}, not {method}.")
         if not (0 < effort <= 1000 and seed >= 0):
             raise EgvizError("The effort must lie between 0 and 1,000, and the seed cannot be negative.")
         parts = [(part, power) for part, power in factors.items() if power]
@@ -130,15 +127,15 @@ class LogLinearScore:
             )
         value = math.fsum(power * self._quick(part, method == "laplace") for part, power in parts)
         if method == "laplace" or (fitted and method == "corrected"):
-            return Marginal(value, None, method)
+            return Estimate(value, None, method)
         if not fitted:
-            return Marginal(value, 0.0, "exact")
+            return Estimate(value, 0.0, "exact")
         shift, error = self._sampled_shift(fitted, method == "bridge", seed, effort)
         if math.isfinite(error):
-            return Marginal(value + shift, error, "bridge")
+            return Estimate(value + shift, error, "bridge")
         if method == "bridge":
             raise NotConverged("Bridge sampling did not converge. Try a greater effort, or a larger α.")
-        return Marginal(value + shift, None, "corrected")
+        return Estimate(value + shift, None, "corrected")
 
     def _sampled_shift(
         self, parts: Iterable[tuple[Component, int]], always: bool, seed: int, effort: float
@@ -166,8 +163,10 @@ class LogLinearScore:
         if part.saturated:
             return self.complete(part.variables, plain)
         if (key := (part, plain)) not in self._cache:
+            density = posterior_density(part, self.table, self.alpha)
+            self.work += fit_seconds(part, self.table.sizes) + 4e-9 * self.table.codes.size
             # The prior's mode is uniform, and there Laplace's approximation is the product over margins.
-            self._cache[key] = posterior_density(part, self.table, self.alpha).laplace() + sum(
+            self._cache[key] = density.laplace() + sum(
                 power * (self.complete(margin, plain) - self._laplace(margin))
                 for margin, power in exponents(part.generators).items()
             )

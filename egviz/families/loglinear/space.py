@@ -3,30 +3,32 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable
 from functools import cached_property, reduce
 from operator import or_
-from typing import TYPE_CHECKING
 
 from egviz.bits import mask_of, members
 from egviz.cache import BoundedCache
 from egviz.data.table import Table
 from egviz.errors import EgvizError
-from egviz.families.loglinear.components import TooLarge, decomposition
+from egviz.families.loglinear.components import TooLarge, decomposition, fit_seconds
 from egviz.families.loglinear.dirichlet import NotConverged
 from egviz.families.loglinear.model import LogLinearModel
 from egviz.families.loglinear.score import LogLinearScore
 from egviz.families.loglinear.terms import Generators, restricted, without
-from egviz.families.undirected import Adjacency, Constraints, Toggles, UndirectedSpace, graph_prior, toggled
+from egviz.families.undirected import (
+    Adjacency,
+    Constraints,
+    Toggles,
+    UndirectedSettings,
+    UndirectedSpace,
+    graph_prior,
+    toggled,
+)
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.primes import maximal_cliques, touched_region
-from egviz.searches.moss import moss
-from egviz.searches.settings import ModelSettings
-from egviz.searches.space import Estimate, Method, Neighbourhood, Space
-
-if TYPE_CHECKING:
-    from egviz.data.covariance import Covariance
-
+from egviz.scores.estimate import Estimate
+from egviz.searches.space import Neighbourhood, Space
 
 # Five variables have 6,894 hierarchical models and six have 7,785,062.
 ENUMERABLE_VARIABLES = 5
@@ -46,18 +48,21 @@ MAX_REMEMBERED = 2_000_000  # models × variables
 class LogLinearSpace(Space[LogLinearModel]):
     """What the three spaces share: the score, and the method that the settings name."""
 
-    def __init__(self, table: Table, settings: ModelSettings) -> None:
-        self.score = LogLinearScore(table, settings.ess)
-        self.settings = settings
-        self._few_cells = table.cells(range(len(table.names))) <= FEW_CELLS
-        self._plain = settings.marginal == "laplace"
+    slow_to_enumerate = False
+
+    def __init__(self, table: Table, alpha: float, settings: UndirectedSettings) -> None:
+        self.score, self.settings = LogLinearScore(table, alpha), settings
+        self.subsets, self._plain = self.score.subsets, settings.marginal == "laplace"
+        self.large = len(table.names) > FEW_VARIABLES or table.cells(range(len(table.names))) > FEW_CELLS
         self._met = BoundedCache[Generators, float](MAX_REMEMBERED // max(len(table.names), 1))
+        self._lookups = 0
         # A term with a one-level variable changes nothing, so no move adds or drops one.
         self.constant = mask_of(v for v, size in enumerate(table.sizes) if size < 2)
 
     def quick(self, generators: Generators) -> float:
         """The search's log marginal likelihood, or -inf for a model that cannot be fitted."""
         if (value := self._met.get(generators)) is None:
+            self._lookups += 1
             try:
                 value = self.score.quick(generators, self._plain)
             except (TooLarge, NotConverged):
@@ -65,37 +70,41 @@ class LogLinearSpace(Space[LogLinearModel]):
             self._met[generators] = value
         return value
 
-    def estimate(self, model: LogLinearModel, seed: int = 0) -> Estimate:
-        found = self.score(model, self.settings.marginal, seed)
-        return Estimate(found.value, found.standard_error)
+    def forget(self) -> None:
+        self.score, self._lookups = LogLinearScore(self.score.table, self.score.alpha), 0
+        self._met = BoundedCache(self._met.limit)
 
-    def approximate(self) -> bool:
-        return self.family != "decomposable" or self._plain
+    def work(self, evaluated: int) -> float:
+        """Roughly the seconds that a search has taken since `forget`, by what it computed."""
+        return self.score.work + 1e-4 * self._lookups + 1e-5 * evaluated
+
+    def step_seconds(self, model: LogLinearModel) -> float:
+        parts = decomposition(model.generators, self.score.table.sizes)
+        fits = [fit_seconds(part, self.score.table.sizes) for part, _ in parts if not part.saturated]
+        return super().step_seconds(model) + max(fits, default=0.0) / 10  # most proposals were fitted before
+
+    def estimate(self, model: LogLinearModel, seed: int = 0) -> Estimate:
+        return self.score(model, self.settings.marginal, seed)
+
+    def bayes_factor(self, before: LogLinearModel, after: LogLinearModel, seed: int = 0) -> Estimate:
+        return self.score.bayes_factor(before, after, self.settings.marginal, seed)
 
     def defaults(self, method: str) -> dict[str, object]:
-        """Few moves keep a graph chordal, which isolates the peaks, so their search looks deeper."""
-        few, chordal = len(self.names) <= FEW_VARIABLES, self.family == "decomposable"
-        chosen: dict[str, object] = {"tolerance": 0.01}
-        if self.family == "hierarchical":  # Its posterior is flatter, and its models cost more.
-            chosen |= {"finalists": 30, "tolerance": 0.02}
-        if self.settings.marginal != "best":
-            chosen["finalists"] = 0
-        if method == "auto" and not (few and self._few_cells):
-            chosen["seconds"] = 60
-        if chordal and few:
-            chosen |= CHORDAL_DEFAULTS.get(method, {})
-        return chosen
+        return {"tolerance": 0.01} | ({} if self.settings.marginal == "best" else {"finalists": 0})
 
 
 class GraphicalSpace(UndirectedSpace[LogLinearModel], LogLinearSpace):
     """Models whose generators are the cliques of a graph: any graph, or for "decomposable" a chordal one."""
 
-    def __init__(self, family: str, table: Table, settings: ModelSettings) -> None:
-        LogLinearSpace.__init__(self, table, settings)
-        UndirectedSpace.__init__(
-            self, family, table.names, table.rows, settings, chordal=family == "decomposable"
-        )
+    def __init__(self, table: Table, alpha: float, settings: UndirectedSettings, chordal: bool) -> None:
+        LogLinearSpace.__init__(self, table, alpha, settings)
+        UndirectedSpace.__init__(self, table.names, table.rows, settings, chordal)
         self.free_pairs = [pair for pair in self.free_pairs if not mask_of(pair) & self.constant]
+
+    def defaults(self, method: str) -> dict[str, object]:
+        """Few moves keep a graph chordal, which isolates the peaks, so such a search looks deeper."""
+        deeper = CHORDAL_DEFAULTS.get(method, {}) if self.chordal and len(self.names) <= FEW_VARIABLES else {}
+        return super().defaults(method) | deeper
 
     def neighbours(self, model: LogLinearModel) -> Neighbourhood[LogLinearModel]:
         return EdgeMoves(self, model)
@@ -125,12 +134,22 @@ class GraphicalSpace(UndirectedSpace[LogLinearModel], LogLinearSpace):
 class HierarchicalSpace(LogLinearSpace):
     """Every hierarchical model. A move drops a generator, whose subsets stay, or adds a dual generator."""
 
-    family = "hierarchical"
+    exact = False
 
-    def __init__(self, table: Table, settings: ModelSettings) -> None:
-        super().__init__(table, settings)
+    def __init__(self, table: Table, alpha: float, settings: UndirectedSettings) -> None:
+        super().__init__(table, alpha, settings)
         self.names, self.rows = table.names, table.rows
         self.constraints = Constraints.of(self.names, settings)
+        self.notes = self.constraints.notes
+        # Fitting every model of five variables would take many minutes on a large table.
+        self.slow_to_enumerate = self.large and len(self.names) >= ENUMERABLE_VARIABLES
+
+    def defaults(self, method: str) -> dict[str, object]:
+        """Its posterior is flatter, and its models cost more."""
+        return {"finalists": 30} | super().defaults(method) | {"tolerance": 0.02}
+
+    def factorises(self, model: LogLinearModel) -> bool:
+        return model.is_decomposable
 
     def empty(self) -> LogLinearModel:
         pairs = MixedGraph(self.names, (0,) * len(self.names), self.constraints.required).lines
@@ -176,10 +195,6 @@ class HierarchicalSpace(LogLinearSpace):
     def graph(self, model: LogLinearModel) -> MixedGraph:
         return model.graph
 
-    def methods(self) -> Mapping[str, Method[LogLinearModel]]:
-        """Fitting every model of five variables would take many minutes on a large table."""
-        return {} if self._few_cells or len(self.names) < ENUMERABLE_VARIABLES else {"auto": moss}
-
     def every_model(self) -> Iterable[LogLinearModel] | None:
         return self._above(self.empty(), 0) if len(self.names) <= ENUMERABLE_VARIABLES else None
 
@@ -189,19 +204,6 @@ class HierarchicalSpace(LogLinearSpace):
         for term in self._addable(model):
             if term > last:
                 yield from self._above(model.with_term(term), term)
-
-
-def make_space(family: str, data: Table | Covariance, settings: ModelSettings) -> LogLinearSpace:
-    """The space of "decomposable", "graphical" or "hierarchical" models of a table."""
-    if not isinstance(data, Table):
-        raise EgvizError(
-            "Log-linear models need counts, and a covariance matrix has none. Choose a Gaussian family."
-        )
-    return (
-        HierarchicalSpace(data, settings)
-        if family == "hierarchical"
-        else GraphicalSpace(family, data, settings)
-    )
 
 
 class _Regions:

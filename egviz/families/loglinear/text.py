@@ -16,11 +16,11 @@ _TOKEN = re.compile(
 
 
 def parse_model(text: str, names: Sequence[str]) -> LogLinearModel:
-    """The model on `names` written `[AB][BC]`, `[age,sex][sex,job]` or as a graph, `A -- B -- C`.
+    """The model on `names` whose `text` is `[AB][BC]`, `[age,sex][sex,job]` or as a graph, `A -- B -- C`.
 
     A name with punctuation goes in double quotes. Variables left out have only their main effects.
 
-    >>> print(parse_model("[job, sex] [sex]", ["age", "sex", "job"]))
+    >>> print(egviz.parse_model("[job, sex] [sex]", ["age", "sex", "job"]))
     [age][sex,job]
     """
     names = tuple(names)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from egviz.data.table import Floats, Ints
 from egviz.errors import EgvizError, listing
-from egviz.families.mixture import mixture
 from egviz.families.regression.model import Regression
 from egviz.families.regression.scores import CountScore, LinearScore
+from egviz.searches.posterior import mixture
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,25 +23,25 @@ S = TypeVar("S", CountScore, LinearScore)
 
 
 class _Average(Generic[S]):
-    def __init__(self, score: S, weights: Mapping[Regression, float]) -> None:
+    def __init__(self, score: S, weights: Mapping[Regression, float] | Iterable[Any]) -> None:
         self.score: S = score
-        self.weights = dict(mixture(weights.items()))
+        self.weights = mixture(weights)
         self._terms = [(score.numbered(model.predictors), weight) for model, weight in self.weights.items()]
 
     @cached_property
-    def shares(self) -> dict[str, float]:
+    def inclusion(self) -> dict[str, float]:
         """The weight of the regressions that hold each predictor, largest first."""
-        shares: defaultdict[str, float] = defaultdict(float)
+        inclusion: defaultdict[str, float] = defaultdict(float)
         for model, weight in self.weights.items():
             for name in model.predictors:
-                shares[name] = min(shares[name] + weight, 1.0)
-        return dict(sorted(shares.items(), key=lambda pair: -pair[1]))
+                inclusion[name] = min(inclusion[name] + weight, 1.0)
+        return dict(sorted(inclusion.items(), key=lambda pair: -pair[1]))
 
     def _frame(self, rows: pd.DataFrame | Mapping[str, Any]) -> pd.DataFrame:
         import pandas as pd
 
         frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame([rows])
-        if absent := [name for name in self.shares if name not in frame.columns]:
+        if absent := [name for name in self.inclusion if name not in frame.columns]:
             raise EgvizError(f"A prediction needs a value of {listing(absent)}.")
         return frame
 
@@ -52,7 +52,7 @@ class CountAverage(_Average[CountScore]):
         import pandas as pd
 
         frame, codes = self._frame(rows), {}
-        for v in self.score.numbered(list(self.shares)):
+        for v in self.score.numbered(list(self.inclusion)):
             values = frame[self.score.names[v]].tolist()
             codes[v] = self.score.coded(v, (None if pd.isna(value) else value for value in values))
         return pd.DataFrame(self.probabilities(codes, len(frame)), frame.index, list(self.score.levels))
@@ -67,7 +67,7 @@ class CountAverage(_Average[CountScore]):
 
     def typical(self) -> dict[str, str]:
         """The commonest level of each predictor."""
-        table, used = self.score.table, self.score.numbered(list(self.shares))
+        table, used = self.score.table, self.score.numbered(list(self.inclusion))
         return {table.names[v]: table.levels[v][int(table.contingency([v]).argmax())] for v in used}
 
 
@@ -78,7 +78,8 @@ class LinearAverage(_Average[LinearScore]):
 
         frame = self._frame(rows)
         values = {
-            name: pd.to_numeric(frame[name].astype(object), "coerce").to_numpy(float) for name in self.shares
+            name: pd.to_numeric(frame[name].astype(object), "coerce").to_numpy(float)
+            for name in self.inclusion
         }
         if bad := [name for name, column in values.items() if not np.isfinite(column).all()]:
             raise EgvizError(f"A prediction needs a number in every row of {listing(bad)}.")
@@ -88,7 +89,7 @@ class LinearAverage(_Average[LinearScore]):
     def moments(self, values: Mapping[str, Floats], rows: int) -> tuple[Floats, Floats]:
         """The same from the new rows' numbers. The deviation includes doubt about the predictors."""
         score = self.score
-        centred = {v: values[score.names[v]] - score.mean(v) for v in score.numbered(list(self.shares))}
+        centred = {v: values[score.names[v]] - score.mean(v) for v in score.numbered(list(self.inclusion))}
         first, second = np.zeros(rows), np.zeros(rows)
         for predictors, weight in self._terms:
             x = np.array([centred[v] for v in predictors]).reshape(len(predictors), rows)
@@ -106,13 +107,15 @@ class LinearAverage(_Average[LinearScore]):
             mean, variance = self.score.coefficients(predictors)
             first[predictors] += weight * mean
             second[predictors] += weight * (variance + mean**2)
-        used = self.score.numbered(list(self.shares))
+        used = self.score.numbered(list(self.inclusion))
         deviation = np.sqrt(second - first**2)
-        return pd.DataFrame({"mean": first[used], "standard deviation": deviation[used]}, list(self.shares))
+        return pd.DataFrame(
+            {"mean": first[used], "standard deviation": deviation[used]}, list(self.inclusion)
+        )
 
     def typical(self) -> dict[str, float]:
         """The mean of each predictor."""
-        return {self.score.names[v]: self.score.mean(v) for v in self.score.numbered(list(self.shares))}
+        return {self.score.names[v]: self.score.mean(v) for v in self.score.numbered(list(self.inclusion))}
 
 
 def estimates(score: CountScore | LinearScore, model: Regression) -> pd.DataFrame:

@@ -13,9 +13,9 @@ _FORMULA = re.compile(rf"{_NAME}~{_NAME}(?:\+{_NAME})*+", re.DOTALL)
 
 @dataclass(frozen=True)
 class Regression:
-    """The response depends on the predictors and, given them, on no other variable.
+    """The `response` depends on the `predictors` and, given them, on no other variable.
 
-    >>> print(Regression("growth", ("GDP60", "life span")))
+    >>> print(egviz.Regression("growth", ("GDP60", "life span")))
     growth ~ GDP60 + "life span"
     """
 

@@ -1,7 +1,6 @@
 """A regression's marginal likelihood is a ratio of two subset marginals: f(y | A) = f(y and A) / f(A)."""
 
 import math
-import re
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
@@ -15,7 +14,6 @@ from egviz.bits import mask_of
 from egviz.data.table import Floats, Ints
 from egviz.errors import EgvizError, listing, unknown_variables
 from egviz.formats.tables.choices import MISSING_LEVEL
-from egviz.formats.tables.sheet import number_text, tidy
 from egviz.scores.bdeu import BDeu
 from egviz.scores.subset import SubsetScore
 from egviz.scores.wishart import Wishart
@@ -26,6 +24,8 @@ class RegressionScore(ABC):
 
     candidates: tuple[int, ...]
     """The variables that can be predictors, in increasing order."""
+    scan_seconds: float
+    """A rough time for `extensions`, which sizes default work without reading the clock."""
 
     def __init__(self, subsets: SubsetScore, response: str) -> None:
         self.subsets = subsets
@@ -55,7 +55,6 @@ class RegressionScore(ABC):
 # Variables are counted in blocks of about this many entries, which stay in the processor's cache.
 _BLOCK = 1 << 16
 _MAX_CELLS = 1 << 20
-_BIN = re.compile(r"(?:≤ |\(\S+, )(-?\d+(?:\.\d+)?(?:e[-+]?\d+)?)\]?")
 
 
 class CountScore(RegressionScore):
@@ -71,7 +70,10 @@ class CountScore(RegressionScore):
             raise EgvizError(f"{response} has the same value in every row, so there is nothing to predict.")
         varies[self.y] = False
         self.candidates = tuple(np.flatnonzero(varies).tolist())
-        sizes = np.array(self.table.sizes)
+        sizes, self.scan_seconds = (
+            np.array(self.table.sizes),
+            5e-5 + 3e-9 * self.table.codes.size,
+        )
         self._by_size = {int(size): np.flatnonzero(varies & (sizes == size)) for size in set(sizes[varies])}
 
     def extensions(self, base: Sequence[int]) -> Floats:
@@ -123,10 +125,9 @@ class CountScore(RegressionScore):
 
     def coded(self, v: int, values: Iterable[object]) -> Ints:
         """The codes of values, given as levels or, if it was binned, as numbers. None is missing."""
-        levels = self.table.levels[v]
-        # A bin's name holds its upper bound exactly.
-        bounds = [float(match[1]) for level in levels if (match := _BIN.fullmatch(level))]
-        binned = f"> {number_text(bounds[-1])}" in levels if bounds else False
+        from egviz.formats.tables.sheet import number_text, tidy  # loads pyarrow
+
+        levels, cuts = self.table.levels[v], self.table.cuts.get(self.names[v])
 
         def code(value: object) -> int:
             if value is None:
@@ -136,8 +137,8 @@ class CountScore(RegressionScore):
             text = number_text(float(value)) if isinstance(value, float) else tidy(str(value))
             if text in levels:
                 return levels.index(text)
-            if binned and isinstance(value, Real):
-                return bisect_left(bounds, float(value))
+            if cuts and isinstance(value, Real):
+                return bisect_left(cuts, float(value))
             raise EgvizError(f"{self.names[v]} has no level {text}. Its levels are {listing(levels)}.")
 
         return np.array([code(value) for value in values], dtype=np.int64)
@@ -161,6 +162,7 @@ class LinearScore(RegressionScore):
         super().__init__(score, response)
         self.data, self.scale = score.data, score.scale
         self.candidates = tuple(v for v in range(len(self.names)) if v != self.y)
+        self.scan_seconds = 5e-5 + 1e-7 * len(self.names)
         self._degrees = score.delta + score.df
         self._size_terms = np.diff([score.size_term(size) for size in range(len(self.names) + 2)])
         self._units = self.data.deviations if score.standardise else np.ones(len(self.names))

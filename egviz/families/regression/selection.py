@@ -3,50 +3,66 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from egviz.errors import EgvizError, listing
+from egviz.families.binding import Target, space_of
 from egviz.families.regression.average import CountAverage, LinearAverage
-from egviz.families.regression.model import Regression
+from egviz.families.regression.family import REGRESSION
 from egviz.families.regression.scores import CountScore
 from egviz.families.regression.space import RegressionSpace
-from egviz.searches.result import SearchResult
-from egviz.searches.run import search
+from egviz.families.result import SearchResult
+from egviz.families.search import search
+from egviz.searches.space import Space
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from egviz.searches.request import Target
-
 
 def select_predictors(data: Target, response: str, **choices: Any) -> Selection:
-    """Search the regressions of `response`. `choices` are those of `search`."""
-    return Selection(search(data, family="regression", response=response, **choices))
+    """Search `data` for predictors of a `response`, and weigh each one. `choices` are as for `search`.
+
+    >>> egviz.select_predictors("rochdale", "A").chosen
+    ('G', 'C', 'D')
+    """
+    space, options = space_of(data, REGRESSION.key, response=response, **choices)
+    asked = "edges" in getattr(options.get("options"), "model_fields_set", ())
+    return Selection(search(space, **({} if asked else weighing(space)) | options))
+
+
+def weighing(space: Space[Any]) -> dict[str, Any]:
+    """The option that makes a search go on to the posterior, but never to the bootstrap."""
+    return {"edges": space.enumerable or "chains"}
 
 
 class Selection:
-    """The inclusion probabilities and the averaged prediction of a regression search."""
+    """The inclusion probabilities and the averaged prediction of the `result` of a regression search.
+
+    >>> found = egviz.Selection(egviz.search("rochdale", family="regression", response="A"))
+    >>> found.basis, round(found.inclusion["C"], 2)
+    ('enumeration', 0.99)
+    """
 
     def __init__(self, result: SearchResult) -> None:
         if not isinstance(result.space, RegressionSpace):
             raise EgvizError(f"This search was of the {result.space.family} family, not of regressions.")
-        self.result, self.space = result, result.space
-        self.response = self.space.score.response
+        self.space, self.response = result.space, result.space.score.response
+        weighed = result.edges or result.options.edges or result.convergence
+        self.result = result if weighed else result.with_edges(**weighing(result.space))
 
     @property
-    def basis(self) -> Literal["enumeration", "chains", "bootstrap", "window"]:
-        """How the inclusion probabilities were got."""
+    def basis(self) -> str:
+        """`enumeration`, `chains` or `bootstrap`; or `window`, where the chains did not agree."""
         return self.result.edges.basis if self.result.edges else "window"
 
     @cached_property
     def inclusion(self) -> dict[str, float]:
-        """Each predictor's probability of being in the regression, largest first. Zeros are left out."""
+        """Each predictor's weight by that `basis`, largest first. Zeros are left out."""
         if self.result.edges is None:
-            return self.average.shares
+            return self.average.inclusion
         return {
-            b if a == self.response else a: probability for a, b, probability, *_ in self.result.edges.edges
+            edge.b if edge.a == self.response else edge.a: edge.weight for edge in self.result.edges.edges
         }
 
     @property
@@ -64,13 +80,7 @@ class Selection:
 
     @cached_property
     def average(self) -> CountAverage | LinearAverage:
-        """Over the chains' draws if there are any, and otherwise over the regressions kept."""
-        weights: dict[Regression, float] = {m: float(n) for m, n in Counter(self.result.draws).items()}
-        weights = weights or {scored.model: scored.probability for scored in self.result.models}
-        score = self.space.score
-        return (
-            CountAverage(score, weights) if isinstance(score, CountScore) else LinearAverage(score, weights)
-        )
+        return averaged(self.result)
 
     def predict(self, rows: pd.DataFrame | dict[str, Any]) -> pd.DataFrame:
         return self.average.predict(rows)
@@ -93,21 +103,15 @@ class Selection:
         if self.result.edges:
             return self.result.edges.description
         return (
-            f"Shares within the window of the {len(self.result.models):,} best regressions found, by their "
-            "posterior weight. They ignore all other regressions, so they can overstate the evidence."
+            f"The chains did not settle, so these are not probabilities. They are shares among the "
+            f"{len(self.result.models):,} best regressions found, and ignore all the others."
         )
 
     @property
     def prediction_note(self) -> str:
-        result = self.result
-        if result.draws:
-            return f"Averaged over {len(result.draws):,} regressions drawn from the posterior."
-        kept = f"Averaged over the {len(result.models):,} best regressions"
-        if result.log_evidence is None:
-            return f"{kept} found."
-        return (
-            f"{kept}, which hold {sum(scored.probability for scored in result.models):.1%} of the posterior."
-        )
+        if self.result.posterior:
+            return self.result.posterior.description
+        return f"Averaged over the {len(self.result.models):,} best regressions found."
 
     def to_pandas(self) -> pd.DataFrame:
         """One row per predictor, likeliest first."""
@@ -117,3 +121,10 @@ class Selection:
 
     def __repr__(self) -> str:
         return f"<{self.summary} {self.inclusion_note}>"
+
+
+def averaged(result: SearchResult) -> CountAverage | LinearAverage:
+    """Over the posterior or, failing that, over the regressions kept."""
+    assert isinstance(result.space, RegressionSpace)
+    score, models = result.space.score, result.posterior or result.models
+    return CountAverage(score, models) if isinstance(score, CountScore) else LinearAverage(score, models)

@@ -4,23 +4,18 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 
-from egviz.data.covariance import Covariance
-from egviz.data.table import Floats, Table
+from egviz.data.table import Floats
 from egviz.errors import EgvizError, listing
-from egviz.families.regression.chains import MAX_CANDIDATES, inclusion_chains
+from egviz.families.regression.chains import MAX_CANDIDATES, FlipSampler, SlotSampler
 from egviz.families.regression.model import Regression, parse_regression
 from egviz.families.regression.scores import CountScore, LinearScore
 from egviz.graphs.mixed import MixedGraph
-from egviz.scores.bdeu import BDeu
-from egviz.scores.wishart import Wishart
-from egviz.searches.families import is_linear, regression_columns
-from egviz.searches.settings import ModelSettings
-from egviz.searches.space import Method, Neighbourhood, Space
+from egviz.searches.space import Load, Neighbourhood, Sampler, Space
 
 COUNT_PREDICTORS = 3
 # Without a cap, starts and budgets allow for regressions of this size.
@@ -28,28 +23,13 @@ TYPICAL_PREDICTORS = 30
 MAX_ENUMERATED, MAX_ENUMERATED_RECORDS = 40_000, 200_000_000
 MIN_BUDGET, SCANS_IN_BUDGET = 300_000, 100
 WIDE, WIDE_RESTARTS = 1_000, 20
-INCLUSION_TOLERANCE = 0.002
+FLIP_TOLERANCE, SLOT_TOLERANCE = 0.002, 0.01
 
 Predictors = tuple[int, ...]
 
 
-def make_space(family: str, data: Table | Covariance, settings: ModelSettings) -> RegressionSpace:
-    if settings.response is None:
-        raise EgvizError(f"A regression needs a response: choose one of {listing(data.names)}.")
-    data = regression_columns(data, settings)
-    score: CountScore | LinearScore
-    if isinstance(data, Covariance) or is_linear(data, settings):
-        wishart = Wishart(data, settings.delta, standardise=settings.standardise)
-        score = LinearScore(wishart, settings.response)
-    else:
-        score = CountScore(BDeu(data, settings.ess), settings.response)
-    return RegressionSpace(score, settings.max_predictors, settings.edge_penalty)
-
-
 class RegressionSpace(Space[Regression]):
     """The prior is uniform over the sets of predictors, times exp(-penalty × their number)."""
-
-    family = "regression"
 
     def __init__(
         self, score: CountScore | LinearScore, max_predictors: int | None = None, penalty: float = 0.0
@@ -57,7 +37,7 @@ class RegressionSpace(Space[Regression]):
         if not score.candidates:
             raise EgvizError(f"The data has no other variable that could predict {score.response}.")
         self.score, self.penalty = score, penalty
-        self.names, self.rows = score.names, score.subsets.rows
+        self.names, self.rows, self.subsets = score.names, score.subsets.rows, score.subsets
         default = COUNT_PREDICTORS if isinstance(score, CountScore) else len(score.candidates)
         self.max_predictors = min(max_predictors or default, len(score.candidates))
 
@@ -116,28 +96,33 @@ class RegressionSpace(Space[Regression]):
         sizes = range(self.max_predictors + 1)
         return [Regression(self.score.response, chosen) for k in sizes for chosen in combinations(names, k)]
 
-    def edge_chains(self) -> Method[Regression] | None:
-        # Under a cap the chains need swaps to move, which the general MC³ has.
-        if isinstance(self.score, LinearScore) and (
-            len(self.score.candidates) == self.max_predictors <= MAX_CANDIDATES
-        ):
-            return partial(inclusion_chains, self.score, self.penalty)
-        return None
+    def sampler(
+        self, start: Regression, chains: int, rng: np.random.Generator, load: Load
+    ) -> Sampler[Regression]:
+        if self.flips and isinstance(self.score, LinearScore):
+            return FlipSampler(self.score, self.penalty, rng)
+        starts = [start, *(self.random_model(rng) for _ in range(chains - 1))]
+        return SlotSampler(self.score, self.penalty, self.max_predictors, list(map(self.key, starts)), rng)
+
+    @property
+    def flips(self) -> bool:
+        """Whether chains can move by one predictor in or out. Under a cap they need swaps."""
+        uncapped = len(self.score.candidates) == self.max_predictors <= MAX_CANDIDATES
+        return uncapped and isinstance(self.score, LinearScore)
 
     def defaults(self, method: str) -> Mapping[str, object]:
-        if method in ("auto", "exact") and self.enumerable:
-            return {"edges": True}
-        if method not in ("auto", "moss", "sss"):
-            return {}
+        chains = {} if self.flips or self.enumerable or method == "mc3" else {"tolerance": SLOT_TOLERANCE}
+        if method not in ("auto", "moss", "sss") or (method == "auto" and self.enumerable):
+            return chains
         # Few samples leave so many regressions nearly tied that MOSS would take hours to empty its list.
         scan = len(self.score.candidates) * min(self.max_predictors, TYPICAL_PREDICTORS)
-        budget = {"max_models": max(MIN_BUDGET, SCANS_IN_BUDGET * scan)}
+        usual = {**chains, "max_models": max(MIN_BUDGET, SCANS_IN_BUDGET * scan)}
         if method == "auto" and len(self.score.candidates) >= WIDE:
             # With so many modes, many short runs find better ones than a few thorough runs do.
-            return {**budget, "c_prime": 0.1, "restarts": WIDE_RESTARTS}
-        if method == "auto" and self.edge_chains():
-            return {**budget, "edges": "chains", "tolerance": INCLUSION_TOLERANCE}
-        return budget
+            return {**usual, "c_prime": 0.1, "restarts": WIDE_RESTARTS}
+        if method == "auto" and self.flips:
+            return {**usual, "edges": "chains", "tolerance": FLIP_TOLERANCE}
+        return usual
 
     @property
     def enumerable(self) -> bool:
@@ -175,9 +160,6 @@ class _Moves(Neighbourhood[Regression]):
     def log_score(self, i: int) -> float:
         predictors = self.key(i)
         return self._space.score.log_marginal(predictors) - self._space.penalty * len(predictors)
-
-    def log_scores(self) -> Floats:
-        return np.concatenate(list(self.batches()))
 
     def batches(self) -> Iterator[Floats]:
         score = self._space.score

@@ -1,12 +1,10 @@
 """Cross-validation of a regression search. Each fold has a search of its own, which never sees its rows."""
 
-from __future__ import annotations
-
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,17 +12,15 @@ from numpy.typing import NDArray
 from egviz.data.covariance import Covariance
 from egviz.data.table import Floats, Ints, Table
 from egviz.errors import EgvizError
+from egviz.families.binding import Target, request
 from egviz.families.regression.average import CountAverage
+from egviz.families.regression.family import REGRESSION
 from egviz.families.regression.scores import CountScore
-from egviz.families.regression.selection import select_predictors
+from egviz.families.regression.selection import averaged
 from egviz.families.regression.space import RegressionSpace
-from egviz.runtime.streaming import streamed
-from egviz.searches.ledger import Progress, Signal
-from egviz.searches.request import request
-
-if TYPE_CHECKING:
-    from egviz.searches.request import Target
-
+from egviz.families.result import SearchResult
+from egviz.runtime.streaming import Signal
+from egviz.searches.run import Progress
 
 MAX_FOLDS = 100
 MAX_ROWS = 10**9 - 1
@@ -77,7 +73,13 @@ def roc_curve(positive: NDArray[np.bool_], scores: Floats, weights: Ints) -> Roc
 
 @dataclass(frozen=True)
 class CountValidation:
-    """`probabilities[r]` was predicted for `weights[r]` held-out rows whose level is `observed[r]`."""
+    """How well counts were predicted in so many `folds`.
+
+    `probabilities[r]` of the `levels` were predicted for `weights[r]` held-out rows of level `observed[r]`.
+
+    >>> list(egviz.cross_validate("titanic", "Survived").curves)
+    ['Yes']
+    """
 
     folds: int
     levels: tuple[str, ...]
@@ -114,7 +116,13 @@ class CountValidation:
 
 @dataclass(frozen=True)
 class LinearValidation:
-    """`predicted[r]` is for `weights[r]` held-out rows. `baseline[r]` is the mean of the other folds."""
+    """How well a measurement was predicted in so many `folds`.
+
+    `predicted[r]` is for `weights[r]` held-out rows with `observed[r]`; `baseline[r]` is the others' mean.
+
+    >>> round(egviz.cross_validate("marks", "algebra").r_squared, 1)
+    0.6
+    """
 
     folds: int
     observed: Floats
@@ -152,12 +160,18 @@ def cross_validate(
     stop: Signal | None = None,
     **choices: Any,
 ) -> CountValidation | LinearValidation:
-    """Predict each fold by the model average of the others. `choices` go to each fold's search."""
-    space, options = request(data, "regression", response=response, **choices)
-    assert isinstance(space, RegressionSpace) and space.source is not None
+    """Predict each of the `folds` of `data` by the average regression of `response` on the other folds.
+
+    `progress`, `stop` and the `choices` for each fold's search are as for `search`.
+
+    >>> round(egviz.cross_validate("rochdale", "A").auc, 1)
+    0.7
+    """
+    space, options = request(data, REGRESSION.key, response=response, **choices)
+    assert isinstance(space, RegressionSpace) and space.problem is not None
     if options.start is not None:
         raise EgvizError("Cross-validation takes no start: one chosen from all the rows would flatter it.")
-    score, settings = space.score, space.source.settings.changed(explanatory=())
+    score, problem = space.score, space.problem
     counted = isinstance(score, CountScore)
     table = score.table if isinstance(score, CountScore) else score.data.records
     if table is None:
@@ -166,7 +180,7 @@ def cross_validate(
     if counted and (np.bincount(strata, table.weights) > 1).sum() < 2:
         raise EgvizError(f"Cross-validation needs two levels of {response} with at least two rows each.")
     # A fold needs no inclusion probabilities, but where chains give them it averages over their draws.
-    draws = options.edges and space.edge_chains() and not space.enumerable
+    draws = options.edges and space.flips and not space.enumerable
     options = options.changed(
         edges="chains" if draws else False, tolerance=FOLD_TOLERANCE, workers=options.workers or 1
     )
@@ -176,14 +190,10 @@ def cross_validate(
         deal_folds(table.weights, strata, folds, np.random.default_rng(options.seed))
     ):
         seen, held = table.reweighted(table.weights - share), table.reweighted(share)
-        average = select_predictors(
-            seen if counted else _covariance(seen, response),
-            response,
-            settings=settings,
-            options=options,
-            progress=progress and partial(_report, progress, done, folds),
-            stop=stop,
-        ).average
+        fold = problem.space(seen if counted else _covariance(seen, response), explanatory=())
+        average = averaged(
+            SearchResult.of(fold, options, progress and partial(_report, progress, done, folds), stop)
+        )
         if stop is not None and stop.is_set():
             raise EgvizError("Cross-validation was stopped before every fold was predicted.")
         weights.append(held.weights)
@@ -193,22 +203,13 @@ def cross_validate(
         else:
             observed.append(held.numbers(response))
             predicted.append(
-                average.moments({n: held.numbers(n) for n in average.shares}, len(held.weights))[0]
+                average.moments({n: held.numbers(n) for n in average.inclusion}, len(held.weights))[0]
             )
             baseline.append(np.full(len(held.weights), average.score.mean(average.score.y)))
     join = np.concatenate
     if counted:
         return CountValidation(folds, table.levels[score.y], join(observed), join(predicted), join(weights))
     return LinearValidation(folds, join(observed), join(predicted), join(baseline), join(weights))
-
-
-def cross_validation_events(
-    data: Target, response: str, **choices: Any
-) -> Iterator[Progress | CountValidation | LinearValidation]:
-    """`cross_validate` as a generator of its Progress, and last of all its result."""
-    return streamed(
-        lambda report, halt: cross_validate(data, response, progress=report, stop=halt, **choices), None
-    )
 
 
 def _covariance(table: Table, response: str) -> Covariance:

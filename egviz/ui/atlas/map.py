@@ -46,6 +46,8 @@ def standing(atlas: Atlas, landscape: Landscape | None, k: int) -> str:
     neighbours = counted(len(atlas.links[k]), "neighbour")
     if landscape is None:
         return f"{neighbours}."
+    if k not in landscape.ranking:
+        return f"It breaks your background knowledge. {neighbours}."
     chance = f"Posterior {percent(landscape.posterior[k])}"
     if k == landscape.ranking[0]:
         return f"{chance}: the best graph. {neighbours}."

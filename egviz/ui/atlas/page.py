@@ -4,7 +4,7 @@ import streamlit as st
 
 from egviz.errors import counted
 from egviz.plots.atlas import Overlay
-from egviz.teaching.atlas import ATLAS_SIZES, Atlas, Landscape, column_score
+from egviz.teaching.atlas import ATLAS_SIZES, Atlas, Landscape
 from egviz.teaching.feedback import percent
 from egviz.ui.atlas.map import atlas_map
 from egviz.ui.atlas.panels import View, graph_panel, route_panel, search_panel
@@ -44,15 +44,16 @@ def page() -> None:
             return
         atlas, landscape = Atlas(tuple(names), neighbourhood), None
         if dataset:
-            data, settings = dataset.data, now.settings
+            score, known = dataset.score(now.settings), now.settings.knowledge
+            known = (known and known.restricted(names)) or None
             landscape = session().memo(
                 "landscape",
-                (dataset, atlas, settings.ess, settings.delta, settings.edge_penalty),
-                lambda: Landscape(column_score(data, names, settings), neighbourhood),
+                (score, atlas, known),
+                lambda: Landscape(score.changed(names), neighbourhood, known),
             )
         _headline(atlas, landscape)
         chart = st.container()
-    view = View(atlas, landscape, Memory("atlas-view", (dataset, atlas.names)))
+    view = View(atlas, landscape, Memory("atlas-view", (dataset, atlas.names, now.settings.knowledge)))
     with right.container(gap="xsmall", key="panel"):
         overlay: Overlay = PANELS[choices.pick("panel", "Panel", PANELS, labelled=False)](view)
     with chart:
@@ -72,6 +73,7 @@ def _headline(atlas: Atlas, landscape: Landscape | None) -> None:
     peaks = counted(others, "other local optimum", "other local optima") if others else "no other peak"
     say(
         *counts,
+        f". Your knowledge allows {len(landscape.ranking)}" if landscape.knowledge else "",
         ". The best has ",
         term("posterior probability", "probability"),
         f" {percent(landscape.posterior.max())}, with ",

@@ -12,7 +12,7 @@ from egviz.graphs.separation import implications
 from egviz.graphs.text import parse_graph
 from egviz.plots.atlas import Overlay, polygon
 from egviz.plots.marks import PLAIN, differences
-from egviz.searches.options import METHODS
+from egviz.searches.method import METHODS
 from egviz.teaching.atlas import Atlas, Landscape
 from egviz.teaching.feedback import edge_list, percent
 from egviz.teaching.routes import MAX_ROUTE_VERTICES, shortest_route
@@ -40,6 +40,8 @@ class View:
     def click(self, k: int) -> None:
         """A click opens a graph, starts the search from it, or sets the path's ends in turn."""
         match Memory("atlas").get("panel", ""):
+            case "Graph" | "Search" if self.landscape and k not in self.landscape.ranking:
+                session().notice = "That graph breaks your background knowledge."
             case "Graph":
                 self.memory.set("open", k)
             case "Search":
@@ -78,12 +80,15 @@ def search_panel(view: View) -> Overlay:
         return Overlay()
     memory, score, neighbourhood = view.memory, view.landscape.score, view.atlas.neighbourhood
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
-        method = memory.pick("method", "Method", STEP_LIMITS, show=METHODS.__getitem__)
+        method = memory.pick("method", "Method", STEP_LIMITS, show=lambda key: METHODS[key].title)
         seed = st.number_input("Seed", 0, 10**6, disabled=method == "greedy", **memory.widget("seed", 0))
-    start = view.atlas.graphs[view.chooser("start", "Click a graph to start from, or choose one here", 0)]
+    simplest, known = min(view.landscape.ranking), view.landscape.knowledge
+    start = view.atlas.graphs[
+        view.chooser("start", "Click a graph to start from, or choose one here", simplest)
+    ]
     run = view.landscape, method, seed, start
     frames = session().memo(
-        "atlas-walk", run, lambda: walk(score, method, neighbourhood, seed=seed, start=start)
+        "atlas-walk", run, lambda: walk(score, method, neighbourhood, seed=seed, start=start, knowledge=known)
     )
     at = memory.stepper("step", len(frames) - 1, about=(neighbourhood, method, seed, start))
     picture_side, story_side = st.columns([2, 3], vertical_alignment="center")

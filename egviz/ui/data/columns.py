@@ -14,7 +14,7 @@ from egviz.formats.tables.choices import MAX_BINS, Binning, Choices
 from egviz.formats.tables.sheet import number_text, parse_number
 from egviz.plots.distribution import distribution_figure, heights
 from egviz.plots.palette import BLUE
-from egviz.ui.data.draft import choice, column_alone, entered, remembered, revise
+from egviz.ui.draft import choice, column_alone, entered, remembered, revise
 from egviz.ui.session import session
 from egviz.ui.widgets import chart, say
 from egviz.workspace import choosing

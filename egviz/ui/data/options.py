@@ -13,7 +13,7 @@ from egviz.formats.samples import SAMPLES
 from egviz.formats.tables.choices import Binning, Choices
 from egviz.formats.tables.sheet import Sheet
 from egviz.formats.tables.workbook import sheet_names
-from egviz.ui.data.draft import Draft, choice, contents, revise
+from egviz.ui.draft import Draft, choice, contents, revise
 from egviz.ui.navigation import go_to
 from egviz.ui.session import session
 from egviz.workspace.choosing import with_layout, with_variables

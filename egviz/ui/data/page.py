@@ -16,8 +16,8 @@ from egviz.formats.tables.coding import Survey, code_table
 from egviz.formats.tables.sheet import Sheet, cell_text
 from egviz.graphs.essential import completion
 from egviz.ui.data import columns, options
-from egviz.ui.data.draft import Draft, contents, discard, entered, offer, subject
 from egviz.ui.data_bar import data_bar
+from egviz.ui.draft import Draft, contents, discard, entered, offer, subject
 from egviz.ui.session import session, update, updated, workspace
 from egviz.ui.widgets import picture, say
 from egviz.workspace.dataset import (

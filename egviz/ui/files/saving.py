@@ -8,6 +8,7 @@ from egviz.errors import EgvizError
 from egviz.ui.files.downloads import explained_download
 from egviz.ui.files.link import PARAMETER
 from egviz.ui.session import session
+from egviz.ui.views import WORKBENCH, view_of
 from egviz.ui.widgets import say, strong
 from egviz.workspace.dataset import Upload
 from egviz.workspace.file import workspace_bytes
@@ -15,9 +16,7 @@ from egviz.workspace.link import share_token
 from egviz.workspace.report import report_html
 from egviz.workspace.script import MAX_EMBEDDED_BYTES, replay_script
 from egviz.workspace.state import Workspace
-from egviz.workspace.steps import measured, model_of
-
-_PAGES = {"hierarchical": "loglinear", "graphical": "loglinear", "gaussian": "gaussian"}
+from egviz.workspace.steps import model_of
 
 
 def saving_panel(now: Workspace) -> None:
@@ -68,8 +67,9 @@ def _link(now: Workspace, own_data: bool) -> None:
     )
     say(strong("Share link. "), f"It holds {held}. ", data if now.dataset else "")
     here = st.context.url or ""
-    model = model_of(now.history.current, measured(now))
-    page = _PAGES.get(model.family, "") if model else ""
+    model = model_of(now, now.history.current)
+    home = view_of(model.family.key).page if model else None
+    page = home.path if home and home is not WORKBENCH else ""
     st.code(f"{urljoin(here, './' + page)}?{PARAMETER}={token}", language=None)
     if urlsplit(here).hostname in ("localhost", "127.0.0.1"):
         say(

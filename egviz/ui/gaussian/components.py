@@ -1,18 +1,16 @@
 """A Gaussian graph's prime components, and each one's share of the marginal likelihood."""
 
+import math
+
 import streamlit as st
 
 from egviz.errors import counted, listing
-from egviz.families.gaussian.constants import LogValue
 from egviz.families.gaussian.marginal import GaussianMarginal
 from egviz.graphs.mixed import MixedGraph
-from egviz.ui.widgets import number, plain, say, term
+from egviz.scores.estimate import Estimate
+from egviz.ui.widgets import figure, plain, say, term
 
 _MOST_ROWS = 50
-
-
-def value_text(found: LogValue) -> str:
-    return number(found.value, 4 if found.exact else 2)
 
 
 def components_panel(marginal: GaussianMarginal, graph: MixedGraph) -> None:
@@ -53,7 +51,7 @@ def components_panel(marginal: GaussianMarginal, graph: MixedGraph) -> None:
             "k": k,
             "Prime component P": plain(listing(prime.nodes, 6)),
             "Separator S": plain(listing(prime.separator, 4)) or "none",
-            "log f(P)/f(S)": value_text(prime.term),
+            "log f(P)/f(S)": figure(prime.term),
             "Found": _how(prime.term),
         }
         for k, prime in sorted(shown, key=lambda entry: entry[0])
@@ -63,9 +61,7 @@ def components_panel(marginal: GaussianMarginal, graph: MixedGraph) -> None:
         say(f"These are the largest {_MOST_ROWS} of {len(primes):,}.", style="note")
 
 
-def _how(found: LogValue) -> str:
-    if found.exact:
-        return "exactly"
-    error = "" if found.standard_error is None else f" ± {found.standard_error:.1g}"
-    draws = f", {found.effective_draws:,.0f} effective draws" if "Monte Carlo" in found.methods else ""
-    return found.method + error + draws
+def _how(found: Estimate) -> str:
+    return found.accuracy + (
+        f", {found.effective_draws:,.0f} effective draws" * math.isfinite(found.effective_draws)
+    )

@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from egviz.errors import counted
-from egviz.families.gaussian.marginal import GaussianMarginal
+from egviz.families.gaussian.space import GaussianSpace
 from egviz.families.gaussian.toggles import (
     Toggle,
     ranked_toggles,
@@ -20,7 +20,7 @@ from egviz.ui.canvas.controls import selection_picker
 from egviz.ui.evidence import verdict
 from egviz.ui.move_list import MoveRow, apply_row, move_list, taken_row
 from egviz.ui.session import session, update
-from egviz.ui.widgets import chart, number, say, strong, term
+from egviz.ui.widgets import chart, say, strong, term
 from egviz.workspace.edits import previous_undirected, shown_step, taken_from
 from egviz.workspace.history import Step
 from egviz.workspace.state import Workspace
@@ -28,8 +28,8 @@ from egviz.workspace.state import Workspace
 _PAGE = 10
 
 
-def edges_panel(now: Workspace, marginal: GaussianMarginal, graph: MixedGraph) -> None:
-    ranked = session().memo("gaussian-toggles", (marginal, graph), lambda: ranked_toggles(marginal, graph))
+def edges_panel(now: Workspace, space: GaussianSpace, graph: MixedGraph) -> None:
+    ranked = session().memo("gaussian-toggles", (space, graph), lambda: ranked_toggles(space.accurate, graph))
     before = _previous(now, graph)
     pair = now.selection if len(now.selection) == 2 else ()
     if not pair and before is None and ranked:
@@ -44,15 +44,15 @@ def edges_panel(now: Workspace, marginal: GaussianMarginal, graph: MixedGraph) -
             label = toggle_label(Edge(a, b, False), graph.edge(a, b) is not None)
             # A double click must not toggle a second edge, or this one back.
             apply_row(label, lambda w: _toggled(w, a, b) if w.graph == now.graph else w, "gaussian-toggle")
-            _toggle_evidence(now, marginal, graph, a, b)
+            _toggle_evidence(space, graph, a, b)
         elif before is None:
             say("An edge needs two variables", style="answer")
         elif len(changed := before.lines ^ graph.lines) == 1:
             taken_row(now.history)
-            _toggle_evidence(now, marginal, before, *sorted(next(iter(changed)), key=graph.index))
+            _toggle_evidence(space, before, *sorted(next(iter(changed)), key=graph.index))
         else:
             taken_row(now.history)
-            _weigh(now, marginal, before, graph)
+            verdict(space.compare(before, graph))
             say(f"It changed {len(changed)} edges. Pick one to weigh it alone.", style="note")
 
 
@@ -85,16 +85,8 @@ def _toggled(now: Workspace, a: str, b: str) -> Workspace:
     return taken_from(now, shown_step(now, undirected=True), after)
 
 
-def _weigh(now: Workspace, marginal: GaussianMarginal, before: MixedGraph, after: MixedGraph) -> None:
-    found = marginal.log_bayes_factor(before, after)
-    verdict(found.value, how=found.accuracy)
-    if penalty := now.settings.edge_penalty * (len(after.edges) - len(before.edges)):
-        total = number(found.value - penalty, signed=True)
-        say("With the ", term("penalty per edge"), f", the log posterior odds are {total}.", style="note")
-
-
-def _toggle_evidence(now: Workspace, marginal: GaussianMarginal, graph: MixedGraph, a: str, b: str) -> None:
-    _weigh(now, marginal, graph, toggled_graph(graph, a, b))
+def _toggle_evidence(space: GaussianSpace, graph: MixedGraph, a: str, b: str) -> None:
+    verdict(space.compare(graph, toggled_graph(graph, a, b)))
     statement, closed = toggle_statement(graph, a, b)
     shown = (
         strong(str(statement))
@@ -117,7 +109,7 @@ def _toggle_evidence(now: Workspace, marginal: GaussianMarginal, graph: MixedGra
             shown,
             ".",
         )
-    score = marginal.score
+    score = space.score
     say(term("classical test", "Classical test"), f": {score.classical_test([statement])}.")
     chart(residual_figure(score.data, statement), "gaussian-residuals")
     say(residual_caption(score.data, statement), style="note")

@@ -1,18 +1,17 @@
 """Partial correlations with their intervals, under one graph or averaged over a search's posterior."""
 
-from collections import Counter
 from dataclasses import replace
 
 import pandas as pd
 import streamlit as st
 
-from egviz.errors import EgvizError, counted
+from egviz.errors import EgvizError
 from egviz.families.gaussian.estimates import GaussianEstimates, gaussian_estimates
 from egviz.families.gaussian.space import GaussianSpace
+from egviz.families.result import SearchResult
 from egviz.formats.csv_out import safe_csv
-from egviz.graphs.mixed import MixedGraph
 from egviz.plots.gaussian import MOST_INTERVALS, correlation_marks, interval_figure
-from egviz.searches.result import SearchResult
+from egviz.ui.search.edges import averaging
 from egviz.ui.session import session
 from egviz.ui.widgets import chart, number, picture, say, term
 
@@ -68,18 +67,23 @@ def estimates_panel(estimates: GaussianEstimates, key: str) -> None:
         chart(interval_figure(estimates), f"{key}-intervals")
 
 
-def show_results(result: SearchResult, space: GaussianSpace) -> None:
+def show_results(result: SearchResult) -> None:
+    space = result.space
+    assert isinstance(space, GaussianSpace)
     left, right = st.columns([5, 7], gap="medium")
     with left.container(gap="xsmall"):
         average = st.toggle("Average over graphs", key="gaussian-average")
-        graphs, note = _averaged(result) if average else ([(result.best.graph, 1.0)], "Under the best graph.")
-        say(note, style="note")
+        if (weighted := averaging(result) if average else ({result.best.graph: 1.0}, "")) is None:
+            return
+        graphs, note = weighted
+        say(
+            f"{note} A graph that lacks an edge counts as a zero there." if note else "Under the best graph.",
+            style="note",
+        )
         try:
             with st.spinner("Drawing precision matrices"):
                 estimates = session().memo(
-                    f"gaussian-results-{average}",
-                    (space, tuple(graphs)),
-                    lambda: gaussian_estimates(space.score, graphs),
+                    f"gaussian-results-{average}", result, lambda: gaussian_estimates(space.score, graphs)
                 )
         except EgvizError as error:
             say(str(error), style="witness")
@@ -90,15 +94,3 @@ def show_results(result: SearchResult, space: GaussianSpace) -> None:
         say("The best graph's edges are solid green if positive, and dashed red if negative.", style="note")
     with right.container(gap="xsmall", key="gaussian-estimates"):
         estimates_panel(estimates, "gaussian-results")
-
-
-def _averaged(result: SearchResult) -> tuple[list[tuple[MixedGraph, float]], str]:
-    zero = "A graph that lacks an edge counts as a zero there."
-    if result.draws:
-        counts = [(graph, float(count)) for graph, count in Counter(result.draws).items()]
-        return counts, f"Averaged over graphs drawn from the whole posterior. {zero}"
-    graphs = [(scored.graph, scored.probability) for scored in result.models]
-    reach = "found, which understates the uncertainty"
-    if result.log_evidence is not None:
-        reach = f"with {sum(weight for _, weight in graphs):.0%} of the posterior"
-    return graphs, f"Averaged over the {counted(len(graphs), 'best graph')} {reach}. {zero}"

@@ -10,8 +10,9 @@ from egviz.experiments.efficiency import efficiency
 from egviz.experiments.five_cycle import five_cycle
 from egviz.experiments.growth import growth
 from egviz.experiments.yuan_lin import yuan_lin
+from egviz.families.family import FAMILIES
+from egviz.families.gaussian.family import GAUSSIAN, GAUSSIAN_DECOMPOSABLE
 from egviz.formats.samples import SAMPLES
-from egviz.searches.families import FAMILIES
 from egviz.ui.gaussian.findings import show_efficiency, show_five_cycle, show_growth, show_yuan_lin
 from egviz.ui.job_panel import watch
 from egviz.ui.session import session
@@ -54,7 +55,7 @@ def _efficiency() -> None:
     )
 
     def settings() -> dict[str, Any]:
-        families = ["gaussian-decomposable", "gaussian"]
+        families = [GAUSSIAN_DECOMPOSABLE.key, GAUSSIAN.key]
         family = st.selectbox(
             "Search among",
             families,

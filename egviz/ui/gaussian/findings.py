@@ -39,7 +39,7 @@ def show_five_cycle(state: FiveCycle, live: bool) -> None:
         rows = [
             {
                 "": f"n = {n}" if n else "Prior",
-                "Monte Carlo": _with_error(*by["monte carlo"][:2], digits=3),
+                "Monte Carlo": _with_error(by["monte carlo"].value, by["monte carlo"].standard_error, 3),
                 "Corrected Laplace": number(by["corrected"].value, 3),
                 "Plain Laplace": number(by["laplace"].value, 3),
             }

@@ -1,27 +1,27 @@
 """An undirected Gaussian graph on the canvas, beside the evidence for each edge and its estimates."""
 
 from dataclasses import replace
+from typing import cast
 
 import streamlit as st
 
 from egviz.errors import EgvizError
 from egviz.families.gaussian.estimates import gaussian_estimates
-from egviz.families.gaussian.marginal import GaussianMarginal
+from egviz.families.gaussian.family import GAUSSIAN
+from egviz.families.gaussian.space import GaussianSpace
 from egviz.graphs.components import moral_graph
 from egviz.graphs.mixed import Edge, MixedGraph
 from egviz.graphs.text import parse_graph
 from egviz.plots.gaussian import component_marks, correlation_marks
 from egviz.plots.marks import Marks
-from egviz.scores.wishart import Wishart
-from egviz.searches.families import FAMILIES
 from egviz.ui.canvas.component import workspace_canvas
 from egviz.ui.canvas.controls import graph_text
 from egviz.ui.data_bar import data_bar
-from egviz.ui.gaussian.components import components_panel, value_text
+from egviz.ui.gaussian.components import components_panel
 from egviz.ui.gaussian.edges import edges_panel
 from egviz.ui.gaussian.estimates import estimates_panel
 from egviz.ui.session import session, update, workspace
-from egviz.ui.widgets import say, strong, term
+from egviz.ui.widgets import say, score_line, term
 from egviz.workspace.dataset import Bundled, load
 from egviz.workspace.history import Step
 from egviz.workspace.state import Workspace
@@ -46,8 +46,8 @@ def page() -> None:
     graph = moral_graph(now.graph)
     left, right = st.columns([41, 59], gap="medium")
     try:
-        marginal = _marginal(now, graph)
-        graph = graph.over(marginal.score.names)
+        space = _space(now, graph)
+        marginal, graph = space.accurate, graph.over(space.names)
         estimates = session().memo(
             "gaussian-estimates", (marginal, graph), lambda: gaussian_estimates(marginal.score, graph)
         )
@@ -67,34 +67,26 @@ def page() -> None:
         else:
             marks, legend = correlation_marks(graph, estimates), _CORRELATIONS
         _drawing(graph, _with_selection(now, graph, marks))
-        _summary(now, marginal, graph, legend)
+        _summary(now, space, graph, legend)
     if edges.open:
         with edges:
-            edges_panel(now, marginal, graph)
+            edges_panel(now, space, graph)
     elif components.open:
         with components.container(gap="xsmall", key="gaussian-components"):
             components_panel(marginal, graph)
     else:
         with table.container(gap="xsmall", key="gaussian-estimates"):
-            estimates_panel(estimates, "gaussian")
+            estimates_panel(estimates, "drawn")
 
 
-def _marginal(now: Workspace, graph: MixedGraph) -> GaussianMarginal:
-    """On the variables drawn. It is kept between clicks, with the components that it has worked out."""
-    if now.dataset is None or not FAMILIES["gaussian"].suits(data := now.dataset.data):
+def _space(now: Workspace, graph: MixedGraph) -> GaussianSpace:
+    """On the variables drawn."""
+    if now.dataset is None or GAUSSIAN.objection(data := now.dataset.data):
         source = "This data has categories" if now.dataset else "There is no data"
         raise EgvizError(f"{source}, so there are no numbers here yet.")
     drawn = set(graph.nodes)
     names = tuple(name for name in graph.over(data.names).nodes if name in drawn)
-    settings = now.settings
-    key = now.dataset.fingerprint, names, settings.delta, settings.standardise, settings.marginal
-
-    def build() -> GaussianMarginal:
-        return GaussianMarginal(
-            Wishart(data.select(names), settings.delta, 0, settings.standardise), settings.marginal
-        )
-
-    return session().memo("gaussian-marginal", key, build)
+    return cast(GaussianSpace, now.dataset.space(GAUSSIAN, now.settings, names))
 
 
 def _drawing(graph: MixedGraph, marks: Marks) -> None:
@@ -110,9 +102,8 @@ def _with_selection(now: Workspace, graph: MixedGraph, marks: Marks) -> Marks:
     return marks
 
 
-def _summary(now: Workspace, marginal: GaussianMarginal, graph: MixedGraph, legend: tuple[str, ...]) -> None:
-    found = marginal(graph)
-    say("Log ", term("marginal likelihood"), " ", strong(value_text(found)), f" ({found.accuracy}).")
+def _summary(now: Workspace, space: GaussianSpace, graph: MixedGraph, legend: tuple[str, ...]) -> None:
+    score_line(space.estimate(graph))
     moral = "This is the moral graph of the workbench's. " if now.graph.arrows else ""
     say(moral, *legend, style="note")
     assert now.dataset

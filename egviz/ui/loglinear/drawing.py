@@ -5,12 +5,12 @@ import streamlit as st
 from egviz.errors import EgvizError, counted, listing
 from egviz.families.loglinear.components import dimension
 from egviz.families.loglinear.model import LogLinearModel
-from egviz.families.loglinear.score import METHOD_NAMES, LogLinearScore, Marginal
+from egviz.families.loglinear.space import LogLinearSpace
 from egviz.plots.marks import Marks, differences
 from egviz.ui.canvas.component import UNDIRECTED_TOOLS, canvas
 from egviz.ui.canvas.controls import edit_menu
 from egviz.ui.session import bound, session, update_session
-from egviz.ui.widgets import number, say, strong, term
+from egviz.ui.widgets import say, score_line, strong, term
 from egviz.workspace.loglinear import TermMove, drawn, typed
 from egviz.workspace.state import Workspace
 
@@ -62,21 +62,15 @@ def drawing_panel(now: Workspace, model: LogLinearModel, move: TermMove | None) 
         blanket_line(model, now.selection[0])
 
 
-def score_line(now: Workspace, score: LogLinearScore, model: LogLinearModel) -> None:
+def model_line(now: Workspace, space: LogLinearSpace, model: LogLinearModel) -> None:
     try:
-        found = score(model, now.settings.marginal)
+        found, score = space.estimate(model), space.score
     except EgvizError as error:
         say(str(error), style="witness")
         return
     d = dimension(model.generators, score.table.sizes)
     size = counted(d, "parameter") if d < 10**12 else "over 10¹² parameters"
-    say(
-        "Log ",
-        term("marginal likelihood"),
-        " ",
-        strong(value_text(found)),
-        f" ({accuracy(found)}); {size}.",
-    )
+    score_line(found, f"; {size}")
     assert now.dataset
     if len(model.names) < len(now.dataset.data.names):
         say(f"That is of the {len(model.names)} variables drawn, not of the whole table.", style="note")
@@ -90,12 +84,3 @@ def blanket_line(model: LogLinearModel, name: str) -> None:
         say(strong(name), " has an empty ", term("Markov blanket"), ": it is independent of all the rest.")
         return
     say("The ", term("Markov blanket"), " of ", strong(name), " is ", strong(listing(blanket, 12)), ".")
-
-
-def value_text(found: Marginal) -> str:
-    return number(found.value, 4 if found.method == "exact" else 2)
-
-
-def accuracy(found: Marginal) -> str:
-    error = f" ± {max(found.standard_error, 0.01):.2f}" if found.standard_error else ""
-    return ("estimate" if found.standard_error else METHOD_NAMES[found.method]) + error

@@ -1,6 +1,7 @@
 """A model's coefficients, logistic regression and fitted counts, and their averages over a posterior."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,13 +14,14 @@ from egviz.families.loglinear.model import LogLinearModel
 from egviz.families.loglinear.posterior import Coefficients, coefficients
 from egviz.families.loglinear.score import LogLinearScore
 from egviz.families.loglinear.space import LogLinearSpace
+from egviz.families.result import SearchResult
 from egviz.formats.csv_out import safe_csv
 from egviz.formats.samples import SAMPLES
 from egviz.plots.loglinear import coefficient_figure, inclusion_figure, residual_figure
-from egviz.searches.result import SearchResult
 from egviz.ui.files.downloads import download
 from egviz.ui.loglinear.drawing import blanket_line
-from egviz.ui.session import session, workspace
+from egviz.ui.search.edges import averaging
+from egviz.ui.session import remembered, session, workspace
 from egviz.ui.widgets import chart, number, say, strong, term
 from egviz.workspace.dataset import Bundled
 
@@ -144,21 +146,15 @@ def counts_panel(score: LogLinearScore, model: LogLinearModel) -> None:
 
 def _response(names: tuple[str, ...]) -> str:
     """Kept apart from the settings, since a change to those would put a search's result out of date."""
-    now, kept = workspace(), session().kept
+    now = workspace()
     source = now.dataset.source if now.dataset else None
     usual = SAMPLES[source.key].response if isinstance(source, Bundled) else None
     others = [name for name in names if name not in now.settings.explanatory]
-    wishes = [kept.get("loglinear-response"), now.settings.response, usual, *others, *names]
-    st.session_state["loglinear-response"] = next(name for name in wishes if name in names)
+    first = next(name for name in (now.settings.response, usual, *others, *names) if name in names)
     st.caption("Response", width="content")
-    return st.selectbox(
-        "Response",
-        names,
-        key="loglinear-response",
-        label_visibility="collapsed",
-        width=170,
-        on_change=lambda: kept.update({"loglinear-response": st.session_state["loglinear-response"]}),
-    )
+    binding = remembered("loglinear-response", first, names)
+    response: str = st.selectbox("Response", names, label_visibility="collapsed", width=170, **binding)
+    return response
 
 
 def _caution(fit: Coefficients) -> None:
@@ -193,41 +189,36 @@ def _sampling_note(fit: Coefficients, rows: int) -> None:
 _MOST_TERMS = 40
 
 
-def show_results(result: SearchResult, space: LogLinearSpace) -> None:
-    window = {scored.model: scored.probability for scored in result.window()}
-    full = (
-        " It holds every model kept, so it may be cut short." if len(window) == len(result.models) > 1 else ""
+def show_results(result: SearchResult) -> None:
+    space = result.space
+    assert isinstance(space, LogLinearSpace)
+    if (weighted := averaging(result)) is None:
+        return
+    models, note = weighted
+    say(note, style="note")
+    panels = (
+        partial(_terms, models, result.posterior is not None),
+        partial(regression_panel, space.score, models),
     )
-    say(
-        "Averaged over ",
-        term("M(c)"),
-        f", the {counted(len(window), 'model')} within a factor of {1 / result.options.c:g} of the best.",
-        full,
-        style="note",
-    )
-    for column, panel in zip(st.columns([5, 7], gap="medium"), (_terms, _regression), strict=True):
+    for column, panel in zip(st.columns([5, 7], gap="medium"), panels, strict=True):
         with column.container(gap="xsmall"):
             try:
-                panel(space, window)
+                panel()
             except EgvizError as error:
                 say(str(error), style="witness")
 
 
-def _terms(space: LogLinearSpace, window: dict[LogLinearModel, float]) -> None:
-    best = next(iter(window))
-    terms = {best.text(best.term(names)): p for names, p in term_inclusion(window).items()}
+def _terms(models: Mapping[LogLinearModel, float], posterior: bool) -> None:
+    best = next(iter(models))
+    terms = {best.text(best.term(names)): p for names, p in term_inclusion(models).items()}
     likely = sum(p > 0.5 for p in terms.values())
     say(
         strong(counted(likely, "interaction")),
-        " with an ",
-        term("term inclusion", "inclusion probability"),
+        " with ",
+        term("term inclusion", "an inclusion probability") if posterior else "a share",
         " above one half",
     )
     if terms:
         chart(inclusion_figure(dict(list(terms.items())[:_MOST_TERMS])), "loglinear-inclusion")
     if len(terms) > _MOST_TERMS:
         say(f"These are the likeliest {_MOST_TERMS} of {len(terms):,}.", style="note")
-
-
-def _regression(space: LogLinearSpace, window: dict[LogLinearModel, float]) -> None:
-    regression_panel(space.score, window)

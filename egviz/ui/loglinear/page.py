@@ -1,22 +1,24 @@
 """A log-linear model on the canvas, beside the changes on offer and its estimates."""
 
 from collections.abc import Callable
+from typing import cast
 
 import streamlit as st
 
-from egviz.data.table import Table
 from egviz.errors import EgvizError
-from egviz.experiments.rochdale import PUBLISHED
+from egviz.experiments.rochdale import SLIDES_MODEL
+from egviz.families.loglinear.family import HIERARCHICAL
 from egviz.families.loglinear.model import LogLinearModel
 from egviz.families.loglinear.score import LogLinearScore
+from egviz.families.loglinear.space import LogLinearSpace
 from egviz.families.loglinear.text import parse_model
 from egviz.ui.data_bar import data_bar
-from egviz.ui.loglinear.drawing import drawing_panel, score_line
+from egviz.ui.loglinear.drawing import drawing_panel, model_line
 from egviz.ui.loglinear.estimates import coefficients_panel, counts_panel, regression_panel
 from egviz.ui.loglinear.published import published_panel
 from egviz.ui.loglinear.terms import offered_move, terms_panel
 from egviz.ui.mismatch import missing_data
-from egviz.ui.session import session, update, workspace
+from egviz.ui.session import update, workspace
 from egviz.ui.widgets import say
 from egviz.workspace.dataset import Bundled, load
 from egviz.workspace.loglinear import current_model, step_to
@@ -29,7 +31,7 @@ def page() -> None:
     data_bar(history=True)
     now = workspace()
     model = current_model(now)
-    score = _score(now, model)
+    space = _space(now, model)
     rochdale = now.dataset is not None and now.dataset.source == _ROCHDALE
     panels: dict[str, Callable[[LogLinearScore, LogLinearModel], None]] = {
         "Coefficients": coefficients_panel,
@@ -44,8 +46,8 @@ def page() -> None:
     move = offered_move(now, model) if terms.open else None
     with left.container(gap="xsmall", key="loglinear-model"):
         drawing_panel(now, model, move)
-        if score:
-            score_line(now, score, model)
+        if space:
+            model_line(now, space, model)
         elif now.dataset and not now.unknown() and model.names:
             say("A covariance matrix has no counts, so there is a model but no numbers.", style="note")
         elif model.names:
@@ -60,35 +62,26 @@ def page() -> None:
             )
     if terms.open:
         with terms:
-            terms_panel(now, score, model, move)
+            terms_panel(now, space, model, move)
     for tab, panel in zip(tabs, panels.values(), strict=True):
         if tab.open:
             with tab.container(gap="xsmall", key="loglinear-estimates"):
-                if score is None:
+                if space is None:
                     say("Estimates need a table of counts with the model's variables.")
                     continue
                 try:
-                    panel(score, model)
+                    panel(space.score, model)
                 except EgvizError as error:
                     say(str(error), style="witness")
 
 
-def _score(now: Workspace, model: LogLinearModel) -> LogLinearScore | None:
-    """Kept between clicks, with the components that it has fitted and sampled."""
-    if (
-        now.dataset is None
-        or now.unknown()
-        or not model.names
-        or not isinstance(table := now.dataset.data, Table)
-    ):
+def _space(now: Workspace, model: LogLinearModel) -> LogLinearSpace | None:
+    if now.dataset is None or now.unknown() or not model.names or HIERARCHICAL.objection(now.dataset.data):
         return None
-    key = now.dataset.fingerprint, now.settings.ess, model.names
-    return session().memo(
-        "loglinear-score", key, lambda: LogLinearScore(table.select(model.names), now.settings.ess)
-    )
+    return cast(LogLinearSpace, now.dataset.space(HIERARCHICAL, now.settings, model.names))
 
 
 def _example(now: Workspace) -> Workspace:
     now = now.with_data(load(_ROCHDALE))
-    model = parse_model(PUBLISHED["Dobra (2008)", "hierarchical"], current_model(now).names)
+    model = parse_model(SLIDES_MODEL, current_model(now).names)
     return now.open(step_to(now, model, "The slides' hierarchical model"))

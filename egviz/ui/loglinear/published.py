@@ -2,12 +2,12 @@
 
 import streamlit as st
 
+from egviz.experiments.rochdale import Rival, rochdale_rivals
 from egviz.families.loglinear.model import LogLinearModel
 from egviz.families.loglinear.score import LogLinearScore
-from egviz.ui.loglinear.drawing import accuracy, value_text
 from egviz.ui.session import session, update
-from egviz.ui.widgets import number, say, strong, term
-from egviz.workspace.loglinear import Rival, rochdale_rivals, step_to
+from egviz.ui.widgets import figure, number, say, strong, term
+from egviz.workspace.loglinear import step_to
 from egviz.workspace.state import Workspace
 
 _WIDTHS = [54, 20, 14, 12]
@@ -28,8 +28,8 @@ def published_panel(score: LogLinearScore, model: LogLinearModel) -> None:
             say(strong(rival.source), f", {rival.family}")
             say(str(rival.model), style="note")
         with best.container(gap=None):
-            say(strong(value_text(rival.best)))
-            say(accuracy(rival.best), style="note")
+            say(strong(figure(rival.best)))
+            say(rival.best.accuracy, style="note")
         with laplace:
             say(number(rival.laplace.value))
         button.button(

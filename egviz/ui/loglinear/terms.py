@@ -6,10 +6,10 @@ import streamlit as st
 
 from egviz.errors import EgvizError, counted, listing
 from egviz.families.loglinear.model import LogLinearModel
-from egviz.families.loglinear.score import LogLinearScore, Marginal
+from egviz.families.loglinear.space import LogLinearSpace
+from egviz.scores.estimate import Estimate
 from egviz.ui.canvas.controls import selection_picker
 from egviz.ui.evidence import verdict
-from egviz.ui.loglinear.drawing import accuracy
 from egviz.ui.move_list import MoveRow, apply_row, move_list, taken_row
 from egviz.ui.session import session
 from egviz.ui.widgets import number, say, strong, term
@@ -29,9 +29,9 @@ def offered_move(now: Workspace, model: LogLinearModel) -> TermMove | None:
 
 
 def terms_panel(
-    now: Workspace, score: LogLinearScore | None, model: LogLinearModel, move: TermMove | None
+    now: Workspace, space: LogLinearSpace | None, model: LogLinearModel, move: TermMove | None
 ) -> None:
-    key = model, score, now.selection
+    key, score = (model, space, now.selection), space.score if space else None
     ranked = session().memo("loglinear-moves", key, lambda: ranked_moves(model, score, now.selection))
     before = previous_model(now)
     if not move and not before and ranked:
@@ -43,22 +43,22 @@ def terms_panel(
     with evidence.container(gap="xsmall", key="loglinear-evidence"):
         if move:
             apply_row(str(move), move.applied, "apply-term")
-            _evidence(now, score, model, move.result)
+            _evidence(space, model, move.result)
         elif before:
             taken_row(now.history)
-            _evidence(now, score, before, model)
+            _evidence(space, before, model)
         else:
             say("A term needs two variables", style="answer")
             say("Add a vertex on the canvas, or type generators.")
 
 
 def _list(
-    now: Workspace, ranked: list[tuple[TermMove, Marginal | None]], offered: TermMove | None, scored: bool
+    now: Workspace, ranked: list[tuple[TermMove, Estimate | None]], offered: TermMove | None, scored: bool
 ) -> None:
-    def describe(entry: tuple[TermMove, Marginal | None]) -> MoveRow:
+    def describe(entry: tuple[TermMove, Estimate | None]) -> MoveRow:
         move, found = entry
         pick = partial(session().kept.__setitem__, _PICKED, (now.history, now.selection, move))
-        exact = found is None or found.method == "exact"
+        exact = found is None or found.exact
         return MoveRow(str(move), found.value if found else None, move == offered, pick, exact)
 
     order = (", by log ", term("Bayes factor"), "; ", term("corrected Laplace", "≈"), " is approximate.")
@@ -71,14 +71,12 @@ def _list(
         )
 
 
-def _evidence(
-    now: Workspace, score: LogLinearScore | None, before: LogLinearModel, after: LogLinearModel
-) -> None:
+def _evidence(space: LogLinearSpace | None, before: LogLinearModel, after: LogLinearModel) -> None:
     found = None
-    if score:
+    if space:
         try:
-            found = score.bayes_factor(before, after, now.settings.marginal)
-            verdict(found.value, how=accuracy(found))
+            verdict(step := space.compare(before, after))
+            found = step.estimate
         except EgvizError as error:
             say(str(error), style="witness")
     for verb, model, other in ("adds", after, before), ("drops", before, after):
@@ -98,7 +96,7 @@ def _evidence(
             term(f"{after.family} model", after.family),
             ".",
         )
-    if score and found:
+    if space and found:
         st.latex(r"P(Y \mid \text{model}) = \frac{I(y + s,\ n + \alpha)}{I(s,\ \alpha)}")
         say(
             "The ",
@@ -110,7 +108,7 @@ def _evidence(
             style="note",
         )
         if found.method in ("bridge", "corrected"):
-            laplace = number(score.bayes_factor(before, after, "laplace").value, signed=True)
+            laplace = number(space.score.bayes_factor(before, after, "laplace").value, signed=True)
             say(
                 term("plain Laplace", "Plain Laplace"),
                 f", as in the slides, would give {laplace}.",

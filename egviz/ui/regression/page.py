@@ -3,16 +3,16 @@
 import streamlit as st
 
 from egviz.errors import EgvizError, counted
+from egviz.families.regression.family import REGRESSION
 from egviz.families.regression.scores import CountScore
+from egviz.families.regression.selection import weighing
 from egviz.families.regression.space import RegressionSpace
-from egviz.searches.families import FAMILIES
-from egviz.searches.ledger import Progress
+from egviz.searches.run import Progress
 from egviz.ui.data_bar import data_bar
 from egviz.ui.job_panel import watch
 from egviz.ui.jobs import Job
-from egviz.ui.regression.results import answer, show_results
-from egviz.ui.search.options import choose_options, family_settings
-from egviz.ui.search.problem import Problem, begin_search, choose_response
+from egviz.ui.regression.results import show_results
+from egviz.ui.search.problem import Request, begin_search, choose_options, family_settings
 from egviz.ui.session import session, updated, workspace
 from egviz.ui.widgets import number, plain, say, term
 from egviz.workspace.dataset import Bundled, load
@@ -32,28 +32,27 @@ def page() -> None:
         _examples()
         return
     with st.container(horizontal=True, vertical_alignment="bottom", key="regression-controls"):
-        choose_response(dataset)
-        problem = Problem(dataset, "regression", FAMILIES["regression"].own(workspace().settings))
+        request = Request.of(dataset, REGRESSION)
         go = st.button("Find predictors", type="primary", icon=":material/search:", key="regression-go")
         with st.popover("Options", icon=":material/settings:"):
-            family_settings(problem)
-            choices = choose_options("auto")
-        space = problem.space
+            family_settings(request)
+            choices = choose_options(request, "auto", "predictors")
+        space = request.space
         assert isinstance(space, RegressionSpace)
         with st.container():
             say(_scope(space), style="note")
     with st.container():
         if go or session().kept.pop("regression-example", False):
             try:
-                begin_search(problem, **choices)
+                begin_search(request, **choices, **weighing(space))
             except EgvizError as error:
                 st.error(plain(str(error)), icon=":material/block:")
-        job = problem.job()
+        job = request.job()
         if job is not None:
-            watch(job, _best_so_far, "regression")
+            watch(job, _best_so_far, "predictors")
     if job is not None and job.active:
         return
-    result = next((found for found in workspace().results if found.space.family == "regression"), None)
+    result = next((found for found in workspace().results if found.space.family == REGRESSION.key), None)
     if result is None:
         say(f"Which variables predict {space.score.response}?", style="answer")
         say(
@@ -63,8 +62,7 @@ def page() -> None:
         )
         _examples()
     else:
-        answer(result)
-        show_results(result, space)
+        show_results(result, headed=True)
 
 
 def _scope(space: RegressionSpace) -> str:
@@ -92,4 +90,4 @@ def _examples() -> None:
 
     with st.container(key="list-regression-examples", gap="xsmall", width=480):
         for key, title in EXAMPLES.items():
-            st.button(title, key=f"regression-{key}", on_click=run, args=(key,), width="stretch")
+            st.button(title, key=f"example-{key}", on_click=run, args=(key,), width="stretch")

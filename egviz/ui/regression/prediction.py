@@ -7,8 +7,9 @@ import streamlit as st
 
 from egviz.families.regression.average import CountAverage
 from egviz.families.regression.selection import Selection
-from egviz.families.regression.validation import CountValidation, LinearValidation, cross_validation_events
+from egviz.families.regression.validation import CountValidation, LinearValidation, cross_validate
 from egviz.plots.regression import held_out_figure, roc_figure
+from egviz.runtime.streaming import streamed
 from egviz.ui.job_panel import watch
 from egviz.ui.jobs import Job
 from egviz.ui.session import session
@@ -50,8 +51,8 @@ def prediction_view(selection: Selection) -> None:
 
 
 def validation_view(selection: Selection) -> None:
-    jobs, result, source = session().jobs, selection.result, selection.space.source
-    assert source is not None
+    jobs, result, problem = session().jobs, selection.result, selection.space.problem
+    assert problem is not None
     job = jobs.current("regression-validation", selection)
     if job is None or job.state in ("stopped", "failed"):
         say(
@@ -61,11 +62,12 @@ def validation_view(selection: Selection) -> None:
         if st.button("Cross-validate", type="primary", key="regression-validate"):
             options = result.options.changed(start=None)
             work = partial(
-                cross_validation_events,
-                source.data,
+                streamed,
+                cross_validate,
+                problem.data,
                 selection.response,
                 folds=min(FOLDS, selection.space.rows),
-                settings=source.settings,
+                settings=problem.settings,
                 options=options,
             )
             jobs.start("regression-validation", work, selection)

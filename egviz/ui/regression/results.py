@@ -10,21 +10,22 @@ from egviz.errors import EgvizError, listing
 from egviz.families.regression.average import LinearAverage, estimates
 from egviz.families.regression.scores import CountScore
 from egviz.families.regression.selection import Selection
+from egviz.families.result import SearchResult
 from egviz.plots.palette import BLUE
 from egviz.plots.regression import inclusion_figure
-from egviz.searches.result import SearchResult
-from egviz.searches.space import Space
 from egviz.ui.evidence import verdict
 from egviz.ui.regression.prediction import prediction_view, validation_view
+from egviz.ui.search.edges import averaging
+from egviz.ui.search.top_models import OPENED
 from egviz.ui.session import session
+from egviz.ui.teaching.memory import Memory
 from egviz.ui.widgets import chart, number, plain, say, term
 
 TABLE_HEIGHT = 330
 _SCORE_HELP = "The log marginal likelihood of the response y given the predictors A. Higher is better."
 
 
-def answer(result: SearchResult) -> None:
-    selection = _selection(result)
+def _answer(selection: Selection) -> None:
     with st.container(gap="xxsmall", key="regression-answer"):
         say(selection.summary, style="answer")
         space = selection.space
@@ -43,8 +44,12 @@ def answer(result: SearchResult) -> None:
             )
 
 
-def show_results(result: SearchResult, space: Space[Any]) -> None:
-    selection = _selection(result)
+def show_results(result: SearchResult, headed: bool = False) -> None:
+    if not result.options.edges and averaging(result) is None:
+        return
+    selection = session().memo("selection", result, lambda: Selection(result))
+    if headed:
+        _answer(selection)
     left, right = st.columns([11, 9], gap="medium")
     with left.container(gap="xxsmall", key="regression-inclusion"):
         chart(inclusion_figure(selection, _planted(selection), 350), "regression-plot")
@@ -57,9 +62,9 @@ def show_results(result: SearchResult, space: Space[Any]) -> None:
         "Predict": prediction_view,
         "Cross-validate": validation_view,
     }
-    if (opened := session().kept.pop("regression-model", None)) is not None:
+    if (opened := session().kept.pop(OPENED, None)) is not None:
         st.session_state["regression-views"] = "One regression"
-        session().kept["regression-formula"] = result, opened
+        Memory("formula", result).set("text", opened)
     tabs = right.tabs(list(views), key="regression-views", on_change="rerun")
     for tab, view in zip(tabs, views.values(), strict=True):
         if tab.open:
@@ -68,10 +73,6 @@ def show_results(result: SearchResult, space: Space[Any]) -> None:
                     view(selection)
                 except EgvizError as error:
                     st.info(plain(str(error)))
-
-
-def _selection(result: SearchResult) -> Selection:
-    return session().memo("selection", id(result), lambda: Selection(result))
 
 
 def _planted(selection: Selection) -> tuple[str, ...]:
@@ -107,13 +108,15 @@ def _top_view(selection: Selection) -> None:
         {
             "predictors": ", ".join(m.model.predictors) or "(none)",
             "score": m.log_marginal_likelihood,
-            "share": m.probability,
+            "against": m.log_bayes_factor,
+            **({} if m.probability is None else {"share": m.probability}),
         }
         for m in models
     ]
     columns = {
         "predictors": st.column_config.TextColumn("Predictors", width=250),
         "score": st.column_config.NumberColumn("log f(y | A)", format="%.3f", help=_SCORE_HELP),
+        "against": st.column_config.NumberColumn("Log Bayes factor", format="%.2f", help="Against the best"),
         "share": _share("Probability"),
     }
     st.dataframe(rows, hide_index=True, column_config=columns, height=_height(len(rows)))
@@ -121,23 +124,14 @@ def _top_view(selection: Selection) -> None:
 
 
 def _one_view(selection: Selection) -> None:
-    space, result, kept = selection.space, selection.result, session().kept
-    owner, text = kept.get("regression-formula", (None, ""))
-    st.session_state["regression-formula"] = text if owner is result else str(result.best.model)
-    text = st.text_input(
-        "Formula",
-        key="regression-formula",
-        label_visibility="collapsed",
-        on_change=lambda: kept.update(
-            {"regression-formula": (result, st.session_state["regression-formula"])}
-        ),
-    )
-    model = space.parse(text)
-    value = space.estimate(model).value
-    best = result.best.log_marginal_likelihood
-    gain = value - space.estimate(space.empty()).value
+    space, result = selection.space, selection.result
+    binding = Memory("formula", result).widget("text", str(result.best.model))
+    model = space.parse(st.text_input("Formula", label_visibility="collapsed", **binding) or "")
+    value, best = space.estimate(model).value, result.best.log_marginal_likelihood
+    step = space.compare(space.empty(), model)
+    gain = step.log_bayes_factor or 0.0
     if model.predictors:
-        verdict(gain, "these predictors over none")
+        verdict(step, "these predictors over none")
     behind = "" if model == result.best.model else f"; the best found has {number(best, 3)}"
     say("Its log ", term("marginal likelihood"), f" is {number(value, 3)}{behind}.", style="note")
     if 0 < gain < selection.chance_level:

@@ -1,4 +1,4 @@
-"""What both pages ask first: the family to search on the present data, and where to start."""
+"""What the pages that search ask first: the family, its settings, the start and the options."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -8,101 +8,116 @@ import numpy as np
 import streamlit as st
 
 from egviz.errors import EgvizError
+from egviz.families.essential.family import ESSENTIAL
+from egviz.families.family import FAMILIES, Family, ModelSettings
+from egviz.families.regression.family import REGRESSION
+from egviz.families.result import SearchRecord
+from egviz.families.search import recorded, search
 from egviz.formats.samples import SAMPLES
-from egviz.searches.families import FAMILIES, families_for, make_space
-from egviz.searches.methods import resolved
-from egviz.searches.options import SearchOptions
-from egviz.searches.record import SearchRecord, recorded_search
-from egviz.searches.settings import ModelSettings
+from egviz.searches.method import Method, methods_of, resolved
 from egviz.searches.space import Space
+from egviz.ui.controls import option_control, setting_control
+from egviz.ui.data_bar import shown_settings
 from egviz.ui.jobs import Job
-from egviz.ui.search.opening import drawn_model
-from egviz.ui.session import bound, session, update, update_session, workspace
+from egviz.ui.session import bound, remembered, session, update, update_session, workspace
+from egviz.ui.views import view_of
+from egviz.ui.widgets import plain
 from egviz.workspace.dataset import Bundled, Dataset
 from egviz.workspace.state import KeptSearch, Workspace
 
-_STARTS = {"empty": "No edges", "current": "The current graph", "random": "A random model"}
 _MOST_LISTED = 1_000
+_SHOWN_ELSEWHERE = "knowledge", "response", "score"
 
 
 @dataclass(frozen=True)
-class Problem:
+class Request:
+    """A problem as the page holds it: equal for as long as the data and the settings are."""
+
     dataset: Dataset
-    family: str
+    family: Family
     settings: ModelSettings
+
+    @classmethod
+    def of(cls, dataset: Dataset, family: Family) -> "Request":
+        if "response" in family.Settings.declared():
+            _choose_response(dataset)
+        return cls(dataset, family, family.own(workspace().settings, dataset.data))
 
     @property
     def space(self) -> Space[Any]:
-        return session().memo(
-            "space", self, lambda: make_space(self.family, self.dataset.data, self.settings)
-        )
+        return session().memo("space", self, lambda: self.family.space(self.dataset.data, self.settings))
 
     @property
     def job_name(self) -> str:
         """A regression has a job of its own, so that a look at its page does not cancel another search."""
-        return "regression" if self.family == "regression" else "search"
+        return "predictors" if self.family is REGRESSION else "search"
 
     def job(self) -> Job | None:
         return session().jobs.current(self.job_name, self)
 
-    def start(self, choice: str, seed: int) -> str | None:
+    def start(self, choice: str, seed: int | None) -> str | None:
         """The starting model as text."""
         if choice == "empty":
             return None
         if choice == "random":
-            return str(self.space.random_model(np.random.default_rng(seed)))
+            return str(self.space.random_model(np.random.default_rng(seed or 0)))
         try:
-            return str(self.space.parse(drawn_model(self.family, workspace())))
+            return str(self.space.parse(str(view_of(self.family.key).drawn(workspace()))))
         except EgvizError as error:
             raise EgvizError(f"The search cannot start from the current graph. {error}") from None
 
 
-def remembered(name: str, default: Any, allowed: Any = None) -> dict[str, Any]:
-    """Arguments that make a widget keep its value while the visitor is on other pages."""
-    kept, key = session().kept.setdefault("search", {}), f"search-{name}"
-    value = kept.get(name, default)
-    st.session_state[key] = value if allowed is None or value in allowed else default
-    return {"key": key, "on_change": lambda: kept.update({name: st.session_state[key]})}
+def choose_family(dataset: Dataset) -> Request:
+    offered = {key: family for key, family in FAMILIES.items() if not family.objection(dataset.data)}
+    usual = REGRESSION if len(dataset.data.names) > _MOST_LISTED else ESSENTIAL
+    key = described_choice("Family", offered, 270, remembered("search-family", usual.key, offered))
+    return Request.of(dataset, offered[key])
 
 
-def forget(name: str) -> None:
-    session().kept.setdefault("search", {}).pop(name, None)
-
-
-def choose_problem(dataset: Dataset) -> Problem:
-    offered = families_for(dataset.data)
-    family: str = st.selectbox(
-        "Family",
-        offered,
-        format_func=lambda key: FAMILIES[key].title,
-        help="  \n".join(f"**{FAMILIES[key].title}.** {FAMILIES[key].description}" for key in offered),
-        width=270,
-        **remembered(
-            "family", "regression" if len(dataset.data.names) > _MOST_LISTED else "essential", offered
-        ),
+def described_choice(
+    label: str, offered: dict[str, Family] | dict[str, Method], width: int, binding: dict[str, Any]
+) -> str:
+    about = "  \n".join(f"**{plain(each.title)}.** {plain(each.description)}" for each in offered.values())
+    key: str = st.selectbox(
+        label, offered, format_func=lambda k: offered[k].title, help=about, width=width, **binding
     )
-    if "response" in FAMILIES[family].settings:
-        choose_response(dataset)
-    return Problem(dataset, family, FAMILIES[family].own(workspace().settings))
+    return key
 
 
-def choose_start(problem: Problem, page: str) -> str:
-    starts = {
-        key: title for key, title in _STARTS.items() if (key, problem.family) != ("current", "regression")
-    }
-    if problem.family == "regression":
-        starts["empty"] = "No predictors"
-    choice: str = st.selectbox(
-        "Start from",
-        starts,
-        format_func=starts.__getitem__,
-        width=180,
-        **remembered(f"{page}-start", "empty", starts),
-    )
+def choose_start(request: Request, page: str) -> str:
+    view = view_of(request.family.key)
+    starts = {"empty": f"No {view.part}s", "current": "The current graph", "random": "A random model"}
+    if not view.on_every_variable:
+        del starts["current"]
+    binding = remembered(f"search-{page}-start", "empty", starts)
+    choice: str = st.selectbox("Start from", starts, format_func=starts.__getitem__, width=180, **binding)
     return choice
 
 
-def choose_response(dataset: Dataset) -> None:
+def choose_options(request: Request, method: str, page: str) -> dict[str, Any]:
+    """Boxes for the options that bear on the method. One left empty takes the family's default."""
+    try:
+        usual, exact = resolved(request.space, method=method), request.space.exact
+    except EgvizError:  # which the page reports, below the controls that can mend it
+        usual, exact = methods_of(request.family.methods)[method].Options(), True
+    declared = usual.declared()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        return {
+            name: option_control(declared[name], f"{page}-{name}", value)
+            for name, value in usual.in_force(exact).items()
+            if declared[name].in_app
+        }
+
+
+def family_settings(request: Request, *without: str) -> None:
+    """The settings that the family reads and that the page does not show already."""
+    shown = {*shown_settings(workspace()), *_SHOWN_ELSEWHERE, *without}
+    for name, option in request.family.reads(request.dataset.data, request.settings).items():
+        if option.in_app and name not in shown:
+            setting_control(option, f"search-{name}", request.dataset.data.names)
+
+
+def _choose_response(dataset: Dataset) -> None:
     names = dataset.data.names
     if workspace().settings.response is None:
         usual = SAMPLES[dataset.source.key].response if isinstance(dataset.source, Bundled) else None
@@ -124,19 +139,19 @@ def choose_response(dataset: Dataset) -> None:
     )
 
 
-def begin_search(problem: Problem, **choices: Any) -> None:
-    """Start the problem's job. Its result joins the workspace, whichever page is showing by then."""
-    mine, data, settings = session(), problem.dataset.data, workspace().settings
-    options = SearchOptions(**{name: v for name, v in choices.items() if v is not None})
-    resolved(problem.space, options)
+def begin_search(request: Request, **choices: Any) -> None:
+    """Start the job. Its result joins the workspace, whichever page is showing by then."""
+    mine, data, settings = session(), request.dataset.data, workspace().settings
+    choices = {name: value for name, value in choices.items() if value is not None}
+    resolved(request.space, **choices)  # refuses a bad one before a process starts
 
     def keep(last: object) -> None:
         if isinstance(last, SearchRecord):
-            found = KeptSearch(problem.dataset, settings, last.restore(data))
+            found = KeptSearch(request.dataset, settings, last.restore(data))
             update_session(mine, lambda now: now.keep(found))
 
-    work = partial(recorded_search, data, family=problem.family, settings=problem.settings, options=options)
-    if problem.job_name == "search":
+    work = partial(recorded, search, data, family=request.family.key, settings=request.settings, **choices)
+    if request.job_name == "search":
         for follower in ("search-edges", "search-priors"):
             mine.jobs.discard(follower)
-    mine.jobs.start(problem.job_name, work, problem, keep)
+    mine.jobs.start(request.job_name, work, request, keep)

@@ -7,19 +7,17 @@ import streamlit as st
 
 from egviz.errors import counted, listing
 from egviz.families.essential.ges import step_label
+from egviz.families.result import SearchResult
+from egviz.families.search import Winner, prior_sensitivity
 from egviz.graphs.separation import markov_blanket
 from egviz.plots.evidence import history_figure
 from egviz.plots.marks import Marks
 from egviz.plots.search import wide_layout
-from egviz.searches.result import SearchResult
-from egviz.searches.summaries import Winner, prior_sensitivity
 from egviz.ui.job_panel import watch
 from egviz.ui.jobs import Job
 from egviz.ui.navigation import go_to
-from egviz.ui.search.opening import open_button
-from egviz.ui.search.problem import remembered
-from egviz.ui.search.top_models import KEY, compared, drawing
-from egviz.ui.session import session
+from egviz.ui.search.top_models import KEY, compared, drawing, open_button
+from egviz.ui.session import remembered, session
 from egviz.ui.widgets import chart, number, say, strong, term
 from egviz.workspace.history import Step
 from egviz.workspace.state import Workspace
@@ -32,7 +30,7 @@ def blanket_view(result: SearchResult) -> None:
     left, right = st.columns([5, 7], gap="medium")
     with right:
         name = st.selectbox(
-            "Variable", graph.nodes, width=260, **remembered("blanket", graph.nodes[0], graph.nodes)
+            "Variable", graph.nodes, width=260, **remembered("search-blanket", graph.nodes[0], graph.nodes)
         )
         blanket = markov_blanket(graph, name)
         if blanket:
@@ -59,7 +57,7 @@ def blanket_view(result: SearchResult) -> None:
 
 
 def prior_view(result: SearchResult) -> None:
-    jobs, tag = session().jobs, (result.search_scores, result.options, result.space.source)
+    jobs, tag = session().jobs, (result.search_scores, result.options, result.space.problem)
     job = jobs.current("search-priors", tag)
     if job is None or job.state in ("stopped", "failed"):
         say("Would another prior pick another model? This repeats the search for priors of several sizes.")
@@ -72,8 +70,8 @@ def prior_view(result: SearchResult) -> None:
 
 def _winners(result: SearchResult, job: Job) -> None:
     winners: list[Winner] = job.events
-    assert result.space.source is not None
-    symbol = "δ" if result.space.source.prior_setting == "delta" else "Size"
+    assert result.space.problem and result.space.problem.prior
+    symbol = "δ" if result.space.problem.prior.name == "delta" else "Size"
     groups = [list(group) for _, group in groupby(winners, lambda winner: winner.model)]
     kept = sum(winner.same for winner in winners)
     say(strong(f"The best model stays best at {kept} of the {len(winners)} sizes tried. "), KEY)

@@ -5,16 +5,19 @@ from functools import partial
 import streamlit as st
 
 from egviz.errors import EgvizError
-from egviz.searches.methods import methods_of
-from egviz.searches.race import Runner, race_events
-from egviz.searches.settings import NEIGHBOURHOODS
+from egviz.families.essential.family import NEIGHBOURHOODS
+from egviz.families.race import Runner, race
+from egviz.runtime.streaming import streamed
+from egviz.searches.method import methods_of
+from egviz.searches.options import SearchOptions
+from egviz.ui.controls import option_control
 from egviz.ui.data_bar import data_bar
 from egviz.ui.job_panel import watch
 from egviz.ui.search.knowledge import knowledge_summary
-from egviz.ui.search.options import BOXES, family_settings, number_box
-from egviz.ui.search.problem import Problem, choose_problem, choose_start, remembered
+from egviz.ui.search.problem import Request, choose_family, choose_start, family_settings
 from egviz.ui.search.race_view import show_standings
-from egviz.ui.session import session, workspace
+from egviz.ui.session import remembered, session, workspace
+from egviz.ui.views import view_of
 from egviz.ui.widgets import plain, say
 
 _BUDGETS = (100, 300, 1_000, 3_000, 10_000, 30_000, 100_000, 300_000, 1_000_000, 3_000_000)
@@ -29,24 +32,24 @@ def page() -> None:
         say("A race needs data. Choose a sample above, or upload a table.", style="answer")
         return
     with st.container(horizontal=True, vertical_alignment="bottom", key="race-controls"):
-        problem = choose_problem(dataset)
-        start = choose_start(problem, "race")
-        budget = _budget(problem)
+        request = choose_family(dataset)
+        start = choose_start(request, "race")
+        budget = _budget(request)
         with st.popover("Runners", icon=":material/checklist:"):
-            runners = _runners(problem)
-            seed = number_box("seed", BOXES["seed"]) or 0
-            family_settings(problem, without="neighbourhood")
+            runners = _runners(request)
+            seed = option_control(SearchOptions.declared()["seed"], "search-seed", 0) or 0
+            family_settings(request, "neighbourhood")
         go = st.button("Race", type="primary", icon=":material/flag:", key="race-go")
-        if summary := knowledge_summary(problem.settings.knowledge):
+        if summary := knowledge_summary(request.settings.knowledge):
             st.caption(f"With background knowledge: {summary}")
     with st.container():
         if go:
             try:
-                _begin(problem, runners, budget, problem.start(start, seed), seed)
+                _begin(request, runners, budget, request.start(start, seed), seed)
             except EgvizError as error:
                 st.error(plain(str(error)), icon=":material/block:")
-    _ = problem.space
-    if job := session().jobs.current("race", problem):
+    _ = request.space
+    if job := session().jobs.current("race", request):
         watch(job, lambda job: show_standings(job.latest, "race"), "race")
     else:
         say("Which method finds good models soonest? Press Race.", style="answer")
@@ -57,58 +60,55 @@ def page() -> None:
         )
 
 
-def _budget(problem: Problem) -> int:
+def _budget(request: Request) -> int:
     """By default enough for a climb: some dozens of neighbourhoods, each of every pair or every predictor."""
-    count = len(problem.dataset.data.names)
-    needed = 40 * count if problem.family == "regression" else min(count, 60) * count**2
+    count = len(request.dataset.data.names)
+    needed = min(count, 60) * count**2 if view_of(request.family.key).on_every_variable else 40 * count
     usual = next((budget for budget in _BUDGETS if budget >= max(needed, 10_000)), _BUDGETS[-1])
     budget: int = st.selectbox(
         "Budget each",
         _BUDGETS,
         format_func="{:,} models".format,
         width=190,
-        **remembered(f"budget-{usual}", usual),
+        **remembered(f"search-budget-{usual}", usual),
     )
     return budget
 
 
-def _runners(problem: Problem) -> list[Runner]:
-    try:
-        own = [
-            Runner(name, "boundary" if problem.family == "essential" else None)
-            for name in ("ges", "auto")
-            if name in methods_of(problem.space)
-        ]
-    except EgvizError:
-        own = []
-    essential = problem.family == "essential"
-    kinds = list(NEIGHBOURHOODS) if essential else [None]
-    offered = {str(r): r for r in [*(Runner(name, kind) for kind in kinds for name in _WALKS), *own]}
-    usual = list(offered)[: 5 if essential else 4]
+def _runners(request: Request) -> list[Runner]:
+    two = "neighbourhood" in request.family.Settings.declared()
+    kinds, methods = list(NEIGHBOURHOODS) if two else [None], methods_of(request.family.methods)
+    runners = [Runner(name, kind) for kind in kinds for name in _WALKS]
+    runners += [Runner(name, kinds[0]) for name in methods if name not in (*_WALKS, "exact")]
+    offered = {str(runner): runner for runner in runners}
+    usual = list(offered)[: len(_WALKS) + two]
     chosen = st.multiselect(
         "Methods",
         offered,
         max_selections=_MOST_RUNNERS,
         width=460,
         help="Unless its name says otherwise, a search of essential graphs uses the inclusion boundary.",
-        **remembered(f"runners-{int(essential)}", usual),
+        **remembered(f"search-runners-{request.family.key}", usual),
     )
     return [offered[name] for name in chosen]
 
 
-def _begin(problem: Problem, runners: list[Runner], budget: int, start: str | None, seed: int) -> None:
+def _begin(request: Request, runners: list[Runner], budget: int, start: str | None, seed: int) -> None:
     if not runners:
         raise EgvizError("Choose at least one method under Runners.")
-    proven = [found for found in workspace().results if found.proven and found.space.family == problem.family]
+    proven = [
+        found for found in workspace().results if found.proven and found.space.family == request.family.key
+    ]
     work = partial(
-        race_events,
-        problem.dataset.data,
+        streamed,
+        race,
+        request.dataset.data,
         runners,
         budget,
         optimum=proven[0].search_scores[0] if proven else None,
-        family=problem.family,
-        settings=problem.settings,
+        family=request.family.key,
+        settings=request.settings,
         start=start,
         seed=seed,
     )
-    session().jobs.start("race", work, problem)
+    session().jobs.start("race", work, request)

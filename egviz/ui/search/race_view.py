@@ -6,8 +6,8 @@ from functools import partial
 import streamlit as st
 
 from egviz.errors import counted, listing
+from egviz.families.race import Standings
 from egviz.plots.search import race_figure, top_scores_figure
-from egviz.searches.race import Standings
 from egviz.ui.job_panel import live_chart
 from egviz.ui.widgets import number, say
 

@@ -8,24 +8,24 @@ from typing import Any
 import streamlit as st
 
 from egviz.errors import counted
+from egviz.families.result import SearchResult
 from egviz.plots.search import progress_figure, wide_layout
-from egviz.searches.ledger import Point, Progress
-from egviz.searches.result import SearchResult
+from egviz.searches.run import Point, Progress
 from egviz.searches.space import Space
 from egviz.ui.job_panel import live_chart
 from egviz.ui.search.edges import edges_view
-from egviz.ui.search.opening import open_button, page_for
-from egviz.ui.search.problem import remembered
 from egviz.ui.search.questions import blanket_view, path_view, prior_view
 from egviz.ui.search.top_models import (
     MOST_DRAWN,
     MOST_ON_A_CARD,
     drawing,
+    open_button,
     score_text,
     top_models_view,
     unmarked,
 )
-from egviz.ui.session import workspace
+from egviz.ui.session import remembered, workspace
+from egviz.ui.views import view_of
 from egviz.ui.widgets import number, plain, say, term
 
 _MOST_STEADY = 10
@@ -48,11 +48,12 @@ def show_progress(space: Space[Any], progress: Progress, running: bool) -> None:
 
 
 def show_result(result: SearchResult) -> None:
+    view = view_of(result.space.family)
     with st.container(gap="xxsmall", key="search-result"):
         best = result.best
         kind = term("marginal likelihood", "log marginal likelihood")
         found = "The best model" if result.proven else "The best model found"
-        size = counted(len(best.graph.edges), "predictor" if result.space.family == "regression" else "edge")
+        size = counted(len(best.graph.edges), view.part)
         say(f"{found} has {size} and ", kind, f" {score_text(best, 4)}", style="answer")
         say(result.summary, style="note")
         if result.ending == "failed":
@@ -62,18 +63,23 @@ def show_result(result: SearchResult) -> None:
         "Top models": top_models_view,
         "Edge probabilities": edges_view,
     }
-    if result.space.family != "regression":
+    if view.on_every_variable:
         views["Markov blanket"] = blanket_view
-    views["Prior size"] = prior_view
+    if result.space.problem and result.space.problem.prior:
+        views["Prior size"] = prior_view
     if len(result.path) > 1:
         views["GES path"] = path_view
-    if (path := page_for(result.space.family)) != "workbench":
-        views["Estimates"] = partial(_estimates_view, path)
-    view = st.segmented_control(
-        "View", views, required=True, label_visibility="collapsed", **remembered("view", "Best model", views)
+    if view.estimates:
+        views["Estimates"] = lambda found: import_module(f"egviz.ui.{view.estimates}").show_results(found)
+    shown = st.segmented_control(
+        "View",
+        views,
+        required=True,
+        label_visibility="collapsed",
+        **remembered("search-view", "Best model", views),
     )
     with st.container(key="search-shown"):
-        views[view](result)
+        views[shown](result)
 
 
 def _best_view(result: SearchResult) -> None:
@@ -95,7 +101,7 @@ def _best_view(result: SearchResult) -> None:
                 + ("they agree." if state.agree else "that is not enough to call them converged."),
                 style="note",
             )
-        for note in result.notes:
+        for note in (*result.space.notes, *result.notes):
             say(note, style="note")
 
 
@@ -104,7 +110,3 @@ def _curves(curve: Sequence[Point], live: bool = False) -> None:
         with column.container(gap=None):
             say("The top of the climb" if near else "The whole search", style="note")
             live_chart(partial(progress_figure, curve, 330, near), f"search-curve-{near}", live)
-
-
-def _estimates_view(path: str, result: SearchResult) -> None:
-    import_module(f"egviz.ui.{path}.results").show_results(result, result.space)

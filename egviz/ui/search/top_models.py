@@ -7,17 +7,20 @@ from typing import Any
 import streamlit as st
 
 from egviz.errors import counted
+from egviz.families.result import SearchResult
 from egviz.formats.csv_out import safe_csv
 from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.plots.marks import PLAIN, Marks, differences
 from egviz.plots.search import wide_layout
-from egviz.searches.result import ScoredModel, SearchResult
+from egviz.searches.result import ScoredModel
 from egviz.searches.space import Space
 from egviz.ui.changes import changes_in_words
-from egviz.ui.search.opening import open_button
-from egviz.ui.search.problem import remembered
-from egviz.ui.widgets import number, picture, say, strong, term
+from egviz.ui.navigation import go_to
+from egviz.ui.session import remembered, session
+from egviz.ui.views import WORKBENCH, view_of
+from egviz.ui.widgets import figure, picture, say, strong, term
 
+OPENED = "opened-model"
 MOST_DRAWN = 250
 MOST_ON_A_CARD = 16
 _WINDOWS = (1.0, 0.3, 0.1, 0.05, 0.01, 0.001, 0.0001)
@@ -26,10 +29,26 @@ KEY = "Thick green edges are added, dashed ones removed, and orange ones redirec
 
 
 def score_text(scored: ScoredModel[object], digits: int = 2) -> str:
-    value, error = scored.log_marginal_likelihood, scored.standard_error
-    if error is None:
-        return f"≈ {number(value)}"
-    return f"{number(value)} ± {max(error, 0.01):.2f}" if error else number(value, digits)
+    return "≈ " * (scored.standard_error is None) + figure(scored.estimate, digits=digits)
+
+
+def open_button(
+    space: Space[Any],
+    model: Any,
+    label: str,
+    key: str,
+    positions: Positions | None = None,
+    brief: bool = False,
+) -> None:
+    """Takes a model to the page that edits its family, if there is one."""
+    page, step = view_of(space.family)[:2]
+    if page is None:
+        return
+    where = "in the workbench" if page is WORKBENCH else f"on the {page.title} page"
+    if st.button("Open" if brief else f"Open {where}", key=key, size="small"):
+        if step is None:
+            session().kept[OPENED] = str(model)
+        go_to(page.path, lambda now: now.open(step(now, model, label), positions) if step else now)
 
 
 def drawing(
@@ -43,7 +62,7 @@ def drawing(
 
 def unmarked(space: Space[Any]) -> Marks:
     """Chain components are shaded only where arrows give them a meaning."""
-    return PLAIN if space.family == "essential" else Marks(shaded=())
+    return PLAIN if view_of(space.family).page is WORKBENCH else Marks(shaded=())
 
 
 def compared(result: SearchResult, graph: MixedGraph, height: int = 130) -> None:
@@ -71,7 +90,7 @@ def top_models_view(result: SearchResult) -> None:
             format_func="Window c = {:g}".format,
             label_visibility="collapsed",
             width=185,
-            **remembered("window", 0.1),
+            **remembered("search-window", 0.1),
         )
         pages = range(0, len(result.models), _CARDS)
         first = st.selectbox(
@@ -120,8 +139,11 @@ def _card(result: SearchResult, rank: int, scored: ScoredModel[object], inside: 
             result.space, scored.model, f"Model {rank} of a search", f"open-{rank}", positions, brief=True
         )
     compared(result, scored.graph)
-    if result.space.family == "hierarchical":
+    if not view_of(result.space.family).told_by_graph:
         say(str(scored.model), style="note")
-    behind = f"{number(best.log_score - scored.log_score)} behind" if rank > 1 else "the best"
-    chance = f"{scored.probability:.3f}" if scored.probability >= 0.001 else "< 0.001"
-    say(f"Probability {chance} · {behind}{'' if inside else ' · outside M(c)'}", style="note")
+    standing = [f"Log Bayes factor {figure(scored.bayes_factor, digits=2)}" if rank > 1 else "The best"]
+    if scored.probability is not None:
+        standing.append(
+            f"probability {scored.probability:.3f}" if scored.probability >= 0.001 else "probability < 0.001"
+        )
+    say(" · ".join(standing + ["outside M(c)"] * (not inside)), style="note")

@@ -5,8 +5,7 @@ from typing import Any, TypeVar, cast
 
 import streamlit as st
 
-from egviz.ui.session import bound, session
-from egviz.workspace.state import Workspace
+from egviz.ui.session import remembered, session
 
 T = TypeVar("T")
 
@@ -24,19 +23,14 @@ class Memory:
         return f"{self.page}-{name}"
 
     def get(self, name: str, default: T) -> T:
-        return cast(T, self._values.setdefault(name, default))
+        return cast(T, self._values.setdefault(self.key(name), default))
 
     def set(self, name: str, value: object) -> None:
-        self._values[name] = value
+        self._values[self.key(name)] = value
 
     def widget(self, name: str, default: object, typed: bool = False) -> dict[str, Any]:
         """Arguments that tie a widget to a value."""
-
-        def remember(workspace: Workspace, value: object) -> Workspace:
-            self.set(name, value)
-            return workspace
-
-        return bound(self.key(name), self.get(name, default), remember, typed)
+        return remembered(self.key(name), self.get(name, default), None, self._values, typed)
 
     def pick(
         self,
@@ -65,7 +59,8 @@ class Memory:
     def stepper(self, name: str, last: int, about: object = None, first: int = 0) -> int:
         """Back and forward through steps 0 to `last`. It returns to `first` when `about` changes."""
         if self.get(f"{name}-about", about) != about or self.get(name, first) > last:
-            self._values |= {name: first, f"{name}-about": about}
+            self.set(name, first)
+            self.set(f"{name}-about", about)
         at = self.get(name, 0)
 
         def go(by: int) -> None:

@@ -13,6 +13,7 @@ from egviz.plots.evidence import history_figure
 from egviz.plots.formulas import factor_latex, factors
 from egviz.ui.navigation import page_of
 from egviz.ui.session import bound, session, update
+from egviz.ui.views import GAUSSIAN_PAGE, LOG_LINEAR_PAGE
 from egviz.ui.widgets import chart, number, picture, plain, say, strong, term
 from egviz.workspace.history import Step
 from egviz.workspace.state import Workspace
@@ -118,8 +119,8 @@ def repair_panel(graph: MixedGraph, found: Sequence[Violation]) -> None:
         say("No DAG has these arrows and immoralities. Change an edge, or undo.")
     if not graph.arrows:
         say("An undirected model may have such a cycle:", style="note")
-        st.page_link(page_of("loglinear"), label="Log-linear, for counts")
-        st.page_link(page_of("gaussian"), label="Gaussian, for measurements")
+        st.page_link(page_of(LOG_LINEAR_PAGE.path), label="Log-linear, for counts")
+        st.page_link(page_of(GAUSSIAN_PAGE.path), label="Gaussian, for measurements")
     for violation in found[1:_MOST_LISTED]:
         say(f"Also, {violation}", style="note")
     if len(found) > _MOST_LISTED:

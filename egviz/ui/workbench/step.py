@@ -2,10 +2,11 @@
 
 from html import escape
 
+from egviz.families.binding import compare
 from egviz.graphs.conditions import is_essential
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.moves.move import KINDS, BlockedMove, Move
-from egviz.scores.comparison import compare, weigh_move
+from egviz.scores.comparison import weigh_move
 from egviz.ui.evidence import step_evidence
 from egviz.ui.mismatch import missing_data
 from egviz.ui.move_list import apply_row, taken_row

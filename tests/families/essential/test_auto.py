@@ -2,11 +2,11 @@ import pytest
 
 from egviz import read_table
 from egviz.families.essential import methods
+from egviz.families.search import search
 from egviz.formats.samples import SAMPLES
 from egviz.graphs.knowledge import Knowledge
 from egviz.scores.bdeu import BDeu
 from egviz.scores.wishart import Wishart
-from egviz.searches.run import search
 from tests.brute_knowledge import random_knowledge
 from tests.families.essential.cases import counts, measurements, some_score
 

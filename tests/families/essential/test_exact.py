@@ -1,4 +1,5 @@
 import math
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -6,13 +7,13 @@ import pytest
 from egviz import parse_graph, read_table
 from egviz.data.covariance import Covariance
 from egviz.errors import EgvizError
-from egviz.families.essential.exact import Optimum, Posterior
+from egviz.families.essential.exact import Optimum
 from egviz.families.essential.space import EssentialSpace
+from egviz.families.search import search
 from egviz.graphs.knowledge import Knowledge
 from egviz.scores.bdeu import BDeu
 from egviz.scores.wishart import Wishart
-from egviz.searches.ledger import Ledger
-from egviz.searches.run import search
+from egviz.searches.run import Run
 from tests.brute_knowledge import allowed_classes, random_knowledge
 from tests.families.essential.cases import some_score
 
@@ -46,12 +47,12 @@ def test_the_posterior_equals_a_sum_over_the_allowed_classes(seed):
 @pytest.mark.parametrize("seed", range(12))
 def test_dynamic_programming_lists_the_whole_window(seed):
     space = EssentialSpace(some_score(5, seed), knowledge=random_knowledge(5, seed) if seed > 2 else None)
-    posterior, ledger = Posterior(space), Ledger(space, top=1000)
-    Optimum(space, ledger, 4.0).keep_best()
+    posterior, run = space.enumeration(lambda: None), Run(space, top=1000)
+    Optimum(space, run, 4.0).keep_best()
     inside = np.flatnonzero(posterior.log_scores >= posterior.log_scores.max() - 4.0)
-    expected = {posterior.graph(i): posterior.log_scores[i] for i in inside}
-    assert {kept.model: kept.log_score for kept in ledger.ranked()} == pytest.approx(expected)
-    assert all(kept.key == space.key(kept.model) for kept in ledger.ranked())
+    expected = {posterior.model(i): posterior.log_scores[i] for i in inside}
+    assert {kept.model: kept.log_score for kept in run.ranked()} == pytest.approx(expected)
+    assert all(kept.key == space.key(kept.model) for kept in run.ranked())
 
 
 def test_rochdale():
@@ -63,14 +64,14 @@ def test_rochdale():
 
 
 def test_czech_autoworkers():
-    space = EssentialSpace(BDeu(read_table("czech")))
-    posterior = Posterior(space)
-    assert len(posterior.log_scores) == 1_067_825
-    assert posterior.log_evidence == pytest.approx(-6729.971524, abs=1e-6)
-    assert posterior.graph(posterior.log_scores.argmax()) == parse_graph("B--C; B--E; D--E; C->A; E->A; F")
+    result = search(BDeu(read_table("czech")))
+    assert len(result.space.enumeration(lambda: None).log_scores) == 1_067_825
+    assert result.log_evidence == pytest.approx(-6729.971524, abs=1e-6)
+    assert result.best.model == parse_graph("B--C; B--E; D--E; C->A; E->A; F")
     adjacencies = [0.002048, 0.999261, 0.423241, 0.902803, 0.02443, 1.0, 0.001475, 0.659254, 0.156093]
     adjacencies += [0.001149, 0.290536, 0.016215, 0.729613, 0.026124, 0.065029]
-    assert posterior.edges()[0][np.triu_indices(6, 1)] == pytest.approx(adjacencies, abs=1e-6)
+    found = [result.edges.between(*pair).probability for pair in combinations("ABCDEF", 2)]
+    assert found == pytest.approx(adjacencies, abs=1e-6)
 
 
 def test_too_many_variables_are_refused():

@@ -6,17 +6,18 @@ import pytest
 
 from egviz import MixedGraph, boundary_moves, essential_graph
 from egviz.data.table import Table
+from egviz.families.binding import space_of
 from egviz.families.essential import methods
 from egviz.families.essential.editable import Editable, parent_sets
 from egviz.families.essential.ges import step_label
 from egviz.families.essential.operators import turn_obstacle, turns
 from egviz.families.essential.space import EssentialSpace
+from egviz.families.search import search
 from egviz.formats.samples import SAMPLES
 from egviz.graphs.classes import class_members
 from egviz.graphs.essential import completion
 from egviz.graphs.knowledge import Knowledge
 from egviz.scores.bdeu import BDeu
-from egviz.searches.run import search
 from tests.brute import random_dag
 from tests.brute_knowledge import random_knowledge
 from tests.families.essential.cases import counts, some_score
@@ -65,7 +66,7 @@ def test_turning_equals_reversing_an_arrow_of_some_member(seed):
 def test_each_step_is_the_best_of_its_phase(seed):
     score = some_score(6, seed)
     knowledge = random_knowledge(6, seed) if seed >= 12 else Knowledge()
-    space = EssentialSpace(score, knowledge=knowledge)
+    space, _ = space_of(score, knowledge=knowledge)
     start = space.random_model(np.random.default_rng(seed))
     result = search(space, "ges", start=start)
     assert list(result.path) == ges_by_definition(score, knowledge, start)

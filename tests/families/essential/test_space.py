@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 
-from egviz import MixedGraph, boundary_moves, essential_graph, perlman_moves
+from egviz import MixedGraph, boundary_moves, essential_graph, perlman_moves, search
 from egviz.data.covariance import Covariance
 from egviz.errors import EgvizError
 from egviz.families.essential.space import EssentialSpace
@@ -15,6 +15,10 @@ from tests.brute_knowledge import allowed_classes, random_knowledge
 from tests.families.essential.cases import counts, some_score
 
 
+def batched(neighbours):
+    return np.concatenate([np.empty(0), *neighbours.batches()])
+
+
 def models(neighbours):
     return [neighbours.model(i) for i in range(len(neighbours))]
 
@@ -24,9 +28,9 @@ def assert_consistent(space, graph, expected):
     found = models(neighbours)
     assert len(found) == len(expected)
     assert set(found) == expected
-    assert list(neighbours.keys()) == [space.key(model) for model in found]
+    assert [neighbours.key(i) for i in range(len(neighbours))] == [space.key(model) for model in found]
     scores = pytest.approx([space.score.log_score(model) for model in found], abs=1e-7)
-    assert neighbours.log_scores().tolist() == scores
+    assert batched(neighbours).tolist() == scores
     assert [neighbours.log_score(i) for i in range(len(found))] == scores
 
 
@@ -82,11 +86,11 @@ def test_knowledge_on_a_walk_through_larger_graphs(seed):
 def test_a_space_travels_without_its_caches():
     space = EssentialSpace(BDeu(counts(5, 0)))
     graph, size = space.parse("a -> c; b -> c"), len(pickle.dumps(space))
-    scores = space.neighbours(graph).log_scores()
+    scores = batched(space.neighbours(graph))
     assert len(pickle.dumps(space)) < size + 500
     twin = pickle.loads(pickle.dumps(space))
     assert twin.key(graph) == space.key(graph)
-    assert twin.neighbours(graph).log_scores().tolist() == scores.tolist()
+    assert batched(twin.neighbours(graph)).tolist() == scores.tolist()
 
 
 def test_refusals():
@@ -96,11 +100,11 @@ def test_refusals():
     with pytest.raises(EgvizError, match="no variable named z"):
         EssentialSpace(score, knowledge=Knowledge(required=[("a", "z")]))
     with pytest.raises(EgvizError, match="essential"):
-        EssentialSpace(score).parse("a -> b")
+        EssentialSpace(score).parse("a -> b -- c")
     names = tuple(f"v{k}" for k in range(51))
     wide = Wishart(Covariance(names, np.eye(51), 100))
     with pytest.raises(EgvizError, match="at most 50 variables"):
-        EssentialSpace(wide, "perlman")
+        search(wide, neighbourhood="perlman")
     complete = MixedGraph.build(lines=[(a, b) for a in names for b in names if a < b])
     with pytest.raises(EgvizError, match="cliques are too large"):
         EssentialSpace(wide).neighbours(complete)

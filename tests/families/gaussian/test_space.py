@@ -40,7 +40,10 @@ def test_the_four_cycle_wins_on_heads():
 @pytest.mark.parametrize("family", ["gaussian", "gaussian-decomposable"])
 @pytest.mark.parametrize("method", ["greedy", "moss", "sss", "mc3"])
 def test_every_method_finds_the_butterfly(family, method):
-    result = search(read_table("marks"), method, family=family, max_models=1500, finalists=3, workers=1)
+    finalists = 3 if family == "gaussian" else None
+    result = search(
+        read_table("marks"), method, family=family, max_models=1500, finalists=finalists, workers=1
+    )
     assert result.best.model == BUTTERFLY
 
 
@@ -88,7 +91,7 @@ def test_the_gibbs_chains_match_enumeration(penalty):
     }
     exact = search(read_table("marks"), edges=True, **run)
     chains = search(read_table("marks"), "greedy", edges="chains", tolerance=0.002, **run)
-    assert chains.edges.basis == "chains" and chains.draws
+    assert chains.edges.basis == "chains" and chains.posterior
     assert probabilities(chains) == pytest.approx(probabilities(exact), abs=0.01)
 
 

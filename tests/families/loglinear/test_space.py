@@ -6,12 +6,11 @@ import numpy as np
 import pytest
 
 from egviz.errors import EgvizError
+from egviz.families.family import ModelSettings, make_space
 from egviz.families.loglinear import components
+from egviz.families.search import search
 from egviz.formats.data import read_table
 from egviz.graphs.knowledge import Knowledge
-from egviz.searches.families import make_space
-from egviz.searches.run import search
-from egviz.searches.settings import ModelSettings
 from tests.families.loglinear.tables import random_counts, table_of
 
 FAMILIES = ["decomposable", "graphical", "hierarchical"]

@@ -11,11 +11,11 @@ from scipy.special import softmax
 from egviz.data.covariance import Covariance
 from egviz.data.simulate import planted_snps, simulated_snps
 from egviz.errors import EgvizError
+from egviz.families.family import ModelSettings, make_space
 from egviz.families.regression.selection import Selection, select_predictors
-from egviz.families.regression.validation import cross_validate, cross_validation_events, deal_folds
+from egviz.families.regression.validation import cross_validate, deal_folds
 from egviz.formats.data import read_table
-from egviz.searches.families import make_space
-from egviz.searches.settings import ModelSettings
+from egviz.runtime.streaming import streamed
 from tests import brute
 
 COUNTS = brute.random_table([2, 3, 2, 2, 3, 2], records=14)
@@ -50,8 +50,8 @@ def test_neighbours_are_all_the_additions_deletions_and_swaps(data, response, ca
         near = [m for m in models if max(len(mine - {*m.predictors}), len({*m.predictors} - mine)) == 1]
         listed = [moves.model(i) for i in range(len(moves))]
         assert sorted(listed, key=space.key) == sorted(near, key=space.key)
-        assert moves.keys() == [space.key(m) for m in listed]
-        assert moves.log_scores() == pytest.approx([space.log_score(m) for m in listed])
+        assert [moves.key(i) for i in range(len(moves))] == [space.key(m) for m in listed]
+        assert np.concatenate(list(moves.batches())) == pytest.approx([space.log_score(m) for m in listed])
         assert space.parse(str(model)) == model
 
 
@@ -67,7 +67,8 @@ def test_enumeration_equals_brute_force():
 
 @pytest.mark.parametrize("method", ["moss", "sss", "mc3", "greedy"])
 def test_each_algorithm_finds_the_proven_best(method):
-    found = select_predictors(MEASURED, "y", method=method, max_models=3000, restarts=5, workers=1)
+    restarts = None if method == "mc3" else 5
+    found = select_predictors(MEASURED, "y", method=method, max_models=3000, restarts=restarts, workers=1)
     assert found.result.best.model == select_predictors(MEASURED, "y").result.best.model
 
 
@@ -85,7 +86,7 @@ def test_chains_that_do_not_agree_give_way_to_a_labelled_window():
     found = select_predictors(MEASURED, "y", method="greedy", edges="chains", tolerance=1e-6, chain_steps=900)
     assert not found.result.convergence.agree
     assert found.basis == "window"
-    assert "overstate" in found.inclusion_note
+    assert "not probabilities" in found.inclusion_note
 
 
 def test_seventeen_determinants_of_growth():
@@ -97,7 +98,7 @@ def test_seventeen_determinants_of_growth():
 def test_planted_snps_are_recovered_and_predict():
     table = simulated_snps(300, 1000)
     found = select_predictors(table, "response", workers=1)
-    assert (found.basis, tuple(sorted(found.chosen))) == ("window", planted_snps(table))
+    assert (found.basis, tuple(sorted(found.chosen))) == ("chains", planted_snps(table))
     assert cross_validate(table, "response", restarts=1).auc > 0.85
 
 
@@ -125,7 +126,7 @@ def test_a_held_out_response_cannot_touch_its_own_prediction():
 
 def test_a_rare_dummy_is_a_linear_predictor_and_survives_the_folds():
     table = read_table(frame(columns=2).assign(rare=[1] + [0] * 24))
-    *reports, validation = cross_validation_events(table, "y")
+    *reports, validation = streamed(cross_validate, table, "y")
     assert "rare" in select_predictors(table, "y").average.slopes().index
     assert reports[-1].stage == "Searching without fold 5 of 5"
     assert validation.weights.sum() == 25

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
+from egviz.families.binding import compare
 from egviz.formats.samples import SAMPLES
 from egviz.graphs.figure1 import FIGURE_1, FIGURE_1_POSITIONS
 from egviz.graphs.text import parse_graph
 from egviz.plots.curves import curves_figure
 from egviz.plots.evidence import prior_size_figure
-from egviz.scores.comparison import compare
 from egviz.teaching.factorisation import (
     dag_latex,
     density_latex,
@@ -89,8 +89,14 @@ def prior_size(slide: Slide) -> Handover:
         try_this="Raise the size, and watch the prior gather and the verdict drift.",
     )
     with slide.stage:
-        size = slide.pick("size", "Size of the prior, N′", paper.prior_sizes(), paper.ess, "{:g}".format)
-        score, by_size = paper.with_prior_size(size), step.by_prior_size()
+        size = slide.pick(
+            "size",
+            "Size of the prior, N′",
+            paper.Settings.declared()["ess"].prior_sizes,
+            paper.ess,
+            "{:g}".format,
+        )
+        score, by_size = paper.changed(ess=size), step.by_prior_size()
         cell = CellPrior.of_first_cell(score, step.g.nodes)
         left, right = st.columns(2, gap="medium")
         with left.container(gap="xsmall"):
@@ -104,7 +110,7 @@ def prior_size(slide: Slide) -> Handover:
             figure = curves_figure({"prior": cell.density()}, 360, "θ", "density", False, observed, **axes)
             chart(figure, "cell-prior")
         with right.container(gap="xsmall"):
-            verdict(by_size[size], str(step.tests[0]))
+            verdict(step.of(step.g, step.h, score), str(step.tests[0]))
             chart(prior_size_figure(by_size, size, 310), "by-size")
     slide.task(
         "Find a size at which the same data favour the opposite answer to the paper's N′ = 1.",

@@ -2,10 +2,11 @@
 
 import streamlit as st
 
+from egviz.families.binding import compare
 from egviz.graphs.figure1 import FIGURE_1, FIGURE_1_POSITIONS
 from egviz.plots.curves import curves_figure
 from egviz.plots.marks import differences
-from egviz.scores.comparison import compare, strength
+from egviz.scores.comparison import strength
 from egviz.teaching.feedback import signed
 from egviz.teaching.independence import SIZES, STEPS, evidence_curves, forecast_options, statement_options
 from egviz.ui.evidence import step_evidence

@@ -6,25 +6,59 @@ is left. The slides omit c′ and q, without which it would visit the whole spac
 
 import math
 from collections import deque
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import compress
-from typing import Generic
+from typing import Any, Generic, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import model_validator
 
+from egviz.checked import option
 from egviz.data.table import Floats
-from egviz.searches.ledger import Ledger
-from egviz.searches.options import SearchOptions
+from egviz.errors import EgvizError
+from egviz.searches.method import Method
+from egviz.searches.methods.local import RestartOptions
 from egviz.searches.parts import restarted
+from egviz.searches.posterior import draw, normalised
+from egviz.searches.run import Run
 from egviz.searches.shortlist import MAX_HELD_NEIGHBOURS, Kept
 from egviz.searches.space import M, Neighbourhood, Space
-from egviz.searches.weights import draw, normalised
 
 DEFAULT_RESTARTS = 5
 # Under a flat posterior nearly every model is within c′ of the best.
 MAX_LISTED = 10_000
+
+
+class MossOptions(RestartOptions):
+    c_prime: float = option(
+        1e-4, "c′", "MOSS explores the models within this factor of the best.", gt=0, le=1
+    )
+    q: float = option(0.1, "q", "The chance, at each step, that MOSS cuts its list down to M(c).", ge=0, le=1)
+
+    @model_validator(mode="after")
+    def _nested(self) -> Self:
+        if {"c", "c_prime"} <= self.model_fields_set and self.c_prime > self.c:
+            raise EgvizError(f"c′ cannot exceed c, but c′ is {self.c_prime:g} and c is {self.c:g}.")
+        return self
+
+    def over(self, defaults: Mapping[str, Any]) -> Self:
+        """Whichever of c and c′ the user left alone makes room for the other."""
+        if "c_prime" in self.model_fields_set:
+            return super().over({**defaults, "c": max(self.c, self.c_prime)})
+        return super().over({**defaults, "c_prime": min(defaults.get("c_prime", self.c_prime), self.c)})
+
+
+class Moss(Method):
+    key, title, Options = "moss", "MOSS", MossOptions
+    description = "Mode oriented stochastic search: explores every model that comes close to the best so far."
+
+    def run(self, run: Run[Any], start: Any, options: MossOptions, rng: np.random.Generator) -> Any:
+        return restarted(moss_run, options.restarts or DEFAULT_RESTARTS, run, start, options, rng)
+
+    def racing(self, max_models: int) -> Mapping[str, Any]:
+        return {"restarts": min(max_models, 10_000)}
 
 
 @dataclass(frozen=True)
@@ -93,19 +127,17 @@ class _List(Generic[M]):
         return len(leaving)
 
 
-def moss_run(
-    ledger: Ledger[M], start: M, options: SearchOptions, rng: np.random.Generator
-) -> Iterator[MossStep[M]]:
-    space, best = ledger.space, ledger.score(start)
+def moss_run(run: Run[M], start: M, options: MossOptions, rng: np.random.Generator) -> Iterator[MossStep[M]]:
+    space, best = run.space, run.score(start)
     listed = _List(Kept.of(space.key(start), best, start))
-    log_c, log_c_prime = math.log(options.c), math.log(min(options.c_prime, options.c))
+    log_c, log_c_prime = math.log(options.c), math.log(options.c_prime)
     recent: deque[tuple[_Explored[M], int]] = deque()
     held = 0
     while listed.unexplored.any():
         current = listed.take(rng)
         explored = _Explored(space, current.model)
         neighbours = explored.neighbours = space.neighbours(current.model)
-        scores = ledger.scan(neighbours)
+        scores = run.scan(neighbours)
         best = max(best, float(np.fmax.reduce(scores, initial=-np.inf)))
 
         floor = listed.scores.min() if len(listed.models) == MAX_LISTED else -np.inf
@@ -126,8 +158,3 @@ def moss_run(
             oldest.neighbours, held = None, held - size
         state = listed.models, listed.unexplored
         yield MossStep(current.model, current.log_score, neighbours, scores, len(new), dropped, cut, *state)
-
-
-def moss(ledger: Ledger[M], start: M, options: SearchOptions, rng: np.random.Generator) -> Iterator[object]:
-    """One run from `start` and the others from random models, pooled."""
-    return restarted(moss_run, options.restarts or DEFAULT_RESTARTS, ledger, start, options, rng)

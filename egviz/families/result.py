@@ -1,0 +1,298 @@
+"""What a search found; and the same as plain values, to show it again or to run it again exactly."""
+
+from __future__ import annotations
+
+import html
+import math
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from pydantic import field_validator, model_validator
+
+from egviz.data.covariance import Data
+from egviz.errors import EgvizError
+from egviz.families.family import SETTINGS, ModelSettings, family_named
+from egviz.formats.data import DataLike, as_data
+from egviz.saved import format2
+from egviz.saved.migrations import upgraded_search
+from egviz.scores.default import SCORES
+from egviz.scores.estimate import Estimate
+from egviz.searches.method import methods_of, resolved
+from egviz.searches.options import SearchOptions
+from egviz.searches.posterior import Convergence, EdgeProbabilities, EdgeProbability, Posterior
+from egviz.searches.result import Outcome, ScoredModel
+from egviz.searches.run import Point
+from egviz.searches.shortlist import Kept
+from egviz.searches.space import Space
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ENDINGS = {
+    "finished": "finished",
+    "models": "used its budget",
+    "seconds": "used its time",
+    "work": "reached its default limit of work",
+    "stopped": "was stopped",
+    "failed": "was cut short",
+}
+_AS_THEY_ARE = (
+    "evaluated",
+    "seconds",
+    "ending",
+    "proven",
+    "log_evidence",
+    "rescored",
+    "search_scores",
+    "notes",
+)
+
+
+class SearchResult(Outcome):
+    """What `search` returns. It also has the fields of `Findings`, and displays itself in a notebook.
+
+    :param space, options: What was searched, and how, with the space's defaults filled in.
+    :param models: The `ScoredModel`s, best first.
+    :param evaluated, seconds, curve: The models scored, the time taken, and the best scores along the way.
+    :param ending: `finished`; out of `models`, `seconds` or default `work`; `stopped`; or `failed`.
+    :param rescored, search_scores: Whether the models are rescored finalists, and the search's own scores.
+    :param bootstrap: The edges' frequencies over resamples, if those were taken.
+    :param replay_options: Options that reproduce it, however it ended and without regard to the clock.
+
+    >>> result = egviz.search("rochdale")
+    >>> result.proven, len(result.window(0.1)), round(result.best.log_score, 4)
+    (True, 8, -2685.7845)
+    """
+
+    @property
+    def best(self) -> ScoredModel[Any]:
+        return self.models[0]
+
+    @property
+    def edges(self) -> EdgeProbabilities | None:
+        """The bootstrap's frequencies if there are any, and otherwise the posterior's probabilities."""
+        return self.bootstrap or (self.posterior.edges if self.posterior else None)
+
+    def window(self, c: float | None = None) -> tuple[ScoredModel[Any], ...]:
+        """Occam's window M(c): of `models`, those at least c times as probable as the best."""
+        c = self.options.c if c is None else c
+        if not 0 < c <= 1:
+            raise EgvizError(f"c must be above 0 and at most 1, not {c:g}.")
+        floor = self.best.log_score + math.log(c) - 1e-9
+        return tuple(scored for scored in self.models if scored.log_score >= floor)
+
+    def edge_probabilities(self, **options: Any) -> EdgeProbabilities:
+        """`edges`, computed now if the search did not get that far."""
+        result = self if self.edges and not options else self.with_edges(**options)
+        if result.edges is None:
+            raise EgvizError(" ".join(result.notes[len(self.notes) :]))
+        return result.edges
+
+    def record(self) -> SearchRecord:
+        """The request and its result as plain values, for JSON."""
+        return SearchRecord.of(self)
+
+    @property
+    def probability_note(self) -> str:
+        if self.best.probability is None:
+            return (
+                "Not every model was scored, so each has a Bayes factor against the best but no probability."
+            )
+        return (
+            f"Probabilities are shares of the whole posterior{'' if self.space.exact else ', and estimates'}."
+        )
+
+    @property
+    def summary(self) -> str:
+        """How the search ended, and how far its best model can be trusted."""
+        key = self.options.method
+        method = "The search" if key == "auto" else f"{methods_of(self.space.methods)[key].title} search"
+        ended = (
+            f"{method} {ENDINGS[self.ending]} after {self.evaluated:,} models in {self.seconds:.2f} seconds."
+        )
+        if not self.proven:
+            trust = "The best model found is not proven to be the best there is."
+        elif not self.space.exact:
+            trust = "Every model was scored."
+        else:
+            trust = "The best model is proven: no other scores higher."
+        rough = sum(scored.standard_error is None for scored in self.models)
+        if rough == len(self.models):
+            trust += " Scores are approximate."
+        elif rough:
+            trust += (
+                f" The top {len(self.models)} were then rescored, but {rough} of them only approximately, "
+                "so their order is uncertain."
+            )
+        elif self.rescored:
+            trust += f" The top {len(self.models)} were then rescored accurately and ranked again."
+        return f"{ended} {trust}"
+
+    def to_pandas(self) -> pd.DataFrame:
+        """One row per model, indexed by rank."""
+        import pandas as pd
+
+        columns = [
+            "log_score",
+            "log_marginal_likelihood",
+            "standard_error",
+            "log_bayes_factor",
+            "probability",
+        ]
+        rows = [(str(scored.model), *(getattr(scored, name) for name in columns)) for scored in self.models]
+        ranks = pd.RangeIndex(1, len(rows) + 1, name="rank")
+        return pd.DataFrame(rows, columns=["model", *columns], index=ranks).astype(
+            dict.fromkeys(columns, float)
+        )
+
+    def __repr__(self) -> str:
+        return f"<{self.summary} Best: {self.best.model}, with log score {self.best.log_score:.4f}>"
+
+    __str__ = __repr__
+
+    def _repr_html_(self) -> str:
+        text = html.escape(" ".join([self.summary, self.probability_note, *self.notes]))
+        table = self.to_pandas().head(10).to_html(float_format="{:.4f}".format, na_rep="")
+        return f"<p>{text}</p>{self.best.graph._repr_svg_()}{table}"
+
+
+class SearchRecord(format2.Search):
+    """A search as a pydantic model, with models as text and no data. It also reads those of earlier formats.
+
+    >>> text = egviz.search("heads").record().model_dump_json()
+    >>> egviz.SearchRecord.model_validate_json(text).restore("heads").proven
+    True
+    """
+
+    _upgraded = model_validator(mode="before")(upgraded_search)
+
+    @field_validator("options", "replay_options")
+    @classmethod
+    def _unplaced(cls, options: dict[str, Any]) -> dict[str, Any]:
+        """Where a search ran does not change its answer, and a file must not send data to a host it names."""
+        return {name: value for name, value in options.items() if name not in ("workers", "scheduler")}
+
+    @classmethod
+    def of(cls, result: SearchResult) -> SearchRecord:
+        space, posterior = result.space, result.posterior
+        if space.problem is None:
+            raise EgvizError("Only a search of data, of a registered score or of `make_space` has a record.")
+        values = {name: getattr(result, name) for name in (*_AS_THEY_ARE, "curve", "convergence")} | {
+            "version": 2,
+            "family": space.family,
+            "settings": saved_settings(space.problem.settings),
+            "options": result.options.model_dump(mode="json"),
+            "replay_options": result.replay_options.model_dump(mode="json"),
+            "rows": space.rows,
+            "variables": len(space.names),
+            "exact": space.exact,
+            "models": [
+                (
+                    str(m.model),
+                    m.log_score,
+                    (*m.estimate, m.estimate.method),
+                    tuple(m.bayes_factor),
+                    m.probability,
+                )
+                for m in result.models
+            ],
+            "path": list(map(str, result.path)),
+            "weights": {str(model): weight for model, weight in posterior.items()} if posterior else {},
+            "edges": posterior and vars(posterior.edges),
+            "bootstrap": result.bootstrap and vars(result.bootstrap),
+        }
+        return cls.model_validate(values)
+
+    def restore(self, data: DataLike) -> SearchResult:
+        """The result, without searching."""
+        space = self._space(as_data(data))
+        parse, texts = cache(space.parse), [entry[0] for entry in self.models]
+        models = tuple(
+            ScoredModel(
+                space, Kept(i, score, lambda i: parse(texts[i]), i), p, Estimate(*own), Estimate(*against)
+            )
+            for i, (_, score, own, against, p) in enumerate(self.models)
+        )
+        posterior, weights = None, self.weights.items()
+        if edges := _edges(self.edges):
+            posterior = Posterior(edges.basis, lambda: {parse(text): w for text, w in weights}, lambda: edges)
+        return SearchResult(
+            **{name: getattr(self, name) for name in _AS_THEY_ARE},
+            space=space,
+            options=resolved(space, SearchOptions(**self.options)),
+            replay_options=resolved(space, SearchOptions(**self.replay_options)),
+            models=models,
+            curve=tuple(Point(*point) for point in self.curve),
+            convergence=self.convergence and Convergence(*self.convergence),
+            path=_Parsed(space, self.path),
+            posterior=posterior,
+            bootstrap=_edges(self.bootstrap),
+        )
+
+    def replay(self, data: DataLike) -> SearchResult:
+        """The result, by searching again."""
+        space = self._space(as_data(data))
+        return SearchResult.of(space, resolved(space, SearchOptions(**self.replay_options)))
+
+    def arguments(self) -> dict[str, Any]:
+        """Keywords with which `search(data, ...)` gives this result again."""
+        method = methods_of(family_named(self.family).methods)[self.replay_options["method"]]
+        options = method.Options(**self.replay_options).in_force(self.exact)
+        given = {name: value for name, value in options.items() if value not in (None, ())}
+        return {"family": self.family, **restored_settings(self.settings), **given}
+
+    def _space(self, data: Data) -> Space[Any]:
+        family, settings = family_named(self.family), restored_settings(self.settings)
+        reads = family.reads(data, settings)  # format 1 also kept settings that had no effect
+        space = family.space(
+            data, ModelSettings(**{name: settings[name] for name in settings if name in reads})
+        )
+        if (space.rows, len(space.names)) != (self.rows, self.variables):
+            raise EgvizError(
+                f"The search was of {self.rows:,} rows and {self.variables:,} variables, "
+                f"but this data has {space.rows:,} and {len(space.names):,}."
+            )
+        return space
+
+
+def saved_settings(settings: ModelSettings) -> format2.Settings:
+    """Every built-in setting, and those of plug-ins that were changed."""
+    values = {name: getattr(settings, name) for name in (*format2.Settings.model_fields, *settings)}
+    return format2.Settings.model_validate(
+        values | {"knowledge": dict(settings.knowledge) if settings.knowledge else None}
+    )
+
+
+def restored_settings(saved: format2.Settings) -> ModelSettings:
+    for name in (name for name, _ in saved if name not in SETTINGS):
+        raise EgvizError(f"The setting {name} belongs to a plug-in. Name its file in EGVIZ_PLUGINS.")
+    if saved.score is not None and saved.score not in SCORES:
+        raise EgvizError(f"The score {saved.score} belongs to a plug-in. Name its file in EGVIZ_PLUGINS.")
+    return ModelSettings(**saved.model_dump())
+
+
+def _edges(saved: format2.Edges | None) -> EdgeProbabilities | None:
+    if saved is None:
+        return None
+    edges = tuple(EdgeProbability(*edge) for edge in saved.edges)
+    return EdgeProbabilities(
+        saved.names, edges, saved.basis, saved.draws, saved.standard_error, saved.approximate
+    )
+
+
+class _Parsed(Sequence[Any]):
+    """Models that are read from their text when they are looked at."""
+
+    def __init__(self, space: Space[Any], texts: Sequence[str]) -> None:
+        self._space, self._texts = space, texts
+
+    def __len__(self) -> int:
+        return len(self._texts)
+
+    def __getitem__(self, i: int | slice) -> Any:
+        return (
+            _Parsed(self._space, self._texts[i])
+            if isinstance(i, slice)
+            else self._space.parse(self._texts[i])
+        )

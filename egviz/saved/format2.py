@@ -1,0 +1,98 @@
+"""Format 2 of the workspace file, the share link and the search record. Every value is written out.
+
+It differs from format 1 in its settings, its steps and its searches, and takes the rest from there.
+"""
+
+from typing import Any, Literal
+
+from pydantic import ConfigDict, Field
+
+from egviz.saved import format1
+from egviz.saved.format1 import Coordinate, Names, Place, Schema
+
+
+class Settings(format1.Settings):
+    """Further fields belong to plug-ins."""
+
+    model_config = ConfigDict(extra="allow")
+    score: str | None = None
+
+
+class Step(format1.Step):
+    private: str
+    """The end of the label, if that names a file."""
+
+
+class Drawing(Schema):
+    steps: tuple[Step, ...] = Field(min_length=1)
+    at: int
+    positions: dict[str, tuple[Coordinate, Coordinate]]
+    selection: Names
+    settings: Settings
+
+
+class Edges(Schema):
+    """Each edge is a, b, its probability, its parts a → b and b → a, and its bootstrap frequency."""
+
+    names: Names
+    edges: tuple[tuple[str, str, float | None, float, float, float | None], ...]
+    basis: Literal["enumeration", "chains", "bootstrap"]
+    draws: int
+    standard_error: float
+    approximate: bool
+
+
+Model = tuple[str, float, tuple[float, float | None, str], tuple[float, float | None], float | None]
+"""Its text and log score; its log marginal likelihood, with error and method; its log Bayes factor against
+the best, with error; and its posterior probability."""
+
+
+class Search(Schema):
+    """`weights` and `edges` are the posterior, if there is one."""
+
+    version: Literal[2]
+    family: str
+    settings: Settings
+    options: dict[str, Any]
+    replay_options: dict[str, Any]
+    rows: int
+    variables: int
+    exact: bool
+    evaluated: int
+    seconds: float
+    ending: Literal["finished", "models", "seconds", "work", "stopped", "failed"]
+    proven: bool
+    log_evidence: float | None
+    rescored: bool
+    search_scores: tuple[float, ...]
+    curve: tuple[tuple[int, tuple[float, ...]], ...]
+    convergence: tuple[int, int, float, float, float, bool] | None
+    notes: Names
+    models: tuple[Model, ...] = Field(min_length=1)
+    path: Names
+    weights: dict[str, float] = Field(max_length=100_000)
+    edges: Edges | None
+    bootstrap: Edges | None
+
+
+class KeptSearch(Schema):
+    data: Place
+    settings: Settings
+    record: Search
+
+
+class Workspace(Schema):
+    format: Literal["egviz workspace"]
+    version: Literal[2]
+    drawing: Drawing
+    current: Place | None
+    upload: Place | None
+    shelved: dict[str, Settings]
+    searches: tuple[KeptSearch, ...] = Field(max_length=100)
+    data: tuple[format1.Data, ...] = Field(max_length=102)
+    files: tuple[format1.File, ...] = Field(max_length=2)
+
+
+class Link(Schema):
+    drawing: Drawing
+    data: format1.Sample | format1.Simulation | None = Field(discriminator="source")

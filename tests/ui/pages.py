@@ -1,0 +1,28 @@
+"""Running a page without a browser."""
+
+from streamlit.testing.v1 import AppTest
+
+
+def script(module):
+    from importlib import import_module
+
+    from egviz.ui.session import attach
+
+    attach(None)
+    import_module(f"egviz.ui.{module}.page").page()
+
+
+def opened(module, **query):
+    app = AppTest.from_function(script, args=(module,), default_timeout=120)
+    app.query_params.update({name: str(value) for name, value in query.items()})
+    return ran(app)
+
+
+def ran(action):
+    app = action.run()
+    assert not app.exception, app.exception
+    return app
+
+
+def text(app):
+    return " ".join(element.proto.body for element in app.get("html"))
