@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.report import markdown_table, publish
 from egviz.families.loglinear.constant import corrected_laplace, sampled
 from egviz.families.loglinear.dirichlet import HyperDirichlet
-from egviz.families.loglinear.text import parse_model
+from egviz.families.loglinear.model import parse_model
 from egviz.families.search import search
 from egviz.formats.data import read_table
 

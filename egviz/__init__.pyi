@@ -8,7 +8,6 @@ from .data.simulate import simulate as simulate
 from .data.simulate import simulated_snps as simulated_snps
 from .data.table import Table as Table
 from .errors import EgvizError as EgvizError
-from .families.binding import compare as compare
 from .families.essential.estimates import FittedNetwork as FittedNetwork
 from .families.essential.estimates import fit as fit
 from .families.essential.ges import step_label as step_label
@@ -26,14 +25,14 @@ from .families.gaussian.marginal import PrimeComponent as PrimeComponent
 from .families.loglinear.averaging import ImpliedRegression as ImpliedRegression
 from .families.loglinear.averaging import implied_regression as implied_regression
 from .families.loglinear.averaging import term_inclusion as term_inclusion
-from .families.loglinear.fitted import FittedCounts as FittedCounts
-from .families.loglinear.fitted import fitted_counts as fitted_counts
+from .families.loglinear.estimates import Coefficient as Coefficient
+from .families.loglinear.estimates import Coefficients as Coefficients
+from .families.loglinear.estimates import FittedCounts as FittedCounts
+from .families.loglinear.estimates import coefficients as coefficients
+from .families.loglinear.estimates import fitted_counts as fitted_counts
 from .families.loglinear.model import LogLinearModel as LogLinearModel
-from .families.loglinear.posterior import Coefficient as Coefficient
-from .families.loglinear.posterior import Coefficients as Coefficients
-from .families.loglinear.posterior import coefficients as coefficients
+from .families.loglinear.model import parse_model as parse_model
 from .families.loglinear.score import LogLinearScore as LogLinearScore
-from .families.loglinear.text import parse_model as parse_model
 from .families.race import Lane as Lane
 from .families.race import Runner as Runner
 from .families.race import Standings as Standings
@@ -47,6 +46,7 @@ from .families.regression.validation import cross_validate as cross_validate
 from .families.result import SearchRecord as SearchRecord
 from .families.result import SearchResult as SearchResult
 from .families.search import Winner as Winner
+from .families.search import compare as compare
 from .families.search import prior_sensitivity as prior_sensitivity
 from .families.search import search as search
 from .families.search import search_events as search_events
@@ -129,4 +129,4 @@ from .searches.space import Problem as Problem
 from .searches.space import Space as Space
 from .teaching.atlas import Atlas as Atlas
 from .teaching.atlas import Landscape as Landscape
-from .teaching.routes import shortest_route as shortest_route
+from .teaching.atlas import shortest_route as shortest_route

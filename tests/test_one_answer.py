@@ -15,11 +15,10 @@ from egviz import FAMILIES, EgvizError, ModelSettings
 from egviz.cli import main
 from egviz.cli.groups import flag
 from egviz.families.essential import ges
-from egviz.families.gaussian import methods as gaussian
+from egviz.families.gaussian import family as gaussian
 from egviz.ui.views import VIEWS
 from egviz.workspace.dataset import Bundled, Upload, load
-from egviz.workspace.report import report_html
-from egviz.workspace.script import replay_script
+from egviz.workspace.exports import replay_script, report_html
 from egviz.workspace.state import KeptSearch, Workspace
 from tests.ui.pages import opened, ran, text
 

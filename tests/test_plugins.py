@@ -18,7 +18,8 @@ from tests.plugins import MANUAL, installed
 
 LIBRARY = """
 import json, annealing, bic, forests, egviz
-from egviz.workspace import file, script
+from egviz.workspace import file
+from egviz.workspace import exports
 from egviz.workspace.dataset import Bundled, load
 from egviz.workspace.state import KeptSearch, Workspace
 
@@ -35,7 +36,7 @@ open("work.json", "wb").write(file.workspace_bytes(now))
 again, _ = file.parse_workspace(open("work.json", "rb").read())
 assert again.settings == now.settings and type(again.score) is bic.Bic
 assert [r.best.log_score for r in again.results] == [r.best.log_score for r in now.results]
-open("replay.py", "w", encoding="utf-8").write(script.replay_script(again))
+open("replay.py", "w", encoding="utf-8").write(exports.replay_script(again))
 assert egviz.race("czech", ["annealing", "greedy"], 300, steps=100).lanes[0].evaluated == 101
 found = {k: [str(r.best.model), r.best.log_score, r.notes, bool(r.edges)] for k, r in results.items()}
 print(json.dumps(found))

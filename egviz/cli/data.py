@@ -1,12 +1,154 @@
-"""The commands that look at data: `read` and `samples`."""
+"""The options that say how to read data, and the commands that look at it: `read` and `samples`."""
 
-from typing import Annotated
+import sys
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Argument
+from typer import Argument, Option
 
-from egviz.cli.reading import DataArgument, ReadingOptions, data_record, statement
+from egviz.cli.groups import listed
 from egviz.cli.terminal import AsJson, say, say_json, say_table
 from egviz.errors import EgvizError, listing
+
+if TYPE_CHECKING:
+    from egviz.data.covariance import Data
+    from egviz.formats.tables.choices import Binning, Choices
+
+
+DataArgument = Annotated[
+    str, Argument(metavar="DATA", help="A file, a sample's name, or - for standard input.")
+]
+_DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "space": " "}
+_MARKS = {"point": ".", "comma": ","}
+
+Many = list[str] | None
+
+
+@dataclass(frozen=True)
+class ReadingOptions:
+    heading = "Reading the data"
+
+    columns: Annotated[Many, Option(metavar="NAMES", help="Use only these variables.")] = None
+    omit: Annotated[Many, Option(metavar="NAMES", help="Leave these columns out.")] = None
+    category: Annotated[Many, Option(metavar="NAMES", help="Read these as categories.")] = None
+    measurement: Annotated[Many, Option(metavar="NAMES", help="Read these as measurements.")] = None
+    frequency: Annotated[
+        Many, Option(metavar="NAMES", help="The counts: one column, or a two-way table's.")
+    ] = None
+    numbers: Annotated[
+        Literal["auto", "category", "measurement"], Option(help="The role of all other numeric columns.")
+    ] = "auto"
+    missing: Annotated[
+        Literal["drop", "level"], Option(help='Drop incomplete rows, or make "missing" a level.')
+    ] = "drop"
+    missing_level: Annotated[Many, Option(metavar="NAMES", help='Make "missing" a level of these only.')] = (
+        None
+    )
+    missing_value: Annotated[
+        Many, Option(metavar="CELLS", help="More cells that mean missing, such as -99.")
+    ] = None
+    not_missing: Annotated[Many, Option(metavar="CELLS", help="Cells, such as NA, that are real values.")] = (
+        None
+    )
+    bins: Annotated[
+        Many, Option(metavar="[NAME=]RULE", help="Bin measurements: 4 (quantiles), width:4 or cuts:30,60.")
+    ] = None
+    merge: Annotated[Many, Option(metavar="NAME=OLD,OLD:NEW", help="Merge or rename levels.")] = None
+    levels: Annotated[Many, Option(metavar="NAME=A,B,C", help="Declare all the levels, in order.")] = None
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None
+    header: Annotated[bool | None, Option(help="Whether the first row names the columns.")] = None
+    delimiter: Annotated[str | None, Option(help="comma, semicolon, tab, bar or space.")] = None
+    decimal: Annotated[str | None, Option(help="The decimal mark: point or comma.")] = None
+    sample_size: Annotated[
+        int | None, Option(help="The n of a covariance matrix, or the rows to draw from a network.")
+    ] = None
+    data_seed: Annotated[int, Option(help="The seed of simulated data.")] = 0
+
+    def load(self, source: str) -> "Data":
+        from egviz.formats.data import parse_data, read_data
+        from egviz.formats.files import MAX_TABLE_BYTES
+
+        if source == "-":
+            return parse_data(sys.stdin.buffer.read(MAX_TABLE_BYTES + 1), "", self._choices())
+        return read_data(source, self._choices())
+
+    def _choices(self) -> "Choices":
+        from egviz.formats.tables.choices import MISSING_VALUES, Choices
+
+        real = listed(self.not_missing)
+        bins = {
+            name.strip(): _binning(rule) for name, _, rule in (x.rpartition("=") for x in self.bins or ())
+        }
+        merges: dict[str, dict[str, str]] = {}
+        for name, rule in _assignments(self.merge, "--merge", "colour=pink,rose:red"):
+            old, _, new = rule.rpartition(":")
+            if not old:
+                raise EgvizError(f"--merge {name}={rule} needs a new name, as in colour=pink,rose:red.")
+            merges.setdefault(name, {}).update(dict.fromkeys(listed([old]), new))
+        declared = _assignments(self.levels, "--levels", "size=small,medium,large")
+        return Choices().changed(
+            columns=listed(self.columns) if self.columns else None,
+            roles=self._roles(),
+            numbers=self.numbers,
+            missing=self.missing,
+            missing_as_level=listed(self.missing_level),
+            missing_values=[x for x in (*MISSING_VALUES, *listed(self.missing_value)) if x not in real],
+            binning=bins.pop("", None),
+            bins=bins,
+            merges=merges,
+            levels={name: listed([levels]) for name, levels in declared},
+            sheet=self.sheet,
+            header=self.header,
+            delimiter=_DELIMITERS.get(self.delimiter or "", self.delimiter),
+            decimal=_MARKS.get(self.decimal or "", self.decimal),
+            sample_size=self.sample_size,
+            seed=self.data_seed,
+        )
+
+    def _roles(self) -> dict[str, str]:
+        named = {
+            "omit": listed(self.omit),
+            "category": listed(self.category),
+            "measurement": listed(self.measurement),
+            "frequency": listed(self.frequency),
+        }
+        roles: dict[str, str] = {}
+        for role, names in named.items():
+            for name in names:
+                if roles.setdefault(name, role) != role:
+                    raise EgvizError(f"{name} is given to both --{roles[name]} and --{role}.")
+        return roles
+
+
+def _assignments(values: Many, option: str, example: str) -> list[tuple[str, str]]:
+    parts = [value.partition("=") for value in values or ()]
+    for name, sign, _ in parts:
+        if not sign:
+            raise EgvizError(f"{option} {name} needs a column's name, as in {option} {example}.")
+    return [(name.strip(), rest) for name, _, rest in parts]
+
+
+def _binning(rule: str) -> "Binning":
+    from egviz.formats.tables.choices import Binning
+
+    method, _, amount = rule.rpartition(":")
+    if method == "cuts":
+        return Binning().changed(method=method, cuts=listed([amount]))
+    if method not in ("", "quantiles", "width") or not amount.strip().isdecimal():
+        raise EgvizError(f"--bins takes a rule such as 4, width:4 or cuts:30,60, not {rule}.")
+    return Binning().changed(method=method or "quantiles", count=amount)
+
+
+def statement(data: "Data") -> list[str]:
+    """What was read, in sentences."""
+    reading = getattr(data, "reading", None)
+    return list(reading.sentences()) if reading else [str(data)]
+
+
+def data_record(data: "Data") -> dict[str, Any]:
+    reading = getattr(data, "reading", None)
+    return {"rows": data.rows, "variables": data.names, "reading": reading.record() if reading else None}
+
 
 _MOST_COLUMNS = 200
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from egviz.cli.data import Many, statement
 from egviz.cli.groups import listed
-from egviz.cli.reading import Many, statement
 from egviz.errors import EgvizError, listing
 
 if TYPE_CHECKING:
@@ -42,8 +42,8 @@ class ModelOptions:
 
     def space(self, data: "Data", model: str | None = None) -> tuple["Space[Any]", list[str]]:
         """The space of models, and sentences on the data as that space sees it."""
-        from egviz.families.binding import space_of
         from egviz.families.family import FAMILIES
+        from egviz.families.search import space_of
         from egviz.formats.graphs.files import file_or_text
 
         family = FAMILIES.get(self.chosen.get("family", ""))

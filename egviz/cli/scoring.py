@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from egviz.cli.data import DataArgument, ReadingOptions, data_record
 from egviz.cli.graphs import Transposed
 from egviz.cli.modelling import ModelOptions, model_text, read_model
-from egviz.cli.reading import DataArgument, ReadingOptions, data_record
 from egviz.cli.terminal import AsJson, say, say_json
 from egviz.errors import EgvizError
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option
 
+from egviz.cli.data import DataArgument, ReadingOptions, data_record
 from egviz.cli.modelling import ModelOptions, model_text, read_model
-from egviz.cli.reading import DataArgument, ReadingOptions, data_record
 from egviz.cli.terminal import AsJson, complain, harmless, say, say_json, say_table
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from egviz.families.family import make_space
 from egviz.families.gaussian.family import GAUSSIAN_DECOMPOSABLE
 from egviz.families.race import Standings, race
 from egviz.graphs.mixed import MixedGraph
-from egviz.runtime.streaming import Signal, streamed
+from egviz.runtime.worker import Signal, streamed
 
 ROWS = 50
 

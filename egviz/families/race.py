@@ -8,11 +8,10 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from egviz.errors import EgvizError, inapplicable
-from egviz.families.binding import Target, request, space_of
 from egviz.families.essential.family import NEIGHBOURHOODS
 from egviz.families.family import every_method
-from egviz.families.search import search
-from egviz.runtime.streaming import Signal
+from egviz.families.search import Target, request, search, space_of
+from egviz.runtime.worker import Signal
 from egviz.searches.method import method_steps, methods_of, start_of
 from egviz.searches.run import REPORT_SECONDS, Point, Progress, Run
 

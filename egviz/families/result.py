@@ -22,8 +22,7 @@ from egviz.searches.method import methods_of, resolved
 from egviz.searches.options import SearchOptions
 from egviz.searches.posterior import Convergence, EdgeProbabilities, EdgeProbability, Posterior
 from egviz.searches.result import Outcome, ScoredModel
-from egviz.searches.run import Point
-from egviz.searches.shortlist import Kept
+from egviz.searches.run import Kept, Point
 from egviz.searches.space import Space
 
 if TYPE_CHECKING:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+from egviz.errors import counted
 from egviz.graphs.components import component_masks
 from egviz.graphs.conditions import Violation
 from egviz.graphs.mixed import Edge, MixedGraph, Positions
@@ -66,3 +67,27 @@ def differences(before: MixedGraph, after: MixedGraph) -> Marks:
 
 def witness(violation: Violation, marks: Marks = PLAIN) -> Marks:
     return marks.plus("witness", violation.witness, violation.edges)
+
+
+_MOST_NAMED = 2
+
+
+def changes_in_words(before: MixedGraph, after: MixedGraph) -> str:
+    """What to do to `before` to get `after`.
+
+    >>> changes_in_words(MixedGraph.build("abc", lines=["ab"]), MixedGraph.build(arrows=["ab", "cb"]))
+    'Add c → b. Redirect a – b.'
+    """
+    old, new = ({frozenset(edge[:2]): edge for edge in graph.edges} for graph in (before, after))
+    added = [edge for pair, edge in new.items() if pair not in old]
+    removed = [edge for pair, edge in old.items() if pair not in new]
+    turned = [
+        edge
+        for pair, edge in old.items()
+        if pair in new and new[pair] != edge and (edge.directed or new[pair].directed)
+    ]
+    return " ".join(
+        f"{verb} {', '.join(map(str, edges)) if len(edges) <= _MOST_NAMED else counted(len(edges), 'edge')}."
+        for verb, edges in (("Add", added), ("Remove", removed), ("Redirect", turned))
+        if edges
+    )

@@ -1,4 +1,4 @@
-"""A worker process, and the handle by which its parent calls functions in it.
+"""Work in the background: a worker process with the handle that calls it, and reports as a generator.
 
 The worker is a fresh interpreter, so the caller's script needs no main guard and is never run again. It
 exits as soon as its standard input closes, so it cannot outlive its parent. Messages each way are pickles.
@@ -12,9 +12,10 @@ import subprocess
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
 from contextlib import suppress
-from typing import IO, Any
+from typing import IO, Any, Protocol
 
 from egviz.errors import EgvizError
 
@@ -147,3 +148,46 @@ def serve() -> None:
         except Exception as error:
             traceback.print_exc()
             channel.send(f"{type(error).__name__}: {error}", "failed")
+
+
+class Signal(Protocol):
+    """Such as a threading.Event."""
+
+    def is_set(self) -> bool: ...
+
+
+class _Either:
+    def __init__(self, other: Signal | None) -> None:
+        self.abandoned = False
+        self._other = other
+
+    def is_set(self) -> bool:
+        return self.abandoned or (self._other is not None and self._other.is_set())
+
+
+def streamed(
+    work: Callable[..., Any], *arguments: Any, stop: Signal | None = None, **keywords: Any
+) -> Iterator[Any]:
+    """What `work` gives to its `progress`, then its value. Closing the generator tells the work to `stop`.
+
+    The work has a thread, so that it can report from deep inside a slow step.
+    """
+    events: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    halt, outcome = _Either(stop), Future[Any]()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work(*arguments, progress=events.put, stop=halt, **keywords))
+        except BaseException as error:
+            outcome.set_exception(error)
+        events.put(outcome)
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    try:
+        while not isinstance(event := events.get(), Future):
+            yield event
+        yield outcome.result()
+    finally:
+        halt.abandoned = True
+        thread.join()

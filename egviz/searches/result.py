@@ -14,13 +14,12 @@ import numpy as np
 from egviz.errors import EgvizError, inapplicable
 from egviz.graphs.mixed import MixedGraph
 from egviz.runtime.pools import Workers
-from egviz.runtime.streaming import Signal
+from egviz.runtime.worker import Signal
 from egviz.scores.estimate import Estimate
 from egviz.searches.method import Findings, finished, method_steps, methods_of, start_of
 from egviz.searches.options import BOOTSTRAP, CHAINS, EDGE_CHAINS, SearchOptions
 from egviz.searches.posterior import EdgeProbabilities, normalised
-from egviz.searches.run import Ending, Interrupted, Point, Progress, Run
-from egviz.searches.shortlist import Kept
+from egviz.searches.run import Ending, Interrupted, Kept, Point, Progress, Run
 from egviz.searches.space import M, Space
 from egviz.searches.uncertainty import weigh_edges
 

@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from egviz.data.simulate import dependent_network
-from egviz.families.binding import compare
+from egviz.families.search import compare
 from egviz.graphs.conditions import violations
 from egviz.graphs.essential import completion
 from egviz.graphs.figure1 import FIGURE_1

@@ -12,7 +12,7 @@ from egviz.scores.default import SCORE_TITLES, SCORES, usual_score
 from egviz.ui.controls import setting_control
 from egviz.ui.navigation import page_of
 from egviz.ui.session import bound, session, update, workspace
-from egviz.ui.widgets import plain
+from egviz.ui.widgets import plain, say
 from egviz.workspace.dataset import FIGURE_1_DATA, Bundled, Dataset, Simulation, Upload, load
 from egviz.workspace.state import Workspace
 
@@ -129,3 +129,24 @@ def _settings(now: Workspace) -> None:
         if option.in_app:
             setting_control(option, f"setting-{name}", now.dataset.data.names if now.dataset else ())
     projector_toggle()
+
+
+_ROWS = 1000
+
+
+def missing_data() -> None:
+    """Say why there are no numbers, and offer the ways to get some."""
+    unknown = workspace().unknown()
+    cause = f"The data has no variable named {listing(unknown)}" if unknown else "There is no data"
+    say(f"{cause}, so there are formulas but no numbers.", style="note")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("Simulate from this graph", size="small", on_click=update, args=(_simulated,))
+        if unknown:
+            st.button(
+                "Use the data's variables", size="small", on_click=update, args=(Workspace.on_the_data,)
+            )
+            st.page_link(page_of("files"), label="Match names")
+
+
+def _simulated(now: Workspace) -> Workspace:
+    return now.with_data(load(Simulation(now.graph, _ROWS)))

@@ -1,9 +1,13 @@
-"""The evidence for one step: in words, on a scale, as a formula, as a test and as a plot."""
+"""The evidence for one step, and what surrounds it: the list of moves, and the checklist of validity."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple, TypeVar
 
 import streamlit as st
 
 from egviz.data.table import Table
 from egviz.errors import counted
+from egviz.graphs.conditions import CONDITIONS, Violation
 from egviz.graphs.separation import Independence
 from egviz.plots.evidence import (
     prior_size_figure,
@@ -14,8 +18,9 @@ from egviz.plots.evidence import (
 )
 from egviz.plots.formulas import abbreviated, cancelled_latex, uncancelled_latex
 from egviz.scores.comparison import Comparison, odds, strength
-from egviz.ui.session import session
+from egviz.ui.session import Change, session, update
 from egviz.ui.widgets import chart, evidence_scale, figure, number, plain, say, strong, term
+from egviz.workspace.state import History
 
 _MOST_STATEMENTS = 4
 _MOST_FACTORS = 12
@@ -136,3 +141,70 @@ def _plots(step: Comparison, key: str) -> None:
         else:
             chart(residual_figure(score.data, test), f"{key}-data")
             say(residual_caption(score.data, test), style="note")
+
+
+T = TypeVar("T")
+
+
+class MoveRow(NamedTuple):
+    """One row. `weight` is its log Bayes factor, and `notes` go under its label."""
+
+    label: str
+    weight: float | None
+    chosen: bool
+    pick: Callable[[], None]
+    exact: bool = True
+    notes: Sequence[str] = ()
+
+
+def move_list(
+    name: str, ranked: Sequence[T], describe: Callable[[T], MoveRow], rows: int, version: Hashable
+) -> None:
+    """A page of buttons. The list starts again from the best whenever `version` changes."""
+    listed, start = st.container(gap="xxsmall", key=f"list-{name}s"), 0
+    if len(ranked) > rows:
+        key = f"{name}s-page-{hash((version, len(ranked)))}"
+        start = (st.pagination(-(-len(ranked) // rows), max_visible_pages=4, key=key) - 1) * rows
+    for k, row in enumerate(map(describe, ranked[start : start + rows])):
+        listed.button(
+            _weight(row) + plain(row.label) + "".join(f"  \n:small[{plain(n)}]" for n in row.notes),
+            key=f"{name}-{k}",
+            type="primary" if row.chosen else "secondary",
+            width="stretch",
+            wrap=True,
+            on_click=row.pick,
+        )
+
+
+def _weight(row: MoveRow) -> str:
+    if row.weight is None:
+        return ""
+    return f"**{'' if row.exact else '≈ '}{number(row.weight, signed=True)}** &nbsp; "
+
+
+def apply_row(label: str, change: Change, key: str, kind: Sequence[str] = ()) -> None:
+    """The heading of a step not yet taken, with the button that takes it."""
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        say("On offer: ", *kind, strong(label))
+        st.button("Apply", key=key, type="primary", on_click=update, args=(change,))
+
+
+def taken_row(history: History, kind: Sequence[str] = (), back: int = 1) -> None:
+    """The heading of the step just taken, which is weighed against the one `back` steps earlier."""
+    since = f", against step {history.at - back}" if back > 1 else ""
+    say(f"Step {history.at}, taken: ", *kind, strong(history.current.label), since)
+
+
+_TERMS = {1: "semi-directed cycle", 2: "chordal", 3: "flag", 4: "strongly protected"}
+
+
+def checklist(found: Sequence[Violation], explain: bool = True) -> None:
+    """The four conditions, and a sentence on the first violation, whose witness the caller lights up."""
+    broken = {violation.condition for violation in found}
+    items = "".join(
+        ('<li class="broken">✗ ' if k in broken else "<li>✓ ") + f"{term(_TERMS[k], name)}</li>"
+        for k, name in CONDITIONS.items()
+    )
+    st.html(f'<ul class="eg-checks" aria-label="The four conditions of Theorem 1">{items}</ul>')
+    if found and explain:
+        say(str(found[0]), f" ({len(found) - 1} more to fix.)" if len(found) > 1 else "", style="witness")

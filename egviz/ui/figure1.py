@@ -3,7 +3,7 @@
 import streamlit as st
 
 from egviz.errors import counted
-from egviz.families.binding import compare
+from egviz.families.search import compare
 from egviz.graphs.classes import chain_components
 from egviz.graphs.figure1 import FIGURE_1, FIGURE_1_POSITIONS
 from egviz.plots.formulas import cancelled_latex, factor_latex, factors
@@ -14,7 +14,7 @@ from egviz.ui.navigation import go_to
 from egviz.ui.session import session, workspace
 from egviz.ui.widgets import Html, number, picture, say, strong, term
 from egviz.workspace.dataset import Dataset, Simulation, load
-from egviz.workspace.history import Step
+from egviz.workspace.state import Step
 
 _NO_BREAK = "\u00a0"
 _SIZES = (10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000)

@@ -20,7 +20,7 @@ _PAGES = (
     Page("lessons", "Learn", "Lessons", "school", "lessons.page"),
     Page("exercises", "Learn", "Exercises", "quiz", "exercises.page"),
     Page("atlas", "Learn", "Atlas", "map", "atlas.page"),
-    Page("experiments", "Learn", "Gaussian experiments", "science", "gaussian.experiments"),
+    Page("experiments", "Learn", "Gaussian experiments", "science", "experiments"),
 )
 PAGES = {page.path: page for page in _PAGES}
 

@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 
 from egviz.graphs.components import moral_graph
 from egviz.workspace.edits import drawable
-from egviz.workspace.history import Step
 from egviz.workspace.loglinear import current_model, step_to
-from egviz.workspace.state import Workspace
+from egviz.workspace.state import Step, Workspace
 
 
 class Page(NamedTuple):

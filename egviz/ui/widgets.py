@@ -1,6 +1,7 @@
 """Small pieces that every page uses. Users' text goes through them, and stays text."""
 
 import re
+from collections.abc import Callable
 from html import escape
 from typing import Any, Literal
 
@@ -89,3 +90,37 @@ def evidence_scale(log_bayes_factor: float, against: str, favours: str) -> None:
         f'<b style="left:{at:.1f}%">▼</b></div>'
         f'<div class="eg-ends eg-note"><span>← {escape(against)}</span><span>{escape(favours)} →</span></div>'
     )
+
+
+_TYPES = {
+    "csv": "text/csv",
+    "html": "text/html",
+    "json": "application/json",
+    "png": "image/png",
+    "svg": "image/svg+xml",
+}
+
+
+def download(
+    label: str, make: Callable[[], str | bytes], filename: str, primary: bool = False, disabled: bool = False
+) -> None:
+    st.download_button(
+        label,
+        make,
+        filename,
+        _TYPES.get(filename.rpartition(".")[2], "application/octet-stream"),
+        key=f"download-{filename.replace('.', '-')}",
+        icon=":material/download:",
+        type="primary" if primary else "secondary",
+        disabled=disabled,
+        on_click="ignore",
+        width=185,
+    )
+
+
+def explained_download(
+    label: str, make: Callable[[], str | bytes], filename: str, purpose: str, **options: bool
+) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        download(label, make, filename, **options)
+        say(purpose, style="note")

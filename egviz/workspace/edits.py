@@ -13,8 +13,7 @@ from egviz.graphs.conditions import is_essential
 from egviz.graphs.mixed import Edge, MixedGraph
 from egviz.graphs.text import parse_drawing
 from egviz.plots.layout import layout
-from egviz.workspace.history import Step
-from egviz.workspace.state import Workspace
+from egviz.workspace.state import Step, Workspace
 
 MAX_DRAWN_VERTICES = 1000
 MAX_DRAWN_EDGES = 5000

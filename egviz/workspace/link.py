@@ -14,8 +14,7 @@ from egviz.saved import format1, format2
 from egviz.workspace import saved
 from egviz.workspace.dataset import MAX_SIMULATED_ROWS, Upload
 from egviz.workspace.edits import drawable
-from egviz.workspace.history import History, Step
-from egviz.workspace.state import Workspace
+from egviz.workspace.state import History, Step, Workspace
 
 MAX_TOKEN_CHARACTERS = 7_800  # leaves room for the address within 8 kB
 MAX_UNPACKED_BYTES = MEGABYTE

@@ -7,16 +7,14 @@ from typing import NamedTuple
 
 from egviz.data.table import Table
 from egviz.errors import EgvizError
-from egviz.families.loglinear.model import LogLinearModel
+from egviz.families.loglinear.model import LogLinearModel, mentioned, parse_model
 from egviz.families.loglinear.score import LogLinearScore
 from egviz.families.loglinear.terms import in_reading_order
-from egviz.families.loglinear.text import mentioned, parse_model
 from egviz.graphs.components import moral_graph
 from egviz.scores.comparison import MAX_RANKED_VERTICES
 from egviz.scores.estimate import Estimate
 from egviz.workspace.edits import Edit, apply_edit, drawable, previous_undirected, shown_step, taken_from
-from egviz.workspace.history import Step
-from egviz.workspace.state import Workspace
+from egviz.workspace.state import Step, Workspace
 
 RANKING_SECONDS = 1.0
 

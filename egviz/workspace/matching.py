@@ -7,8 +7,7 @@ from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 
 from egviz.errors import EgvizError
-from egviz.workspace.history import Step
-from egviz.workspace.state import Workspace
+from egviz.workspace.state import Step, Workspace
 
 _LIKENESS = 0.8
 _MOST_COMPARED = 200_000

@@ -21,9 +21,8 @@ from egviz.plots.geometry import RADIUS, half_width
 from egviz.workspace.dataset import Bundled, Upload, load
 from egviz.workspace.edits import drawable
 from egviz.workspace.file import MAX_WORKSPACE_BYTES, is_workspace, parse_workspace
-from egviz.workspace.history import History, Step
 from egviz.workspace.link import parse_token
-from egviz.workspace.state import Workspace
+from egviz.workspace.state import History, Step, Workspace
 from egviz.workspace.steps import data_lines
 
 Kind = Literal["workspace", "data", "network", "graph", "knowledge"]

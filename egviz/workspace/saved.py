@@ -28,8 +28,7 @@ from egviz.plots.layout import placed
 from egviz.saved import format1, format2
 from egviz.saved.migrations import upgraded
 from egviz.workspace.dataset import Bundled, Dataset, Simulation, Upload, load
-from egviz.workspace.history import History, Step
-from egviz.workspace.state import Workspace
+from egviz.workspace.state import History, Step, Workspace
 
 VERSION = 2
 MAX_COPIED_CELLS, MAX_COPIED_COLUMNS = 5_000_000, 2_000

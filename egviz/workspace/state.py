@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 from egviz.families.family import FAMILIES, SETTINGS, ModelSettings
 from egviz.families.result import SearchResult
@@ -15,7 +15,44 @@ from egviz.plots.layout import layout, placed
 from egviz.scores.comparison import MAX_RANKED_VERTICES
 from egviz.scores.subset import SubsetScore
 from egviz.workspace.dataset import FIGURE_1_DATA, Bundled, Dataset, Upload, load
-from egviz.workspace.history import History, Step
+
+
+@dataclass(frozen=True)
+class Step:
+    """A graph and how it was reached. `kind` names the move, if it was one.
+
+    A hierarchical log-linear model says more than its graph, so such a step also has its `generators`.
+    `private` is the end of the label if that names a file, which a share link leaves out.
+    """
+
+    graph: MixedGraph
+    label: str
+    kind: str | None = None
+    generators: tuple[tuple[str, ...], ...] | None = None
+    private: str = ""
+
+
+@dataclass(frozen=True)
+class History:
+    steps: tuple[Step, ...]
+    at: int = 0
+
+    @property
+    def current(self) -> Step:
+        return self.steps[self.at]
+
+    @property
+    def past(self) -> tuple[Step, ...]:
+        """The steps before the current one, latest first."""
+        return self.steps[: self.at][::-1]
+
+    def pushed(self, step: Step) -> Self:
+        """With a new step after the current one, in place of any that were undone."""
+        return replace(self, steps=(*self.steps[: self.at + 1], step), at=self.at + 1)
+
+    def jumped(self, at: int) -> Self:
+        return replace(self, at=min(max(at, 0), len(self.steps) - 1))
+
 
 MAX_KEPT_SEARCHES = 20
 

@@ -4,15 +4,14 @@ from dataclasses import dataclass, replace
 
 from egviz.data.table import Table
 from egviz.errors import EgvizError
-from egviz.families.binding import compare
 from egviz.families.drawings import Drawn, common_family, drawn_model
 from egviz.families.family import Family
+from egviz.families.search import compare
 from egviz.scores.comparison import Comparison
 from egviz.scores.estimate import Estimate
 from egviz.workspace.dataset import Dataset
 from egviz.workspace.edits import DRAWN
-from egviz.workspace.history import Step
-from egviz.workspace.state import Workspace
+from egviz.workspace.state import Step, Workspace
 
 
 @dataclass(frozen=True)

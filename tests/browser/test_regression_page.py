@@ -35,6 +35,6 @@ def test_from_an_upload_to_a_roc_curve(visitor):
 
     app.choose("data-picker", "Growth")
     app.press("regression-go")
-    app.shows("regressions so far")
+    app.shows("models so far")
     app.part("predictors-stop").get_by_role("button").click()
     app.shows("was stopped", "regression-inclusion")

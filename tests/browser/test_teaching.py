@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from egviz.teaching.exercises.catalogue import Assignment
 from egviz.teaching.feedback import edge_list
-from egviz.teaching.transformations import inverse
+from egviz.teaching.moves import inverse
 
 
 def answer(app, label):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import egviz
-from egviz.searches import moss, shortlist
+from egviz.searches import moss
 from egviz.searches import run as run_module
 from egviz.searches.run import Interrupted, Run
 from tests.brute import classes, random_table
@@ -21,7 +21,7 @@ def found(result):
 
 @pytest.mark.parametrize("held", [10, 10**6])
 def test_the_run_keeps_the_best_distinct_models(held, monkeypatch):
-    monkeypatch.setattr(shortlist, "MAX_HELD_NEIGHBOURS", held)
+    monkeypatch.setattr(run_module, "MAX_HELD_NEIGHBOURS", held)
     space = Toy(5)
     run = Run(space, top=7)
     for model in space.models():

@@ -12,9 +12,8 @@ from scipy.stats import multivariate_t
 from egviz import BDeu, EgvizError, MixedGraph, parse_graph, perlman_moves, read_table
 from egviz.plots.atlas import Overlay, atlas_svg, places
 from egviz.scores.default import default_score
-from egviz.teaching.atlas import Atlas, Landscape
-from egviz.teaching.routes import shortest_route
-from egviz.teaching.walks import walk
+from egviz.teaching.atlas import Atlas, Landscape, shortest_route
+from egviz.teaching.searching import walk
 from tests import brute
 
 

@@ -12,15 +12,14 @@ from egviz import FIGURE_1, BDeu, MixedGraph, parse_graph, perlman_moves, read_t
 from egviz.families.loglinear.dirichlet import HyperDirichlet
 from egviz.families.loglinear.model import LogLinearModel
 from egviz.graphs.separation import Independence
-from egviz.teaching import equivalence, factorisation, independence, searching, transformations
+from egviz.teaching import factorisation, independence, moves, searching, validity
 from egviz.teaching.atlas import Landscape
 from egviz.teaching.feedback import percent
-from egviz.teaching.inclusion import Climbs, missed_neighbour_options
-from egviz.teaching.laplace import Coin, bias_options, constants
+from egviz.teaching.loglinear import Coin, bias_options, constants, ipf_steps, one_sweep_options
+from egviz.teaching.moves import Climbs, missed_neighbour_options
 from egviz.teaching.prior import CellPrior, check_overturned
-from egviz.teaching.proportional import ipf_steps, one_sweep_options
+from egviz.teaching.searching import walk
 from egviz.teaching.validity import check_mended, protection_options
-from egviz.teaching.walks import walk
 from tests import brute
 
 CYCLE = LogLinearModel.build("ABCE", ["AC", "BC", "BE", "AE"])
@@ -45,14 +44,14 @@ def test_reversals_stay_in_the_class_iff_the_pattern_stays():
     for graph in brute.mixed_graphs(4):
         if not graph.lines and graph.skeleton() == start.skeleton():
             same = brute.pattern(graph.arrows) == brute.pattern(start.arrows)
-            assert equivalence.same_class(start, graph).right == same
-            assert equivalence.check_source(start, graph, "c").right == (same and not graph.pa[2])
+            assert validity.same_class(start, graph).right == same
+            assert validity.check_source(start, graph, "c").right == (same and not graph.pa[2])
 
 
 def test_the_union_of_a_class_is_its_essential_graph():
     for graph, dags in brute.classes(4).items():
-        assert equivalence.union_of([MixedGraph.build("abcd", dag) for dag in dags]) == graph
-    assert right(equivalence.forced_arrow_options(parse_graph("a -> b -> d <- c; d -> e"))) == ["d → e"]
+        assert validity.union_of([MixedGraph.build("abcd", dag) for dag in dags]) == graph
+    assert right(validity.forced_arrow_options(parse_graph("a -> b -> d <- c; d -> e"))) == ["d → e"]
 
 
 def test_mending_and_protecting():
@@ -86,7 +85,7 @@ def test_refutation_cannot_be_dodged_by_adding_every_edge():
 @pytest.mark.parametrize("text", ["{a b} -> {c d e}; c -- d -- e", *map(str, FIGURE_1.values())])
 def test_the_printed_terms_add_up_to_bdeu(text):
     graph, table = parse_graph(text).over("abcde"), brute.random_table([2, 3, 2, 2, 2])
-    expected = brute.bdeu(table, equivalence.equivalent_dags(graph)[-1].arrows)
+    expected = brute.bdeu(table, validity.equivalent_dags(graph)[-1].arrows)
     for piece in factorisation.pieces(graph):
         score = factorisation.score_latex(graph, BDeu(table), piece)
         assert "boxed" in score and "boxed" in factorisation.density_latex(graph, piece)
@@ -105,9 +104,9 @@ def test_equation_22_is_the_variance_of_the_plotted_prior(rochdale):
     assert [verdict.right for verdict in verdicts] == [False, False, True]
 
 
-@pytest.mark.parametrize("kind", transformations.PRECONDITIONS)
+@pytest.mark.parametrize("kind", moves.PRECONDITIONS)
 def test_each_example_is_smallest_and_has_an_inverse_and_a_blocked_case(kind):
-    move, (graph, blocked) = transformations.smallest_move(kind), transformations.smallest_blocked(kind)
+    move, (graph, blocked) = moves.smallest_move(kind), moves.smallest_blocked(kind)
     sizes = [
         (n, len(g.edges))
         for n in (2, 3, 4)
@@ -116,8 +115,8 @@ def test_each_example_is_smallest_and_has_an_inverse_and_a_blocked_case(kind):
         if m.kind == kind
     ]
     assert (move.kind, len(move.source.nodes), len(move.source.edges)) == (kind, *min(sizes))
-    back = transformations.inverse(move)
-    assert back.result == move.source and right(transformations.inverse_options(move)) == [back.kind]
+    back = moves.inverse(move)
+    assert back.result == move.source and right(moves.inverse_options(move)) == [back.kind]
     classes = brute.classes(len(graph.nodes))
     assert blocked.kind == kind and graph in classes and blocked.attempt not in classes
 

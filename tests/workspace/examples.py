@@ -11,9 +11,8 @@ import numpy as np
 from egviz import FAMILIES, Choices, Knowledge, parse_graph, perlman_moves, search
 from egviz.workspace import file, link
 from egviz.workspace.dataset import Bundled, Simulation, Upload, load
-from egviz.workspace.history import Step
 from egviz.workspace.saved import VERSION
-from egviz.workspace.state import KeptSearch, Workspace
+from egviz.workspace.state import KeptSearch, Step, Workspace
 
 FROZEN = Path(__file__).parent / "frozen"
 NAMES = ("social-class", "âge", "年齢", "a_b$%#}")

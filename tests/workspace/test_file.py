@@ -11,14 +11,11 @@ from html import escape
 import pytest
 
 from egviz import Choices, EgvizError, MixedGraph, parse_graph
-from egviz.workspace import saved, script
+from egviz.workspace import exports, saved
 from egviz.workspace.dataset import FIGURE_1_DATA, Bundled, Simulation, Upload, load
+from egviz.workspace.exports import formulas_latex, replay_script, report_html
 from egviz.workspace.file import parse_workspace, workspace_bytes
-from egviz.workspace.history import Step
-from egviz.workspace.latex import formulas_latex
-from egviz.workspace.report import report_html
-from egviz.workspace.script import replay_script
-from egviz.workspace.state import Workspace
+from egviz.workspace.state import Step, Workspace
 from egviz.workspace.steps import scored_steps
 from tests.mutation import mutants, refusals
 from tests.workspace import examples
@@ -220,7 +217,7 @@ def test_a_search_that_ran_out_of_time_replays_to_the_same_end(tmp_path, capsys)
 
 
 def test_a_script_reads_a_large_file_from_beside_itself(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(script, "MAX_EMBEDDED_BYTES", 10)
+    monkeypatch.setattr(exports, "MAX_EMBEDDED_BYTES", 10)
     (tmp_path / "survey.csv").write_bytes(SURVEY)
     workspace = Workspace.of(named("a -- b; c; d"), survey().dataset)
     text = replay_script(workspace)

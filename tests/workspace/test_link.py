@@ -7,9 +7,8 @@ import pytest
 
 from egviz import EgvizError, MixedGraph, parse_graph
 from egviz.workspace.dataset import Bundled, Simulation, Upload, load
-from egviz.workspace.history import Step
 from egviz.workspace.link import parse_token, share_token
-from egviz.workspace.state import Workspace
+from egviz.workspace.state import Step, Workspace
 from tests.mutation import mutants, refusals
 from tests.workspace.examples import titanic
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from egviz.bits import mask_of, members, reach, union
 from egviz.errors import EgvizError
-from egviz.families.essential.editable import Editable, parent_sets
+from egviz.families.essential.operators import Editable, parent_sets
 from egviz.graphs.knowledge import Rules
 
 Group = tuple[int, int, int]

@@ -9,16 +9,17 @@ import numpy as np
 
 from egviz.bits import listed, mask_of
 from egviz.errors import listing
-from egviz.families.essential.editable import Editable, parent_sets
 from egviz.families.essential.gains import ParentGains
 from egviz.families.essential.operators import (
     DELETE,
     INSERT,
     TURN,
+    Editable,
     Operator,
     deletions,
     insertion_bound,
     insertions,
+    parent_sets,
     turn_obstacle,
     turns,
 )

@@ -14,9 +14,9 @@ from egviz.bits import mask_of
 from egviz.data.table import Floats
 from egviz.errors import EgvizError
 from egviz.families.essential.boundary import allowed, distinct, toggle_groups
-from egviz.families.essential.editable import Editable, some_dag
 from egviz.families.essential.enumeration import MAX_ENUMERATED, every_class
 from egviz.families.essential.gains import Fingerprints, Gains
+from egviz.families.essential.operators import Editable, some_dag
 from egviz.graphs.conditions import is_essential, require_essential
 from egviz.graphs.essential import completion
 from egviz.graphs.knowledge import Knowledge

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +17,7 @@ from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.primes import maximal_cliques, prime_components
 
 # The Hessian has a row for each vertex and edge of a prime component.
+LOG_2PI = math.log(2 * math.pi)
 MAX_PARAMETERS = 3_000
 _IPF_SWEEPS, _NEWTON_STEPS = 3, 500
 _CHAINS, _BURN_IN = 50, 15

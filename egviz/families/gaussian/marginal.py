@@ -11,8 +11,7 @@ from egviz.bits import is_clique, members
 from egviz.cache import BoundedCache
 from egviz.data.covariance import Data
 from egviz.families.gaussian.constants import Approximation, prime_constant
-from egviz.families.gaussian.gwishart import GWishart, require_undirected
-from egviz.families.gaussian.laplace import LOG_2PI
+from egviz.families.gaussian.gwishart import LOG_2PI, GWishart, require_undirected
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.primes import prime_components
 from egviz.scores.estimate import Estimate

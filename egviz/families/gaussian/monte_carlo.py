@@ -9,8 +9,7 @@ import numpy as np
 
 from egviz.bits import members
 from egviz.data.table import Floats, Ints
-from egviz.families.gaussian.gwishart import GWishart
-from egviz.families.gaussian.laplace import LOG_2PI
+from egviz.families.gaussian.gwishart import LOG_2PI, GWishart
 from egviz.graphs.chordal import eliminate
 
 _BATCHES, _CELLS_AT_ONCE = 12, 2_000_000

@@ -10,8 +10,8 @@ import numpy as np
 from egviz.bits import is_clique, members
 from egviz.cache import BoundedCache
 from egviz.data.table import Floats, Ints
-from egviz.families.gaussian.gwishart import MAX_PARAMETERS, GWishart
-from egviz.families.gaussian.laplace import LOG_2PI, clique_sum, complete_laplace, laplace
+from egviz.families.gaussian.constants import clique_sum, complete_laplace, laplace
+from egviz.families.gaussian.gwishart import LOG_2PI, MAX_PARAMETERS, GWishart
 from egviz.graphs.chordal import perfect_order
 from egviz.graphs.primes import prime_components, touched_region
 from egviz.scores.wishart import Wishart

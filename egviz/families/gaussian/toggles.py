@@ -7,7 +7,8 @@ import numpy as np
 
 from egviz.bits import is_clique, reach
 from egviz.data.table import Floats
-from egviz.families.gaussian.laplace import LOG_2PI, clique_sum
+from egviz.families.gaussian.constants import clique_sum
+from egviz.families.gaussian.gwishart import LOG_2PI
 from egviz.families.gaussian.marginal import GaussianMarginal, posterior
 from egviz.graphs.mixed import Edge, MixedGraph
 from egviz.graphs.separation import Independence

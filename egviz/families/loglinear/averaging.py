@@ -11,8 +11,8 @@ import numpy as np
 
 from egviz.errors import EgvizError
 from egviz.families.loglinear.components import decomposition
+from egviz.families.loglinear.estimates import Coefficient, Coefficients, summarise, theta_draws
 from egviz.families.loglinear.model import LogLinearModel
-from egviz.families.loglinear.posterior import Coefficient, Coefficients, summarise, theta_draws
 from egviz.families.loglinear.score import LogLinearScore, ModelLike
 from egviz.families.loglinear.terms import in_reading_order
 from egviz.searches.posterior import mixture, thinned

@@ -20,9 +20,8 @@ from egviz.families.loglinear.components import (
     posterior_density,
 )
 from egviz.families.loglinear.dirichlet import HyperDirichlet, NotConverged
-from egviz.families.loglinear.model import LogLinearModel
+from egviz.families.loglinear.model import LogLinearModel, parse_model
 from egviz.families.loglinear.terms import Generators, exponents
-from egviz.families.loglinear.text import parse_model
 from egviz.formats.data import DataLike
 from egviz.graphs.mixed import MixedGraph
 from egviz.scores.bdeu import BDeu

@@ -7,13 +7,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from egviz.errors import EgvizError, listing
-from egviz.families.binding import Target, space_of
 from egviz.families.regression.average import CountAverage, LinearAverage
 from egviz.families.regression.family import REGRESSION
 from egviz.families.regression.scores import CountScore
 from egviz.families.regression.space import RegressionSpace
 from egviz.families.result import SearchResult
-from egviz.families.search import search
+from egviz.families.search import Target, search, space_of
 from egviz.searches.space import Space
 
 if TYPE_CHECKING:

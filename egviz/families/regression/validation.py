@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 from egviz.data.covariance import Covariance
 from egviz.data.table import Floats, Ints, Table
 from egviz.errors import EgvizError
-from egviz.families.binding import Target, request
 from egviz.families.regression.average import CountAverage
 from egviz.families.regression.family import REGRESSION
 from egviz.families.regression.scores import CountScore
 from egviz.families.regression.selection import averaged
 from egviz.families.regression.space import RegressionSpace
 from egviz.families.result import SearchResult
-from egviz.runtime.streaming import Signal
+from egviz.families.search import Target, request
+from egviz.runtime.worker import Signal
 from egviz.searches.run import Progress
 
 MAX_FOLDS = 100

@@ -23,8 +23,7 @@ from egviz.searches.methods.local import StepOptions
 from egviz.searches.options import SearchOptions
 from egviz.searches.parts import in_parts
 from egviz.searches.posterior import draw, edge_weights, normalised
-from egviz.searches.run import Run
-from egviz.searches.shortlist import Kept
+from egviz.searches.run import Kept, Run
 from egviz.searches.space import M, Neighbourhood, Round, Sampler, Tick
 
 FIRST_ROUND, MIN_STEPS, MAX_STEPS = 100, 2_000, 200_000

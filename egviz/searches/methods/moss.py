@@ -22,8 +22,7 @@ from egviz.searches.method import Method
 from egviz.searches.methods.local import RestartOptions
 from egviz.searches.parts import restarted
 from egviz.searches.posterior import draw, normalised
-from egviz.searches.run import Run
-from egviz.searches.shortlist import MAX_HELD_NEIGHBOURS, Kept
+from egviz.searches.run import MAX_HELD_NEIGHBOURS, Kept, Run
 from egviz.searches.space import M, Neighbourhood, Space
 
 DEFAULT_RESTARTS = 5

@@ -21,11 +21,10 @@ from egviz.plots.formulas import cancelled_text
 from egviz.plots.marks import PLAIN
 from egviz.scores.bdeu import BDeu
 from egviz.scores.comparison import weigh_move
-from egviz.teaching.equivalence import immoralities, why_directed
+from egviz.teaching.atlas import shortest_route
 from egviz.teaching.feedback import Feedback, Options, signed
 from egviz.teaching.independence import every_statement, holds, only_in, path_marks, weigh, why_no_class
-from egviz.teaching.routes import shortest_route
-from egviz.teaching.validity import condition_options
+from egviz.teaching.validity import condition_options, immoralities, why_directed
 
 ROWS = 5000
 VERTICES = (4, 5)

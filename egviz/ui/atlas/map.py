@@ -1,17 +1,20 @@
-"""The map as a component: hovering shows a picture of a graph, and a click reports its number."""
+"""The map of an atlas, and a search on it frame by frame."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from html import escape
 
 import streamlit as st
 
 from egviz.assets import asset
 from egviz.errors import counted
-from egviz.plots.atlas import Overlay, atlas_svg, places, thumbnail
+from egviz.plots.atlas import Overlay, atlas_svg, places, polygon, thumbnail
+from egviz.plots.marks import PLAIN, differences
 from egviz.teaching.atlas import Atlas, Landscape
-from egviz.teaching.feedback import percent
+from egviz.teaching.feedback import edge_list, percent, signed
+from egviz.teaching.searching import Frame
 from egviz.ui.session import session
-from egviz.ui.widgets import number
+from egviz.ui.teaching.prose import table
+from egviz.ui.widgets import number, picture, term
 
 
 def atlas_map(
@@ -53,3 +56,41 @@ def standing(atlas: Atlas, landscape: Landscape | None, k: int) -> str:
         return f"{chance}: the best graph. {neighbours}."
     peak = f"A local optimum: none of its {neighbours} is better" if k in landscape.optima else neighbours
     return f"{chance}, {number(landscape.shortfall(k))} log units below the best. {peak}."
+
+
+def frame_overlay(atlas: Atlas, frames: Sequence[Frame], at: int) -> Overlay:
+    """MOSS jumps about its list, so it has rings where the other searches leave a trail."""
+    frame, number = frames[at], atlas.numbers.__getitem__
+    return Overlay(
+        current=number(frame.graph),
+        trail=[] if frame.listed else [number(f.graph) for f in frames[: at + 1]],
+        looked_at=[number(candidate.graph) for candidate in frame.candidates],
+        listed=list(map(number, frame.listed)),
+        waiting=list(map(number, frame.waiting)),
+    )
+
+
+def frame_picture(frames: Sequence[Frame], at: int, height: int) -> None:
+    """The present graph, with what the last move changed."""
+    graph = frames[at].graph
+    moved = at and frames[at - 1].chosen
+    picture(graph, polygon(graph.nodes), differences(frames[at - 1].graph, graph) if moved else PLAIN, height)
+
+
+def candidate_table(frame: Frame, most: int) -> None:
+    """The best neighbours, and always the chosen one."""
+    shown = list(frame.candidates[:most])
+    shown[-1] = next((c for c in frame.candidates[most:] if c.graph == frame.chosen), shown[-1])
+    drawn = shown[0].chance is not None
+    table(
+        ["Neighbour", term("gain", "Gain"), "Chance" if drawn else "Listed"],
+        [
+            [
+                edge_list(graph),
+                signed(gain),
+                percent(chance) if chance is not None else "yes" if graph in frame.listed else "no",
+            ]
+            for graph, gain, chance in shown
+        ],
+        lit=[k for k, candidate in enumerate(shown) if candidate.graph == frame.chosen],
+    )

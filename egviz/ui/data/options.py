@@ -18,7 +18,7 @@ from egviz.ui.navigation import go_to
 from egviz.ui.session import session
 from egviz.workspace.choosing import with_layout, with_variables
 from egviz.workspace.dataset import MAX_SIMULATED_ROWS, Bundled, Dataset, Simulation, Upload
-from egviz.workspace.history import Step
+from egviz.workspace.state import Step
 
 _FOUND = "As found"
 _LAYOUTS: dict[str, tuple[str, dict[str, Any]]] = {

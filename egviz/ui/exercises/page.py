@@ -29,11 +29,9 @@ from egviz.teaching.feedback import edge_list, signed
 from egviz.teaching.independence import weigh
 from egviz.ui.data_bar import projector_toggle
 from egviz.ui.evidence import stratified
-from egviz.ui.teaching.address import Address
-from egviz.ui.teaching.answers import checked, multiple_choice, show_feedback
+from egviz.ui.memory import Address, Memory
 from egviz.ui.teaching.handover import Handover
-from egviz.ui.teaching.memory import Memory
-from egviz.ui.teaching.prose import load_style, prose, table
+from egviz.ui.teaching.prose import checked, load_style, multiple_choice, prose, show_feedback, table
 from egviz.ui.teaching.sketch import Sketch
 from egviz.ui.widgets import picture, plain, say, term
 from egviz.workspace.dataset import Simulation

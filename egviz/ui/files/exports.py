@@ -1,16 +1,20 @@
-"""The graph on screen as a picture, as formulas, and as a file for another program."""
+"""The graph on screen for use elsewhere: as a picture, as formulas, as a file, and with fitted tables."""
 
 import streamlit as st
 
-from egviz.errors import EgvizError
+from egviz.data.table import Table
+from egviz.errors import EgvizError, listing
+from egviz.families.essential.estimates import FittedNetwork, fit
+from egviz.formats.csv_out import safe_csv
 from egviz.formats.graphs.files import FORMATS, graph_text
+from egviz.formats.networks import bif_text, respelled
 from egviz.plots.network import graph_page
 from egviz.plots.png import graph_png, name_fonts
 from egviz.plots.svg import graph_svg
 from egviz.plots.tikz import graph_tikz
-from egviz.ui.files.downloads import download
-from egviz.ui.widgets import say, strong
-from egviz.workspace.latex import formulas_latex
+from egviz.ui.session import session
+from egviz.ui.widgets import download, say, strong, term
+from egviz.workspace.exports import formulas_latex
 from egviz.workspace.state import Workspace
 
 _LONGEST_SHOWN = 20_000
@@ -55,3 +59,82 @@ def export_panel(now: Workspace) -> None:
         say(note, style="note" if text else "witness")
     if 0 < len(text) <= _LONGEST_SHOWN:
         st.code(text, language=None, height=260 if text.count("\n") > 10 else "content")
+
+
+_MOST_ROWS = 2_000
+
+
+def fitted_panel(now: Workspace) -> None:
+    data = now.dataset.data if now.dataset else None
+    if not isinstance(data, Table) or now.unknown() or not now.graph.nodes:
+        say("Probability tables need rows of data, with a variable for every vertex.")
+        return
+    settings = now.settings
+    key = now.graph, now.graph.nodes, now.dataset, settings
+    try:
+        fitted = session().memo(
+            "fitted",
+            key,
+            lambda: fit(now.graph, data.select(now.graph.nodes), settings.ess, settings.knowledge),
+        )
+    except EgvizError as error:
+        say(str(error))
+        return
+    nodes = fitted.dag.nodes
+    name: str = st.selectbox(
+        "Variable",
+        nodes,
+        index=max(range(len(nodes)), key=lambda v: bool(fitted.dag.pa[v])),
+        format_func=lambda name: " given ".join(filter(None, [name, listing(fitted.parents(name), 4)])),
+        key="fitted-variable",
+        label_visibility="collapsed",
+    )
+    _table(fitted, name)
+    say(
+        "Posterior means with exact 95% credible intervals, under an ",
+        term("equivalent sample size"),
+        f" of {settings.ess:g}. Where no row meets a condition, the prior alone speaks.",
+        style="note",
+    )
+    with st.container(horizontal=True, gap="xsmall"):
+        download("All tables as BIF", lambda: bif_text(fitted.network), "network.bif")
+        download("All tables as CSV", lambda: safe_csv(fitted.to_pandas()), "probabilities.csv")
+    _notes(now, fitted, data)
+
+
+def _table(fitted: FittedNetwork, name: str) -> None:
+    table = fitted.table(name)
+    st.dataframe(
+        table.head(_MOST_ROWS).drop(columns=["variable"] if fitted.parents(name) else ["variable", "given"]),
+        hide_index=True,
+        height=min(35 * len(table) + 38, 353),
+        column_config={
+            "given": "Given",
+            "level": "Level",
+            "probability": st.column_config.ProgressColumn(
+                "Probability", min_value=0, max_value=1, format="%.3f", width=110
+            ),
+            "lower": st.column_config.NumberColumn("2.5%", format="%.3f"),
+            "upper": st.column_config.NumberColumn("97.5%", format="%.3f"),
+            "count": st.column_config.NumberColumn(
+                "Count", help="Rows that meet the condition and have the level"
+            ),
+            "rows": st.column_config.NumberColumn("Of", help="Rows that meet the condition"),
+        },
+    )
+    if len(table) > _MOST_ROWS:
+        say(f"The first {_MOST_ROWS:,} of {len(table):,} rows. The downloads have them all.", style="note")
+
+
+def _notes(now: Workspace, fitted: FittedNetwork, data: Table) -> None:
+    if chosen := [str(edge) for edge in fitted.dag.edges if frozenset(edge[:2]) in now.graph.lines]:
+        say(
+            f"The lines are directed as {listing(chosen, 5)}. ",
+            "Any other DAG of the class gives the same joint distribution.",
+            style="note",
+        )
+    if binned := [name for name in fitted.dag.nodes if name in data.measurements]:
+        say(f"Measurements are in bins: {listing(binned, 5)}.", style="note")
+    if words := respelled(fitted.network):
+        changes = listing((f"{name} as {word}" for name, word in words.items()), 3)
+        say(f"BIF takes only plain words, so other programs will see {changes}.", style="note")

@@ -10,8 +10,8 @@ from egviz.families.gaussian.estimates import GaussianEstimates, gaussian_estima
 from egviz.families.gaussian.space import GaussianSpace
 from egviz.families.result import SearchResult
 from egviz.formats.csv_out import safe_csv
-from egviz.plots.gaussian import MOST_INTERVALS, correlation_marks, interval_figure
-from egviz.ui.search.edges import averaging
+from egviz.plots.estimates import MOST_INTERVALS, correlation_marks, interval_figure
+from egviz.ui.search.questions import averaging
 from egviz.ui.session import session
 from egviz.ui.widgets import chart, number, picture, say, term
 

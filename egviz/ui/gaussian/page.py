@@ -1,30 +1,40 @@
-"""An undirected Gaussian graph on the canvas, beside the evidence for each edge and its estimates."""
+"""An undirected Gaussian graph on the canvas, beside the evidence for each edge and its prime components."""
 
+import math
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 import streamlit as st
 
-from egviz.errors import EgvizError
+from egviz.errors import EgvizError, counted, listing
 from egviz.families.gaussian.estimates import gaussian_estimates
 from egviz.families.gaussian.family import GAUSSIAN
+from egviz.families.gaussian.marginal import GaussianMarginal
 from egviz.families.gaussian.space import GaussianSpace
+from egviz.families.gaussian.toggles import (
+    Toggle,
+    ranked_toggles,
+    toggle_label,
+    toggle_statement,
+    toggled_graph,
+)
 from egviz.graphs.components import moral_graph
 from egviz.graphs.mixed import Edge, MixedGraph
 from egviz.graphs.text import parse_graph
-from egviz.plots.gaussian import component_marks, correlation_marks
+from egviz.plots.estimates import component_marks, correlation_marks
+from egviz.plots.evidence import residual_caption, residual_figure
 from egviz.plots.marks import Marks
-from egviz.ui.canvas.component import workspace_canvas
-from egviz.ui.canvas.controls import graph_text
+from egviz.scores.estimate import Estimate
+from egviz.ui.canvas.component import graph_text, selection_picker, workspace_canvas
 from egviz.ui.data_bar import data_bar
-from egviz.ui.gaussian.components import components_panel
-from egviz.ui.gaussian.edges import edges_panel
+from egviz.ui.evidence import MoveRow, apply_row, move_list, taken_row, verdict
 from egviz.ui.gaussian.estimates import estimates_panel
 from egviz.ui.session import session, update, workspace
-from egviz.ui.widgets import say, score_line, term
+from egviz.ui.widgets import chart, figure, plain, say, score_line, strong, term
 from egviz.workspace.dataset import Bundled, load
-from egviz.workspace.history import Step
-from egviz.workspace.state import Workspace
+from egviz.workspace.edits import previous_undirected, shown_step, taken_from
+from egviz.workspace.state import Step, Workspace
 
 _EXAMPLES = {
     "marks": (
@@ -132,3 +142,150 @@ def _invitation(now: Workspace, reason: str) -> None:
 def _example(now: Workspace, key: str) -> Workspace:
     (title, text), dataset = _EXAMPLES[key], load(Bundled(key))
     return now.with_data(dataset).open(Step(parse_graph(text).over(dataset.data.names), title))
+
+
+_PAGE = 10
+
+
+def edges_panel(now: Workspace, space: GaussianSpace, graph: MixedGraph) -> None:
+    ranked = session().memo("gaussian-toggles", (space, graph), lambda: ranked_toggles(space.accurate, graph))
+    before = _previous(now, graph)
+    pair = now.selection if len(now.selection) == 2 else ()
+    if not pair and before is None and ranked:
+        pair = ranked[0].edge[:2]
+    moves, evidence = st.columns([24, 35], gap="medium")
+    with moves.container(gap="xsmall"):
+        selection_picker()
+        _moves(graph, ranked, pair)
+    with evidence.container(gap="xsmall", key="gaussian-evidence"):
+        if pair:
+            a, b = sorted(pair, key=graph.index)
+            label = toggle_label(Edge(a, b, False), graph.edge(a, b) is not None)
+            # A double click must not toggle a second edge, or this one back.
+            apply_row(label, lambda w: _toggled(w, a, b) if w.graph == now.graph else w, "gaussian-toggle")
+            _toggle_evidence(space, graph, a, b)
+        elif before is None:
+            say("An edge needs two variables", style="answer")
+        elif len(changed := before.lines ^ graph.lines) == 1:
+            taken_row(now.history)
+            _toggle_evidence(space, before, *sorted(next(iter(changed)), key=graph.index))
+        else:
+            taken_row(now.history)
+            verdict(space.compare(before, graph))
+            say(f"It changed {len(changed)} edges. Pick one to weigh it alone.", style="note")
+
+
+def _moves(graph: MixedGraph, ranked: list[Toggle], offered: tuple[str, ...]) -> None:
+    def describe(toggle: Toggle) -> MoveRow:
+        gain, pair = toggle.log_bayes_factor, toggle.edge[:2]
+        pick = partial(update, lambda w: w.select(pair))
+        return MoveRow(str(toggle), gain.value, set(pair) == set(offered), pick, gain.exact)
+
+    some = 2 * len(ranked) < len(graph.nodes) * (len(graph.nodes) - 1)
+    count = f"The {len(ranked)} most promising moves" if some else counted(len(ranked), "move")
+    exact = all(toggle.log_bayes_factor.exact for toggle in ranked)
+    rough = (".",) if exact else ("; ", term("corrected Laplace", "≈"), " is approximate.")
+    say(count, ", by log ", term("Bayes factor"), *rough, style="note")
+    move_list("toggle", ranked, describe, _PAGE, graph)
+
+
+def _previous(now: Workspace, graph: MixedGraph) -> MixedGraph | None:
+    """The graph of the step before, if it is another one on the same variables."""
+    if (before := previous_undirected(now)) is None:
+        return None
+    before = before.over(graph.nodes)
+    return None if before == graph else before
+
+
+def _toggled(now: Workspace, a: str, b: str) -> Workspace:
+    graph = moral_graph(now.graph)
+    label = toggle_label(Edge(a, b, False), graph.edge(a, b) is not None)
+    after = now.push(Step(toggled_graph(graph, a, b), label))
+    return taken_from(now, shown_step(now, undirected=True), after)
+
+
+def _toggle_evidence(space: GaussianSpace, graph: MixedGraph, a: str, b: str) -> None:
+    verdict(space.compare(graph, toggled_graph(graph, a, b)))
+    statement, closed = toggle_statement(graph, a, b)
+    shown = (
+        strong(str(statement))
+        if len(statement.given) <= 6
+        else strong(f"{a} ⫫ {b} | {len(statement.given)} others")
+    )
+    if closed:
+        say(
+            f"It {'asserts' if statement.asserted else 'drops'} the ",
+            term("⫫", "independence"),
+            " ",
+            shown,
+            ".",
+        )
+    else:
+        say(
+            "The edge touches a ",
+            term("prime component"),
+            " that is not complete, so there is no closed form. Without the edge, ",
+            shown,
+            ".",
+        )
+    score = space.score
+    say(term("classical test", "Classical test"), f": {score.classical_test([statement])}.")
+    chart(residual_figure(score.data, statement), "gaussian-residuals")
+    say(residual_caption(score.data, statement), style="note")
+
+
+_MOST_ROWS = 50
+
+
+def components_panel(marginal: GaussianMarginal, graph: MixedGraph) -> None:
+    primes = marginal.components(graph)
+    if hard := sum(not prime.complete for prime in primes):
+        verb = "is" if hard == 1 else "are"
+        which = (
+            "its only prime component"
+            if len(primes) == 1
+            else f"{hard} of its {len(primes)} prime components"
+        )
+        say(f"The graph is not decomposable: {which} {verb} not complete", style="answer")
+    else:
+        say(f"The graph is decomposable, with {counted(len(primes), 'clique')}", style="answer")
+    say(
+        "The marginal likelihood is a product over the ",
+        term("prime component", "prime components"),
+        ", each divided by its ",
+        term("separator"),
+        ". A complete one has a closed form; the others are estimated.",
+    )
+    st.latex(
+        r"f(\text{data} \mid G) = \prod_k \frac{f(P_k)}{f(S_k)}, \qquad "
+        r"f(P) = (2\pi)^{-(n-1)|P|/2} \, \frac{I_P(\delta + n - 1,\, I + U)}{I_P(\delta,\, I)}"
+    )
+    say(
+        term("G-Wishart constant", "Iₚ"),
+        " is the G-Wishart's normalising constant on P, ",
+        term("δ"),
+        f" is {marginal.score.delta:g}, and ",
+        term("U"),
+        " holds the data's sums of squares and products.",
+        style="note",
+    )
+    shown = sorted(enumerate(primes, 1), key=lambda entry: -len(entry[1].nodes))[:_MOST_ROWS]
+    rows = [
+        {
+            "k": k,
+            "Prime component P": plain(listing(prime.nodes, 6)),
+            "Separator S": plain(listing(prime.separator, 4)) or "none",
+            "log f(P)/f(S)": figure(prime.term),
+            "Found": _how(prime.term),
+        }
+        for k, prime in sorted(shown, key=lambda entry: entry[0])
+    ]
+    st.table(rows, border="horizontal", hide_index=True)
+    if len(primes) > _MOST_ROWS:
+        say(f"These are the largest {_MOST_ROWS} of {len(primes):,}.", style="note")
+
+
+def _how(found: Estimate) -> str:
+    return found.accuracy + (
+        f", {found.effective_draws:,.0f} effective draws" * math.isfinite(found.effective_draws)
+    )

@@ -12,9 +12,8 @@ from egviz.errors import EgvizError
 from egviz.ui.data_bar import projector_toggle
 from egviz.ui.lessons import content
 from egviz.ui.lessons.slide import Slide
-from egviz.ui.teaching.address import Address
+from egviz.ui.memory import Address, Memory
 from egviz.ui.teaching.handover import Handover
-from egviz.ui.teaching.memory import Memory
 from egviz.ui.teaching.prose import load_style
 from egviz.ui.widgets import say
 

@@ -1,15 +1,18 @@
 """One screen of a lesson: the idea and the task on the left, and the live picture on the right."""
 
 from collections.abc import Callable
+from functools import cache
 
 import streamlit as st
 
+from egviz.data.table import Table
 from egviz.plots.marks import PLAIN, Marks
+from egviz.scores.bdeu import BDeu
 from egviz.teaching.feedback import Feedback, Options
-from egviz.ui.teaching.answers import checked, multiple_choice
-from egviz.ui.teaching.memory import Memory
-from egviz.ui.teaching.prose import prose
+from egviz.ui.memory import Memory
+from egviz.ui.teaching.prose import checked, multiple_choice, prose
 from egviz.ui.widgets import say
+from egviz.workspace.dataset import Bundled, Source, load
 
 
 class Slide(Memory):
@@ -45,3 +48,15 @@ class Slide(Memory):
     def marks(self, otherwise: Marks = PLAIN) -> Marks:
         """What the feedback points at, if there is any and it points at something."""
         return self.feedback.marks if self.feedback and self.feedback.marks != PLAIN else otherwise
+
+
+def sample_score(key: str, columns: str = "") -> BDeu:
+    """The score of a sample, or of some of its one-letter columns."""
+    return source_score(Bundled(key), columns)
+
+
+@cache
+def source_score(source: Source, columns: str = "") -> BDeu:
+    table = load(source).data
+    assert isinstance(table, Table)
+    return BDeu(table.select(columns) if columns else table)

@@ -7,8 +7,7 @@ from egviz.families.loglinear.components import dimension
 from egviz.families.loglinear.model import LogLinearModel
 from egviz.families.loglinear.space import LogLinearSpace
 from egviz.plots.marks import Marks, differences
-from egviz.ui.canvas.component import UNDIRECTED_TOOLS, canvas
-from egviz.ui.canvas.controls import edit_menu
+from egviz.ui.canvas.component import UNDIRECTED_TOOLS, canvas, edit_menu
 from egviz.ui.session import bound, session, update_session
 from egviz.ui.widgets import say, score_line, strong, term
 from egviz.workspace.loglinear import TermMove, drawn, typed

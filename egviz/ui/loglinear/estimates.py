@@ -9,20 +9,18 @@ import streamlit as st
 
 from egviz.errors import EgvizError, counted
 from egviz.families.loglinear.averaging import implied_regression, term_inclusion
-from egviz.families.loglinear.fitted import fitted_counts
+from egviz.families.loglinear.estimates import Coefficients, coefficients, fitted_counts
 from egviz.families.loglinear.model import LogLinearModel
-from egviz.families.loglinear.posterior import Coefficients, coefficients
 from egviz.families.loglinear.score import LogLinearScore
 from egviz.families.loglinear.space import LogLinearSpace
 from egviz.families.result import SearchResult
 from egviz.formats.csv_out import safe_csv
 from egviz.formats.samples import SAMPLES
-from egviz.plots.loglinear import coefficient_figure, inclusion_figure, residual_figure
-from egviz.ui.files.downloads import download
+from egviz.plots.estimates import coefficient_figure, inclusion_figure, residual_figure
 from egviz.ui.loglinear.drawing import blanket_line
-from egviz.ui.search.edges import averaging
+from egviz.ui.search.questions import averaging
 from egviz.ui.session import remembered, session, workspace
-from egviz.ui.widgets import chart, number, say, strong, term
+from egviz.ui.widgets import chart, download, number, say, strong, term
 from egviz.workspace.dataset import Bundled
 
 _MOST_ROWS = 60

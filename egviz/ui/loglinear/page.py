@@ -1,27 +1,27 @@
-"""A log-linear model on the canvas, beside the changes on offer and its estimates."""
+"""The Log-linear page: the terms that can be added or dropped, their evidence, and the published models."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import cast
 
 import streamlit as st
 
-from egviz.errors import EgvizError
-from egviz.experiments.rochdale import SLIDES_MODEL
+from egviz.errors import EgvizError, counted, listing
+from egviz.experiments.rochdale import SLIDES_MODEL, Rival, rochdale_rivals
 from egviz.families.loglinear.family import HIERARCHICAL
-from egviz.families.loglinear.model import LogLinearModel
+from egviz.families.loglinear.model import LogLinearModel, parse_model
 from egviz.families.loglinear.score import LogLinearScore
 from egviz.families.loglinear.space import LogLinearSpace
-from egviz.families.loglinear.text import parse_model
-from egviz.ui.data_bar import data_bar
+from egviz.scores.estimate import Estimate
+from egviz.ui.canvas.component import selection_picker
+from egviz.ui.data_bar import data_bar, missing_data
+from egviz.ui.evidence import MoveRow, apply_row, move_list, taken_row, verdict
 from egviz.ui.loglinear.drawing import drawing_panel, model_line
 from egviz.ui.loglinear.estimates import coefficients_panel, counts_panel, regression_panel
-from egviz.ui.loglinear.published import published_panel
-from egviz.ui.loglinear.terms import offered_move, terms_panel
-from egviz.ui.mismatch import missing_data
-from egviz.ui.session import update, workspace
-from egviz.ui.widgets import say
+from egviz.ui.session import session, update, workspace
+from egviz.ui.widgets import figure, number, say, strong, term
 from egviz.workspace.dataset import Bundled, load
-from egviz.workspace.loglinear import current_model, step_to
+from egviz.workspace.loglinear import TermMove, current_model, previous_model, ranked_moves, step_to
 from egviz.workspace.state import Workspace
 
 _ROCHDALE = Bundled("rochdale")
@@ -85,3 +85,158 @@ def _example(now: Workspace) -> Workspace:
     now = now.with_data(load(_ROCHDALE))
     model = parse_model(SLIDES_MODEL, current_model(now).names)
     return now.open(step_to(now, model, "The slides' hierarchical model"))
+
+
+_PAGE = 9
+_PICKED = "loglinear-move"
+
+
+def offered_move(now: Workspace, model: LogLinearModel) -> TermMove | None:
+    """The move picked from the list, or else the one at the selected pair."""
+    history, selection, move = session().kept.get(_PICKED, (None, None, None))
+    if history is now.history and selection == now.selection and move.source == model:
+        return TermMove(model, move.term)
+    return TermMove(model, model.term(now.selection)) if len(now.selection) == 2 else None
+
+
+def terms_panel(
+    now: Workspace, space: LogLinearSpace | None, model: LogLinearModel, move: TermMove | None
+) -> None:
+    key, score = (model, space, now.selection), space.score if space else None
+    ranked = session().memo("loglinear-moves", key, lambda: ranked_moves(model, score, now.selection))
+    before = previous_model(now)
+    if not move and not before and ranked:
+        move = ranked[0][0]
+    listed, evidence = st.columns([24, 35], gap="medium")
+    with listed.container(gap="xsmall"):
+        selection_picker()
+        _list(now, ranked, move, scored=score is not None)
+    with evidence.container(gap="xsmall", key="loglinear-evidence"):
+        if move:
+            apply_row(str(move), move.applied, "apply-term")
+            _evidence(space, model, move.result)
+        elif before:
+            taken_row(now.history)
+            _evidence(space, before, model)
+        else:
+            say("A term needs two variables", style="answer")
+            say("Add a vertex on the canvas, or type generators.")
+
+
+def _list(
+    now: Workspace, ranked: list[tuple[TermMove, Estimate | None]], offered: TermMove | None, scored: bool
+) -> None:
+    def describe(entry: tuple[TermMove, Estimate | None]) -> MoveRow:
+        move, found = entry
+        pick = partial(session().kept.__setitem__, _PICKED, (now.history, now.selection, move))
+        exact = found is None or found.exact
+        return MoveRow(str(move), found.value if found else None, move == offered, pick, exact)
+
+    order = (", by log ", term("Bayes factor"), "; ", term("corrected Laplace", "≈"), " is approximate.")
+    say(counted(len(ranked), "move"), *(order if scored else "."), style="note")
+    move_list("term", ranked, describe, _PAGE, (now.history.current, now.selection))
+    if scored and (left := sum(found is None for _, found in ranked)):
+        say(
+            f"{left:,} were too costly to weigh, and may hold the best. Select a vertex to list fewer.",
+            style="note",
+        )
+
+
+def _evidence(space: LogLinearSpace | None, before: LogLinearModel, after: LogLinearModel) -> None:
+    found = None
+    if space:
+        try:
+            verdict(step := space.compare(before, after))
+            found = step.estimate
+        except EgvizError as error:
+            say(str(error), style="witness")
+    for verb, model, other in ("adds", after, before), ("drops", before, after):
+        if changed := [model.text(g) for g in model.generators if not other.holds(g)]:
+            say(f"It {verb} ", strong(listing(changed)), ".")
+    for verb, model, other in ("no longer holds", after, before), ("now holds", before, after):
+        if len(lines := model.graph.lines - other.graph.lines) == 1:
+            a, b = sorted(next(iter(lines)), key=model.names.index)
+            say(strong(f"{a} ⫫ {b} | the rest"), f" {verb}.")
+    if before.nb == after.nb:
+        say("The graph stays the same, and so do the ", term("⫫", "independences"), ".")
+    if after.family != before.family:
+        say(
+            "The model goes from ",
+            term(f"{before.family} model", before.family),
+            " to ",
+            term(f"{after.family} model", after.family),
+            ".",
+        )
+    if space and found:
+        st.latex(r"P(Y \mid \text{model}) = \frac{I(y + s,\ n + \alpha)}{I(s,\ \alpha)}")
+        say(
+            "The ",
+            term("I", "normalising constant I"),
+            " is a product over ",
+            term("prime component", "prime components"),
+            ", and those that both models share cancel. ",
+            *_how(found.method),
+            style="note",
+        )
+        if found.method in ("bridge", "corrected"):
+            laplace = number(space.score.bayes_factor(before, after, "laplace").value, signed=True)
+            say(
+                term("plain Laplace", "Plain Laplace"),
+                f", as in the slides, would give {laplace}.",
+                style="note",
+            )
+
+
+def _how(method: str) -> tuple[str, ...]:
+    if method == "exact":
+        return ("The rest are saturated, which gives a closed form.",)
+    if method == "bridge":
+        return (
+            "The rest are Monte Carlo estimates, by ",
+            term("bridge sampling"),
+            "; ± is the standard error.",
+        )
+    return ("The error of this approximation is not known, and can be several units on a large component.",)
+
+
+_WIDTHS = [54, 20, 14, 12]
+
+
+def published_panel(score: LogLinearScore, model: LogLinearModel) -> None:
+    with st.spinner("Searching each family and scoring the published models"):
+        rivals = session().memo("loglinear-rivals", score, lambda: rochdale_rivals(score))
+    say(f"The published models beside our search's, at α = {score.alpha:g}", style="answer")
+    _, best, laplace, _ = st.columns(_WIDTHS, gap="xsmall")
+    with best:
+        say(term("marginal likelihood", "Log marginal likelihood"), style="note")
+    with laplace:
+        say(term("plain Laplace", "Plain Laplace"), style="note")
+    for k, rival in enumerate(rivals):
+        name, best, laplace, button = st.columns(_WIDTHS, gap="xsmall", vertical_alignment="center")
+        with name.container(gap=None):
+            say(strong(rival.source), f", {rival.family}")
+            say(str(rival.model), style="note")
+        with best.container(gap=None):
+            say(strong(figure(rival.best)))
+            say(rival.best.accuracy, style="note")
+        with laplace:
+            say(number(rival.laplace.value))
+        button.button(
+            "Shown" if rival.model == model else "Open",
+            key=f"rival-{k}",
+            size="small",
+            disabled=rival.model == model,
+            on_click=update,
+            args=(lambda now, rival=rival: _opened(now, rival),),
+        )
+    say(
+        "The slides present plain Laplace, which rewards each extra interaction, and give no α. "
+        "Whittaker kept the two-way terms that passed a significance test. "
+        "Our models come from a short search made just now; the Search page makes a full one.",
+        style="note",
+    )
+
+
+def _opened(now: Workspace, rival: Rival) -> Workspace:
+    step = step_to(now, rival.model, f"The {rival.family} model of {rival.source}")
+    return now.push(step) if now.graph.edges else now.open(step)

@@ -78,7 +78,7 @@ def _scope(space: RegressionSpace) -> str:
 def _best_so_far(job: Job) -> None:
     now = job.latest
     if isinstance(now, Progress) and now.best_model is not None:
-        say(f"The best of {counted(now.evaluated, 'regression')} so far", style="answer")
+        say(f"The best of {counted(now.evaluated, 'model')} so far", style="answer")
         say(f"{now.best_model}, with log score {number(now.best_score)}")
 
 

@@ -1,16 +1,22 @@
 """The Search page: choose a family and a method, watch the scores climb, and look at what was found."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
+from importlib import import_module
+from typing import Any
 
 import streamlit as st
 
-from egviz.errors import EgvizError
+from egviz.errors import EgvizError, counted
+from egviz.families.result import SearchResult
+from egviz.plots.search import progress_figure, wide_layout
 from egviz.runtime.compiling import warm_in_background
 from egviz.scores.counting import KERNELS
 from egviz.searches.method import methods_of
-from egviz.searches.run import Progress
+from egviz.searches.run import Point, Progress
+from egviz.searches.space import Space
 from egviz.ui.data_bar import data_bar
-from egviz.ui.job_panel import watch
+from egviz.ui.job_panel import live_chart, watch
 from egviz.ui.jobs import Job
 from egviz.ui.search.knowledge import knowledge_editor, knowledge_summary
 from egviz.ui.search.problem import (
@@ -22,9 +28,19 @@ from egviz.ui.search.problem import (
     described_choice,
     family_settings,
 )
-from egviz.ui.search.results import show_progress, show_result
+from egviz.ui.search.questions import blanket_view, edges_view, path_view, prior_view
+from egviz.ui.search.top_models import (
+    MOST_DRAWN,
+    MOST_ON_A_CARD,
+    drawing,
+    open_button,
+    score_text,
+    top_models_view,
+    unmarked,
+)
 from egviz.ui.session import forget, remembered, workspace
-from egviz.ui.widgets import plain, say, strong
+from egviz.ui.views import view_of
+from egviz.ui.widgets import number, plain, say, strong, term
 
 
 def page() -> None:
@@ -93,3 +109,87 @@ def _found_only_progress(job: Job) -> bool:
 def _live(request: Request, job: Job) -> None:
     if _found_only_progress(job):
         show_progress(request.space, job.latest, job.active)
+
+
+_MOST_STEADY = 10
+
+
+def show_progress(space: Space[Any], progress: Progress, running: bool) -> None:
+    best = number(progress.best_score, 4)
+    say(f"Best log score so far: {best}, after {counted(progress.evaluated, 'model')}", style="answer")
+    model = space.parse(str(progress.best_model))
+    graph, known = space.graph(model), workspace().positions
+    left, right = st.columns([5, 7], gap="medium")
+    with left.container(horizontal_alignment="center", gap="xsmall"):
+        # A small graph takes the canvas's positions, so that vertices stay put while the edges change.
+        steady = running and len(graph.nodes) <= _MOST_STEADY and all(name in known for name in graph.nodes)
+        drawing(graph, known if steady else None, unmarked(space), height=330)
+        if not running:
+            open_button(space, model, "The best model of an unfinished search", "open-unfinished")
+    with right:
+        _curves(progress.curve, running)
+
+
+def show_result(result: SearchResult) -> None:
+    view = view_of(result.space.family)
+    with st.container(gap="xxsmall", key="search-result"):
+        best = result.best
+        kind = term("marginal likelihood", "log marginal likelihood")
+        found = "The best model" if result.proven else "The best model found"
+        size = counted(len(best.graph.edges), view.part)
+        say(f"{found} has {size} and ", kind, f" {score_text(best, 4)}", style="answer")
+        say(result.summary, style="note")
+        if result.ending == "failed":
+            st.error(plain(" ".join(result.notes)))
+    views: dict[str, Callable[[SearchResult], None]] = {
+        "Best model": _best_view,
+        "Top models": top_models_view,
+        "Edge probabilities": edges_view,
+    }
+    if view.on_every_variable:
+        views["Markov blanket"] = blanket_view
+    if result.space.problem and result.space.problem.prior:
+        views["Prior size"] = prior_view
+    if len(result.path) > 1:
+        views["GES path"] = path_view
+    if view.estimates:
+        views["Estimates"] = lambda found: import_module(f"egviz.ui.{view.estimates}").show_results(found)
+    shown = st.segmented_control(
+        "View",
+        views,
+        required=True,
+        label_visibility="collapsed",
+        **remembered("search-view", "Best model", views),
+    )
+    with st.container(key="search-shown"):
+        views[shown](result)
+
+
+def _best_view(result: SearchResult) -> None:
+    best = result.best
+    large = len(best.graph.nodes) > MOST_ON_A_CARD
+    left, right = st.columns([1, 1] if large else [5, 7], gap="medium")
+    with left.container(horizontal_alignment="center", gap="xsmall"):
+        positions = wide_layout(best.graph) if len(best.graph.nodes) <= MOST_DRAWN else None
+        drawing(best.graph, positions, unmarked(result.space), height=400 if large else 300)
+        open_button(result.space, best.model, "The best model of a search", "open-best", positions)
+        with st.container(height=80, border=False):
+            say(str(best.model), style="note")
+    with right.container(gap="xsmall"):
+        _curves(result.curve)
+        if state := result.convergence:
+            say(
+                f"{counted(state.chains, 'chain')} of {state.steps:,} steps accepted "
+                f"{state.acceptance:.0%} of proposals and differ by at most {state.spread:.3f} on an edge: "
+                + ("they agree." if state.agree else "that is not enough to call them converged."),
+                style="note",
+            )
+        for note in (*result.space.notes, *result.notes):
+            say(note, style="note")
+
+
+def _curves(curve: Sequence[Point], live: bool = False) -> None:
+    for column, near in zip(st.columns(2), (False, True), strict=True):
+        with column.container(gap=None):
+            say("The top of the climb" if near else "The whole search", style="note")
+            live_chart(partial(progress_figure, curve, 330, near), f"search-curve-{near}", live)

@@ -10,11 +10,10 @@ from egviz.errors import counted
 from egviz.families.result import SearchResult
 from egviz.formats.csv_out import safe_csv
 from egviz.graphs.mixed import MixedGraph, Positions
-from egviz.plots.marks import PLAIN, Marks, differences
+from egviz.plots.marks import PLAIN, Marks, changes_in_words, differences
 from egviz.plots.search import wide_layout
 from egviz.searches.result import ScoredModel
 from egviz.searches.space import Space
-from egviz.ui.changes import changes_in_words
 from egviz.ui.navigation import go_to
 from egviz.ui.session import remembered, session
 from egviz.ui.views import WORKBENCH, view_of

@@ -6,11 +6,10 @@ from itertools import pairwise
 import streamlit as st
 
 from egviz.graphs.mixed import MixedGraph, Positions
-from egviz.ui.changes import changes_in_words
+from egviz.plots.marks import changes_in_words
 from egviz.ui.navigation import go_to
 from egviz.workspace.dataset import Source, load
-from egviz.workspace.history import Step
-from egviz.workspace.state import Workspace
+from egviz.workspace.state import Step, Workspace
 
 
 @dataclass(frozen=True)

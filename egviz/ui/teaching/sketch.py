@@ -10,11 +10,10 @@ from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.graphs.text import parse_graph
 from egviz.plots.marks import PLAIN, Marks
 from egviz.ui.canvas.component import canvas
+from egviz.ui.memory import Memory
 from egviz.ui.session import bound, session, update_session
-from egviz.ui.teaching.memory import Memory
 from egviz.workspace.edits import Edit, apply_edit
-from egviz.workspace.history import Step
-from egviz.workspace.state import Workspace
+from egviz.workspace.state import Step, Workspace
 
 _TOOLS = ("select", "line", "arrow", "flip", "delete")
 

@@ -6,13 +6,11 @@ import pytest
 
 from egviz import MixedGraph, boundary_moves, essential_graph
 from egviz.data.table import Table
-from egviz.families.binding import space_of
 from egviz.families.essential import methods
-from egviz.families.essential.editable import Editable, parent_sets
 from egviz.families.essential.ges import step_label
-from egviz.families.essential.operators import turn_obstacle, turns
+from egviz.families.essential.operators import Editable, parent_sets, turn_obstacle, turns
 from egviz.families.essential.space import EssentialSpace
-from egviz.families.search import search
+from egviz.families.search import search, space_of
 from egviz.formats.samples import SAMPLES
 from egviz.graphs.classes import class_members
 from egviz.graphs.essential import completion

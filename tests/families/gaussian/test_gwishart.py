@@ -7,7 +7,7 @@ from scipy.stats import chi2, kstest
 
 from egviz import EgvizError, GWishart, MixedGraph, log_constant, parse_graph
 from egviz.bits import is_clique
-from egviz.families.gaussian.laplace import clique_sum
+from egviz.families.gaussian.constants import clique_sum
 
 
 def graph(size, edges):

@@ -5,11 +5,10 @@ from scipy.stats import beta
 
 from egviz.errors import EgvizError
 from egviz.experiments.rochdale import PUBLISHED
-from egviz.families.loglinear import fitted
+from egviz.families.loglinear import estimates
 from egviz.families.loglinear.averaging import implied_regression, term_inclusion
 from egviz.families.loglinear.dirichlet import HyperDirichlet
-from egviz.families.loglinear.fitted import fitted_counts
-from egviz.families.loglinear.posterior import coefficients
+from egviz.families.loglinear.estimates import coefficients, fitted_counts
 from egviz.families.loglinear.sampling import BayesianIPF
 from egviz.families.loglinear.score import LogLinearScore
 from egviz.families.loglinear.theta import theta
@@ -85,7 +84,7 @@ def test_fitted_counts_are_the_whole_tables_ipf(monkeypatch):
         found.to_pandas()["residual"], (observed - expected) / expected**0.5, atol=1e-4
     )
     assert (found.complete, found.df) == (True, 71 - 19)
-    monkeypatch.setattr(fitted, "MAX_LISTED_CELLS", 10)
+    monkeypatch.setattr(estimates, "MAX_LISTED_CELLS", 10)
     occupied = fitted_counts(SCORE, MODEL)
     assert not occupied.complete
     np.testing.assert_allclose(occupied.fitted, expected[observed > 0], rtol=1e-5)

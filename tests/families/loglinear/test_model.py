@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 from egviz.errors import EgvizError
-from egviz.families.loglinear.model import LogLinearModel
+from egviz.families.loglinear.model import LogLinearModel, parse_model
 from egviz.families.loglinear.terms import exponents
-from egviz.families.loglinear.text import parse_model
 from egviz.families.loglinear.theta import log_probabilities, theta
 from tests.families.loglinear.tables import random_model
 

@@ -10,10 +10,10 @@ from egviz.errors import EgvizError
 from egviz.experiments.rochdale import PUBLISHED
 from egviz.families.loglinear import constant, dirichlet
 from egviz.families.loglinear.components import TooLarge, dimension
+from egviz.families.loglinear.constant import bridge, laplace_error
 from egviz.families.loglinear.dirichlet import HyperDirichlet, NotConverged
-from egviz.families.loglinear.monte_carlo import bridge, laplace_error
+from egviz.families.loglinear.model import parse_model
 from egviz.families.loglinear.score import LogLinearScore
-from egviz.families.loglinear.text import parse_model
 from egviz.formats.data import read_table
 from egviz.graphs.essential import essential_graph
 from egviz.graphs.text import parse_graph

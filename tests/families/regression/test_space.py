@@ -15,7 +15,7 @@ from egviz.families.family import ModelSettings, make_space
 from egviz.families.regression.selection import Selection, select_predictors
 from egviz.families.regression.validation import cross_validate, deal_folds
 from egviz.formats.data import read_table
-from egviz.runtime.streaming import streamed
+from egviz.runtime.worker import streamed
 from tests import brute
 
 COUNTS = brute.random_table([2, 3, 2, 2, 3, 2], records=14)

@@ -6,7 +6,7 @@ from egviz.errors import counted
 from egviz.graphs.figure1 import FIGURE_1_POSITIONS
 from egviz.graphs.text import parse_graph
 from egviz.plots.marks import PLAIN
-from egviz.teaching.equivalence import (
+from egviz.teaching.validity import (
     check_source,
     equivalent_dags,
     forced_arrow_options,

@@ -8,11 +8,11 @@ from egviz.graphs.text import parse_graph
 from egviz.plots.atlas import polygon
 from egviz.plots.marks import PLAIN, witness
 from egviz.teaching.validity import check_mended, protection_options
+from egviz.ui.evidence import checklist
 from egviz.ui.lessons.slide import Slide
 from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.prose import prose
 from egviz.ui.teaching.sketch import Sketch
-from egviz.ui.validity import checklist
 from egviz.ui.widgets import picture, say
 
 TITLE = "The four conditions"

@@ -15,8 +15,7 @@ from egviz.teaching.independence import (
     weigh_implications,
     why_no_class,
 )
-from egviz.ui.lessons.samples import sample_score
-from egviz.ui.lessons.slide import Slide
+from egviz.ui.lessons.slide import Slide, sample_score
 from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.prose import table
 from egviz.ui.teaching.sketch import Sketch

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from egviz.families.binding import compare
+from egviz.families.search import compare
 from egviz.formats.samples import SAMPLES
 from egviz.graphs.figure1 import FIGURE_1, FIGURE_1_POSITIONS
 from egviz.graphs.text import parse_graph
-from egviz.plots.curves import curves_figure
 from egviz.plots.evidence import prior_size_figure
+from egviz.plots.figure import curves_figure
 from egviz.teaching.factorisation import (
     dag_latex,
     density_latex,
@@ -18,8 +18,7 @@ from egviz.teaching.factorisation import (
 )
 from egviz.teaching.prior import CellPrior, check_overturned
 from egviz.ui.evidence import verdict
-from egviz.ui.lessons.samples import sample_score, source_score
-from egviz.ui.lessons.slide import Slide
+from egviz.ui.lessons.slide import Slide, sample_score, source_score
 from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.prose import prose
 from egviz.ui.widgets import chart, picture, say

@@ -10,7 +10,7 @@ from egviz.graphs.moves.perlman import perlman_moves_at
 from egviz.graphs.text import parse_graph
 from egviz.plots.atlas import polygon
 from egviz.plots.marks import PLAIN, Marks, differences, witness
-from egviz.teaching.transformations import (
+from egviz.teaching.moves import (
     PRECONDITIONS,
     inverse,
     inverse_options,

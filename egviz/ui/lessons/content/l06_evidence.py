@@ -2,16 +2,15 @@
 
 import streamlit as st
 
-from egviz.families.binding import compare
+from egviz.families.search import compare
 from egviz.graphs.figure1 import FIGURE_1, FIGURE_1_POSITIONS
-from egviz.plots.curves import curves_figure
+from egviz.plots.figure import curves_figure
 from egviz.plots.marks import differences
 from egviz.scores.comparison import strength
 from egviz.teaching.feedback import signed
 from egviz.teaching.independence import SIZES, STEPS, evidence_curves, forecast_options, statement_options
 from egviz.ui.evidence import step_evidence
-from egviz.ui.lessons.samples import source_score
-from egviz.ui.lessons.slide import Slide
+from egviz.ui.lessons.slide import Slide, source_score
 from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.prose import prose
 from egviz.ui.widgets import chart, picture

@@ -6,14 +6,13 @@ import streamlit as st
 
 from egviz.graphs.text import parse_graph
 from egviz.plots.atlas import Overlay, polygon
-from egviz.plots.curves import curves_figure
+from egviz.plots.figure import curves_figure
 from egviz.plots.marks import PLAIN, differences
 from egviz.teaching.atlas import Atlas
 from egviz.teaching.feedback import edge_list
-from egviz.teaching.inclusion import Climbs, missed_neighbour_options
+from egviz.teaching.moves import Climbs, missed_neighbour_options
 from egviz.ui.atlas.map import atlas_map
-from egviz.ui.lessons.samples import sample_score
-from egviz.ui.lessons.slide import Slide
+from egviz.ui.lessons.slide import Slide, sample_score
 from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.prose import prose
 from egviz.ui.widgets import chart, number, picture

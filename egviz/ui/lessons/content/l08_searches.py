@@ -9,13 +9,18 @@ from egviz.plots.atlas import polygon
 from egviz.searches.options import SearchOptions
 from egviz.teaching.atlas import Landscape
 from egviz.teaching.feedback import percent
-from egviz.teaching.searching import check_threshold, occams_window, summit_options, telling_proposal
-from egviz.teaching.walks import Frame, visit_share, walk
-from egviz.ui.atlas.map import atlas_map
-from egviz.ui.lessons.samples import sample_score
-from egviz.ui.lessons.slide import Slide
+from egviz.teaching.searching import (
+    Frame,
+    check_threshold,
+    occams_window,
+    summit_options,
+    telling_proposal,
+    visit_share,
+    walk,
+)
+from egviz.ui.atlas.map import atlas_map, candidate_table, frame_overlay, frame_picture
+from egviz.ui.lessons.slide import Slide, sample_score
 from egviz.ui.teaching.handover import Handover
-from egviz.ui.teaching.stepping import candidate_table, frame_overlay, frame_picture
 from egviz.ui.widgets import say
 from egviz.workspace.dataset import Bundled
 

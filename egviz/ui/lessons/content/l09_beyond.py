@@ -6,13 +6,11 @@ import streamlit as st
 
 from egviz.families.loglinear.model import LogLinearModel
 from egviz.plots.atlas import polygon
-from egviz.plots.curves import curves_figure
+from egviz.plots.figure import curves_figure
 from egviz.plots.marks import Marks
 from egviz.teaching.feedback import Options, percent
-from egviz.teaching.laplace import Coin, Estimates, bias_options, constants
-from egviz.teaching.proportional import ipf_steps, one_sweep_options
-from egviz.ui.lessons.samples import sample_score
-from egviz.ui.lessons.slide import Slide
+from egviz.teaching.loglinear import Coin, Estimates, bias_options, constants, ipf_steps, one_sweep_options
+from egviz.ui.lessons.slide import Slide, sample_score
 from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.prose import prose, table
 from egviz.ui.widgets import chart, number, picture, term
