@@ -49,10 +49,11 @@ _AS_THEY_ARE = (
 
 
 class SearchResult(Outcome):
-    """What `search` returns. It also has the fields of `Findings`, and displays itself in a notebook.
+    """What `search` returns. It displays itself in a notebook.
 
     :param space, options: What was searched, and how, with the space's defaults filled in.
     :param models: The `ScoredModel`s, best first.
+    :param proven, log_evidence, posterior, convergence, path, notes: The method's `Findings`.
     :param evaluated, seconds, curve: The models scored, the time taken, and the best scores along the way.
     :param ending: `finished`; out of `models`, `seconds` or default `work`; `stopped`; or `failed`.
     :param rescored, search_scores: Whether the models are rescored finalists, and the search's own scores.

@@ -92,7 +92,7 @@ def test_searches_under_other_choices_and_of_other_simulations_are_saved():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda c: c.update(version=2, novelty=1), "newer egviz: it is in format 2"),
+        (lambda c: c.update(version=3, novelty=1), "newer egviz: it is in format 3"),
         (lambda c: c.update(format="other"), "not an egviz workspace"),
         (lambda c: c.update(current=7), "data that it does not hold"),
         (lambda c: c["files"][0].update(path="survey.csv"), "damaged at 'files.0.path'"),
