@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import ConfigDict, Field
 
 from egviz.saved import format1
-from egviz.saved.format1 import Coordinate, Names, Place, Schema
+from egviz.saved.format1 import Names, Schema
 
 
 class Settings(format1.Settings):
@@ -23,11 +23,8 @@ class Step(format1.Step):
     """The end of the label, if that names a file."""
 
 
-class Drawing(Schema):
+class Drawing(format1.Drawing):
     steps: tuple[Step, ...] = Field(min_length=1)
-    at: int
-    positions: dict[str, tuple[Coordinate, Coordinate]]
-    selection: Names
     settings: Settings
 
 
@@ -75,24 +72,17 @@ class Search(Schema):
     bootstrap: Edges | None
 
 
-class KeptSearch(Schema):
-    data: Place
+class KeptSearch(format1.KeptSearch):
     settings: Settings
-    record: Search
+    record: Search  # type: ignore[assignment]
 
 
-class Workspace(Schema):
-    format: Literal["egviz workspace"]
-    version: Literal[2]
+class Workspace(format1.Workspace):
+    version: Literal[2]  # type: ignore[assignment]
     drawing: Drawing
-    current: Place | None
-    upload: Place | None
-    shelved: dict[str, Settings]
+    shelved: dict[str, Settings]  # type: ignore[assignment]
     searches: tuple[KeptSearch, ...] = Field(max_length=100)
-    data: tuple[format1.Data, ...] = Field(max_length=102)
-    files: tuple[format1.File, ...] = Field(max_length=2)
 
 
-class Link(Schema):
+class Link(format1.Link):
     drawing: Drawing
-    data: format1.Sample | format1.Simulation | None = Field(discriminator="source")
