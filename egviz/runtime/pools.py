@@ -12,7 +12,7 @@ from importlib import import_module
 from typing import Any, Protocol, TypeVar
 
 from egviz.errors import EgvizError
-from egviz.runtime.worker import SERVING, Channel, Worker, WorkerDied
+from egviz.runtime.worker import SERVING, Channel, Signal, Worker, WorkerDied
 
 T = TypeVar("T")
 CONNECT_SECONDS = 5
@@ -20,26 +20,13 @@ CONNECT_SECONDS = 5
 WORTH_STARTING_SECONDS, WORTH_SENDING_SECONDS = 6.0, 0.1
 
 
-class Caller(Protocol):
+class Caller(Signal, Protocol):
     """What a task sees of the process that sent it."""
-
-    def is_set(self) -> bool: ...
 
     def send(self, event: object) -> None: ...
 
 
 Task = Callable[[Any, Caller], T]
-
-
-class Pool(Protocol):
-    size: int
-
-    def submit(self, task: Task[T], on_event: Callable[[Any], object]) -> Future[T]: ...
-
-    def stop(self) -> None:
-        """Ask every task to return early."""
-
-    def close(self) -> None: ...
 
 
 def cores() -> int:
@@ -72,6 +59,7 @@ class LocalPool:
         return self._own.worker.call(partial(_with_context, task, self._context if new else None), on_event)
 
     def stop(self) -> None:
+        """Ask every task to return early."""
         with self._lock:
             self._stopped = True
         for worker in self._workers:
@@ -161,7 +149,7 @@ class Workers:
         self._context, self._scheduler = context, scheduler
         self._size = size or (1 if SERVING.is_set() else cores())
         self._demanded = scheduler is not None or (size or 1) > 1
-        self._pool: Pool | None = DaskPool(context, scheduler) if scheduler else None
+        self._pool: LocalPool | DaskPool | None = DaskPool(context, scheduler) if scheduler else None
 
     def pays(self, tasks: int, seconds_each: float) -> bool:
         if tasks < 2 or self._demanded:
@@ -169,7 +157,7 @@ class Workers:
         worth = WORTH_SENDING_SECONDS if self._pool else WORTH_STARTING_SECONDS
         return self._size > 1 and tasks * seconds_each > worth
 
-    def pool(self) -> Pool:
+    def pool(self) -> LocalPool | DaskPool:
         if self._pool is None:
             context, address = self._context, self._scheduler
             self._pool = DaskPool(context, address) if address else LocalPool(context, self._size)

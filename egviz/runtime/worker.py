@@ -31,16 +31,13 @@ class WorkerDied(EgvizError):
     """The process ended in the middle of a call."""
 
 
-class Channel:
+class Channel(threading.Event):
     """A running function's link to its caller. It is also a stop signal."""
 
     def __init__(self, out: IO[bytes]) -> None:
+        super().__init__()
         self._out = out
         self._lock = threading.Lock()
-        self.stopped = threading.Event()
-
-    def is_set(self) -> bool:
-        return self.stopped.is_set()
 
     def send(self, event: object, kind: str = "event") -> None:
         message = pickle.dumps((kind, event))
@@ -63,7 +60,6 @@ class Worker:
             process_group=0,
         )
         self._writing = threading.Lock()
-        self.pid = self._process.pid
 
     def call(self, function: Callable[[Channel], Any], on_event: Callable[[Any], object]) -> Any:
         """The value of `function(channel)` in the worker. What it sends on the channel goes to `on_event`."""
@@ -130,7 +126,7 @@ def serve() -> None:
         try:
             while True:
                 if (message := pickle.load(source)) is None:
-                    channel.stopped.set()
+                    channel.set()
                 else:
                     calls.put(message)
         finally:
