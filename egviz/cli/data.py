@@ -106,15 +106,9 @@ class ReadingOptions:
         )
 
     def _roles(self) -> dict[str, str]:
-        named = {
-            "omit": listed(self.omit),
-            "category": listed(self.category),
-            "measurement": listed(self.measurement),
-            "frequency": listed(self.frequency),
-        }
         roles: dict[str, str] = {}
-        for role, names in named.items():
-            for name in names:
+        for role in ("omit", "category", "measurement", "frequency"):
+            for name in listed(getattr(self, role)):
                 if roles.setdefault(name, role) != role:
                     raise EgvizError(f"{name} is given to both --{roles[name]} and --{role}.")
         return roles
@@ -139,12 +133,6 @@ def _binning(rule: str) -> "Binning":
     return Binning().changed(method=method or "quantiles", count=amount)
 
 
-def statement(data: "Data") -> list[str]:
-    """What was read, in sentences."""
-    reading = getattr(data, "reading", None)
-    return list(reading.sentences()) if reading else [str(data)]
-
-
 def data_record(data: "Data") -> dict[str, Any]:
     reading = getattr(data, "reading", None)
     return {"rows": data.rows, "variables": data.names, "reading": reading.record() if reading else None}
@@ -157,10 +145,11 @@ def read(source: DataArgument, reading: ReadingOptions, as_json: AsJson = False)
     """Show how data is read: the rows used, and each column's role and levels."""
     from egviz.data.reading import ROLE_WORDS
     from egviz.data.table import Table
+    from egviz.formats.data import data_lines
 
     data = reading.load(source)
     if as_json or not isinstance(data, Table) or data.reading is None:
-        say(*statement(data), aside=as_json)
+        say(*data_lines(data), aside=as_json)
         if as_json:
             say_json(data_record(data))
         return
@@ -177,12 +166,12 @@ def read(source: DataArgument, reading: ReadingOptions, as_json: AsJson = False)
 
 def samples(name: Annotated[str | None, Argument(help="A sample to describe.")] = None) -> None:
     """List the bundled samples, or say what one's variables mean."""
-    from egviz.formats.samples import SAMPLES
+    from egviz.formats.samples import SAMPLES, unknown_sample
 
     if name is None:
         say_table(("name", "title", "source"), ((s.key, s.title, s.source) for s in SAMPLES.values()), left=2)
         return
     if (sample := SAMPLES.get(name.lower())) is None:
-        raise EgvizError(f"There is no sample named {name}. The samples are {listing(SAMPLES, 20)}.")
+        raise unknown_sample(name)
     say(sample.title, sample.description, f"Source: {sample.source}.", "")
     say_table(("variable", "meaning"), sample.variables.items(), left=1)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from egviz.cli.data import Many, statement
+from egviz.cli.data import Many
 from egviz.cli.groups import listed
 from egviz.errors import EgvizError, listing
 
@@ -44,12 +44,13 @@ class ModelOptions:
         """The space of models, and sentences on the data as that space sees it."""
         from egviz.families.family import FAMILIES
         from egviz.families.search import space_of
+        from egviz.formats.data import data_lines
         from egviz.formats.graphs.files import file_or_text
 
         family = FAMILIES.get(self.chosen.get("family", ""))
         implied = family.implied(file_or_text(model)) if family and model is not None else {}
         space, _ = space_of(data, **{**implied, **self.chosen}, knowledge=self._knowledge(data.names))
-        return space, [*statement(data), *space.notes]
+        return space, [*data_lines(data), *space.notes]
 
     def _knowledge(self, names: Sequence[str]) -> "Knowledge | None":
         if not (self.knowledge or self.tier or self.require or self.forbid or self.max_parents is not None):

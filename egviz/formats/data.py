@@ -95,6 +95,15 @@ def as_covariance(source: DataLike) -> Covariance:
     return data if isinstance(data := as_data(source), Covariance) else Covariance.from_table(data)
 
 
+def data_lines(data: Data) -> list[str]:
+    """What was read, in sentences."""
+    if isinstance(data, Covariance):
+        return [str(data)]
+    if data.reading:
+        return data.reading.sentences()
+    return [f"{data.rows:,} rows of {len(data.names):,} variables."]
+
+
 def _frame(source: Any) -> "pd.DataFrame":
     import pandas as pd
 

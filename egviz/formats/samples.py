@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from egviz.data.network import BayesianNetwork
 from egviz.data.simulate import simulated_snps
 from egviz.data.table import Table
+from egviz.errors import EgvizError, listing
 from egviz.formats.networks import draw_rows, parse_bif
 from egviz.formats.tables.choices import Choices
 from egviz.graphs.mixed import MixedGraph
@@ -87,3 +88,7 @@ SAMPLES: Mapping[str, Sample] = {
 >>> list(egviz.SAMPLES)[:3]
 ['rochdale', 'czech', 'titanic']
 """
+
+
+def unknown_sample(name: str) -> EgvizError:
+    return EgvizError(f"There is no sample named {name}. The samples are {listing(SAMPLES, 20)}.")

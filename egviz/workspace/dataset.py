@@ -10,11 +10,11 @@ from egviz.cache import BoundedCache
 from egviz.data.covariance import Covariance
 from egviz.data.simulate import simulate
 from egviz.data.table import Table
-from egviz.errors import EgvizError, listing
+from egviz.errors import EgvizError
 from egviz.families.essential.family import ESSENTIAL
 from egviz.families.family import Family, ModelSettings
 from egviz.formats.data import parse_data
-from egviz.formats.samples import SAMPLES
+from egviz.formats.samples import SAMPLES, unknown_sample
 from egviz.formats.tables.choices import Choices
 from egviz.graphs.figure1 import FIGURE_1
 from egviz.graphs.mixed import MixedGraph
@@ -137,9 +137,7 @@ def _shared(source: Bundled | Simulation, order: tuple[str, ...], choices_json: 
     choices = Choices.model_validate_json(choices_json)
     if isinstance(source, Bundled):
         if source.key not in SAMPLES:
-            raise EgvizError(
-                f"There is no sample named {source.key}. The samples are {listing(SAMPLES, 20)}."
-            )
+            raise unknown_sample(source.key)
         return Dataset(source, choices, SAMPLES[source.key].load(choices))
     if not 0 < source.rows <= MAX_SIMULATED_ROWS or not 0 < len(order) <= MAX_SIMULATED_VERTICES:
         raise EgvizError(

@@ -129,13 +129,7 @@ def _typed(workspace: Workspace, text: str, undirected: bool) -> Workspace:
     if workspace.dataset and (new := [n for n in workspace.unknown(graph) if n not in workspace.graph.nodes]):
         raise unknown_variables(new, workspace.dataset.data.names)
     step = Step(graph, "Type a graph")
-    # A small change leaves the picture alone; a different graph needs a layout of its own.
-    fresh = len(graph.skeleton().lines - workspace.graph.skeleton().lines)
-    return (
-        workspace.open(step, positions)
-        if positions or fresh > max(2, len(graph.edges) / 2)
-        else workspace.push(step)
-    )
+    return workspace.open(step, positions) if positions else workspace.amend(step, workspace.graph)
 
 
 def _edge(graph: MixedGraph, a: str, b: str) -> Edge:

@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from egviz.assets import asset
 from egviz.errors import EgvizError
 from egviz.families.family import FAMILIES
+from egviz.formats.data import data_lines
 from egviz.formats.files import MEGABYTE
 from egviz.graphs.classes import class_size
 from egviz.graphs.conditions import violations
@@ -34,7 +35,7 @@ from egviz.scores.estimate import Estimate
 from egviz.workspace.dataset import Bundled, Dataset, Simulation
 from egviz.workspace.saved import packed
 from egviz.workspace.state import Workspace
-from egviz.workspace.steps import ScoredStep, data_lines, scored_steps
+from egviz.workspace.steps import ScoredStep, scored_steps
 
 _LARGEST_THUMBNAIL = 60
 
@@ -59,7 +60,7 @@ def report_html(workspace: Workspace) -> str:
         font=Markup(asset("plots/independence.css")),
         now=workspace,
         entries=scored_steps(workspace),
-        data_lines=data_lines(dataset) if dataset else [],
+        data_lines=data_lines(dataset.data) if dataset else [],
         priors=dataset and dataset.score(workspace.settings).Settings.declared().values(),
         families=FAMILIES,
         largest_thumbnail=_LARGEST_THUMBNAIL,

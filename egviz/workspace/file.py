@@ -81,11 +81,8 @@ def parse_workspace(content: bytes) -> tuple[Workspace, list[str]]:
     unchanged = {place: d for place, d in datasets.items() if saved.digest(d.data) == file.data[place].digest}
     searches = []
     for search in file.searches:
-        settings, key, method = (
-            restored_settings(search.settings),
-            search.record.family,
-            search.record.options.get("method"),
-        )
+        settings = restored_settings(search.settings)
+        key, method = search.record.family, search.record.options.get("method")
         # Opening without it, and saving again, would lose the search.
         if key not in FAMILIES or str(method) not in methods_of(FAMILIES[key].methods):
             raise EgvizError(f"A search ({key}, {method}) needs a plug-in. Name its file in EGVIZ_PLUGINS.")

@@ -75,9 +75,7 @@ def typed(now: Workspace, text: str) -> Workspace:
             known = set(now.dataset.data.names)
             names = [*before.names, *(name for name in names if name in known)]
         model = parse_model(text, list(dict.fromkeys(names)))
-    step = step_to(now, model, "Type a model")
-    fresh = len(model.graph.lines - before.graph.lines)
-    return _taken(now, now.open(step) if fresh > max(2, len(model.graph.lines) / 2) else now.push(step))
+    return _taken(now, now.amend(step_to(now, model, "Type a model"), before.graph))
 
 
 def drawn(now: Workspace, edit: Edit) -> Workspace:

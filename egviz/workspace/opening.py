@@ -10,6 +10,7 @@ import numpy as np
 
 from egviz.data.table import Floats
 from egviz.errors import EgvizError, counted
+from egviz.formats.data import data_lines
 from egviz.formats.files import as_text, read_bytes
 from egviz.formats.graph_file import GraphFile
 from egviz.formats.graphs.files import is_graph, parse_graph_file
@@ -23,7 +24,6 @@ from egviz.workspace.edits import drawable
 from egviz.workspace.file import MAX_WORKSPACE_BYTES, is_workspace, parse_workspace
 from egviz.workspace.link import parse_token
 from egviz.workspace.state import History, Step, Workspace
-from egviz.workspace.steps import data_lines
 
 Kind = Literal["workspace", "data", "network", "graph", "knowledge"]
 _ORDER: tuple[Kind, ...] = ("workspace", "data", "graph", "knowledge")
@@ -95,7 +95,7 @@ def open_file(
             return _open_workspace(content)
         case "data":
             dataset = load(Upload(name, content))
-            return Opened(workspace.with_data(dataset), kind, " ".join(data_lines(dataset)))
+            return Opened(workspace.with_data(dataset), kind, " ".join(data_lines(dataset.data)))
         case "knowledge":
             return _open_knowledge(workspace, content)
         case "graph" | "network":
@@ -109,19 +109,18 @@ def open_file(
             ):
                 return opened
             sampled = sample_network(opened.workspace, name, content)
-            return Opened(
-                sampled, "network", f"{opened.reading} The data is simulated from its tables.", opened.file
-            )
+            reading = f"{opened.reading} The data is simulated from its tables."
+            return opened._replace(workspace=sampled, kind="network", reading=reading)
 
 
-def open_text(workspace: Workspace, text: str, transposed: bool = False) -> Opened:
+def open_text(workspace: Workspace, text: str) -> Opened:
     """Pasted text, which is taken for a graph unless it is plainly something else."""
     if link := re.fullmatch(r"\s*<?https?://\S*?[?&]share=(.*)", text, re.DOTALL):
         return Opened(parse_token(link[1]), "workspace", "A share link.")
     content = text.encode(errors="replace")
     if kind_of(content) == "data":
-        return open_graph(workspace, "pasted text", parse_graph_file(text, transposed=transposed))
-    return open_file(workspace, "pasted text", content, transposed)
+        return open_graph(workspace, "pasted text", parse_graph_file(text))
+    return open_file(workspace, "pasted text", content)
 
 
 def open_graph(workspace: Workspace, name: str, file: GraphFile) -> Opened:

@@ -5,7 +5,6 @@ results belong to the table as it was. So a file has each table's digest, and a 
 """
 
 import base64
-import binascii
 import gzip
 import hashlib
 import io
@@ -52,11 +51,9 @@ def in_newest_format(older: type[Any], newest: type[S], version: int, content: b
 
 def validated(schema: type[S], content: bytes | dict[str, Any], subject: str) -> S:
     try:
-        return (
-            schema.model_validate_json(content)
-            if isinstance(content, bytes)
-            else schema.model_validate(content)
-        )
+        if isinstance(content, bytes):
+            return schema.model_validate_json(content)
+        return schema.model_validate(content)
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
     if first["type"] == "json_invalid":
@@ -95,9 +92,8 @@ def restored_drawing(saved: format2.Drawing, dataset: Dataset | None) -> Workspa
         Step(restored_graph(s.graph), s.label, s.kind, s.generators, s.private) for s in saved.steps
     )
     for step in steps:
-        step.graph.mask(
-            name for term in step.generators or () for name in term
-        )  # refuses one that is no vertex
+        # This refuses a name that is no vertex.
+        step.graph.mask(name for term in step.generators or () for name in term)
     history = History(steps).jumped(saved.at)
     positions = placed(history.current.graph, saved.positions)
     return Workspace(history, positions, dataset, restored_settings(saved.settings)).select(saved.selection)
@@ -150,7 +146,7 @@ def saved_file(upload: Upload) -> format1.File:
 def restored_file(saved: format1.File) -> Upload:
     try:
         content = base64.b64decode(saved.content, validate=True)
-    except (binascii.Error, ValueError):
+    except ValueError:
         raise EgvizError("The workspace file is damaged: its data is not in base64.") from None
     return Upload(saved.filename, unzipped(content, MAX_TABLE_BYTES))
 

@@ -133,6 +133,11 @@ class Workspace:
         arranged = placed(step.graph, positions) if positions else layout(step.graph)
         return self.push(step).moved(arranged)
 
+    def amend(self, step: Step, before: MixedGraph) -> Workspace:
+        """A small change from `before` leaves the picture alone; a different graph gets its own layout."""
+        fresh = len(step.graph.skeleton().lines - before.skeleton().lines)
+        return self.open(step) if fresh > max(2, len(step.graph.edges) / 2) else self.push(step)
+
     def apply(self, move: Move) -> Workspace:
         return self.push(Step(move.result, str(move), move.kind))
 
@@ -194,10 +199,8 @@ class Workspace:
             names[: max(MAX_RANKED_VERTICES - len(drawn), 0)] if len(names) > MAX_RANKED_VERTICES else names
         )
         nodes = [name for name in names if name in shown]
-        title, graph = (
-            self.dataset.title,
-            self.graph.induced(nodes) if keep_edges else MixedGraph.build(nodes),
-        )
+        title = self.dataset.title
+        graph = self.graph.induced(nodes) if keep_edges else MixedGraph.build(nodes)
         step = Step(graph, f"{'The variables of' if keep_edges else 'No edges, on'} {title}")
         step = replace(step, private=title) if isinstance(self.dataset.source, Upload) else step
         if not keep_edges:

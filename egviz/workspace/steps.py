@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from egviz.data.table import Table
 from egviz.errors import EgvizError
 from egviz.families.drawings import Drawn, common_family, drawn_model
 from egviz.families.family import Family
 from egviz.families.search import compare
 from egviz.scores.comparison import Comparison
 from egviz.scores.estimate import Estimate
-from egviz.workspace.dataset import Dataset
 from egviz.workspace.edits import DRAWN
 from egviz.workspace.state import Step, Workspace
 
@@ -74,15 +72,3 @@ def _weighed(workspace: Workspace, last: ScoredStep, entry: ScoredStep) -> Score
     space = dataset.space(family, workspace.settings)
     found = space.bayes_factor(space.parse(before.text), space.parse(after.text))
     return replace(entry, bayes_factor=found, within=family)
-
-
-def data_lines(dataset: Dataset) -> list[str]:
-    """What was read, in sentences."""
-    data = dataset.data
-    if not isinstance(data, Table):
-        return str(data).splitlines()
-    return (
-        data.reading.sentences()
-        if data.reading
-        else [f"{data.rows:,} rows of {len(data.names):,} variables."]
-    )
