@@ -9,7 +9,7 @@ from egviz.families.gaussian.estimates import GaussianEstimates
 from egviz.families.gaussian.marginal import PrimeComponent
 from egviz.families.loglinear.estimates import Coefficient, FittedCounts
 from egviz.graphs.mixed import MixedGraph
-from egviz.plots.figure import figure, label, ticks
+from egviz.plots.figure import figure, label, rule, ticks
 from egviz.plots.marks import Marks
 from egviz.plots.palette import BLUE, GREEN, GREY, SERIES, VERMILLION, Stroke
 
@@ -124,10 +124,6 @@ def residual_figure(counts: FittedCounts, height: int = 220) -> go.Figure:
         "text": [f"{label(counts.cell(i)[:200])}<br>observed {counts.observed[i]:,.0f}" for i in shown],
         "hovertemplate": "%{text}, fitted %{x:.3g}<extra></extra>",
     }
-    line = {"color": GREY, "dash": "dot", "width": 1}
-    bounds = [
-        {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": y, "y1": y, "line": line} for y in (-2, 2)
-    ]
     return figure(
         [points],
         height,
@@ -140,7 +136,7 @@ def residual_figure(counts: FittedCounts, height: int = 220) -> go.Figure:
             "dtick": (high - low) // 8 + 1,
         },
         yaxis={"zerolinecolor": GREY},
-        shapes=bounds,
+        shapes=[rule(-2), rule(2)],
     )
 
 

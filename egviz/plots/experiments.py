@@ -8,12 +8,11 @@ import plotly.graph_objects as go
 from egviz.experiments.five_cycle import TRUE_K12, FiveCycle
 from egviz.experiments.growth import RELEVANT, Growth
 from egviz.experiments.yuan_lin import MEASURES, YuanLin
-from egviz.plots.figure import figure, label
-from egviz.plots.palette import BLUE, DASHES, GREY, ORANGE, SERIES
+from egviz.plots.figure import figure, label, rule, series_line
+from egviz.plots.palette import BLUE, GREY, ORANGE, SERIES
 
 MOST_PREDICTORS = 26
 _SYMBOLS = ("circle", "square-open", "diamond-open", "triangle-up-open", "x-thin-open")
-_REFERENCE = {"type": "line", "line": {"color": GREY, "dash": "dot", "width": 2}}
 
 
 def five_cycle_figure(state: FiveCycle, height: int = 340) -> go.Figure:
@@ -26,29 +25,17 @@ def five_cycle_figure(state: FiveCycle, height: int = 340) -> go.Figure:
             "name": f"Posterior, n = {n}" if n else "Prior",
             "x": (bounds[1:] + bounds[:-1]) / 2,
             "y": np.convolve(np.histogram(draws, bounds)[0] / len(draws) / np.diff(bounds), kernel, "same"),
-            "line": {"color": SERIES[k % len(SERIES)], "dash": DASHES[k % len(DASHES)], "width": 3},
+            "line": series_line(k),
             "hovertemplate": "%{x:.2f}: %{y:.2f}<extra></extra>",
         }
         for k, (n, draws) in enumerate(state.draws.items())
     ]
-    truth = {"x0": TRUE_K12, "x1": TRUE_K12, "y0": 0, "y1": 1, "yref": "paper"}
-    note = {
-        "x": TRUE_K12,
-        "y": 1,
-        "yref": "paper",
-        "text": "true value ",
-        "xanchor": "right",
-        "showarrow": False,
-    }
-    return figure(
-        traces,
-        height,
-        x="K₁₂",
-        y="density",
-        shapes=[_REFERENCE | truth],
-        annotations=[note],
-        xaxis={"range": [-3.8, 3.8]},
-    )
+    dotted = {"type": "line", "line": {"color": GREY, "dash": "dot", "width": 2}}
+    truth = dotted | {"x0": TRUE_K12, "x1": TRUE_K12, "y0": 0, "y1": 1, "yref": "paper"}
+    top = {"x": TRUE_K12, "y": 1, "yref": "paper"}
+    note = top | {"text": "true value ", "xanchor": "right", "showarrow": False}
+    axis = {"range": [-3.8, 3.8]}
+    return figure(traces, height, x="K₁₂", y="density", shapes=[truth], annotations=[note], xaxis=axis)
 
 
 def yuan_lin_figure(state: YuanLin, measure: str, size: int, height: int = 330) -> go.Figure:
@@ -84,12 +71,11 @@ def growth_figure(state: Growth, height: int = 360) -> go.Figure:
         points = {"mode": "markers", "marker": marker, "legendgroup": "runs"}
         legend = {"name": "Adjacent in the graph, one point per run", "showlegend": not k}
         traces.append(shared | points | legend | {"y": [run.adjacency[name] for name in names]})
-    half = {"x0": 0, "x1": 1, "xref": "paper", "y0": RELEVANT, "y1": RELEVANT}
     return figure(
         traces,
         height,
         y="posterior probability",
-        shapes=[_REFERENCE | half],
+        shapes=[rule(RELEVANT, 2)],
         showlegend=True,
         xaxis={"tickangle": -50, "dtick": 1},
         yaxis={"range": [0, 1.05]},

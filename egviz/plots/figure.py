@@ -14,10 +14,25 @@ def label(text: str) -> str:
     return escape(text, quote=False).replace("%", "&#37;")
 
 
+def shortened(name: str, longest: int) -> str:
+    """A user's name as a `label` of at most `longest` characters."""
+    return label(name if len(name) <= longest else name[: longest - 1] + "…")
+
+
 def ticks(names: Sequence[str], longest: int) -> dict[str, Any]:
     """Users' names at 0, 1, 2 and so on along an axis, each cut to `longest` characters."""
-    short = (name if len(name) <= longest else name[: longest - 1] + "…" for name in names)
-    return {"tickvals": list(range(len(names))), "ticktext": list(map(label, short))}
+    return {"tickvals": list(range(len(names))), "ticktext": [shortened(name, longest) for name in names]}
+
+
+def series_line(k: int, width: float = 3) -> dict[str, Any]:
+    """The line of series number `k`. Series differ in both colour and dash."""
+    return {"color": SERIES[k % len(SERIES)], "dash": DASHES[k % len(DASHES)], "width": width}
+
+
+def rule(y: float, width: float = 1) -> dict[str, Any]:
+    """A dotted grey line across the whole figure, for its `shapes`."""
+    line = {"color": GREY, "dash": "dot", "width": width}
+    return {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": y, "y1": y, "line": line}
 
 
 def figure(traces: list[Any], height: int = 260, x: str = "", y: str = "", **layout: Any) -> go.Figure:
@@ -49,7 +64,7 @@ def curves_figure(
     **layout: Any,
 ) -> go.Figure:
     """Curves differ in both colour and dash. `references` are thin and grey."""
-    styles = [{"color": SERIES[k], "dash": DASHES[k], "width": 3} for k in range(len(curves))]
+    styles = [series_line(k) for k in range(len(curves))]
     styles += [{"color": GREY, "dash": "dash", "width": 1.5}] * len(references or {})
     traces = [
         {

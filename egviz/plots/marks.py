@@ -52,17 +52,23 @@ class Marks:
 PLAIN = Marks()
 
 
+def _changes(before: MixedGraph, after: MixedGraph) -> tuple[list[Edge], list[Edge], list[Edge]]:
+    """The edges added, removed and redirected. The last are as they were before."""
+    old, new = ({frozenset(edge[:2]): edge for edge in graph.edges} for graph in (before, after))
+    shared = [(edge, new[pair]) for pair, edge in old.items() if pair in new]
+    return (
+        [edge for pair, edge in new.items() if pair not in old],
+        [edge for pair, edge in old.items() if pair not in new],
+        [was for was, now in shared if was != now and (was.directed or now.directed)],
+    )
+
+
 def differences(before: MixedGraph, after: MixedGraph) -> Marks:
     """Marks for a picture of `after`: new edges thick, removed ones dashed, redirected ones in orange."""
-    old, new = ({frozenset(edge[:2]): edge for edge in graph.edges} for graph in (before, after))
-    removed = tuple(edge for pair, edge in old.items() if pair not in new and pair <= set(after.nodes))
-    shared = [(old[pair], edge) for pair, edge in new.items() if pair in old]
-    return (
-        Marks(ghosts=removed)
-        .plus("removed", edges=removed)
-        .plus("added", edges=new.keys() - old.keys())
-        .plus("changed", edges=[now for was, now in shared if was != now and (was.directed or now.directed)])
-    )
+    added, removed, turned = _changes(before, after)
+    ghosts = tuple(edge for edge in removed if {edge.a, edge.b} <= set(after.nodes))
+    marks = Marks(ghosts=ghosts).plus("removed", edges=ghosts)
+    return marks.plus("added", edges=added).plus("changed", edges=turned)
 
 
 def witness(violation: Violation, marks: Marks = PLAIN) -> Marks:
@@ -78,14 +84,7 @@ def changes_in_words(before: MixedGraph, after: MixedGraph) -> str:
     >>> changes_in_words(MixedGraph.build("abc", lines=["ab"]), MixedGraph.build(arrows=["ab", "cb"]))
     'Add c → b. Redirect a – b.'
     """
-    old, new = ({frozenset(edge[:2]): edge for edge in graph.edges} for graph in (before, after))
-    added = [edge for pair, edge in new.items() if pair not in old]
-    removed = [edge for pair, edge in old.items() if pair not in new]
-    turned = [
-        edge
-        for pair, edge in old.items()
-        if pair in new and new[pair] != edge and (edge.directed or new[pair].directed)
-    ]
+    added, removed, turned = _changes(before, after)
     return " ".join(
         f"{verb} {', '.join(map(str, edges)) if len(edges) <= _MOST_NAMED else counted(len(edges), 'edge')}."
         for verb, edges in (("Add", added), ("Remove", removed), ("Redirect", turned))

@@ -9,14 +9,13 @@ import plotly.graph_objects as go
 from egviz.families.regression.selection import Selection
 from egviz.families.regression.validation import CountValidation, LinearValidation
 from egviz.plots.evidence import MOST_POINTS
-from egviz.plots.figure import figure, label
-from egviz.plots.palette import BLUE, DASHES, GREEN, GREY, SERIES, translucent
+from egviz.plots.figure import figure, label, rule, series_line, shortened
+from egviz.plots.palette import BLUE, GREEN, GREY, translucent
 
 MOST_NAMED_COLUMNS = 45
 MOST_LABELS = 8
 _LONGEST_NAME = 16
 _TITLES = {"window": "Share within the window", "bootstrap": "Bootstrap frequency"}
-_REFERENCE = {"color": GREY, "width": 1, "dash": "dot"}
 
 
 def inclusion_figure(selection: Selection, planted: Sequence[str] = (), height: int = 340) -> go.Figure:
@@ -28,7 +27,6 @@ def inclusion_figure(selection: Selection, planted: Sequence[str] = (), height: 
 
     def points(names: Sequence[str], **style: Any) -> dict[str, Any]:
         return {
-            "type": "scatter",
             "mode": "markers",
             "x": [place[name] for name in names],
             "y": [inclusion.get(name, 0.0) for name in names],
@@ -49,10 +47,7 @@ def inclusion_figure(selection: Selection, planted: Sequence[str] = (), height: 
             "y": [y for name in names for y in (0, inclusion[name], None)],
         }
         line = {"color": colour, "width": size / 4}
-        traces.append(
-            {"type": "scatter", "mode": "lines", "line": line, "hoverinfo": "skip", "showlegend": False}
-            | stems
-        )
+        traces.append({"mode": "lines", "line": line, "hoverinfo": "skip", "showlegend": False} | stems)
         traces.append(points(names, marker={"color": colour, "size": size}))
     if marked := [name for name in planted if name in place]:
         marker = {"color": GREEN, "size": 16, "symbol": "diamond-open", "line": {"width": 2.5}}
@@ -82,9 +77,7 @@ def inclusion_figure(selection: Selection, planted: Sequence[str] = (), height: 
             "tickprefix": "  ",
             "fixedrange": True,
         },
-        shapes=[
-            {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": 0.5, "y1": 0.5, "line": _REFERENCE}
-        ],
+        shapes=[rule(0.5)],
         annotations=labels,
     )
 
@@ -96,12 +89,11 @@ def roc_figure(validation: CountValidation, height: int = 280) -> go.Figure:
         shown = _spread(len(curve.false_positive))
         traces.append(
             {
-                "type": "scatter",
                 "mode": "lines",
                 "x": curve.false_positive[shown],
                 "y": curve.true_positive[shown],
                 "name": f"{_short(level)}, AUC {curve.auc:.2f}",
-                "line": {"color": SERIES[k % len(SERIES)], "dash": DASHES[k % len(DASHES)], "width": 3},
+                "line": series_line(k),
                 "hovertemplate": "finds %{y:.0%}, with %{x:.0%} false alarms<extra></extra>",
             }
         )
@@ -121,23 +113,15 @@ def held_out_figure(validation: LinearValidation, response: str, height: int = 2
     shown = _spread(len(validation.observed))
     x, y = validation.predicted[shown], validation.observed[shown]
     marker = {"color": translucent(BLUE, 0.65), "size": 7 if len(x) < 300 else 3}
-    cloud = {"type": "scatter", "mode": "markers", "x": x, "y": y, "marker": marker, "showlegend": False}
+    cloud = {"mode": "markers", "x": x, "y": y, "marker": marker, "showlegend": False}
     cloud["hovertemplate"] = "predicted %{x:.3g}, observed %{y:.3g}<extra></extra>"
     perfect = _diagonal(min(x.min(), y.min()), max(x.max(), y.max()), "Perfect prediction")
     return figure([perfect, cloud], height, x=f"Predicted {_short(response)}", y="Observed", showlegend=True)
 
 
 def _diagonal(low: float, high: float, name: str) -> dict[str, Any]:
-    ends = [low, high]
-    return {
-        "type": "scatter",
-        "mode": "lines",
-        "x": ends,
-        "y": ends,
-        "name": name,
-        "line": _REFERENCE,
-        "hoverinfo": "skip",
-    }
+    ends, line = [low, high], {"color": GREY, "width": 1, "dash": "dot"}
+    return {"mode": "lines", "x": ends, "y": ends, "name": name, "line": line, "hoverinfo": "skip"}
 
 
 def _spread(length: int) -> list[int]:
@@ -146,7 +130,7 @@ def _spread(length: int) -> list[int]:
 
 
 def _short(name: str) -> str:
-    return label(name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…")
+    return shortened(name, _LONGEST_NAME)
 
 
 def _labels(ranked: Sequence[tuple[str, float, float]], columns: int) -> list[dict[str, Any]]:

@@ -8,11 +8,11 @@ import plotly.graph_objects as go
 
 from egviz.families.race import Standings
 from egviz.graphs.mixed import MixedGraph, Positions
-from egviz.plots.figure import figure, label
+from egviz.plots.figure import figure, label, rule, series_line
 from egviz.plots.geometry import RADIUS, half_width
 from egviz.plots.layout import SPACING, layout
 from egviz.plots.marks import Marks
-from egviz.plots.palette import BLUE, DASHES, GREY, SERIES, SKY, Stroke, translucent
+from egviz.plots.palette import BLUE, GREY, SERIES, SKY, Stroke, translucent
 from egviz.searches.posterior import EdgeProbabilities
 from egviz.searches.run import Point
 
@@ -23,10 +23,9 @@ _LEAST_STEP = 0.7 * SPACING
 _HOVER = "%{y:.2f} after %{x:,} models"
 
 
-def _steps(x: Sequence[float], y: Sequence[float], name: str, **line: Any) -> dict[str, Any]:
+def _steps(x: Sequence[float], y: Sequence[float], name: str, line: dict[str, Any]) -> dict[str, Any]:
     corners = [i for i in range(len(x)) if i in (0, len(x) - 1) or y[i] != y[i - 1]]
     return {
-        "type": "scatter",
         "x": [x[i] for i in corners],
         "y": [round(y[i], 4) for i in corners],
         "name": name,
@@ -55,35 +54,24 @@ def progress_figure(curve: Sequence[Point], height: int = 260, near: bool = Fals
         points = [point for point in curve if len(point.top) > rank]
         x, y = [max(point.evaluated, 1) for point in points], [point.top[rank] for point in points]
         style = {"color": SKY, "width": 1} if rank else {"color": BLUE, "width": 3}
-        trace = _steps(x, y, f"rank {rank + 1}" if rank else "best", **style)
-        if rank == 1:
-            trace["name"] = f"next {ranks - 1}"
-        traces.append(trace | {"showlegend": rank < 2, "legendrank": rank})
-    xaxis, yaxis = (
-        _models_axis(curve[-1].evaluated if curve else 1),
-        {"tickformat": ",~f", "title": {"text": "log score", "standoff": 14}},
-    )
-    view: dict[str, Any] = {}
+        name = "best" if rank == 0 else f"next {ranks - 1}" if rank == 1 else f"rank {rank + 1}"
+        traces.append(_steps(x, y, name, style) | {"showlegend": rank < 2, "legendrank": rank})
+    xaxis = _models_axis(curve[-1].evaluated if curve else 1)
+    yaxis: dict[str, Any] = {"tickformat": ",~f", "title": {"text": "log score", "standoff": 14}}
     if near and curve:
         best, last = curve[-1].top[0], curve[-1].top[-1]
         span = max(best - last, 1.0)
-        view = {"range": [best - 2.5 * span, best + 0.15 * span]}
-        first = next(point.evaluated for point in curve if point.top[0] >= view["range"][0])
+        yaxis["range"] = [best - 2.5 * span, best + 0.15 * span]
+        first = next(point.evaluated for point in curve if point.top[0] >= yaxis["range"][0])
         xaxis = {"range": [0.9 * first, max(curve[-1].evaluated, first + 1)], "tickformat": "~s"}
-    return figure(
-        traces, height, x="models evaluated", xaxis=xaxis, yaxis=yaxis | view, margin=_margin(curve)
-    )
+    return figure(traces, height, x="models evaluated", xaxis=xaxis, yaxis=yaxis, margin=_margin(curve))
 
 
-def _references(standings: Standings, others: Mapping[str, float]) -> dict[str, Any]:
+def _references(standings: Standings, others: Mapping[str, float] | None) -> dict[str, Any]:
     known = {} if standings.optimum is None else {"true optimum": standings.optimum}
-    levels = [*known.items(), *others.items()]
-    line = {"color": GREY, "dash": "dot", "width": 1.5}
+    levels = [*known.items(), *(others or {}).items()]
     return {
-        "shapes": [
-            {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "y0": y, "y1": y, "line": line}
-            for _, y in levels
-        ],
+        "shapes": [rule(y, 1.5) for _, y in levels],
         "annotations": [
             {"xref": "paper", "x": 0, "y": y, "yanchor": "bottom", "text": label(name), "showarrow": False}
             for name, y in levels
@@ -100,9 +88,7 @@ def race_figure(
             [max(point.evaluated, 1) for point in lane.curve],
             [point.top[0] for point in lane.curve],
             str(lane.runner),
-            color=SERIES[k % len(SERIES)],
-            dash=DASHES[k % len(DASHES)],
-            width=2.5,
+            series_line(k, 2.5),
         )
         for k, lane in enumerate(standings.lanes)
     ]
@@ -120,7 +106,7 @@ def race_figure(
         xaxis=xaxis,
         yaxis=yaxis,
         showlegend=True,
-        **_references(standings, references or {}),
+        **_references(standings, references),
     )
 
 
@@ -147,7 +133,7 @@ def top_scores_figure(
         showlegend=False,
         xaxis={"tickangle": 0},
         yaxis={"tickformat": ",~f"},
-        **_references(standings, references or {}),
+        **_references(standings, references),
     )
 
 
@@ -158,11 +144,10 @@ def edge_heatmap(edges: EdgeProbabilities, arrows: bool = False, height: int = 3
     shown = set(edges.names if few else list(likeliest)[:MOST_HEATMAP_VARIABLES])
     index = {name: v for v, name in enumerate(name for name in edges.names if name in shown)}
     z = np.zeros((len(index), len(index)))
-    for a, b, adjacent, forward, backward in (
-        (e.a, e.b, e.weight, e.forward, e.backward) for e in edges.edges
-    ):
-        if a in shown and b in shown:
-            z[index[a], index[b]], z[index[b], index[a]] = (forward, backward) if arrows else (adjacent,) * 2
+    for edge in edges.edges:
+        if edge.a in shown and edge.b in shown:
+            a, b = index[edge.a], index[edge.b]
+            z[a, b], z[b, a] = (edge.forward, edge.backward) if arrows else (edge.weight, edge.weight)
     np.fill_diagonal(z, np.nan)
     names = [label(name) for name in index]
     trace = {
