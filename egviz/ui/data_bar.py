@@ -11,7 +11,7 @@ from egviz.scores.bdeu import BDeu
 from egviz.scores.default import SCORE_TITLES, SCORES, usual_score
 from egviz.ui.controls import setting_control
 from egviz.ui.navigation import page_of
-from egviz.ui.session import bound, session, update, workspace
+from egviz.ui.session import bound, change_button, session, update, workspace
 from egviz.ui.widgets import plain, say
 from egviz.workspace.dataset import FIGURE_1_DATA, Bundled, Dataset, Simulation, Upload, load
 from egviz.workspace.state import Workspace
@@ -31,12 +31,8 @@ def data_bar(history: bool = False) -> None:
         st.caption(summary, help=details, width="stretch")
         if history:
             at, last = now.history.at, len(now.history.steps) - 1
-            st.button(
-                "Undo", icon=":material/undo:", disabled=at == 0, on_click=update, args=(Workspace.undo,)
-            )
-            st.button(
-                "Redo", icon=":material/redo:", disabled=at == last, on_click=update, args=(Workspace.redo,)
-            )
+            change_button("Undo", Workspace.undo, icon=":material/undo:", disabled=at == 0)
+            change_button("Redo", Workspace.redo, icon=":material/redo:", disabled=at == last)
         with st.popover("Settings", icon=":material/tune:"):
             _settings(now)
 
@@ -140,11 +136,9 @@ def missing_data() -> None:
     cause = f"The data has no variable named {listing(unknown)}" if unknown else "There is no data"
     say(f"{cause}, so there are formulas but no numbers.", style="note")
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Simulate from this graph", size="small", on_click=update, args=(_simulated,))
+        change_button("Simulate from this graph", _simulated, size="small")
         if unknown:
-            st.button(
-                "Use the data's variables", size="small", on_click=update, args=(Workspace.on_the_data,)
-            )
+            change_button("Use the data's variables", Workspace.on_the_data, size="small")
             st.page_link(page_of("files"), label="Match names")
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple, TypeVar
 
 import streamlit as st
 
+from egviz.data.covariance import Covariance
 from egviz.data.table import Table
 from egviz.errors import counted
 from egviz.graphs.conditions import CONDITIONS, Violation
@@ -18,7 +19,7 @@ from egviz.plots.evidence import (
 )
 from egviz.plots.formulas import abbreviated, cancelled_latex, uncancelled_latex
 from egviz.scores.comparison import Comparison, odds, strength
-from egviz.ui.session import Change, session, update
+from egviz.ui.session import Change, change_button, session
 from egviz.ui.widgets import chart, evidence_scale, figure, number, plain, say, strong, term
 from egviz.workspace.state import History
 
@@ -102,9 +103,14 @@ def _formula(step: Comparison) -> None:
     )
 
 
-def stratified(table: Table, statement: Independence) -> None:
-    st.html(strata_html(table, statement))
-    say(strata_caption(table, statement), style="note")
+def data_behind(data: Table | Covariance, statement: Independence, key: str = "data-behind") -> None:
+    """What the data say of a statement: counts in strata, or measurements as residuals in the chart `key`."""
+    if isinstance(data, Table):
+        st.html(strata_html(data, statement))
+        say(strata_caption(data, statement), style="note")
+    else:
+        chart(residual_figure(data, statement), key)
+        say(residual_caption(data, statement), style="note")
 
 
 def _plots(step: Comparison, key: str) -> None:
@@ -126,21 +132,11 @@ def _plots(step: Comparison, key: str) -> None:
         if len(step.tests) > 1:
             shown = {plain(str(test)): test for test in step.tests[:_MOST_STATEMENTS]}
             first = next(iter(shown))
-            test = shown[
-                st.pills(
-                    "Statement",
-                    list(shown),
-                    default=first,
-                    required=True,
-                    size="small",
-                    label_visibility="collapsed",
-                )
-            ]
-        if isinstance(score.data, Table):
-            stratified(score.data, test)
-        else:
-            chart(residual_figure(score.data, test), f"{key}-data")
-            say(residual_caption(score.data, test), style="note")
+            picked = st.pills(
+                "Statement", shown, default=first, required=True, size="small", label_visibility="collapsed"
+            )
+            test = shown[picked]
+        data_behind(score.data, test, f"{key}-data")
 
 
 T = TypeVar("T")
@@ -186,7 +182,7 @@ def apply_row(label: str, change: Change, key: str, kind: Sequence[str] = ()) ->
     """The heading of a step not yet taken, with the button that takes it."""
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         say("On offer: ", *kind, strong(label))
-        st.button("Apply", key=key, type="primary", on_click=update, args=(change,))
+        change_button("Apply", change, key=key, type="primary")
 
 
 def taken_row(history: History, kind: Sequence[str] = (), back: int = 1) -> None:

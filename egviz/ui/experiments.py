@@ -18,7 +18,7 @@ from egviz.plots.experiments import five_cycle_figure, growth_figure, yuan_lin_f
 from egviz.ui.job_panel import live_chart, watch
 from egviz.ui.search.race import show_standings
 from egviz.ui.session import session
-from egviz.ui.widgets import number, plain, say, strong, term
+from egviz.ui.widgets import number, open_tab, plain, say, strong, switch, term
 
 _SETTING: dict[str, Any] = {"width": 150, "persist_state": "session"}
 
@@ -30,12 +30,8 @@ def page() -> None:
         "Yuan and Lin's models": _yuan_lin,
         "Growth determinants": _growth,
     }
-    for tab, panel in zip(
-        st.tabs(list(panels), key="experiments", on_change="rerun"), panels.values(), strict=True
-    ):
-        if tab.open:
-            with tab.container(gap="xsmall", key="experiment"):
-                panel()
+    with open_tab(panels, "experiments") as panel, st.container(gap="xsmall", key="experiment"):
+        panel()
 
 
 def _five_cycle() -> None:
@@ -171,15 +167,7 @@ def show_yuan_lin(state: YuanLin, live: bool) -> None:
         f"; {others}" if others else "",
         style="answer",
     )
-    measure = st.segmented_control(
-        "Measure",
-        list(MEASURES),
-        default="loss",
-        required=True,
-        format_func=MEASURES.__getitem__,
-        key="yuan-lin-measure",
-        label_visibility="collapsed",
-    )
+    measure = switch("Measure", MEASURES, format_func=MEASURES.__getitem__, key="yuan-lin-measure")
     sizes = list(dict.fromkeys(trial.size for trial in state.trials))
     for column, size in zip(st.columns(max(len(sizes), 2), gap="medium"), sizes, strict=False):
         with column.container(gap="xxsmall"):
@@ -196,16 +184,12 @@ def show_yuan_lin(state: YuanLin, live: bool) -> None:
 def show_growth(state: Growth, live: bool) -> None:
     if not state.inclusion:
         return
-    neighbours = relevant(state.adjacency)
-    graph = f", and the graphs {len(neighbours)}" if state.adjacency else ""
-    say(
-        f"Regression finds {len(relevant(state.inclusion))} determinants more likely than not{graph}",
-        style="answer",
-    )
+    cut = len(relevant(state.inclusion))
+    graph = f", and the graphs {len(relevant(state.adjacency))}" if state.adjacency else ""
+    say(f"Regression finds {cut} determinants more likely than not{graph}", style="answer")
     left, right = st.columns([7, 5], gap="medium")
     with left.container(gap="xxsmall"):
         live_chart(partial(growth_figure, state), "growth", live)
-        cut = len(relevant(state.inclusion))
         border = [
             f"{name} at {p:.3f}" for name, p in list(state.inclusion.items())[max(cut - 1, 0) : cut + 1]
         ]

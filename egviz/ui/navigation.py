@@ -38,7 +38,7 @@ def current_page() -> navigation.Page:
     return st.navigation(groups, position="top")
 
 
-def go_to(path: str, change: Change = lambda workspace: workspace) -> None:
+def go_to(path: str, change: Change) -> None:
     """Make a change and show another page. Call it under `if st.button(...)`, not from a callback."""
     if updated(change):
         st.switch_page(page_of(path))

@@ -127,6 +127,11 @@ def update_session(mine: Session, change: Change) -> bool:
         return not mine.notice
 
 
+def change_button(label: str, change: Change, **options: Any) -> None:
+    """A button that makes a change when it is pressed."""
+    st.button(label, on_click=update, args=(change,), **options)
+
+
 def bound(
     key: str, value: Any, change: Callable[[Workspace, Any], Workspace], typed: bool = False
 ) -> dict[str, Any]:

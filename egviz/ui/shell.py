@@ -10,13 +10,12 @@ import streamlit as st
 from streamlit import net_util
 
 from egviz.assets import asset
-from egviz.errors import EgvizError
 from egviz.plots import palette
 from egviz.plots.network import vis_library
 from egviz.ui.files.link import follow_link
 from egviz.ui.navigation import current_page
 from egviz.ui.session import attach, session
-from egviz.ui.widgets import plain
+from egviz.ui.widgets import refusal, reporting
 
 # Streamlit would fetch a named icon from the web.
 _ICON = (
@@ -44,12 +43,10 @@ def main() -> None:
         mine.kept["page"], mine.notice = page.url_path, ""
     follow_link()
     if mine.notice:
-        notice.error(plain(mine.notice), icon=":material/block:")
-    try:
-        with st.container(key=f"page-{page.url_path or 'workbench'}"):
-            page.run()
-    except EgvizError as error:
-        st.error(plain(str(error)), icon=":material/block:")
+        with notice:
+            refusal(mine.notice)
+    with reporting(refusal), st.container(key=f"page-{page.url_path or 'workbench'}"):
+        page.run()
     st.session_state["runs"] = runs = st.session_state.get("runs", 0) + 1
     _warm_up()
     # Browser tests and benchmarks wait for this to change.

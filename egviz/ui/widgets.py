@@ -1,13 +1,15 @@
 """Small pieces that every page uses. Users' text goes through them, and stays text."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from html import escape
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import plotly.graph_objects as go
 import streamlit as st
 
+from egviz.errors import EgvizError
 from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.plots.marks import PLAIN, Marks
 from egviz.plots.palette import GREEN, VERMILLION, translucent
@@ -17,6 +19,8 @@ from egviz.scores.estimate import Estimate
 from egviz.ui.glossary import GLOSSARY
 
 _SCALE_END = 8.0
+
+T = TypeVar("T")
 
 
 class Html(str):
@@ -46,6 +50,39 @@ def say(*parts: str, style: Literal["answer", "text", "note", "witness"] = "text
     st.html(f'<p class="eg-{style}">{"".join(p if isinstance(p, Html) else escape(p) for p in parts)}</p>')
 
 
+def refusal(message: str) -> None:
+    """The alert for something that was asked for and cannot be done."""
+    st.error(plain(message), icon=":material/block:")
+
+
+@contextmanager
+def reporting(
+    show: Callable[[str], object] = lambda message: say(message, style="witness"),
+) -> Iterator[None]:
+    """An `EgvizError` ends the block and is shown in its place, and the rest of the page goes on."""
+    try:
+        yield
+    except EgvizError as error:
+        show(str(error))
+
+
+def switch(label: str, options: Collection[str], **more: Any) -> str:
+    """One of a row of views, at the start the first. Only a screen reader hears the `label`."""
+    picked: str = st.segmented_control(
+        label, options, default=next(iter(options)), required=True, label_visibility="collapsed", **more
+    )
+    return picked
+
+
+@contextmanager
+def open_tab(panels: Mapping[str, T], key: str) -> Iterator[T]:
+    """A tab for each of the `panels`. The block runs inside the open one, and gets its panel."""
+    tabs = zip(st.tabs(list(panels), key=key, on_change="rerun"), panels.values(), strict=True)
+    tab, panel = next((tab, panel) for tab, panel in tabs if tab.open)
+    with tab:
+        yield panel
+
+
 def number(value: float, digits: int = 2, signed: bool = False) -> str:
     """With a true minus sign."""
     return f"{value:{'+' if signed else ''}z,.{digits}f}".replace("-", "−")
@@ -70,6 +107,11 @@ def picture(
 
 def chart(figure: go.Figure, key: str, **options: Any) -> Any:
     return st.plotly_chart(figure, key=key, config={"displayModeBar": False}, **options)
+
+
+def table_height(rows: int, most: int) -> int:
+    """The pixels in which a data frame shows its heading and all its `rows`, but no more than `most`."""
+    return min(35 * rows + 38, most)
 
 
 def evidence_scale(log_bayes_factor: float, against: str, favours: str) -> None:
@@ -116,6 +158,11 @@ def download(
         on_click="ignore",
         width=185,
     )
+
+
+def csv_download(make: Callable[[], str | bytes], filename: str) -> None:
+    """A narrow button, for a row of controls."""
+    st.download_button("CSV", make, filename, _TYPES["csv"], icon=":material/download:", on_click="ignore")
 
 
 def explained_download(

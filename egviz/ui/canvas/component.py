@@ -10,7 +10,7 @@ from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.plots.geometry import patches
 from egviz.plots.marks import PLAIN, Marks
 from egviz.plots.network import OPTIONS, network_data
-from egviz.ui.session import bound, session, update, update_session, workspace
+from egviz.ui.session import bound, change_button, session, update, update_session, workspace
 from egviz.workspace.edits import Edit, apply_edit
 from egviz.workspace.state import Workspace
 
@@ -67,20 +67,23 @@ def canvas(
 
 
 def workspace_canvas(
-    graph: MixedGraph, marks: Marks = PLAIN, undirected: bool = False, height: int = 400
+    graph: MixedGraph,
+    marks: Marks,
+    edited: Callable[[Workspace, Edit], Workspace] = apply_edit,
+    key: str = "canvas",
+    **options: Any,
 ) -> None:
     """The canvas on the visitor's own workspace. `graph` is its graph, or a preview of a change to it."""
     mine, now = session(), workspace()
     canvas(
         graph,
         now.positions,
-        lambda edit: update_session(mine, lambda w: apply_edit(w, edit, undirected)),
-        key="canvas-undirected" if undirected else "canvas",
+        lambda edit: update_session(mine, lambda w: edited(w, edit)),
+        key=key,
         marks=marks,
         selection=now.selection,
-        tools=UNDIRECTED_TOOLS if undirected else ALL_TOOLS,
         hints=now.dataset.meanings if now.dataset else None,
-        height=height,
+        **options,
     )
 
 
@@ -112,9 +115,7 @@ def graph_text(graph: MixedGraph, undirected: bool = False) -> None:
         )
         edit_menu(graph, lambda now, edit: apply_edit(now, edit, undirected), undirected)
     if text != str(graph) and session().notice.startswith("The data has no variable"):
-        st.button(
-            "Draw it anyway, without data", on_click=update, args=(lambda w: typed(w.with_data(None), text),)
-        )
+        change_button("Draw it anyway, without data", lambda w: typed(w.with_data(None), text))
 
 
 def edit_menu(graph: MixedGraph, edited: Callable[[Workspace, Edit], Workspace], undirected: bool) -> None:

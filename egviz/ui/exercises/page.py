@@ -28,7 +28,7 @@ from egviz.teaching.exercises.catalogue import (
 from egviz.teaching.feedback import edge_list, signed
 from egviz.teaching.independence import weigh
 from egviz.ui.data_bar import projector_toggle
-from egviz.ui.evidence import stratified
+from egviz.ui.evidence import data_behind
 from egviz.ui.memory import Address, Memory
 from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.prose import checked, load_style, multiple_choice, prose, show_feedback, table
@@ -234,7 +234,7 @@ def _laboratory(exercise: Hidden, memory: Memory) -> None:
     statement = Independence(min(a, b), max(a, b), frozenset(given))
     log = (statement, *(s for s in memory.get("log", (statement,)) if s != statement))
     memory.set("log", log)
-    stratified(exercise.score.table, statement)
+    data_behind(exercise.score.table, statement)
     rows = [
         [
             str(s),

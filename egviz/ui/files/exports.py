@@ -13,7 +13,7 @@ from egviz.plots.png import graph_png, name_fonts
 from egviz.plots.svg import graph_svg
 from egviz.plots.tikz import graph_tikz
 from egviz.ui.session import session
-from egviz.ui.widgets import download, say, strong, term
+from egviz.ui.widgets import download, say, strong, table_height, term
 from egviz.workspace.exports import formulas_latex
 from egviz.workspace.state import Workspace
 
@@ -107,7 +107,7 @@ def _table(fitted: FittedNetwork, name: str) -> None:
     st.dataframe(
         table.head(_MOST_ROWS).drop(columns=["variable"] if fitted.parents(name) else ["variable", "given"]),
         hide_index=True,
-        height=min(35 * len(table) + 38, 353),
+        height=table_height(len(table), 353),
         column_config={
             "given": "Given",
             "level": "Level",

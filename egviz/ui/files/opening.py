@@ -13,7 +13,7 @@ from egviz.graphs.essential import completion
 from egviz.plots.marks import PLAIN, witness
 from egviz.ui.files.link import SET_ASIDE, set_aside
 from egviz.ui.navigation import page_of
-from egviz.ui.session import session, update
+from egviz.ui.session import change_button, session, update
 from egviz.ui.widgets import picture, plain, say, term
 from egviz.workspace.dataset import Upload
 from egviz.workspace.matching import in_order, likely_matches, matched, unmatched
@@ -78,9 +78,7 @@ def _on_screen(now: Workspace, last: _Last | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if essential:
             step = Step(essential, "Complete to the essential graph")
-            st.button(
-                "Show its essential graph", type="primary", on_click=update, args=(lambda w: w.push(step),)
-            )
+            change_button("Show its essential graph", lambda w: w.push(step), type="primary")
         if last and last.file and last.file.format == matrix.TITLE:
             st.button(
                 "Flip the arrows",
@@ -89,16 +87,13 @@ def _on_screen(now: Workspace, last: _Last | None) -> None:
                 args=(last.name, last.content, not last.transposed),
             )
         if last and last.kind == "network" and now.dataset and now.dataset.title != last.name:
-            st.button(
+            change_button(
                 "Simulate data from it",
+                lambda w: _sampled(w, last),
                 help="Rows drawn from the network's tables take the place of your uploaded data.",
-                on_click=update,
-                args=(lambda w: _sampled(w, last),),
             )
         if SET_ASIDE in session().kept:
-            st.button(
-                "Back to the earlier work", icon=":material/history:", on_click=update, args=(_swapped,)
-            )
+            change_button("Back to the earlier work", _swapped, icon=":material/history:")
         path, where = ("loglinear", "Log-linear page") if loglinear else ("workbench", "workbench")
         st.page_link(page_of(path), label=f"Go to the {where}", icon=":material/arrow_forward:")
     if 0 < len(graph.nodes) <= _MOST_DRAWN:

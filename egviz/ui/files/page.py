@@ -11,7 +11,7 @@ from egviz.ui.files.link import PARAMETER
 from egviz.ui.files.opening import matching_panel, opening_panel
 from egviz.ui.session import session, workspace
 from egviz.ui.views import WORKBENCH, view_of
-from egviz.ui.widgets import explained_download, say, strong
+from egviz.ui.widgets import explained_download, open_tab, say, strong
 from egviz.workspace.dataset import Upload
 from egviz.workspace.exports import MAX_EMBEDDED_BYTES, replay_script, report_html
 from egviz.workspace.file import workspace_bytes
@@ -29,11 +29,8 @@ def page() -> None:
     with right.container(gap="xsmall", key="files-out"):
         with st.container():
             matching_panel(now)
-        tabs = st.tabs(list(_PANELS), key="files-tabs", on_change="rerun")
-        for tab, panel in zip(tabs, _PANELS.values(), strict=True):
-            if tab.open:
-                with tab:
-                    panel(now)
+        with open_tab(_PANELS, "files-tabs") as panel:
+            panel(now)
 
 
 def saving_panel(now: Workspace) -> None:

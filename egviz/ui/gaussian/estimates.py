@@ -13,7 +13,7 @@ from egviz.formats.csv_out import safe_csv
 from egviz.plots.estimates import MOST_INTERVALS, correlation_marks, interval_figure
 from egviz.ui.search.questions import averaging
 from egviz.ui.session import session
-from egviz.ui.widgets import chart, number, picture, say, term
+from egviz.ui.widgets import chart, csv_download, number, picture, say, switch, table_height, term
 
 
 def estimates_panel(estimates: GaussianEstimates, key: str) -> None:
@@ -43,22 +43,12 @@ def estimates_panel(estimates: GaussianEstimates, key: str) -> None:
     )
     precision = pd.DataFrame(estimates.precision, list(estimates.names), list(estimates.names))
     with st.container(horizontal=True, vertical_alignment="center"):
-        views = ["Chart", "Table", "Precision matrix"]
-        view = st.segmented_control(
-            "Show", views, default=views[0], required=True, key=f"{key}-view", label_visibility="collapsed"
-        )
+        view = switch("Show", ["Chart", "Table", "Precision matrix"], key=f"{key}-view")
         matrix = view == "Precision matrix"
-        st.download_button(
-            "CSV",
-            lambda: safe_csv(precision if matrix else table, index=matrix),
-            "precision.csv" if matrix else "partial-correlations.csv",
-            "text/csv",
-            icon=":material/download:",
-            key=f"{key}-csv",
-            on_click="ignore",
-        )
+        filename = "precision.csv" if matrix else "partial-correlations.csv"
+        csv_download(lambda: safe_csv(precision if matrix else table, index=matrix), filename)
     if matrix:
-        st.dataframe(precision.style.format("{:z.3g}"), height=min(38 + 35 * len(precision), 400))
+        st.dataframe(precision.style.format("{:z.3g}"), height=table_height(len(precision), 400))
         say("In the data's own units.", style="note")
     elif view == "Table":
         shown = table.rename(columns=lambda name: name.replace("_", " ").capitalize())

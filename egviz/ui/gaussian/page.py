@@ -23,17 +23,16 @@ from egviz.graphs.components import moral_graph
 from egviz.graphs.mixed import Edge, MixedGraph
 from egviz.graphs.text import parse_graph
 from egviz.plots.estimates import component_marks, correlation_marks
-from egviz.plots.evidence import residual_caption, residual_figure
 from egviz.plots.marks import Marks
 from egviz.scores.estimate import Estimate
-from egviz.ui.canvas.component import graph_text, selection_picker, workspace_canvas
+from egviz.ui.canvas.component import UNDIRECTED_TOOLS, graph_text, selection_picker, workspace_canvas
 from egviz.ui.data_bar import data_bar
-from egviz.ui.evidence import MoveRow, apply_row, move_list, taken_row, verdict
+from egviz.ui.evidence import MoveRow, apply_row, data_behind, move_list, taken_row, verdict
 from egviz.ui.gaussian.estimates import estimates_panel
-from egviz.ui.session import session, update, workspace
-from egviz.ui.widgets import chart, figure, plain, say, score_line, strong, term
+from egviz.ui.session import change_button, session, update, workspace
+from egviz.ui.widgets import figure, plain, say, score_line, strong, term
 from egviz.workspace.dataset import Bundled, load
-from egviz.workspace.edits import previous_undirected, shown_step, taken_from
+from egviz.workspace.edits import apply_edit, previous_undirected, shown_step, taken_from
 from egviz.workspace.state import Step, Workspace
 
 _EXAMPLES = {
@@ -100,7 +99,8 @@ def _space(now: Workspace, graph: MixedGraph) -> GaussianSpace:
 
 
 def _drawing(graph: MixedGraph, marks: Marks) -> None:
-    workspace_canvas(graph, marks, undirected=True, height=380)
+    edited = partial(apply_edit, undirected=True)
+    workspace_canvas(graph, marks, edited, "canvas-undirected", tools=UNDIRECTED_TOOLS, height=380)
     graph_text(graph, undirected=True)
 
 
@@ -132,11 +132,9 @@ def _invitation(now: Workspace, reason: str) -> None:
     say("Upload records or a covariance matrix above, or start from an example.")
     with st.container(horizontal=True):
         for key, (title, _) in _EXAMPLES.items():
-            st.button(
-                title, icon=":material/school:", on_click=update, args=(lambda w, k=key: _example(w, k),)
-            )
+            change_button(title, partial(_example, key=key), icon=":material/school:")
         if now.unknown():
-            st.button("Use the data's variables", on_click=update, args=(Workspace.on_the_data,))
+            change_button("Use the data's variables", Workspace.on_the_data)
 
 
 def _example(now: Workspace, key: str) -> Workspace:
@@ -207,19 +205,11 @@ def _toggled(now: Workspace, a: str, b: str) -> Workspace:
 def _toggle_evidence(space: GaussianSpace, graph: MixedGraph, a: str, b: str) -> None:
     verdict(space.compare(graph, toggled_graph(graph, a, b)))
     statement, closed = toggle_statement(graph, a, b)
-    shown = (
-        strong(str(statement))
-        if len(statement.given) <= 6
-        else strong(f"{a} ⫫ {b} | {len(statement.given)} others")
-    )
+    given = len(statement.given)
+    shown = strong(str(statement) if given <= 6 else f"{a} ⫫ {b} | {given} others")
     if closed:
-        say(
-            f"It {'asserts' if statement.asserted else 'drops'} the ",
-            term("⫫", "independence"),
-            " ",
-            shown,
-            ".",
-        )
+        verb = "asserts" if statement.asserted else "drops"
+        say(f"It {verb} the ", term("⫫", "independence"), " ", shown, ".")
     else:
         say(
             "The edge touches a ",
@@ -230,8 +220,7 @@ def _toggle_evidence(space: GaussianSpace, graph: MixedGraph, a: str, b: str) ->
         )
     score = space.score
     say(term("classical test", "Classical test"), f": {score.classical_test([statement])}.")
-    chart(residual_figure(score.data, statement), "gaussian-residuals")
-    say(residual_caption(score.data, statement), style="note")
+    data_behind(score.data, statement, "gaussian-residuals")
 
 
 _MOST_ROWS = 50

@@ -1,14 +1,16 @@
 """The canvas, the generators as text, and what the model is."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from egviz.errors import EgvizError, counted, listing
 from egviz.families.loglinear.components import dimension
 from egviz.families.loglinear.model import LogLinearModel
 from egviz.families.loglinear.space import LogLinearSpace
-from egviz.plots.marks import Marks, differences
-from egviz.ui.canvas.component import UNDIRECTED_TOOLS, canvas, edit_menu
-from egviz.ui.session import bound, session, update_session
+from egviz.plots.marks import differences
+from egviz.ui.canvas.component import UNDIRECTED_TOOLS, edit_menu, workspace_canvas
+from egviz.ui.session import bound
 from egviz.ui.widgets import say, score_line, strong, term
 from egviz.workspace.loglinear import TermMove, drawn, typed
 from egviz.workspace.state import Workspace
@@ -17,7 +19,7 @@ _MOST_SHADED = 12
 
 
 def drawing_panel(now: Workspace, model: LogLinearModel, move: TermMove | None) -> None:
-    mine, shown = session(), move.result if move else model
+    shown = move.result if move else model
     graph = shown.graph.induced(now.graph.nodes)
     marks = differences(model.graph, shown.graph)
     if move and move.term.bit_count() > 2:
@@ -26,17 +28,8 @@ def drawing_panel(now: Workspace, model: LogLinearModel, move: TermMove | None) 
         (name,) = now.selection
         marks = marks.plus("support", model.blanket(name), [(name, other) for other in model.blanket(name)])
     groups = tuple(shown.variables(g) for g in shown.generators if g.bit_count() > 2)
-    canvas(
-        graph,
-        now.positions,
-        lambda edit: update_session(mine, lambda w: drawn(w, edit)),
-        key="canvas-loglinear",
-        marks=Marks(marks.nodes, marks.edges, ghosts=marks.ghosts, shaded=groups[:_MOST_SHADED]),
-        selection=now.selection,
-        tools=UNDIRECTED_TOOLS,
-        hints=now.dataset.meanings if now.dataset else None,
-        height=380,
-    )
+    marks = replace(marks, shaded=groups[:_MOST_SHADED])
+    workspace_canvas(graph, marks, drawn, "canvas-loglinear", tools=UNDIRECTED_TOOLS, height=380)
     with st.container(horizontal=True):
         st.text_area(
             "Generators",

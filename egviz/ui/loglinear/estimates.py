@@ -1,13 +1,12 @@
 """A model's coefficients, logistic regression and fitted counts, and their averages over a posterior."""
 
 from collections.abc import Mapping
-from functools import partial
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
-from egviz.errors import EgvizError, counted
+from egviz.errors import counted
 from egviz.families.loglinear.averaging import implied_regression, term_inclusion
 from egviz.families.loglinear.estimates import Coefficients, coefficients, fitted_counts
 from egviz.families.loglinear.model import LogLinearModel
@@ -20,7 +19,7 @@ from egviz.plots.estimates import coefficient_figure, inclusion_figure, residual
 from egviz.ui.loglinear.drawing import blanket_line
 from egviz.ui.search.questions import averaging
 from egviz.ui.session import remembered, session, workspace
-from egviz.ui.widgets import chart, download, number, say, strong, term
+from egviz.ui.widgets import chart, download, number, reporting, say, strong, term
 from egviz.workspace.dataset import Bundled
 
 _MOST_ROWS = 60
@@ -194,16 +193,11 @@ def show_results(result: SearchResult) -> None:
         return
     models, note = weighted
     say(note, style="note")
-    panels = (
-        partial(_terms, models, result.posterior is not None),
-        partial(regression_panel, space.score, models),
-    )
-    for column, panel in zip(st.columns([5, 7], gap="medium"), panels, strict=True):
-        with column.container(gap="xsmall"):
-            try:
-                panel()
-            except EgvizError as error:
-                say(str(error), style="witness")
+    left, right = st.columns([5, 7], gap="medium")
+    with left.container(gap="xsmall"), reporting():
+        _terms(models, result.posterior is not None)
+    with right.container(gap="xsmall"), reporting():
+        regression_panel(space.score, models)
 
 
 def _terms(models: Mapping[LogLinearModel, float], posterior: bool) -> None:

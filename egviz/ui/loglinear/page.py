@@ -6,7 +6,7 @@ from typing import cast
 
 import streamlit as st
 
-from egviz.errors import EgvizError, counted, listing
+from egviz.errors import counted, listing
 from egviz.experiments.rochdale import SLIDES_MODEL, Rival, rochdale_rivals
 from egviz.families.loglinear.family import HIERARCHICAL
 from egviz.families.loglinear.model import LogLinearModel, parse_model
@@ -18,8 +18,8 @@ from egviz.ui.data_bar import data_bar, missing_data
 from egviz.ui.evidence import MoveRow, apply_row, move_list, taken_row, verdict
 from egviz.ui.loglinear.drawing import drawing_panel, model_line
 from egviz.ui.loglinear.estimates import coefficients_panel, counts_panel, regression_panel
-from egviz.ui.session import session, update, workspace
-from egviz.ui.widgets import figure, number, say, strong, term
+from egviz.ui.session import change_button, session, workspace
+from egviz.ui.widgets import figure, number, reporting, say, strong, term
 from egviz.workspace.dataset import Bundled, load
 from egviz.workspace.loglinear import TermMove, current_model, previous_model, ranked_moves, step_to
 from egviz.workspace.state import Workspace
@@ -53,26 +53,19 @@ def page() -> None:
         elif model.names:
             missing_data()
         if not rochdale:
-            st.button(
-                "Open the slides' Rochdale example",
-                type="tertiary",
-                icon=":material/school:",
-                on_click=update,
-                args=(_example,),
+            change_button(
+                "Open the slides' Rochdale example", _example, type="tertiary", icon=":material/school:"
             )
     if terms.open:
         with terms:
             terms_panel(now, space, model, move)
     for tab, panel in zip(tabs, panels.values(), strict=True):
         if tab.open:
-            with tab.container(gap="xsmall", key="loglinear-estimates"):
+            with tab.container(gap="xsmall", key="loglinear-estimates"), reporting():
                 if space is None:
                     say("Estimates need a table of counts with the model's variables.")
-                    continue
-                try:
+                else:
                     panel(space.score, model)
-                except EgvizError as error:
-                    say(str(error), style="witness")
 
 
 def _space(now: Workspace, model: LogLinearModel) -> LogLinearSpace | None:
@@ -145,11 +138,9 @@ def _list(
 def _evidence(space: LogLinearSpace | None, before: LogLinearModel, after: LogLinearModel) -> None:
     found = None
     if space:
-        try:
+        with reporting():
             verdict(step := space.compare(before, after))
             found = step.estimate
-        except EgvizError as error:
-            say(str(error), style="witness")
     for verb, model, other in ("adds", after, before), ("drops", before, after):
         if changed := [model.text(g) for g in model.generators if not other.holds(g)]:
             say(f"It {verb} ", strong(listing(changed)), ".")
@@ -221,14 +212,12 @@ def published_panel(score: LogLinearScore, model: LogLinearModel) -> None:
             say(rival.best.accuracy, style="note")
         with laplace:
             say(number(rival.laplace.value))
-        button.button(
-            "Shown" if rival.model == model else "Open",
-            key=f"rival-{k}",
-            size="small",
-            disabled=rival.model == model,
-            on_click=update,
-            args=(lambda now, rival=rival: _opened(now, rival),),
-        )
+        with button:
+            shown = rival.model == model
+            opened = partial(_opened, rival=rival)
+            change_button(
+                "Shown" if shown else "Open", opened, key=f"rival-{k}", size="small", disabled=shown
+            )
     say(
         "The slides present plain Laplace, which rewards each extra interaction, and give no α. "
         "Whittaker kept the two-way terms that passed a significance test. "

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from egviz.errors import EgvizError, counted
+from egviz.errors import counted
 from egviz.families.regression.family import REGRESSION
 from egviz.families.regression.scores import CountScore
 from egviz.families.regression.selection import weighing
@@ -14,7 +14,7 @@ from egviz.ui.jobs import Job
 from egviz.ui.regression.results import show_results
 from egviz.ui.search.problem import Request, begin_search, choose_options, family_settings
 from egviz.ui.session import session, updated, workspace
-from egviz.ui.widgets import number, plain, say, term
+from egviz.ui.widgets import number, refusal, reporting, say, term
 from egviz.workspace.dataset import Bundled, load
 
 EXAMPLES = {
@@ -43,17 +43,16 @@ def page() -> None:
             say(_scope(space), style="note")
     with st.container():
         if go or session().kept.pop("regression-example", False):
-            try:
+            with reporting(refusal):
                 begin_search(request, **choices, **weighing(space))
-            except EgvizError as error:
-                st.error(plain(str(error)), icon=":material/block:")
         job = request.job()
         if job is not None:
             watch(job, _best_so_far, "predictors")
     if job is not None and job.active:
         return
-    result = next((found for found in workspace().results if found.space.family == REGRESSION.key), None)
-    if result is None:
+    if results := request.results():
+        show_results(results[0], headed=True)
+    else:
         say(f"Which variables predict {space.score.response}?", style="answer")
         say(
             "The search weighs sets of the other variables against each other, and gives each its ",
@@ -61,8 +60,6 @@ def page() -> None:
             ". Or run an example:",
         )
         _examples()
-    else:
-        show_results(result, headed=True)
 
 
 def _scope(space: RegressionSpace) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from egviz.data.simulate import planted_snps
-from egviz.errors import EgvizError, listing
+from egviz.errors import listing
 from egviz.families.regression.average import CountAverage, LinearAverage, estimates
 from egviz.families.regression.scores import CountScore
 from egviz.families.regression.selection import Selection
@@ -23,7 +23,7 @@ from egviz.ui.memory import Memory
 from egviz.ui.search.questions import averaging
 from egviz.ui.search.top_models import OPENED
 from egviz.ui.session import session
-from egviz.ui.widgets import chart, number, plain, say, term
+from egviz.ui.widgets import chart, number, open_tab, plain, reporting, say, table_height, term
 
 TABLE_HEIGHT = 330
 _SCORE_HELP = "The log marginal likelihood of the response y given the predictors A. Higher is better."
@@ -69,14 +69,13 @@ def show_results(result: SearchResult, headed: bool = False) -> None:
     if (opened := session().kept.pop(OPENED, None)) is not None:
         st.session_state["regression-views"] = "One regression"
         Memory("formula", result).set("text", opened)
-    tabs = right.tabs(list(views), key="regression-views", on_change="rerun")
-    for tab, view in zip(tabs, views.values(), strict=True):
-        if tab.open:
-            with tab.container(gap="xsmall", key="regression-view"):
-                try:
-                    view(selection)
-                except EgvizError as error:
-                    st.info(plain(str(error)))
+    with (
+        right,
+        open_tab(views, "regression-views") as view,
+        st.container(gap="xsmall", key="regression-view"),
+        reporting(lambda message: st.info(plain(message))),
+    ):
+        view(selection)
 
 
 def _planted(selection: Selection) -> tuple[str, ...]:
@@ -98,7 +97,8 @@ def _predictors_view(selection: Selection) -> None:
         "mean": st.column_config.NumberColumn("Slope", format="%.3g"),
         "standard deviation": st.column_config.NumberColumn("± s.d.", format="%.2g"),
     }
-    st.dataframe(frame, hide_index=True, column_config=columns, height=_height(len(frame)), placeholder="")
+    height = table_height(len(frame), TABLE_HEIGHT)
+    st.dataframe(frame, hide_index=True, column_config=columns, height=height, placeholder="")
     if isinstance(average, LinearAverage):
         say(
             f"Slopes are in the data's units, and zero where a predictor is out. {selection.prediction_note}",
@@ -123,7 +123,7 @@ def _top_view(selection: Selection) -> None:
         "against": st.column_config.NumberColumn("Log Bayes factor", format="%.2f", help="Against the best"),
         "share": _share("Probability"),
     }
-    st.dataframe(rows, hide_index=True, column_config=columns, height=_height(len(rows)))
+    st.dataframe(rows, hide_index=True, column_config=columns, height=table_height(len(rows), TABLE_HEIGHT))
     say(selection.result.probability_note, style="note")
 
 
@@ -150,11 +150,7 @@ def _one_view(selection: Selection) -> None:
             name: st.column_config.NumberColumn(format="%.3g") for name in frame.columns if name != "rows"
         }
         title = ", ".join(model.predictors) if isinstance(space.score, CountScore) else "Slope of"
-        st.dataframe(frame, column_config={"_index": title, **formats}, height=min(_height(len(frame)), 178))
-
-
-def _height(rows: int) -> int:
-    return min(35 * rows + 38, TABLE_HEIGHT)
+        st.dataframe(frame, column_config={"_index": title, **formats}, height=table_height(len(frame), 178))
 
 
 MOST_BOXES = 6

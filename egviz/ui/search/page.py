@@ -7,9 +7,9 @@ from typing import Any
 
 import streamlit as st
 
-from egviz.errors import EgvizError, counted
+from egviz.errors import counted
 from egviz.families.result import SearchResult
-from egviz.plots.search import progress_figure, wide_layout
+from egviz.plots.search import progress_figure
 from egviz.runtime.compiling import warm_in_background
 from egviz.scores.counting import KERNELS
 from egviz.searches.method import methods_of
@@ -30,9 +30,9 @@ from egviz.ui.search.problem import (
 )
 from egviz.ui.search.questions import blanket_view, edges_view, path_view, prior_view
 from egviz.ui.search.top_models import (
-    MOST_DRAWN,
     MOST_ON_A_CARD,
     drawing,
+    drawn_layout,
     open_button,
     score_text,
     top_models_view,
@@ -40,7 +40,7 @@ from egviz.ui.search.top_models import (
 )
 from egviz.ui.session import forget, remembered, workspace
 from egviz.ui.views import view_of
-from egviz.ui.widgets import number, plain, say, strong, term
+from egviz.ui.widgets import number, plain, refusal, reporting, say, strong, term
 
 
 def page() -> None:
@@ -71,27 +71,24 @@ def page() -> None:
         if editing:
             knowledge_editor(dataset.data.names)
         if go:
-            try:
+            with reporting(refusal):
                 begin_search(request, start=request.start(start, choices["seed"]), **choices)
-            except EgvizError as error:
-                st.error(plain(str(error)), icon=":material/block:")
     compiling = warm_in_background(KERNELS)
     job = request.job()
     _ = request.space  # Raises if this family cannot be searched, once the controls to change that are shown.
     unfinished = job is not None and (job.active or _found_only_progress(job))
     if job is not None and (unfinished or job.message):
         watch(job, partial(_live, request), "search")
-    result = next((found for found in workspace().results if found.space.family == request.family.key), None)
     if unfinished:
         return
-    if result is None:
+    if results := request.results():
+        show_result(results[0])
+    else:
         say(f"Press Search to find the best models for {dataset.title}.", style="answer")
         say(strong(f"{request.family.title}. "), request.family.description)
         say(strong(f"{methods[method].title}. "), methods[method].description)
         if compiling:
             say("The first search of a large table waits a few seconds for the compiler.", style="note")
-    else:
-        show_result(result)
 
 
 def _knowledge_toggle(request: Request) -> bool:
@@ -170,7 +167,7 @@ def _best_view(result: SearchResult) -> None:
     large = len(best.graph.nodes) > MOST_ON_A_CARD
     left, right = st.columns([1, 1] if large else [5, 7], gap="medium")
     with left.container(horizontal_alignment="center", gap="xsmall"):
-        positions = wide_layout(best.graph) if len(best.graph.nodes) <= MOST_DRAWN else None
+        positions = drawn_layout(best.graph)
         drawing(best.graph, positions, unmarked(result.space), height=400 if large else 300)
         open_button(result.space, best.model, "The best model of a search", "open-best", positions)
         with st.container(height=80, border=False):

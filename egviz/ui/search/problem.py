@@ -11,7 +11,7 @@ from egviz.errors import EgvizError
 from egviz.families.essential.family import ESSENTIAL
 from egviz.families.family import FAMILIES, Family, ModelSettings
 from egviz.families.regression.family import REGRESSION
-from egviz.families.result import SearchRecord
+from egviz.families.result import SearchRecord, SearchResult
 from egviz.families.search import recorded, search
 from egviz.formats.samples import SAMPLES
 from egviz.searches.method import Method, methods_of, resolved
@@ -54,6 +54,10 @@ class Request:
 
     def job(self) -> Job | None:
         return session().jobs.current(self.job_name, self)
+
+    def results(self) -> list[SearchResult]:
+        """This family's searches that still hold, latest first."""
+        return [found for found in workspace().results if found.space.family == self.family.key]
 
     def start(self, choice: str, seed: int | None) -> str | None:
         """The starting model as text."""

@@ -21,10 +21,10 @@ from egviz.searches.posterior import EdgeProbabilities, mixture
 from egviz.ui.job_panel import watch
 from egviz.ui.jobs import Job
 from egviz.ui.navigation import go_to
-from egviz.ui.search.top_models import KEY, compared, drawing, open_button
+from egviz.ui.search.top_models import KEY, cards, compared, drawing, open_button
 from egviz.ui.session import remembered, session, update_session
 from egviz.ui.views import view_of
-from egviz.ui.widgets import chart, number, say, strong, term
+from egviz.ui.widgets import chart, csv_download, number, say, strong, switch, term
 from egviz.workspace.edits import drawable
 from egviz.workspace.state import Step, Workspace
 
@@ -102,13 +102,7 @@ def _shown(result: SearchResult, edges: EdgeProbabilities) -> None:
         median = edges.median_graph()
         name = "Majority graph" if edges.basis == "bootstrap" else "Median-probability graph"
         with st.container(horizontal=True, vertical_alignment="center"):
-            kind = st.segmented_control(
-                "Drawing",
-                ["Likely edges", name],
-                default="Likely edges",
-                required=True,
-                label_visibility="collapsed",
-            )
+            kind = switch("Drawing", ["Likely edges", name])
             if kind == name and view.page and view.step and st.button("Open", key="open-median"):
                 go_to(view.page.path, lambda now: now.open(Step(drawable(median), name)))
         graph, marks = edge_drawing(edges, 0.5 if kind == name else FAINTEST_EDGE)
@@ -128,16 +122,8 @@ def _shown(result: SearchResult, edges: EdgeProbabilities) -> None:
     with right.container(gap="xsmall"):
         kinds = ["Table"] if partial_graph else ["Adjacent", *["Arrows"] * view.directed, "Table"]
         with st.container(horizontal=True, vertical_alignment="center"):
-            shown = st.segmented_control(
-                "Map", kinds, default=kinds[0], required=True, label_visibility="collapsed"
-            )
-            st.download_button(
-                "CSV",
-                lambda: safe_csv(edges.to_pandas()),
-                "edges.csv",
-                icon=":material/download:",
-                on_click="ignore",
-            )
+            shown = switch("Map", kinds)
+            csv_download(lambda: safe_csv(edges.to_pandas()), "edges.csv")
         if shown == "Table":
             table = edges.to_pandas().head(1000).round(3)
             st.dataframe(table if view.directed else table.iloc[:, :3], hide_index=True, height=330)
@@ -200,17 +186,16 @@ def _winners(result: SearchResult, job: Job) -> None:
     groups = [list(group) for _, group in groupby(winners, lambda winner: winner.model)]
     kept = sum(winner.same for winner in winners)
     say(strong(f"The best model stays best at {kept} of the {len(winners)} sizes tried. "), KEY)
-    for first in range(0, len(groups), 4):
-        for k, (column, group) in enumerate(zip(st.columns(4, gap="xsmall"), groups[first:], strict=False)):
-            winner, sizes = group[0], ", ".join(f"{winner.size:g}" for winner in group)
-            with column.container(border=True, gap="xxsmall", height="stretch"):
-                with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-                    say(strong(f"{symbol} {sizes}"))
-                    model, label = result.space.parse(winner.model), f"The best model at size {winner.size:g}"
-                    open_button(result.space, model, label, f"open-prior-{first + k}", brief=True)
-                compared(result, winner.graph)
-                lead = f"Leads the original by {', '.join(number(each.lead) for each in group)}"
-                say("The original best model" if winner.same else lead, style="note")
+    for k, (card, group) in enumerate(zip(cards(len(groups)), groups, strict=True)):
+        winner, sizes = group[0], ", ".join(f"{winner.size:g}" for winner in group)
+        with card:
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                say(strong(f"{symbol} {sizes}"))
+                model, label = result.space.parse(winner.model), f"The best model at size {winner.size:g}"
+                open_button(result.space, model, label, f"open-prior-{k}", brief=True)
+            compared(result, winner.graph)
+            lead = f"Leads the original by {', '.join(number(each.lead) for each in group)}"
+            say("The original best model" if winner.same else lead, style="note")
 
 
 def path_view(result: SearchResult) -> None:

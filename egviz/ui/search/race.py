@@ -19,7 +19,7 @@ from egviz.ui.search.knowledge import knowledge_summary
 from egviz.ui.search.problem import Request, choose_family, choose_start, family_settings
 from egviz.ui.session import remembered, session, workspace
 from egviz.ui.views import view_of
-from egviz.ui.widgets import number, plain, say
+from egviz.ui.widgets import number, refusal, reporting, say
 
 _BUDGETS = (100, 300, 1_000, 3_000, 10_000, 30_000, 100_000, 300_000, 1_000_000, 3_000_000)
 _WALKS = ("greedy", "moss", "sss", "mc3")
@@ -45,10 +45,8 @@ def page() -> None:
             st.caption(f"With background knowledge: {summary}")
     with st.container():
         if go:
-            try:
+            with reporting(refusal):
                 _begin(request, runners, budget, request.start(start, seed), seed)
-            except EgvizError as error:
-                st.error(plain(str(error)), icon=":material/block:")
     _ = request.space
     if job := session().jobs.current("race", request):
         watch(job, lambda job: show_standings(job.latest, "race"), "race")
@@ -97,9 +95,7 @@ def _runners(request: Request) -> list[Runner]:
 def _begin(request: Request, runners: list[Runner], budget: int, start: str | None, seed: int) -> None:
     if not runners:
         raise EgvizError("Choose at least one method under Runners.")
-    proven = [
-        found for found in workspace().results if found.proven and found.space.family == request.family.key
-    ]
+    proven = [found for found in request.results() if found.proven]
     work = partial(
         streamed,
         race,

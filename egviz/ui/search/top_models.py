@@ -1,10 +1,11 @@
 """The top models side by side, each with its differences from the best."""
 
-import math
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from egviz.errors import counted
 from egviz.families.result import SearchResult
@@ -17,7 +18,7 @@ from egviz.searches.space import Space
 from egviz.ui.navigation import go_to
 from egviz.ui.session import remembered, session
 from egviz.ui.views import WORKBENCH, view_of
-from egviz.ui.widgets import figure, picture, say, strong, term
+from egviz.ui.widgets import csv_download, figure, picture, say, strong, term
 
 OPENED = "opened-model"
 MOST_DRAWN = 250
@@ -59,6 +60,18 @@ def drawing(
         picture(graph, positions, marks, height)
 
 
+def drawn_layout(graph: MixedGraph) -> Positions | None:
+    """The wide layout of a graph that is small enough to be drawn."""
+    return wide_layout(graph) if len(graph.nodes) <= MOST_DRAWN else None
+
+
+def cards(count: int) -> Iterator[DeltaGenerator]:
+    """Bordered boxes, in as many rows as they need."""
+    for first in range(0, count, _ACROSS):
+        for column in st.columns(_ACROSS, gap="xsmall")[: count - first]:
+            yield column.container(gap="xxsmall", border=True, height="stretch")
+
+
 def unmarked(space: Space[Any]) -> Marks:
     """Chain components are shaded only where arrows give them a meaning."""
     return PLAIN if view_of(space.family).page is WORKBENCH else Marks(shaded=())
@@ -74,8 +87,7 @@ def compared(result: SearchResult, graph: MixedGraph, height: int = 130) -> None
         touched = set().union(*marks.edges)
         best, graph = (whole.induced(name for name in nodes if name in touched) for whole in (best, graph))
         marks, part = replace(marks, shaded=()), " Only the part that differs is drawn."
-    drawn = best.edges and len(best.nodes) <= MOST_DRAWN
-    drawing(graph, wide_layout(best) if drawn else None, marks, height)
+    drawing(graph, drawn_layout(best) if best.edges else None, marks, height)
     if changes:
         say(changes, part, style="note")
 
@@ -100,13 +112,7 @@ def top_models_view(result: SearchResult) -> None:
             key="search-ranks",
             width=165,
         )
-        st.download_button(
-            "CSV",
-            lambda: safe_csv(result.to_pandas(), index=True),
-            "models.csv",
-            icon=":material/download:",
-            on_click="ignore",
-        )
+        csv_download(lambda: safe_csv(result.to_pandas(), index=True), "models.csv")
     window = result.window(c)
     with words:
         full = len(window) == len(result.models) and len(window) in (
@@ -121,22 +127,17 @@ def top_models_view(result: SearchResult) -> None:
             f" at least {c:g} times as probable as the best.",
         )
         say(f"{KEY} {result.probability_note}", style="note")
-    shown = list(enumerate(result.models))[first : first + _CARDS]
-    for row in range(math.ceil(len(shown) / _ACROSS)):
-        columns = st.columns(_ACROSS, gap="xsmall")
-        for column, (i, scored) in zip(columns, shown[row * _ACROSS :], strict=False):
-            with column.container(gap="xxsmall", border=True, height="stretch"):
-                _card(result, i + 1, scored, i < len(window))
+    shown = result.models[first : first + _CARDS]
+    for rank, (card, scored) in enumerate(zip(cards(len(shown)), shown, strict=True), first + 1):
+        with card:
+            _card(result, rank, scored, rank <= len(window))
 
 
 def _card(result: SearchResult, rank: int, scored: ScoredModel[object], inside: bool) -> None:
-    best = result.best
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         say(strong(f"{rank}."), f" {score_text(scored)}")
-        positions = wide_layout(best.graph) if len(best.graph.nodes) <= MOST_DRAWN else None
-        open_button(
-            result.space, scored.model, f"Model {rank} of a search", f"open-{rank}", positions, brief=True
-        )
+        label, positions = f"Model {rank} of a search", drawn_layout(result.best.graph)
+        open_button(result.space, scored.model, label, f"open-{rank}", positions, brief=True)
     compared(result, scored.graph)
     if not view_of(result.space.family).told_by_graph:
         say(str(scored.model), style="note")

@@ -18,7 +18,7 @@ from egviz.scores.comparison import RankedMove, ranked_moves
 from egviz.ui.canvas.component import selection_picker
 from egviz.ui.evidence import MoveRow, move_list
 from egviz.ui.navigation import page_of
-from egviz.ui.session import bound, session, update
+from egviz.ui.session import bound, change_button, session, update
 from egviz.ui.views import GAUSSIAN_PAGE, LOG_LINEAR_PAGE
 from egviz.ui.widgets import chart, number, picture, plain, say, strong, term
 from egviz.workspace.state import Step, Workspace
@@ -39,26 +39,14 @@ def moves_panel(now: Workspace, suggest: bool) -> Move | None:
         say(str(error), style="note")
         return None
     if pair is None:
-        return _everywhere(now, ranked, suggest)
-    say(counted(len(ranked), "legal move"), *_order(now), style="note")
-    offered = ranked[0].move if ranked else None
-    _legal(now, ranked, offered)
+        return _legal(now, _filtered(ranked), suggest)
+    offered = _legal(now, ranked, suggest=True)
     _blocked(now, perlman_moves_at(now.graph, *pair)[1])
-    st.button(
-        "Show all legal moves",
-        type="tertiary",
-        icon=":material/list:",
-        on_click=update,
-        args=(lambda w: w.select(()),),
-    )
+    change_button("Show all legal moves", lambda w: w.select(()), type="tertiary", icon=":material/list:")
     return offered
 
 
-def _order(now: Workspace) -> tuple[str, ...]:
-    return (", by log ", term("Bayes factor"), ". Click to preview.") if now.score else (".",)
-
-
-def _everywhere(now: Workspace, ranked: Sequence[RankedMove], suggest: bool) -> Move | None:
+def _filtered(ranked: Sequence[RankedMove]) -> Sequence[RankedMove]:
     kinds = st.multiselect(
         "Kinds of move",
         KINDS,
@@ -68,24 +56,29 @@ def _everywhere(now: Workspace, ranked: Sequence[RankedMove], suggest: bool) -> 
         key="move-kinds",
         persist_state="page",
     )
-    shown = [entry for entry in ranked if entry.move.kind in kinds] if kinds else ranked
-    say(counted(len(shown), "legal move"), *_order(now), style="note")
-    offered = shown[0].move if suggest and shown else None
-    _legal(now, shown, offered)
-    return offered
+    return [entry for entry in ranked if entry.move.kind in kinds] if kinds else ranked
 
 
-def _legal(now: Workspace, ranked: Sequence[RankedMove], offered: Move | None) -> None:
+def _legal(now: Workspace, ranked: Sequence[RankedMove], suggest: bool) -> Move | None:
+    offered = ranked[0].move if suggest and ranked else None
+
     def describe(entry: RankedMove) -> MoveRow:
         move = entry.move
         more = f" and {len(move.tests) - 1} more" if len(move.tests) > 1 else ""
         notes = [f"{move.kind} · {'asserts' if move.removes else 'drops'} {move.tests[0]}{more}"]
         if now.objection(move.result):
             notes.append("⚠ Breaks your knowledge")
-        pick = partial(update, lambda w: w.previewing(move if w.graph == move.source else None))
+        pick = partial(update, partial(_previewing, move.source, move))
         return MoveRow(str(move), entry.log_bayes_factor, move is (now.preview or offered), pick, notes=notes)
 
+    order = (", by log ", term("Bayes factor"), ". Click to preview.") if now.score else (".",)
+    say(counted(len(ranked), "legal move"), *order, style="note")
     move_list("move", ranked, describe, _PAGE, (now.graph, now.selection))
+    return offered
+
+
+def _previewing(source: MixedGraph, move: Move | BlockedMove, now: Workspace) -> Workspace:
+    return now.previewing(move if now.graph == source else None)
 
 
 def _blocked(now: Workspace, blocked: Sequence[BlockedMove]) -> None:
@@ -94,15 +87,14 @@ def _blocked(now: Workspace, blocked: Sequence[BlockedMove]) -> None:
     say("Blocked. Click one to see why.", style="note")
     with st.container(gap="xxsmall", key="list-blocked"):
         for k, move in enumerate(blocked[:_PAGE]):
-            st.button(
+            change_button(
                 f"{move.kind} · {plain(move.description)}",
+                partial(_previewing, now.graph, move),
                 key=f"blocked-{k}",
                 icon=":material/block:",
                 type="primary" if move == now.preview else "secondary",
                 width="stretch",
                 wrap=True,
-                on_click=update,
-                args=(lambda w, move=move: w.previewing(move if w.graph == now.graph else None),),
             )
 
 
@@ -195,12 +187,11 @@ def repair_panel(graph: MixedGraph, found: Sequence[Violation]) -> None:
     say(str(found[0]), style="witness")
     if completed := completion(graph):
         step = Step(completed, "Complete to the essential graph")
-        st.button(
+        change_button(
             "Complete it" if graph.lines else "Turn this DAG into its essential graph",
+            lambda now: now.push(step),
             type="primary",
             help="Keep every adjacency and immorality, and direct exactly the edges that they force.",
-            on_click=update,
-            args=(lambda now: now.push(step),),
         )
     else:
         say("No DAG has these arrows and immoralities. Change an edge, or undo.")
