@@ -68,14 +68,14 @@ class Shortlist(Generic[M]):
         return [kept for _, _, kept in sorted(self._heap, reverse=True)]
 
     def keep(self, model: M, log_score: float) -> None:
-        """MoveRow a model that is already scored."""
+        """Offer a model that is already scored."""
         if log_score > self.threshold:
             self._enter(Kept.of(self.space.key(model), log_score, model), 0)
 
     def keep_batch(
         self, scores: Floats, key: Callable[[int], Hashable], model: Callable[[int], M], first: int = 0
     ) -> None:
-        """MoveRow the distinct models numbered from `first`."""
+        """Offer the distinct models numbered from `first`."""
         good = np.flatnonzero(scores > self.threshold)
         if len(good) > self.top:
             good = np.sort(good[np.argsort(-scores[good], kind="stable")[: self.top]])

@@ -35,6 +35,8 @@ class View(NamedTuple):
     on_every_variable: bool = True
     """Whether a model's graph has all the variables, and so gives each its Markov blanket."""
     told_by_graph: bool = False
+    job: str = "search"
+    """Under a name of its own, a look at its page does not cancel another family's search."""
 
 
 def _graph_step(now: Workspace, graph: Any, label: str) -> Step:
@@ -67,9 +69,14 @@ VIEWS = {
         directed=False,
         part="predictor",
         on_every_variable=False,
+        job="predictors",
     ),
 }
 
 
 def view_of(family: str) -> View:
     return VIEWS.get(family, View())
+
+
+def usual_family(wide: bool) -> str:
+    return "regression" if wide else "essential"

@@ -36,7 +36,7 @@ class Optimum:
 
     def __init__(self, space: EssentialSpace, run: Run[MixedGraph], window: float) -> None:
         """Ready to list the classes whose log score is within `window` of the best."""
-        self._space, self._ledger, self._window = space, run, window + space.gains.least
+        self._space, self._run, self._window = space, run, window + space.gains.least
         run.stage = "Scoring every subset of the variables"
         self._families = LocalScores(
             space.gains, space.rules.max_parents if space.rules else MAX_EXACT, self._tick
@@ -47,8 +47,8 @@ class Optimum:
         self._options: dict[tuple[int, int], list[tuple[float, int]]] = {}
 
     def _tick(self, subsets: int, fraction: float) -> None:
-        self._ledger.fraction = fraction
-        self._ledger.spend(int(min(subsets, self._ledger.remaining)))
+        self._run.fraction = fraction
+        self._run.spend(int(min(subsets, self._run.remaining)))
 
     def _best_parents(self, v: int) -> Floats:
         """For each set, the best score of v with parents inside it."""
@@ -62,7 +62,7 @@ class Optimum:
         useful = np.flatnonzero((scores >= best - self._window) & (scores > -np.inf))
         useful = useful[np.argsort(-scores[useful], kind="stable")]
         self._choices.append((useful, scores[useful]))
-        self._ledger.spend()
+        self._run.spend()
         return best
 
     def _best_dags(self, best_parents: list[Floats]) -> Floats:
@@ -73,7 +73,7 @@ class Optimum:
             for v, parents in enumerate(best_parents):
                 rest = layer[layer >> v & 1 == 0]
                 best[rest | 1 << v] = np.maximum(best[rest | 1 << v], best[rest] + parents[rest])
-            self._ledger.spend()
+            self._run.spend()
         return best
 
     def keep_best(self) -> bool:
@@ -82,7 +82,7 @@ class Optimum:
         Partial graphs that are equivalent are merged. True if the beam held them all, so that none is missed.
         """
         space, whole = self._space, True
-        self._ledger.stage = "Listing the best models"
+        self._run.stage = "Listing the best models"
         layer = {(len(self.best) - 1, 0): _Partial(self.best.item(-1), 0.0, ())}
         for _ in space.names:
             floor = self.best.item(-1) - self._window
@@ -95,7 +95,7 @@ class Optimum:
                 if len(following) > 2 * BEAM:
                     following, whole = _strongest(following), False
                     floor = min(kept.bound for kept in following.values()) + space.gains.least
-                self._ledger.spend()
+                self._run.spend()
             layer, whole = _strongest(following), whole and len(following) < BEAM
         keys, found = [key for _, key in layer], list(layer.values())
 
@@ -103,7 +103,7 @@ class Optimum:
             parents = tuple(parents for _, parents in sorted(found[i].families))
             return essential_graph(MixedGraph(space.names, parents, (0,) * len(parents)))
 
-        self._ledger.keep_batch(np.array([partial.log_score for partial in found]), keys.__getitem__, model)
+        self._run.keep_batch(np.array([partial.log_score for partial in found]), keys.__getitem__, model)
         return whole
 
     def _sinks(self, left: int, so_far: float, floor: float) -> Iterator[tuple[int, int, float, float]]:

@@ -61,7 +61,7 @@ class FlipSampler(Sampler[Regression]):
             self._flip(np.flatnonzero(column), j)
 
     def scan(self) -> Floats:
-        """MoveRow every candidate once. Returns, for each chain, each one's probability given the others."""
+        """Offer every candidate once. Returns, for each chain, each one's probability given the others."""
         chances, swept, parts = np.empty(self.included.shape), self._swept, self._score.from_parts
         coins = -self._rng.exponential(size=self.included.shape)
         for j in range(self.included.shape[1]):

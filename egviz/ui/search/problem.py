@@ -8,9 +8,7 @@ import numpy as np
 import streamlit as st
 
 from egviz.errors import EgvizError
-from egviz.families.essential.family import ESSENTIAL
 from egviz.families.family import FAMILIES, Family, ModelSettings
-from egviz.families.regression.family import REGRESSION
 from egviz.families.result import SearchRecord, SearchResult
 from egviz.families.search import recorded, search
 from egviz.formats.samples import SAMPLES
@@ -20,7 +18,7 @@ from egviz.ui.controls import option_control, setting_control
 from egviz.ui.data_bar import shown_settings
 from egviz.ui.jobs import Job
 from egviz.ui.session import bound, remembered, session, update, update_session, workspace
-from egviz.ui.views import view_of
+from egviz.ui.views import usual_family, view_of
 from egviz.ui.widgets import plain
 from egviz.workspace.dataset import Bundled, Dataset
 from egviz.workspace.state import KeptSearch, Workspace
@@ -47,13 +45,8 @@ class Request:
     def space(self) -> Space[Any]:
         return session().memo("space", self, lambda: self.family.space(self.dataset.data, self.settings))
 
-    @property
-    def job_name(self) -> str:
-        """A regression has a job of its own, so that a look at its page does not cancel another search."""
-        return "predictors" if self.family is REGRESSION else "search"
-
     def job(self) -> Job | None:
-        return session().jobs.current(self.job_name, self)
+        return session().jobs.current(view_of(self.family.key).job, self)
 
     def results(self) -> list[SearchResult]:
         """This family's searches that still hold, latest first."""
@@ -73,8 +66,8 @@ class Request:
 
 def choose_family(dataset: Dataset) -> Request:
     offered = {key: family for key, family in FAMILIES.items() if not family.objection(dataset.data)}
-    usual = REGRESSION if len(dataset.data.names) > _MOST_LISTED else ESSENTIAL
-    key = described_choice("Family", offered, 270, remembered("search-family", usual.key, offered))
+    usual = usual_family(wide=len(dataset.data.names) > _MOST_LISTED)
+    key = described_choice("Family", offered, 270, remembered("search-family", usual, offered))
     return Request.of(dataset, offered[key])
 
 
@@ -155,7 +148,7 @@ def begin_search(request: Request, **choices: Any) -> None:
             update_session(mine, lambda now: now.keep(found))
 
     work = partial(recorded, search, data, family=request.family.key, settings=request.settings, **choices)
-    if request.job_name == "search":
+    if (job := view_of(request.family.key).job) == "search":
         for follower in ("search-edges", "search-priors"):
             mine.jobs.discard(follower)
-    mine.jobs.start(request.job_name, work, request, keep)
+    mine.jobs.start(job, work, request, keep)

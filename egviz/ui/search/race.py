@@ -6,7 +6,6 @@ from functools import partial
 import streamlit as st
 
 from egviz.errors import EgvizError, counted, listing
-from egviz.families.essential.family import NEIGHBOURHOODS
 from egviz.families.race import Runner, Standings, race
 from egviz.plots.search import race_figure, top_scores_figure
 from egviz.runtime.worker import streamed
@@ -75,12 +74,12 @@ def _budget(request: Request) -> int:
 
 
 def _runners(request: Request) -> list[Runner]:
-    two = "neighbourhood" in request.family.Settings.declared()
-    kinds, methods = list(NEIGHBOURHOODS) if two else [None], methods_of(request.family.methods)
+    choice = request.family.Settings.declared().get("neighbourhood")
+    kinds, methods = list(choice.labels) if choice else [None], methods_of(request.family.methods)
     runners = [Runner(name, kind) for kind in kinds for name in _WALKS]
     runners += [Runner(name, kinds[0]) for name in methods if name not in (*_WALKS, "exact")]
     offered = {str(runner): runner for runner in runners}
-    usual = list(offered)[: len(_WALKS) + two]
+    usual = list(offered)[: len(_WALKS) + bool(choice)]
     chosen = st.multiselect(
         "Methods",
         offered,
