@@ -5,7 +5,6 @@ import inspect
 import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -43,10 +42,11 @@ def docstring(name: str) -> str:
     """Its own, never an inherited one. A constant's is the string that follows its assignment."""
     if callable(value := getattr(egviz, name)):
         return inspect.cleandoc(value.__doc__ or "")
-    body = ast.parse(inspect.getsource(import_module(f"egviz.{HOMES[name]}"))).body
-    for node, after in pairwise(body):
-        if re.match(rf"{name}\b", ast.unparse(node)) and isinstance(after, ast.Expr):
-            return inspect.cleandoc(ast.literal_eval(after.value))
+    sources = (path.read_text("utf-8") for path in Path(egviz.__file__).parent.rglob("*.py"))
+    for text in (text for text in sources if re.search(rf"(?m)^{name}\b", text)):
+        for node, after in pairwise(ast.parse(text).body):
+            if re.match(rf"{name}\b", ast.unparse(node)) and isinstance(after, ast.Expr):
+                return inspect.cleandoc(ast.literal_eval(after.value))
     return ""
 
 
@@ -79,14 +79,14 @@ def _markdown(text: str) -> str:
     return f"{prose}\n\n```python\n{prompt}{example}\n\n```" if prompt else prose
 
 
-def _members(kind: type) -> Iterator[str]:
+def _members(kind: type) -> Iterator[tuple[str, str]]:
+    """Each public method or property, with the first paragraph of its docstring."""
     for name, member in list(vars(kind).items()):
         member = getattr(member, "__func__", member)
         attribute = isinstance(member, property | cached_property)
         if not name.startswith("_") and (attribute or inspect.isfunction(member)):
             first = " ".join(inspect.cleandoc(member.__doc__ or "").split("\n\n")[0].split())
-            call = name if attribute else _call(name, getattr(kind, name))
-            yield f"| `{call}` | {first.replace('|', '&#124;')} |"
+            yield name if attribute else _call(name, getattr(kind, name)), first.replace("|", "\\|")
 
 
 def _option_rows(options: Mapping[str, Option], takers: Mapping[str, Any] | None = None) -> Iterator[str]:
@@ -106,8 +106,11 @@ def _entry(name: str) -> Iterator[str]:
     if parameters(value):
         yield f"`{_call(name, value)}`"
     yield _markdown(docstring(name))
-    if isinstance(value, type) and (members := list(_members(value))):
-        yield "\n".join(["| Member | |\n|---|---|", *members])
+    members = dict(_members(value)) if isinstance(value, type) else {}
+    if rows := [f"| `{call}` | {text} |" for call, text in members.items() if text]:
+        yield "\n".join(["| Member | Gives |\n|---|---|", *rows])
+    if rest := [f"`{call}`" for call, text in members.items() if not text]:
+        yield f"It also has {', '.join(rest)}."
 
 
 def page() -> str:

@@ -12,6 +12,8 @@ from .families.essential.estimates import FittedNetwork as FittedNetwork
 from .families.essential.estimates import fit as fit
 from .families.essential.ges import step_label as step_label
 from .families.family import FAMILIES as FAMILIES
+from .families.family import METHODS as METHODS
+from .families.family import SCORES as SCORES
 from .families.family import Family as Family
 from .families.family import ModelSettings as ModelSettings
 from .families.family import make_space as make_space
@@ -107,13 +109,11 @@ from .scores.comparison import Comparison as Comparison
 from .scores.comparison import RankedMove as RankedMove
 from .scores.comparison import ranked_moves as ranked_moves
 from .scores.comparison import weigh_move as weigh_move
-from .scores.default import SCORES as SCORES
 from .scores.default import default_score as default_score
 from .scores.estimate import Estimate as Estimate
 from .scores.independence import ClassicalTest as ClassicalTest
 from .scores.subset import SubsetScore as SubsetScore
 from .scores.wishart import Wishart as Wishart
-from .searches.method import METHODS as METHODS
 from .searches.method import Findings as Findings
 from .searches.method import Method as Method
 from .searches.options import SearchOptions as SearchOptions

@@ -40,6 +40,8 @@ def option(default: Any, title: str, help: str, **more: Any) -> Any:
     ...     steps: int = egviz.option(100, "Steps", "How far to walk.", ge=1)
     """
     hints = {name: more.pop(name) for name in Option._field_defaults if name in more}
+    for name in more.keys() - {"ge", "gt", "le", "lt"}:
+        raise EgvizError(f"An option has no {name}. Its bounds are ge, gt, le and lt.")
     field = Field(default=default, title=title, description=help, **more)
     field.metadata.append(_Hints(hints))
     return field

@@ -348,3 +348,53 @@ class Impatient(egviz.BDeu):
         if subset.bit_count() > 3:
             self.stop.set()
         return super().compute(subset)
+
+
+def test_chains_give_the_same_edges_however_many_models_are_kept():
+    few, many = (egviz.search("czech", "greedy", edges="chains", tolerance=0.02, top=top) for top in (1, 400))
+    later = egviz.search("czech", "greedy", top=1).edge_probabilities(edges="chains", tolerance=0.02)
+    assert few.edges == many.edges == later
+
+
+def test_a_sparse_gaussian_bayes_factor_is_the_difference_of_the_scores():
+    names = [f"x{v}" for v in range(32)]
+    precision = np.eye(32) + 0.45 * (np.roll(np.eye(32), 1, 0) + np.roll(np.eye(32), -1, 0))
+    data = egviz.Covariance.from_matrix(names, np.linalg.inv(precision), 150)
+    space, ring = egviz.make_space("gaussian", data), " -- ".join([*names, "x0"])
+    g, h = space.parse(ring), space.parse(f"{ring}; x0 -- x9")
+    assert space.bayes_factor(g, h).value == pytest.approx(space.estimate(h).value - space.estimate(g).value)
+
+
+def test_a_dag_stands_for_its_class_as_a_graph_and_as_text():
+    score, dags = egviz.BDeu("czech"), ("A -> C", "A -> C -> B")
+    expected = score(egviz.parse_graph("A -- C -- B")) - score(egviz.parse_graph("A -- C"))
+    for models in dags, map(egviz.parse_graph, dags):
+        assert egviz.compare(*models, score).log_bayes_factor == pytest.approx(expected)
+
+
+def test_longer_chains_can_be_asked_for_when_a_short_mc3_did_not_agree():
+    short = egviz.search("heads", "mc3", iterations=100)
+    assert short.posterior is None
+    assert short.edge_probabilities(edges="chains", chain_steps=8000).basis == "chains"
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: egviz.search("heads", "greedy", edges="chains", chains=1), "at least two chains"),
+        (lambda: egviz.search("heads").edge_probabilities(edges="bootstrap", chains=9), "chains does not"),
+        (lambda: next(egviz.search_steps("heads", "greedy", seconds=1)), "seconds does not"),
+        (lambda: egviz.search("marks", score="bdeu", delta=4), "delta does not apply to the score bdeu"),
+        (lambda: egviz.BDeu("czech").changed(delta=3), "no setting named delta"),
+        (lambda: egviz.term_inclusion(None), "no posterior"),
+        (lambda: egviz.option(1, "Depth", "How deep.", min=1), "no min"),
+    ],
+)
+def test_what_would_have_no_effect_is_refused(call, message):
+    with pytest.raises(EgvizError, match=message):
+        call()
+
+
+def test_settings_and_options_may_be_plain_mappings():
+    result = egviz.search("czech", "greedy", settings={"ess": 2}, options={"top": 2})
+    assert len(result.models) == 2 and result.space.problem.settings.ess == 2

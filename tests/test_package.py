@@ -1,6 +1,8 @@
 import ast
+import re
 import subprocess
 import sys
+from itertools import chain
 from pathlib import Path
 
 import egviz
@@ -38,3 +40,9 @@ def test_only_the_families_and_the_table_of_views_know_a_family_by_its_key():
         assert path.suffix == ".py" or not any(
             f'"{key}"' in path.read_text("utf-8") for key in egviz.FAMILIES
         )
+
+
+def test_the_pages_that_serve_every_family_import_none():
+    shared = Path(egviz.__file__).parent.glob("ui/search/*.py"), Path(egviz.__file__).parent.glob("cli/*.py")
+    for path in chain(*shared):
+        assert not re.search(r"egviz\.families\.\w+\.family\b", path.read_text("utf-8")), path

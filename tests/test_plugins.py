@@ -118,7 +118,19 @@ def test_a_faulty_addition_is_refused():
         class Settings(egviz.Checked):
             ess: float = 10.0
 
+    class Loose(Idle):
+        Options = egviz.Checked
+
+        def run(self, run, start, options, rng):
+            return start
+
+    class Hot(Loose):
+        class Options(egviz.SearchOptions):
+            temperature: int = 1
+
     for addition, message in (
+        (Loose, "subclass of egviz.SearchOptions"),
+        (Hot, "temperature is already that of an option of another type"),
         (Idle, "must define run"),
         (int, "must be a Family"),
         (Greedier, "another default"),
@@ -126,3 +138,15 @@ def test_a_faulty_addition_is_refused():
         with pytest.raises(egviz.EgvizError, match=message):
             egviz.register(addition)
     assert "idle" not in egviz.METHODS and "greedier" not in egviz.SCORES
+
+
+def test_a_method_that_scores_nothing_is_told_so(monkeypatch):
+    class Aside(egviz.Method):
+        key, title = "aside", "Aside"
+
+        def run(self, run, start, options, rng):
+            return start
+
+    monkeypatch.setitem(egviz.METHODS, "aside", Aside())
+    with pytest.raises(egviz.EgvizError, match="scored no model"):
+        egviz.search("heads", "aside")

@@ -14,9 +14,12 @@ from egviz.data.table import Table
 from egviz.errors import EgvizError, inapplicable, listing
 from egviz.formats.data import DataLike, as_data
 from egviz.graphs.knowledge import Knowledge
-from egviz.scores.default import SCORE_TITLES, SCORES
+from egviz.scores.default import SCORE_TITLES
+from egviz.scores.default import SCORES as SCORES
 from egviz.scores.subset import SubsetScore
-from egviz.searches.method import METHODS, Method
+from egviz.searches.method import METHODS as METHODS
+from egviz.searches.method import Method
+from egviz.searches.options import SearchOptions
 from egviz.searches.space import Problem, Space
 
 T = TypeVar("T")
@@ -126,7 +129,10 @@ class Family(ABC):
             raise EgvizError(f"The {self.key} family cannot model this data. {objection}")
         reads = self.reads(data, settings)
         for name in (name for name in (*named, *settings) if name not in reads):
-            raise inapplicable(name, f"this data in the {self.key} family")
+            scored = (
+                f"the score {settings.score}" if "score" in settings and "score" in reads else "this data"
+            )
+            raise inapplicable(name, f"{scored} in the {self.key} family")
         space = self.bind(data, self.Settings(**settings))
         space.family, space.problem, space.methods = self.key, Problem(self, data, settings), self.methods
         counted = space.subsets and space.subsets.data
@@ -192,8 +198,15 @@ def register(addition: T) -> T:
         raise EgvizError(f"{kind.__name__} must define {listing(sorted(kind.__abstractmethods__))}.")
     made: Any = addition
     made = made() if isinstance(made, type) and not issubclass(made, SubsetScore) else made
+    part, base = ("Options", SearchOptions) if issubclass(kind, Method) else ("Settings", Checked)
+    if not issubclass(getattr(kind, part), base):
+        raise EgvizError(f"{kind.__name__}.{part} must be a subclass of egviz.{base.__name__}.")
     if issubclass(kind, Method):
         _require_unused(kind.Options, SETTINGS, "a setting")
+        # One flag serves every method that has an option of that name.
+        own, taken = kind.Options.declared(), every_option()
+        other = {name: each for name, each in taken.items() if name in own and own[name].kind != each.kind}
+        _require_unused(kind.Options, other, "an option of another type")
         METHODS[kind.key] = made
         return addition
     _require_unused(kind.Settings, every_option(), "an option of a search")

@@ -117,16 +117,16 @@ class SearchResult(Outcome):
             trust = "Every model was scored."
         else:
             trust = "The best model is proven: no other scores higher."
-        rough = sum(scored.standard_error is None for scored in self.models)
-        if rough == len(self.models):
+        known = self._best_known or self.models
+        if (rough := sum(scored.standard_error is None for scored in known)) == len(known):
             trust += " Scores are approximate."
         elif rough:
             trust += (
-                f" The top {len(self.models)} were then rescored, but {rough} of them only approximately, "
+                f" The top {len(known)} were then rescored, but {rough} of them only approximately, "
                 "so their order is uncertain."
             )
         elif self.rescored:
-            trust += f" The top {len(self.models)} were then rescored accurately and ranked again."
+            trust += f" The top {len(known)} were then rescored accurately and ranked again."
         return f"{ended} {trust}"
 
     def to_pandas(self) -> pd.DataFrame:

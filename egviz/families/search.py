@@ -10,7 +10,7 @@ from egviz.families.essential.space import EssentialSpace
 from egviz.families.family import SETTINGS, ModelSettings, every_option, family_named
 from egviz.families.result import SearchResult
 from egviz.formats.data import as_data
-from egviz.graphs.conditions import require_essential
+from egviz.graphs.conditions import is_essential, require_essential
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.text import parse_graph
 from egviz.runtime.worker import Signal, streamed
@@ -34,7 +34,7 @@ def space_of(
     """The space, and the choices that are not settings. A choice of None is the same as none."""
     choices = {name: value for name, value in choices.items() if value is not None}
     own = {name: choices.pop(name) for name in SETTINGS if name in choices}
-    settings = (settings or ModelSettings()).changed(**own)
+    settings = ModelSettings(**{**(settings or {}), **own})
     if isinstance(target, Space):
         built_in = target.problem.settings if target.problem else ModelSettings()
         other = [name for name in (*settings, *own) if getattr(settings, name) != getattr(built_in, name)]
@@ -72,7 +72,7 @@ def compare(g: Any, h: Any, score: Target = None) -> Comparison:
     >>> print(*egviz.compare(egviz.FIGURE_1["G"], egviz.FIGURE_1["G1"]).tests)
     b ⫫ c | a
     """
-    graphs = isinstance(g, MixedGraph) and isinstance(h, MixedGraph)
+    graphs = all(isinstance(graph, MixedGraph) and is_essential(graph) for graph in (g, h))
     if score is not None and not (graphs and isinstance(score, SubsetScore)):
         space, _ = space_of(score)
         return space.compare(space.parse(str(g)), space.parse(str(h)))
@@ -154,6 +154,8 @@ def search_steps(target: Target, method: str, **choices: Any) -> Iterator[tuple[
     >>> len(step.neighbours), run.evaluated
     (28, 29)
     """
+    for name in choices.keys() & {"seconds", "edges", "finalists", "workers", "scheduler"}:
+        raise inapplicable(name, "a search that is taken step by step")
     space, options = request(target, method=method, **choices)
     run = Run(space, options.top, options.max_models)
     for step in method_steps(

@@ -176,9 +176,6 @@ class UndirectedSpace(Space[M]):
         nb = self.adjacency(model)
         return self.log_marginal(nb) + graph_prior(nb, self.edge_penalty)
 
-    def neighbours(self, model: M) -> Neighbourhood[M]:
-        return Toggles(self, model)
-
     def graph(self, model: M) -> MixedGraph:
         return MixedGraph(self.names, (0,) * len(self.names), self.adjacency(model))
 
@@ -222,10 +219,9 @@ class Toggles(Neighbourhood[M]):
             self._scores[i] = self._scored(*self.pairs[i])
         return self._scores[i]
 
+    @abstractmethod
     def refit(self, a: int, b: int) -> float:
-        """The change in the log marginal likelihood where no closed form gives it. Override this to refit
-        only the prime components that the edge touches."""
-        return self._space.log_marginal(toggled(self._nb, a, b)) - self._log_marginal
+        """The change in the log marginal likelihood where there is no closed form."""
 
     @cached_property
     def _log_marginal(self) -> float:

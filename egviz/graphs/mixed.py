@@ -239,3 +239,8 @@ def quoted(name: str) -> str:
 
 def in_quotes(name: str) -> str:
     return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def unquoted(text: str) -> str:
+    """The name that `in_quotes` wrote, with straight or curly quotation marks."""
+    return re.sub(r'\\(["\\])', r"\1", text[1:-1])

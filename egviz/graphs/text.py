@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, NoReturn
 
 from egviz.errors import EgvizError
-from egviz.graphs.mixed import GRAPH_KEYWORDS, Edge, MixedGraph, Positions
+from egviz.graphs.mixed import GRAPH_KEYWORDS, Edge, MixedGraph, Positions, unquoted
 
 MAX_NESTING = 50
 MAX_EDGES = 500_000
@@ -142,7 +142,7 @@ class _Parser:
         if token.kind not in ("name", "quoted"):
             self._fail(token.start, f"expected {wanted} but found {token.text or 'the end'}")
         self._tokens.pop()
-        return token.text if token.kind == "name" else re.sub(r'\\(["\\])', r"\1", token.text[1:-1])
+        return token.text if token.kind == "name" else unquoted(token.text)
 
     def _peek(self, ahead: int = 0) -> Token:
         return self._tokens[max(len(self._tokens) - 1 - ahead, 0)]

@@ -86,7 +86,7 @@ class SubsetScore(ABC):
     def changed(self, names: Iterable[str] | None = None, **settings: Any) -> Self:
         """The same score of only some variables, or under other settings."""
         data = self.data if names is None else self.data.select(names)
-        return type(self)(data, edge_penalty=self.edge_penalty, **dict(self.settings) | settings)
+        return type(self)(data, edge_penalty=self.edge_penalty, **dict(self.settings.changed(**settings)))
 
     @property
     def prior(self) -> Option | None:

@@ -99,7 +99,7 @@ def methods_of(own: Sequence[Method]) -> dict[str, Method]:
 
 def resolved(space: Space[Any], options: SearchOptions | None = None, **keywords: Any) -> SearchOptions:
     """The method's `Options`, with the space's defaults. A keyword that would have no effect is refused."""
-    given = (options.given() if options else {}) | keywords
+    given = (options.given() if isinstance(options, SearchOptions) else dict(options or {})) | keywords
     key, offered = given.setdefault("method", "auto"), methods_of(space.methods)
     if key not in offered:
         raise EgvizError(
@@ -111,6 +111,8 @@ def resolved(space: Space[Any], options: SearchOptions | None = None, **keywords
     found = offered[key].Options(**given).over(space.defaults(key))
     for name in keywords.keys() - found.in_force(space.exact).keys():
         raise inapplicable(name, f"this search, as it needs {declared[name].needs}")
+    if keywords.get("chains") == 1 and not found.samples:
+        raise EgvizError("Edge probabilities need at least two chains, to see whether they agree.")
     return found
 
 

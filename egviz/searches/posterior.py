@@ -56,12 +56,14 @@ def thinned(model: Callable[[int], M], weights: ArrayLike, most: int) -> dict[M,
     return dict(sorted(found.items(), key=lambda item: -item[1]))
 
 
-def mixture(models: Mapping[Any, float] | Iterable[Any]) -> dict[Any, float]:
+def mixture(models: Mapping[Any, float] | Iterable[Any] | None) -> dict[Any, float]:
     """Weights that sum to 1, from a posterior or other mapping, from pairs, or from a search's models.
 
     >>> mixture([("a", 3), ("b", 0), ("c", 1)])
     {'a': 0.75, 'c': 0.25}
     """
+    if models is None:
+        raise EgvizError("The search has no posterior. Pass edges=True to it, or use result.window().")
     pairs: list[Any] = list(models.items() if isinstance(models, Mapping) else models)
     if pairs and hasattr(pairs[0], "log_score"):
         pairs = list(zip((m.model for m in pairs), normalised([m.log_score for m in pairs]), strict=True))

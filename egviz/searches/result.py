@@ -17,14 +17,14 @@ from egviz.runtime.pools import Workers
 from egviz.runtime.worker import Signal
 from egviz.scores.estimate import Estimate
 from egviz.searches.method import Findings, finished, method_steps, methods_of, start_of
-from egviz.searches.options import BOOTSTRAP, CHAINS, EDGE_CHAINS, SearchOptions
+from egviz.searches.options import SearchOptions
 from egviz.searches.posterior import EdgeProbabilities, normalised
 from egviz.searches.run import Ending, Interrupted, Kept, Point, Progress, Run
 from egviz.searches.space import M, Space
 from egviz.searches.uncertainty import weigh_edges
 
 Report = Callable[[Progress], object]
-MIN_FINALISTS = 3
+MIN_FINALISTS, KNOWN = 3, 250
 
 
 class ScoredModel(Generic[M]):
@@ -95,6 +95,8 @@ class Outcome(Findings):
     search_scores: tuple[float, ...]
     curve: tuple[Point, ...]
     bootstrap: EdgeProbabilities | None = None
+    _best_known: tuple[ScoredModel[Any], ...] = ()
+    """What chains start from and jump among. Unlike `models`, it is the same for every `top`."""
 
     @classmethod
     def of(
@@ -108,7 +110,10 @@ class Outcome(Findings):
         start, keeps = start_of(space, options), methods_of(space.methods)[options.method].keeps
         # The later stages need their part of a time limit.
         share = (0.7 if options.finalists and not space.exact else 1.0) * (0.4 if options.edges else 1.0)
-        top, seconds = max(options.top, options.finalists, keeps), options.seconds and options.seconds * share
+        top, seconds = (
+            max(options.top, options.finalists, keeps, KNOWN),
+            options.seconds and options.seconds * share,
+        )
         run = Run(space, top, options.max_models, seconds, stop, report)
         run.part_models = options.part_models
         with closing(_workers(space, options)) as run.workers:
@@ -122,6 +127,8 @@ class Outcome(Findings):
             replay["max_models"] = max(run.evaluated, 1)
         elif options.seconds is not None:
             replay["max_models"] = run.evaluated + 1
+        if not (run.evaluated or run.ending):
+            raise EgvizError(f"The method {options.method} scored no model. It must do that through its run.")
         if not run.ranked():
             run.keep(start, space.log_score(start))
         if not (ranked := run.ranked()):
@@ -139,7 +146,9 @@ class Outcome(Findings):
             found = replace(found, notes=[*found.notes, note])
         replay["finalists"] = options.finalists if space.exact else len(estimates) * any(estimates)
         if options.edges:
-            found, bootstrap, how = weigh_edges(run, found, [m.model for m in models], options, left(1.0))
+            found, bootstrap, how = weigh_edges(
+                run, found, [m.model for m in models[:KNOWN]], options, left(1.0)
+            )
             replay |= how
         stopped = run.stop is not None and run.stop.is_set()
         return cls(
@@ -149,7 +158,8 @@ class Outcome(Findings):
             space=space,
             options=options,
             replay_options=options.changed(**replay),
-            models=models,
+            models=models[: options.top],
+            _best_known=models[:KNOWN],
             evaluated=run.evaluated,
             seconds=run.elapsed,
             ending="failed" if run.failure else "stopped" if stopped else ending,
@@ -163,15 +173,14 @@ class Outcome(Findings):
         self, *, progress: Report | None = None, stop: Signal | None = None, **choices: Any
     ) -> Self:
         """The same result with its `posterior`, or else a `bootstrap`. `choices` are options for that."""
-        declared = self.options.declared()
-        for name in choices.keys() - {"edges", "seconds", "seed", "workers", "scheduler"}:
-            if name not in declared or declared[name].needs not in (CHAINS, EDGE_CHAINS, BOOTSTRAP):
-                raise inapplicable(name, "edge probabilities")
         options = self.options.changed(**{"edges": True, "seconds": None} | choices)
+        read = {name for name in options.in_force(True) if options.declared()[name].needs}
+        for name in choices.keys() - read - {"edges", "seconds", "seed", "workers", "scheduler"}:
+            raise inapplicable(name, "these edge probabilities")
         run, known = Run(self.space, stop=stop, report=progress), Findings(notes=self.notes)
         if options.samples or (self.posterior and self.posterior.basis == "enumeration"):
             known = replace(known, posterior=self.posterior, convergence=self.convergence)
-        best = [scored.model for scored in self.models]
+        best = [scored.model for scored in self._best_known or self.models[:KNOWN]]
         with closing(_workers(self.space, options)) as run.workers:
             found, bootstrap, how = weigh_edges(run, known, best, options, options.seconds)
         return replace(
@@ -227,7 +236,7 @@ def _final_models(
         np.array([kept.log_score for kept in ranked]) - (math.inf if log_evidence is None else log_evidence)
     )
     plain = Estimate(0.0, 0.0 if space.exact else None)
-    scored = [(kept, plain) for kept in ranked[: options.top]]
+    scored = [(kept, plain) for kept in ranked[: max(options.top, KNOWN)]]
     if rescored := any(estimates):
         pairs = ((kept, found) for kept, found in zip(ranked, estimates, strict=False) if found)
         scored = [
@@ -237,7 +246,7 @@ def _final_models(
         # The finalists share out the probability that the search gave them together.
         shares = normalised([kept.log_score for kept, _ in scored]) * shares[: len(estimates)].sum()
     models: list[ScoredModel[M]] = []
-    for (kept, accuracy), share in zip(scored[: options.top], shares.tolist(), strict=False):
+    for (kept, accuracy), share in zip(scored, shares.tolist(), strict=False):
         best: ScoredModel[M] | Estimate = models[0] if models else Estimate(0.0)
         if models and rescored:
             best = space.bayes_factor(models[0].model, kept.model, options.seed)

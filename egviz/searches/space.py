@@ -162,6 +162,7 @@ class Space(ABC, Generic[M]):
         return str(model)
 
     def log_prior(self, model: M) -> float:
+        """The log of the model's prior probability, up to a constant."""
         return 0.0
 
     def estimate(self, model: M, seed: int = 0) -> Estimate:

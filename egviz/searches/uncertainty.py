@@ -44,7 +44,8 @@ def weigh_edges(
             side = run.subrun(seconds=(deadline - run.elapsed) / 2)
             with suppress(Interrupted):
                 found = replace(found, posterior=finished(enumerate_space(side)).posterior)
-        if options.edges != "bootstrap" and found.posterior is None and found.convergence is None:
+        untried = found.convergence is None or options.chain_steps
+        if options.edges != "bootstrap" and found.posterior is None and untried:
             sampled = _sampled(run, best, options, seconds)
             found = replace(found, posterior=sampled.posterior, convergence=sampled.convergence)
         if options.edges == "bootstrap" or (options.edges is True and found.posterior is None):

@@ -37,6 +37,14 @@ def data_bar(history: bool = False) -> None:
             _settings(now)
 
 
+def needed_data(purpose: str) -> Dataset | None:
+    """The data bar, and a prompt if there is no data for the `purpose`."""
+    data_bar()
+    if (dataset := workspace().dataset) is None:
+        say(f"{purpose} needs data. Choose a sample above, or upload a table.", style="answer")
+    return dataset
+
+
 def projector_toggle() -> None:
     mine = session()
     st.session_state["projector"] = mine.projector

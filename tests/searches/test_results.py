@@ -210,7 +210,7 @@ def test_a_race_has_one_start_and_one_budget(rochdale):
     [
         ({"method": "tabu"}, "no method named tabu"),
         ({"method": "ges", "family": "graphical"}, "graphical family has no method named ges"),
-        ({"method": "exact", "family": "graphical"}, "too many models on 8 variables"),
+        ({"method": "exact", "family": "graphical"}, "cannot list all its models on 8 variables"),
         ({"family": "tree"}, "no family named tree"),
         ({"secnds": 3}, "no setting named secnds"),
         ({"seconds": 0}, "seconds cannot be 0"),

@@ -21,7 +21,7 @@ Part = tuple[int, tuple[int, ...]]
 """A prime component or separator: its vertices, and every vertex's neighbours inside it."""
 
 _MAX_CACHED = 20_000
-_LARGE, _CLOSE = 25, 3  # vertices of a component, and edges in which two graphs differ
+_LARGE, _CLOSE = 60, 3  # edges of a component, and edges in which two graphs differ
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,9 @@ class GaussianMarginal:
         """log f(D|h) − log f(D|g), from only the components in which they differ."""
         exponents = self._exponents(h)
         exponents.subtract(self._exponents(g))
-        large = any(power and part[0].bit_count() > _LARGE for part, power in exponents.items())
+        large = any(
+            power and sum(map(int.bit_count, nb)) > 2 * _LARGE for (_, nb), power in exponents.items()
+        )
         # Laplace's errors on two similar components nearly cancel, while Monte Carlo errors add up.
         close = large and self.method == "best" and len(g.lines ^ h.lines) <= _CLOSE
         return (self.corrected if close else self)._total(exponents)

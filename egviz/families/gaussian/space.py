@@ -61,7 +61,7 @@ class GaussianSpace(UndirectedSpace[MixedGraph]):
         return self.checked(parse_graph(text))
 
     def neighbours(self, model: MixedGraph) -> Neighbourhood[MixedGraph]:
-        return Toggles(self, model) if self.chordal else _Refits(self, model)
+        return _Refits(self, model)
 
     def estimate(self, model: MixedGraph, seed: int = 0) -> Estimate:
         return self._seeded(seed)(model)

@@ -21,7 +21,7 @@ from egviz.families.loglinear.terms import (
     without,
 )
 from egviz.graphs.chordal import is_chordal
-from egviz.graphs.mixed import MixedGraph
+from egviz.graphs.mixed import MixedGraph, in_quotes, unquoted
 from egviz.graphs.primes import maximal_cliques
 from egviz.graphs.text import parse_graph
 
@@ -146,9 +146,7 @@ class LogLinearModel:
 
 
 def _written(name: str) -> str:
-    if re.fullmatch(r"[\w.-]+( [\w.-]+)*", name):
-        return name
-    return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    return name if re.fullmatch(r"[\w.-]+( [\w.-]+)*", name) else in_quotes(name)
 
 
 _TOKEN = re.compile(
@@ -184,7 +182,7 @@ def mentioned(text: str) -> list[str]:
     found: list[str] = []
     for token in _TOKEN.finditer(text):
         if token.lastgroup == "quoted":
-            found.append(_unquoted(token[0]))
+            found.append(unquoted(token[0]))
         elif token.lastgroup == "bare" and token[0].strip() != "+":
             found += re.findall(r"[^\s:*]", token[0]) if lettered else [token[0].strip()]
     return list(dict.fromkeys(found))
@@ -192,10 +190,6 @@ def mentioned(text: str) -> list[str]:
 
 def _bracketed(text: str) -> bool:
     return text.lstrip("\ufeff").lstrip().startswith("[")
-
-
-def _unquoted(token: str) -> str:
-    return re.sub(r'\\(["\\])', r"\1", token[1:-1])
 
 
 def _generators(text: str, names: Sequence[str]) -> Iterator[list[str]]:
@@ -216,7 +210,7 @@ def _generators(text: str, names: Sequence[str]) -> Iterator[list[str]]:
             yield term
             term = None
         elif kind == "quoted":
-            term.append(_unquoted(found))
+            term.append(unquoted(found))
         else:
             term += _variables(found.strip(), names)
     if term is not None:

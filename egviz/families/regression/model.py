@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from egviz.errors import EgvizError
-from egviz.graphs.mixed import MixedGraph, quoted
+from egviz.graphs.mixed import MixedGraph, quoted, unquoted
 
 _NO_PREDICTORS = "1"
 _NAME = r'\s*+(?:"(?:[^"\\]|\\.)*+"\s*+|[^"~+]++)'
@@ -42,11 +42,8 @@ def parse_regression(text: str) -> Regression:
             "Write a regression as response ~ a + b, or as response ~ 1 if it has no predictors."
         )
     response, *terms = (term.strip() for term in re.findall(_NAME, text, re.DOTALL))
-    predictors = [_unquoted(term) for term in terms if term != _NO_PREDICTORS]
-    if _unquoted(response) in predictors:
-        raise EgvizError(f"{_unquoted(response)} cannot be a predictor of itself.")
-    return Regression(_unquoted(response), tuple(dict.fromkeys(predictors)))
-
-
-def _unquoted(term: str) -> str:
-    return re.sub(r'\\(["\\])', r"\1", term[1:-1]) if term.startswith('"') else term
+    written = [response, *(term for term in terms if term != _NO_PREDICTORS)]
+    response, *predictors = (unquoted(term) if term.startswith('"') else term for term in written)
+    if response in predictors:
+        raise EgvizError(f"{response} cannot be a predictor of itself.")
+    return Regression(response, tuple(dict.fromkeys(predictors)))

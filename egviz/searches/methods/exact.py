@@ -52,8 +52,8 @@ def enumerate_space(run: Run[M]) -> Steps[Findings]:
         every = Enumeration(np.array(scores), models.__getitem__)
     else:
         raise EgvizError(
-            f"The {space.family} family has too many models on {len(space.names):,} variables to score "
-            "them all; use the method auto."
+            f"The {space.family} family cannot list all its models on {len(space.names):,} variables; "
+            "use the method auto."
         )
     if unscored := int(np.sum(every.log_scores == -np.inf)):
         return Findings(notes=[f"{counted(unscored, 'model')} could not be fitted, and had no weight."])

@@ -1,12 +1,15 @@
 """The canvas, and the ordinary widgets that make the same edits."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import streamlit as st
 
 from egviz.assets import asset
+from egviz.errors import EgvizError
 from egviz.graphs.mixed import MixedGraph, Positions
+from egviz.graphs.text import parse_drawing
 from egviz.plots.geometry import patches
 from egviz.plots.marks import PLAIN, Marks
 from egviz.plots.network import OPTIONS, network_data
@@ -114,8 +117,9 @@ def graph_text(graph: MixedGraph, undirected: bool = False) -> None:
             **bound("graph-text", str(graph), typed, typed=True),
         )
         edit_menu(graph, lambda now, edit: apply_edit(now, edit, undirected), undirected)
-    if text != str(graph) and session().notice.startswith("The data has no variable"):
-        change_button("Draw it anyway, without data", lambda w: typed(w.with_data(None), text))
+    with suppress(EgvizError):  # the notice says what is wrong with such a text
+        if text != str(graph) and workspace().unknown(parse_drawing(text)[0]):
+            change_button("Draw it anyway, without data", lambda w: typed(w.with_data(None), text))
 
 
 def edit_menu(graph: MixedGraph, edited: Callable[[Workspace, Edit], Workspace], undirected: bool) -> None:

@@ -8,12 +8,12 @@ from egviz.families.regression.scores import CountScore
 from egviz.families.regression.selection import weighing
 from egviz.families.regression.space import RegressionSpace
 from egviz.searches.run import Progress
-from egviz.ui.data_bar import data_bar
+from egviz.ui.data_bar import needed_data
 from egviz.ui.job_panel import watch
 from egviz.ui.jobs import Job
 from egviz.ui.regression.results import show_results
 from egviz.ui.search.problem import Request, begin_search, choose_options, family_settings
-from egviz.ui.session import session, updated, workspace
+from egviz.ui.session import session, updated
 from egviz.ui.widgets import number, refusal, reporting, say, term
 from egviz.workspace.dataset import Bundled, load
 
@@ -25,10 +25,7 @@ EXAMPLES = {
 
 
 def page() -> None:
-    data_bar()
-    dataset = workspace().dataset
-    if dataset is None:
-        say("A regression needs data. Choose a sample above, or upload a table.", style="answer")
+    if (dataset := needed_data("A regression")) is None:
         _examples()
         return
     with st.container(horizontal=True, vertical_alignment="bottom", key="regression-controls"):

@@ -15,7 +15,7 @@ from egviz.scores.counting import KERNELS
 from egviz.searches.method import methods_of
 from egviz.searches.run import Point, Progress
 from egviz.searches.space import Space
-from egviz.ui.data_bar import data_bar
+from egviz.ui.data_bar import needed_data
 from egviz.ui.job_panel import live_chart, watch
 from egviz.ui.jobs import Job
 from egviz.ui.search.knowledge import knowledge_editor, knowledge_summary
@@ -44,10 +44,7 @@ from egviz.ui.widgets import number, plain, refusal, reporting, say, strong, ter
 
 
 def page() -> None:
-    data_bar()
-    dataset = workspace().dataset
-    if dataset is None:
-        say("A search needs data. Choose a sample above, or upload a table.", style="answer")
+    if (dataset := needed_data("A search")) is None:
         return
     with st.container(horizontal=True, vertical_alignment="bottom", key="search-controls"):
         request = choose_family(dataset)

@@ -12,11 +12,11 @@ from egviz.runtime.worker import streamed
 from egviz.searches.method import methods_of
 from egviz.searches.options import SearchOptions
 from egviz.ui.controls import option_control
-from egviz.ui.data_bar import data_bar
+from egviz.ui.data_bar import needed_data
 from egviz.ui.job_panel import live_chart, watch
 from egviz.ui.search.knowledge import knowledge_summary
 from egviz.ui.search.problem import Request, choose_family, choose_start, family_settings
-from egviz.ui.session import remembered, session, workspace
+from egviz.ui.session import remembered, session
 from egviz.ui.views import view_of
 from egviz.ui.widgets import number, refusal, reporting, say
 
@@ -26,10 +26,7 @@ _MOST_RUNNERS = 7
 
 
 def page() -> None:
-    data_bar()
-    dataset = workspace().dataset
-    if dataset is None:
-        say("A race needs data. Choose a sample above, or upload a table.", style="answer")
+    if (dataset := needed_data("A race")) is None:
         return
     with st.container(horizontal=True, vertical_alignment="bottom", key="race-controls"):
         request = choose_family(dataset)
