@@ -4,16 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from egviz.data.table import Floats, Table
 from egviz.errors import EgvizError, listing, unknown_variables
-
-if TYPE_CHECKING:
-    import pandas as pd
+from egviz.lazy import pd
 
 MAX_VARIABLES = 2_000
 MIN_ROWS, MAX_ROWS = 3, 10**10
@@ -104,8 +102,6 @@ class Covariance:
         return Covariance(names, self.matrix[np.ix_(chosen, chosen)], self.rows, records)
 
     def to_pandas(self) -> "pd.DataFrame":
-        import pandas as pd
-
         return pd.DataFrame(self.matrix, index=list(self.names), columns=list(self.names))
 
     def _of_full_rank(self) -> Self:

@@ -6,17 +6,14 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from egviz.data.reading import Reading
 from egviz.errors import EgvizError, listing, unknown_variables
-
-if TYPE_CHECKING:
-    import pandas as pd
-
+from egviz.lazy import pd
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -155,7 +152,6 @@ class Table:
 
     def to_pandas(self) -> pd.DataFrame:
         """One row per observation: numbers for measurements, categoricals for the rest."""
-        import pandas as pd
 
         def column(v: int, name: str) -> Any:
             if name in self.measurements:

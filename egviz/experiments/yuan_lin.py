@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import product
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,12 +23,9 @@ from egviz.families.gaussian.family import GAUSSIAN
 from egviz.families.gaussian.gwishart import GWishart
 from egviz.families.gaussian.marginal import posterior
 from egviz.families.search import search
+from egviz.lazy import pd
 from egviz.scores.wishart import Wishart
 from egviz.searches.posterior import mixture
-
-if TYPE_CHECKING:
-    import pandas as pd
-
 
 MOSS_MODELS, AVERAGED_MODELS = 4_000, 40
 PENALTIES = 12
@@ -135,8 +132,6 @@ class YuanLin(NamedTuple):
 
     def table(self) -> pd.DataFrame:
         """By size, model and method: the mean of each of `MEASURES`, and its standard error (`sem`)."""
-        import pandas as pd
-
         return pd.DataFrame(self.trials).groupby(["size", "model", "method"], sort=False).agg(["mean", "sem"])
 
     def wins(self) -> dict[str, int]:

@@ -6,7 +6,7 @@ import html
 import math
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import field_validator, model_validator
 
@@ -14,6 +14,7 @@ from egviz.data.covariance import Data
 from egviz.errors import EgvizError
 from egviz.families.family import SETTINGS, ModelSettings, family_named
 from egviz.formats.data import DataLike, as_data
+from egviz.lazy import pd
 from egviz.saved import format2
 from egviz.saved.migrations import upgraded_search
 from egviz.scores.default import SCORES
@@ -24,9 +25,6 @@ from egviz.searches.posterior import Convergence, EdgeProbabilities, EdgeProbabi
 from egviz.searches.result import Outcome, ScoredModel
 from egviz.searches.run import Kept, Point
 from egviz.searches.space import Space
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 ENDINGS = {
     "finished": "finished",
@@ -131,8 +129,6 @@ class SearchResult(Outcome):
 
     def to_pandas(self) -> pd.DataFrame:
         """One row per model, indexed by rank."""
-        import pandas as pd
-
         columns = [
             "log_score",
             "log_marginal_likelihood",

@@ -4,10 +4,8 @@ import csv
 import io
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    import pandas as pd
+from egviz.lazy import pd
 
 # A spreadsheet set to another delimiter also starts a cell after a semicolon, a tab or a line break.
 _CELL_START = r"(^|[;\t\r\n])"

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -14,9 +14,7 @@ from egviz.errors import EgvizError, listing
 from egviz.formats.files import MAX_TABLE_BYTES, read_bytes, require_size
 from egviz.formats.samples import SAMPLES
 from egviz.formats.tables.choices import Choices
-
-if TYPE_CHECKING:
-    import pandas as pd
+from egviz.lazy import pd
 
 DataLike: TypeAlias = "Data | str | PathLike[str] | pd.DataFrame | np.ndarray[Any, Any] | Mapping[str, Any]"
 
@@ -105,8 +103,6 @@ def data_lines(data: Data) -> list[str]:
 
 
 def _frame(source: Any) -> "pd.DataFrame":
-    import pandas as pd
-
     if isinstance(source, pd.DataFrame):
         return source
     if isinstance(source, np.ndarray) and source.ndim == 2:

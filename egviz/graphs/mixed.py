@@ -11,11 +11,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from egviz.bits import mask_of, members, transpose
 from egviz.errors import EgvizError, unknown_variables
+from egviz.lazy import pd
 
 if TYPE_CHECKING:
     import networkx as nx
-    import pandas as pd
-
 MAX_VERTICES = 50_000
 GRAPH_KEYWORDS = frozenset({"dag", "pdag", "mag", "pag", "graph", "digraph"})
 
@@ -193,8 +192,6 @@ class MixedGraph:
 
     def to_pandas(self) -> pd.DataFrame:
         """One row per edge: `from`, `to` and `kind`."""
-        import pandas as pd
-
         rows = [(a, b, "arrow" if directed else "line") for a, b, directed in self.edges]
         return pd.DataFrame(rows, columns=["from", "to", "kind"])
 

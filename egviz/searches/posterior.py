@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,10 +15,8 @@ from numpy.typing import ArrayLike
 from egviz.data.table import Floats
 from egviz.errors import EgvizError, unknown_variables
 from egviz.graphs.mixed import Edge, MixedGraph
+from egviz.lazy import pd
 from egviz.searches.space import Enumeration, M, Space
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Basis = Literal["enumeration", "chains", "bootstrap"]
 MAX_MODELS = 1_000
@@ -193,8 +191,6 @@ class EdgeProbabilities:
         return MixedGraph.from_edges(self.names, kept)
 
     def to_pandas(self) -> pd.DataFrame:
-        import pandas as pd
-
         amount = "frequency" if self.basis == "bootstrap" else "probability"
         rows = [(e.a, e.b, e.weight, e.forward, e.backward, e.line) for e in self.edges]
         return pd.DataFrame(rows, columns=["a", "b", amount, "a -> b", "b -> a", "a -- b"])

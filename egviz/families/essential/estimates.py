@@ -6,7 +6,6 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,9 +18,7 @@ from egviz.graphs.conditions import is_essential
 from egviz.graphs.essential import meek_closure, member_dag
 from egviz.graphs.knowledge import Knowledge
 from egviz.graphs.mixed import Edge, MixedGraph
-
-if TYPE_CHECKING:
-    import pandas as pd
+from egviz.lazy import pd
 
 MAX_FITTED_CELLS = 1_000_000
 
@@ -95,7 +92,6 @@ class FittedNetwork:
 
         `count` rows have the level, out of the `rows` that meet the condition `given`.
         """
-        import pandas as pd
         from scipy.special import betaincinv
 
         if not 0 < coverage < 1:
@@ -125,8 +121,6 @@ class FittedNetwork:
 
     def to_pandas(self, coverage: float = 0.95) -> pd.DataFrame:
         """Every variable's table, one below the other."""
-        import pandas as pd
-
         return pd.concat([self.table(name, coverage) for name in self.dag.nodes], ignore_index=True)
 
     def _posterior(self, v: int) -> Floats:

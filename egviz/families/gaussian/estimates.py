@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,12 +13,10 @@ from egviz.data.table import Floats
 from egviz.errors import EgvizError
 from egviz.families.gaussian.marginal import posterior
 from egviz.graphs.mixed import MixedGraph
+from egviz.lazy import pd
 from egviz.scores.estimate import tails
 from egviz.scores.wishart import Wishart
 from egviz.searches.posterior import mixture
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MAX_VARIABLES = 300
 LEVEL = 0.95
@@ -50,8 +48,6 @@ class GaussianEstimates:
 
     def to_pandas(self) -> pd.DataFrame:
         """One row for each pair that is ever joined, the strongest first."""
-        import pandas as pd
-
         a, b = np.nonzero(np.triu(self.edge_probability, 1))
         names = np.array(self.names, dtype=object)
         columns = ("partial_correlation", "lower", "upper", "precision", "edge_probability")

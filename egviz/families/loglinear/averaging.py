@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,11 +15,8 @@ from egviz.families.loglinear.estimates import Coefficient, Coefficients, summar
 from egviz.families.loglinear.model import LogLinearModel
 from egviz.families.loglinear.score import LogLinearScore, ModelLike
 from egviz.families.loglinear.terms import in_reading_order
+from egviz.lazy import pd
 from egviz.searches.posterior import mixture, thinned
-
-if TYPE_CHECKING:
-    import pandas as pd
-
 
 Weighted = Mapping[LogLinearModel, float] | Iterable[Any]
 MOST_AVERAGED = 50
@@ -53,8 +50,6 @@ class ImpliedRegression:
     equations: Mapping[str, Coefficients]
 
     def to_pandas(self) -> pd.DataFrame:
-        import pandas as pd
-
         return pd.concat(
             {level: fit.to_pandas() for level, fit in self.equations.items()}, names=[self.response]
         )

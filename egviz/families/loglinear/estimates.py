@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,11 +16,8 @@ from egviz.families.loglinear.model import LogLinearModel
 from egviz.families.loglinear.sampling import BayesianIPF, agree, cost
 from egviz.families.loglinear.score import LogLinearScore, ModelLike
 from egviz.families.loglinear.theta import log_margin
+from egviz.lazy import pd
 from egviz.scores.estimate import tails
-
-if TYPE_CHECKING:
-    import pandas as pd
-
 
 CHAINS = 64
 DRAWS = (1024, 16_384)
@@ -73,8 +70,6 @@ class Coefficients:
     mixed: bool
 
     def to_pandas(self) -> pd.DataFrame:
-        import pandas as pd
-
         frame = pd.DataFrame(self.rows, columns=Coefficient._fields).drop(columns=["variables", "levels"])
         return frame.set_axis(pd.Index([row.label for row in self.rows], name="parameter"))
 
@@ -202,8 +197,6 @@ class FittedCounts:
 
     def to_pandas(self) -> pd.DataFrame:
         """`observed`, `fitted` and `residual`, indexed by the cell's levels."""
-        import pandas as pd
-
         index = pd.MultiIndex(
             [list(levels) for levels in self.table.levels], list(self.codes), names=self.table.names
         )

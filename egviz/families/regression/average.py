@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +14,8 @@ from egviz.data.table import Floats, Ints
 from egviz.errors import EgvizError, listing
 from egviz.families.regression.model import Regression
 from egviz.families.regression.scores import CountScore, LinearScore
+from egviz.lazy import pd
 from egviz.searches.posterior import mixture
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 S = TypeVar("S", CountScore, LinearScore)
 
@@ -38,8 +36,6 @@ class _Average(Generic[S]):
         return dict(sorted(inclusion.items(), key=lambda pair: -pair[1]))
 
     def _frame(self, rows: pd.DataFrame | Mapping[str, Any]) -> pd.DataFrame:
-        import pandas as pd
-
         frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame([rows])
         if absent := [name for name in self.inclusion if name not in frame.columns]:
             raise EgvizError(f"A prediction needs a value of {listing(absent)}.")
@@ -49,8 +45,6 @@ class _Average(Generic[S]):
 class CountAverage(_Average[CountScore]):
     def predict(self, rows: pd.DataFrame | Mapping[str, Any]) -> pd.DataFrame:
         """The probability of each level of the response, for a frame of new rows or for one as a mapping."""
-        import pandas as pd
-
         frame, codes = self._frame(rows), {}
         for v in self.score.numbered(list(self.inclusion)):
             values = frame[self.score.names[v]].tolist()
@@ -74,8 +68,6 @@ class CountAverage(_Average[CountScore]):
 class LinearAverage(_Average[LinearScore]):
     def predict(self, rows: pd.DataFrame | Mapping[str, Any]) -> pd.DataFrame:
         """The predictive mean and standard deviation, for a frame of new rows or for one as a mapping."""
-        import pandas as pd
-
         frame = self._frame(rows)
         values = {
             name: pd.to_numeric(frame[name].astype(object), "coerce").to_numpy(float)
@@ -100,8 +92,6 @@ class LinearAverage(_Average[LinearScore]):
 
     def slopes(self) -> pd.DataFrame:
         """Each slope's posterior mean and standard deviation. A regression without it counts as zero."""
-        import pandas as pd
-
         first, second = np.zeros((2, len(self.score.names)))
         for predictors, weight in self._terms:
             mean, variance = self.score.coefficients(predictors)
@@ -120,8 +110,6 @@ class LinearAverage(_Average[LinearScore]):
 
 def estimates(score: CountScore | LinearScore, model: Regression) -> pd.DataFrame:
     """What one regression says: its slopes, or the response's probabilities in each occupied cell."""
-    import pandas as pd
-
     if isinstance(score, LinearScore):
         return LinearAverage(score, {model: 1.0}).slopes()
     predictors, table = score.numbered(model.predictors), score.table

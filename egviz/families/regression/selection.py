@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from egviz.errors import EgvizError, listing
 from egviz.families.regression.average import CountAverage, LinearAverage
@@ -13,10 +13,8 @@ from egviz.families.regression.scores import CountScore
 from egviz.families.regression.space import RegressionSpace
 from egviz.families.result import SearchResult
 from egviz.families.search import Target, search, space_of
+from egviz.lazy import pd
 from egviz.searches.space import Space
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def select_predictors(data: Target, response: str, **choices: Any) -> Selection:
@@ -114,8 +112,6 @@ class Selection:
 
     def to_pandas(self) -> pd.DataFrame:
         """One row per predictor, likeliest first."""
-        import pandas as pd
-
         return pd.DataFrame(list(self.inclusion.items()), columns=["predictor", "inclusion"])
 
     def __repr__(self) -> str:

@@ -4,15 +4,13 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import pyarrow as pa
 
 from egviz.data.table import Table
 from egviz.errors import EgvizError
-
-if TYPE_CHECKING:
-    import pandas as pd
+from egviz.lazy import pd
 
 MAX_COLUMNS = 50_000
 MAX_CELLS = 200_000_000
@@ -77,8 +75,6 @@ def check_size(rows: int, columns: int, most_cells: int = MAX_CELLS) -> None:
 
 def sheet_of_frame(frame: "pd.DataFrame") -> Sheet:
     """A named index counts as columns, and a categorical's categories are its declared levels."""
-    import pandas as pd
-
     check_size(*frame.shape)
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
