@@ -1,6 +1,7 @@
 """Small pieces that every page uses. Users' text goes through them, and stays text."""
 
 import re
+import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from html import escape
@@ -9,6 +10,7 @@ from typing import Any, Literal, TypeVar
 import plotly.graph_objects as go
 import streamlit as st
 
+from egviz.assets import asset
 from egviz.errors import EgvizError
 from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.plots.marks import PLAIN, Marks
@@ -16,8 +18,8 @@ from egviz.plots.palette import GREEN, VERMILLION, translucent
 from egviz.plots.svg import graph_svg
 from egviz.scores.comparison import BANDS
 from egviz.scores.estimate import Estimate
-from egviz.ui.glossary import GLOSSARY
 
+GLOSSARY = {name: " ".join(text.split()) for name, text in tomllib.loads(asset("ui/glossary.toml")).items()}
 _SCALE_END = 8.0
 
 T = TypeVar("T")

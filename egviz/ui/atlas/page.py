@@ -18,12 +18,11 @@ from egviz.teaching.feedback import edge_list, percent
 from egviz.teaching.searching import STEP_LIMITS, walk
 from egviz.ui.atlas.map import atlas_map, candidate_table, frame_overlay, frame_picture, standing
 from egviz.ui.data_bar import data_bar
-from egviz.ui.glossary import GLOSSARY
 from egviz.ui.memory import Memory
 from egviz.ui.session import session, workspace
 from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.prose import load_style, table
-from egviz.ui.widgets import picture, say, strong, term
+from egviz.ui.widgets import GLOSSARY, picture, say, strong, term
 
 LINKS = {"boundary": "Inclusion", "perlman": "Perlman's moves"}
 
