@@ -81,7 +81,7 @@ def compare(g: Any, h: Any, score: Target = None) -> Comparison:
     require_essential(h)
     names = tuple(dict.fromkeys(g.nodes + h.nodes))
     if score:
-        score.require_variables(names)
+        score.numbered(names)
     return Comparison.of(g.over(names), h.over(names), score)
 
 

@@ -129,17 +129,18 @@ class SubsetScore(ABC):
             total += f(given | 1 << a) + f(given | 1 << b) - f(given) - f(given | 1 << a | 1 << b)
         return total if move.removes else -total
 
-    def require_variables(self, names: Iterable[str]) -> None:
+    def numbered(self, names: Sequence[str]) -> list[int]:
+        """The places of these variables in `names`."""
         if unknown := [name for name in names if name not in self._index]:
             raise unknown_variables(unknown, self.names)
+        return [self._index[name] for name in names]
 
     def _marginal_over(self, nodes: tuple[str, ...]) -> Callable[[int], float]:
         if nodes == self.names:
             return self._cache.__getitem__
         known, bits = self._translation
         if known != nodes:
-            self.require_variables(nodes)
-            bits = [1 << self._index[name] for name in nodes]
+            bits = [1 << v for v in self.numbered(nodes)]
             self._translation = nodes, bits
         return lambda subset: self.log_marginal(union(bits, subset))
 

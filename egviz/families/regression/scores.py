@@ -4,7 +4,6 @@ import math
 from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 from numbers import Real
 
 import numpy as np
@@ -12,7 +11,7 @@ from scipy.special import gammaln
 
 from egviz.bits import mask_of
 from egviz.data.table import Floats, Ints
-from egviz.errors import EgvizError, listing, unknown_variables
+from egviz.errors import EgvizError, listing
 from egviz.formats.tables.choices import MISSING_LEVEL
 from egviz.scores.bdeu import BDeu
 from egviz.scores.subset import SubsetScore
@@ -28,9 +27,8 @@ class RegressionScore(ABC):
     """A rough time for `extensions`, which sizes default work without reading the clock."""
 
     def __init__(self, subsets: SubsetScore, response: str) -> None:
-        self.subsets = subsets
-        self.names = subsets.names
-        self.response = response
+        self.subsets, self.response = subsets, response
+        self.names, self.numbered = subsets.names, subsets.numbered
         (self.y,) = self.numbered([response])
 
     @abstractmethod
@@ -41,15 +39,6 @@ class RegressionScore(ABC):
         # The subset cache would hold 3 kB of bits for each regression on a genome-wide table.
         given, f = mask_of(predictors), self.subsets.compute
         return f(given | 1 << self.y) - (f(given) if given else 0.0)
-
-    def numbered(self, names: Sequence[str]) -> list[int]:
-        if unknown := [name for name in names if name not in self._index]:
-            raise unknown_variables(unknown, self.names)
-        return [self._index[name] for name in names]
-
-    @cached_property
-    def _index(self) -> dict[str, int]:
-        return {name: v for v, name in enumerate(self.names)}
 
 
 # Variables are counted in blocks of about this many entries, which stay in the processor's cache.
