@@ -116,7 +116,7 @@ from .scores.subset import SubsetScore as SubsetScore
 from .scores.wishart import Wishart as Wishart
 from .searches.method import Findings as Findings
 from .searches.method import Method as Method
-from .searches.options import SearchOptions as SearchOptions
+from .searches.method import SearchOptions as SearchOptions
 from .searches.posterior import Convergence as Convergence
 from .searches.posterior import EdgeProbabilities as EdgeProbabilities
 from .searches.posterior import EdgeProbability as EdgeProbability

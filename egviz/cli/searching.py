@@ -47,7 +47,7 @@ def search(
 ) -> None:
     """Search for the best models. Ctrl-C stops, and prints the best so far."""
     from egviz.families.search import search
-    from egviz.searches.options import SearchOptions
+    from egviz.searches.method import SearchOptions
 
     choices = dict(run.chosen)
     SearchOptions(**choices)  # refuse a bad option before the wait for a large file

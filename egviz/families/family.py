@@ -18,8 +18,7 @@ from egviz.scores.default import SCORE_TITLES
 from egviz.scores.default import SCORES as SCORES
 from egviz.scores.subset import SubsetScore
 from egviz.searches.method import METHODS as METHODS
-from egviz.searches.method import Method
-from egviz.searches.options import SearchOptions
+from egviz.searches.method import Method, SearchOptions
 from egviz.searches.space import Problem, Space
 
 T = TypeVar("T")
@@ -129,9 +128,8 @@ class Family(ABC):
             raise EgvizError(f"The {self.key} family cannot model this data. {objection}")
         reads = self.reads(data, settings)
         for name in (name for name in (*named, *settings) if name not in reads):
-            scored = (
-                f"the score {settings.score}" if "score" in settings and "score" in reads else "this data"
-            )
+            chosen = "score" in reads and settings.score
+            scored = f"the score {chosen}" if chosen else "this data"
             raise inapplicable(name, f"{scored} in the {self.key} family")
         space = self.bind(data, self.Settings(**settings))
         space.family, space.problem, space.methods = self.key, Problem(self, data, settings), self.methods

@@ -19,8 +19,7 @@ from egviz.saved import format2
 from egviz.saved.migrations import upgraded_search
 from egviz.scores.default import SCORES
 from egviz.scores.estimate import Estimate
-from egviz.searches.method import methods_of, resolved
-from egviz.searches.options import SearchOptions
+from egviz.searches.method import SearchOptions, methods_of, resolved
 from egviz.searches.posterior import Convergence, EdgeProbabilities, EdgeProbability, Posterior
 from egviz.searches.result import Outcome, ScoredModel
 from egviz.searches.run import Kept, Point
@@ -97,9 +96,8 @@ class SearchResult(Outcome):
             return (
                 "Not every model was scored, so each has a Bayes factor against the best but no probability."
             )
-        return (
-            f"Probabilities are shares of the whole posterior{'' if self.space.exact else ', and estimates'}."
-        )
+        estimated = "" if self.space.exact else ", and estimates"
+        return f"Probabilities are shares of the whole posterior{estimated}."
 
     @property
     def summary(self) -> str:
@@ -287,8 +285,5 @@ class _Parsed(Sequence[Any]):
         return len(self._texts)
 
     def __getitem__(self, i: int | slice) -> Any:
-        return (
-            _Parsed(self._space, self._texts[i])
-            if isinstance(i, slice)
-            else self._space.parse(self._texts[i])
-        )
+        found = self._texts[i]
+        return self._space.parse(found) if isinstance(found, str) else _Parsed(self._space, found)

@@ -18,8 +18,7 @@ from egviz.scores.bdeu import BDeu
 from egviz.scores.comparison import Comparison
 from egviz.scores.default import SCORES, usual_score
 from egviz.scores.subset import SubsetScore
-from egviz.searches.method import method_steps, resolved, start_of
-from egviz.searches.options import SearchOptions
+from egviz.searches.method import SearchOptions, method_steps, resolved, start_of
 from egviz.searches.result import Report
 from egviz.searches.run import Progress, Run
 from egviz.searches.space import Space
@@ -92,11 +91,8 @@ def _source(score: SubsetScore) -> tuple[str, Any, dict[str, Any]]:
         return ESSENTIAL.key, None, built_in
     binned = isinstance(score.data, Table) and bool(score.data.measurements)
     chosen = {} if type(score) in (BDeu, usual_score(score.data)) else {"score": score.key}
-    return (
-        ESSENTIAL.key,
-        score.data,
-        built_in | dict(score.settings) | chosen | ({"binned": True} if binned else {}),
-    )
+    built_in |= dict(score.settings) | chosen | ({"binned": True} if binned else {})
+    return ESSENTIAL.key, score.data, built_in
 
 
 def _unregistered(score: SubsetScore, family: str | None, settings: ModelSettings) -> Space[Any]:

@@ -37,11 +37,8 @@ class GraphFile:
     def reading(self) -> str:
         """What was read, for the user to check."""
         graph = self.graph
-        counts = (
-            counted(len(graph.nodes), "vertex", "vertices"),
-            counted(len(graph.arrows), "arrow"),
-            counted(len(graph.lines), "line"),
-        )
+        vertices = counted(len(graph.nodes), "vertex", "vertices")
+        counts = vertices, counted(len(graph.arrows), "arrow"), counted(len(graph.lines), "line")
         return f"{self.format}: {', '.join(counts)}. {self.convention}".strip()
 
 

@@ -96,12 +96,8 @@ def bounds(graph: MixedGraph, at: Positions) -> tuple[float, float, float, float
     for edge, bend in zip(graph.edges, bends(graph.edges, graph, at), strict=True):
         corners += route(edge, at, bend) if bend else []
     xs, ys = zip(*corners or [(0.0, 0.0)], strict=True)
-    return (
-        min(xs) - _MARGIN,
-        min(ys) - _MARGIN,
-        max(xs) - min(xs) + 2 * _MARGIN,
-        max(ys) - min(ys) + 2 * _MARGIN,
-    )
+    width, height = max(xs) - min(xs), max(ys) - min(ys)
+    return min(xs) - _MARGIN, min(ys) - _MARGIN, width + 2 * _MARGIN, height + 2 * _MARGIN
 
 
 def patches(group: tuple[str, ...], graph: MixedGraph, at: Positions) -> list[tuple[str, ...]]:

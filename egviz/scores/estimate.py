@@ -82,5 +82,5 @@ class Estimate:
 def tails(credibility: float) -> list[float]:
     """The two quantiles that bound an equal-tailed credible interval."""
     if not 0 < credibility < 1:
-        raise EgvizError(f"The credibility of an interval must lie between 0 and 1, not {credibility:g}.")
+        raise EgvizError(f"The probability of an interval must lie between 0 and 1, not {credibility:g}.")
     return [(1 - credibility) / 2, (1 + credibility) / 2]

@@ -15,8 +15,7 @@ import numpy as np
 
 from egviz.runtime.pools import Caller, Workers
 from egviz.runtime.worker import WorkerDied
-from egviz.searches.method import Steps, finished, stepped
-from egviz.searches.options import SearchOptions
+from egviz.searches.method import SearchOptions, Steps, finished, stepped
 from egviz.searches.run import Interrupted, Point, Progress, Run
 from egviz.searches.space import M, Space
 

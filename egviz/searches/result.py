@@ -16,8 +16,7 @@ from egviz.graphs.mixed import MixedGraph
 from egviz.runtime.pools import Workers
 from egviz.runtime.worker import Signal
 from egviz.scores.estimate import Estimate
-from egviz.searches.method import Findings, finished, method_steps, methods_of, start_of
-from egviz.searches.options import SearchOptions
+from egviz.searches.method import Findings, SearchOptions, finished, method_steps, methods_of, start_of
 from egviz.searches.posterior import EdgeProbabilities, normalised
 from egviz.searches.run import Ending, Interrupted, Kept, Point, Progress, Run
 from egviz.searches.space import M, Space
@@ -110,10 +109,8 @@ class Outcome(Findings):
         start, keeps = start_of(space, options), methods_of(space.methods)[options.method].keeps
         # The later stages need their part of a time limit.
         share = (0.7 if options.finalists and not space.exact else 1.0) * (0.4 if options.edges else 1.0)
-        top, seconds = (
-            max(options.top, options.finalists, keeps, KNOWN),
-            options.seconds and options.seconds * share,
-        )
+        top = max(options.top, options.finalists, keeps, KNOWN)
+        seconds = options.seconds and options.seconds * share
         run = Run(space, top, options.max_models, seconds, stop, report)
         run.part_models = options.part_models
         with closing(_workers(space, options)) as run.workers:
@@ -195,12 +192,8 @@ class Outcome(Findings):
 
 def _workers(space: Space[Any], options: SearchOptions) -> Workers:
     # A worker cannot import a class that a script or notebook defined.
-    parts = (
-        space,
-        space.subsets,
-        space.problem and space.problem.family,
-        methods_of(space.methods)[options.method],
-    )
+    method = methods_of(space.methods)[options.method]
+    parts = space, space.subsets, space.problem and space.problem.family, method
     local = options.scheduler is None and any(type(part).__module__ == "__main__" for part in parts)
     return Workers(space, 1 if local else options.workers, options.scheduler)
 

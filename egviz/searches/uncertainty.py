@@ -15,10 +15,9 @@ from egviz.errors import EgvizError
 from egviz.formats.data import as_covariance
 from egviz.graphs.mixed import MixedGraph
 from egviz.searches.chains import run_chains
-from egviz.searches.method import Findings, Steps, finished, method_steps, methods_of, resolved
+from egviz.searches.method import Findings, SearchOptions, Steps, finished, method_steps, methods_of, resolved
 from egviz.searches.methods.exact import enumerate_space
 from egviz.searches.methods.mc3 import JUMP_TARGETS, MAX_STEPS, MIN_STEPS, Mc3Sampler
-from egviz.searches.options import SearchOptions
 from egviz.searches.parts import in_parts
 from egviz.searches.posterior import EdgeProbabilities, edge_weights
 from egviz.searches.run import Interrupted, Run

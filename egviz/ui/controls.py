@@ -38,11 +38,9 @@ def _control(option: Option, names: Sequence[str], binding: dict[str, Any], usua
     if option.kind is tuple:
         return st.multiselect(label, names, accept_new_options=not option.variables, **binding)
     if option.kind not in (int, float):
-        return (
-            st.selectbox(label, names, None, **binding)
-            if option.variables
-            else st.text_input(label, **binding)
-        )
+        if option.variables:
+            return st.selectbox(label, names, None, **binding)
+        return st.text_input(label, **binding)
     bounds, kind = option.bounds, option.kind
     low, high = bounds.get("ge", bounds.get("gt")), bounds.get("le", bounds.get("lt", _LARGEST))
     # Only a box that starts empty can be cleared again.

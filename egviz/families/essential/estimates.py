@@ -19,6 +19,7 @@ from egviz.graphs.essential import meek_closure, member_dag
 from egviz.graphs.knowledge import Knowledge
 from egviz.graphs.mixed import Edge, MixedGraph
 from egviz.lazy import pd
+from egviz.scores.estimate import tails
 
 MAX_FITTED_CELLS = 1_000_000
 
@@ -94,16 +95,13 @@ class FittedNetwork:
         """
         from scipy.special import betaincinv
 
-        if not 0 < coverage < 1:
-            raise EgvizError("The coverage of an interval lies between 0 and 1.")
         v = self.dag.index(name)
         size = len(self.levels[v])
         counts, a = self.counts[v].reshape(-1, size), self._posterior(v).reshape(-1, size)
         # Each component of a Dirichlet is Beta(its own parameter, the sum of the others).
         others = counts.sum(1, keepdims=True) - counts + (size - 1) * self.ess / counts.size
         lower, upper = (
-            betaincinv(a, others, tail) if size > 1 else np.ones_like(a)
-            for tail in ((1 - coverage) / 2, (1 + coverage) / 2)
+            betaincinv(a, others, tail) if size > 1 else np.ones_like(a) for tail in tails(coverage)
         )
         terms = [[f"{p} = {level}" for level in self.levels[self.dag.index(p)]] for p in self.parents(name)]
         return pd.DataFrame(

@@ -95,6 +95,5 @@ def gaussian_estimates(
 
 def in_own_units(score: Wishart, precision: Floats) -> Floats:
     """A precision matrix of the data as the score sees it, turned into one of the data as measured."""
-    return (
-        precision / np.outer(score.data.deviations, score.data.deviations) if score.standardise else precision
-    )
+    deviations = score.data.deviations
+    return precision / np.outer(deviations, deviations) if score.standardise else precision

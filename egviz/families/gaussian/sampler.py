@@ -45,10 +45,8 @@ class GibbsChain:
         score, rng, size = self._score, self._rng, len(self._free)
         tally = np.zeros((size, size))
         chi_squares = rng.chisquare(score.delta + score.df, (sweeps, size))
-        normals, logistics = (
-            rng.standard_normal((sweeps, size, size)),
-            rng.logistic(size=(sweeps, size, size)),
-        )
+        normals = rng.standard_normal((sweeps, size, size))
+        logistics = rng.logistic(size=(sweeps, size, size))
         model = self._free, score.scale, self._differences, float(score.edge_penalty)
         _sweeps(self._adjacent, self._covariance, tally, *model, chi_squares, normals, logistics)
         return np.where(self._free, (tally + tally.T) / (2 * sweeps), self._adjacent)

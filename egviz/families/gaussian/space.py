@@ -81,11 +81,8 @@ class GaussianSpace(UndirectedSpace[MixedGraph]):
     def sampler(
         self, start: MixedGraph, chains: int, rng: np.random.Generator, load: Load
     ) -> Sampler[MixedGraph] | None:
-        return (
-            GibbsSampler(self, start, chains, rng, load)
-            if self.quick.corrected and not self.chordal
-            else None
-        )
+        gibbs = self.quick.corrected and not self.chordal
+        return GibbsSampler(self, start, chains, rng, load) if gibbs else None
 
     def step_seconds(self, model: MixedGraph) -> float:
         return super().step_seconds(model) + 1e-6 * fit_work(model) * (not self.chordal)
@@ -93,9 +90,8 @@ class GaussianSpace(UndirectedSpace[MixedGraph]):
     def defaults(self, method: str) -> Mapping[str, object]:
         chosen: dict[str, object] = {}
         if self.large and method not in ("greedy", "mc3"):
-            chosen = (
-                {"finalists": 10} if method == "auto" and not self.chordal else {"max_models": DEFAULT_MODELS}
-            )
+            climbs = method == "auto" and not self.chordal
+            chosen = {"finalists": 10} if climbs else {"max_models": DEFAULT_MODELS}
         if self.large and method != "mc3" and not self.chordal:
             chosen["tolerance"] = 0.01  # the worst of hundreds of uncertain edges is far above the typical
         # Either Laplace method would only give the finalists the scores that they have.

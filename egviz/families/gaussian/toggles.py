@@ -70,11 +70,8 @@ def _quadratic_gains(score: Wishart, graph: MixedGraph) -> Floats:
     sigma, excess, (i, j) = np.linalg.inv(law.mode).astype(np.float64), law.delta - 2, law.free
     a, b = np.triu_indices(len(sigma), 1)
     variance = np.linalg.inv(law.information(sigma))
-    cross = (
-        excess
-        * np.where(i == j, 0.5, 1.0)
-        * (sigma[a][:, i] * sigma[b][:, j] + sigma[a][:, j] * sigma[b][:, i])
-    )
+    products = sigma[a][:, i] * sigma[b][:, j] + sigma[a][:, j] * sigma[b][:, i]
+    cross = excess * np.where(i == j, 0.5, 1.0) * products
     curvature = excess * (sigma[a, a] * sigma[b, b] + sigma[a, b] ** 2) - np.sum(
         cross @ variance * cross, axis=1
     )

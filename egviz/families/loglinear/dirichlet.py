@@ -1,7 +1,5 @@
 """The generalised hyper Dirichlet distribution of θ, with its mode and Laplace's approximation."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property

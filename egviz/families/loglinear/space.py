@@ -1,7 +1,5 @@
 """The spaces of decomposable, graphical and hierarchical log-linear models."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Hashable, Iterable
 from functools import cached_property, reduce
@@ -270,12 +268,8 @@ class TermMoves(Neighbourhood[LogLinearModel]):
             return space.log_score(self.model(i))
         _, before = regions.around(term)
         edges = (term.bit_count() == 2) * (-1 if i < self._drops else 1)
-        return (
-            score
-            + space.quick(self._moved(before, i))
-            - space.quick(before)
-            - edges * space.settings.edge_penalty
-        )
+        after = self._moved(before, i)
+        return score + space.quick(after) - space.quick(before) - edges * space.settings.edge_penalty
 
     @cached_property
     def _start(self) -> tuple[float, _Regions]:

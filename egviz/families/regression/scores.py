@@ -59,10 +59,8 @@ class CountScore(RegressionScore):
             raise EgvizError(f"{response} has the same value in every row, so there is nothing to predict.")
         varies[self.y] = False
         self.candidates = tuple(np.flatnonzero(varies).tolist())
-        sizes, self.scan_seconds = (
-            np.array(self.table.sizes),
-            5e-5 + 3e-9 * self.table.codes.size,
-        )
+        self.scan_seconds = 5e-5 + 3e-9 * self.table.codes.size
+        sizes = np.array(self.table.sizes)
         self._by_size = {int(size): np.flatnonzero(varies & (sizes == size)) for size in set(sizes[varies])}
 
     def extensions(self, base: Sequence[int]) -> Floats:

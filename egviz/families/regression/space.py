@@ -1,7 +1,5 @@
 """The regressions of one response on at most k predictors. A move adds, deletes or swaps one predictor."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property

@@ -7,9 +7,8 @@ import numpy as np
 from scipy.special import logsumexp
 
 from egviz.errors import EgvizError, counted
-from egviz.searches.method import Findings, Method, Steps
+from egviz.searches.method import Findings, Method, SearchOptions, Steps
 from egviz.searches.methods.moss import Moss, MossOptions
-from egviz.searches.options import SearchOptions
 from egviz.searches.posterior import Posterior
 from egviz.searches.run import Run
 from egviz.searches.space import Enumeration, M

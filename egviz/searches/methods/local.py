@@ -9,8 +9,7 @@ import numpy as np
 
 from egviz.checked import option
 from egviz.data.table import Floats
-from egviz.searches.method import Method
-from egviz.searches.options import SearchOptions
+from egviz.searches.method import Method, SearchOptions
 from egviz.searches.parts import restarted
 from egviz.searches.posterior import draw, normalised
 from egviz.searches.run import Run

@@ -18,9 +18,8 @@ import numpy as np
 from egviz.cache import BoundedCache
 from egviz.graphs.mixed import Edge
 from egviz.searches.chains import run_chains
-from egviz.searches.method import Method, Steps, finished, method_steps, resolved
+from egviz.searches.method import Method, SearchOptions, Steps, finished, method_steps, resolved
 from egviz.searches.methods.local import StepOptions
-from egviz.searches.options import SearchOptions
 from egviz.searches.parts import in_parts
 from egviz.searches.posterior import draw, edge_weights, normalised
 from egviz.searches.run import Kept, Run

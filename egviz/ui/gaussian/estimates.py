@@ -26,11 +26,8 @@ def estimates_panel(estimates: GaussianEstimates, key: str) -> None:
             f"The strongest link is {a} – {b}: {number(r)} ({number(lower)} to {number(upper)})",
             style="answer",
         )
-    more = (
-        f" The chart has the strongest {MOST_INTERVALS} of {len(table):,}."
-        if len(table) > MOST_INTERVALS
-        else ""
-    )
+    cut = len(table) > MOST_INTERVALS
+    more = f" The chart has the strongest {MOST_INTERVALS} of {len(table):,}." if cut else ""
     say(
         "Posterior means and 95% ",
         term("credible interval", "credible intervals"),

@@ -9,8 +9,7 @@ from egviz.errors import EgvizError, counted, listing
 from egviz.families.race import Runner, Standings, race
 from egviz.plots.search import race_figure, top_scores_figure
 from egviz.runtime.worker import streamed
-from egviz.searches.method import methods_of
-from egviz.searches.options import SearchOptions
+from egviz.searches.method import SearchOptions, methods_of
 from egviz.ui.controls import option_control
 from egviz.ui.data_bar import needed_data
 from egviz.ui.job_panel import live_chart, watch

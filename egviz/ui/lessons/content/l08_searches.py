@@ -6,7 +6,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from egviz.plots.atlas import polygon
-from egviz.searches.options import SearchOptions
+from egviz.searches.method import SearchOptions
 from egviz.teaching.atlas import Landscape
 from egviz.teaching.feedback import percent
 from egviz.teaching.searching import (
