@@ -49,14 +49,14 @@ def distinct_models(table, **choices):
 
 
 def speed():
-    table, choices = simulated_snps(), {"family": "regression", "response": RESPONSE, "workers": 1}
+    table, choices = simulated_snps(), {"family": "regression", "response": RESPONSE}
     rows = []
     for title, budget in [
         ("the slides' 2.4 million models", {"max_models": SLIDES_MODELS}),
         ("defaults", {}),
     ]:
         began = time.perf_counter()
-        result, memory = peak_memory(lambda budget=budget: search(table, **choices, **budget))
+        result, memory = peak_memory(lambda budget=budget: search(table, workers=1, **choices, **budget))
         rows.append([title, budget, result.evaluated, time.perf_counter() - began, memory])
     for title, budget, evaluated, seconds, memory in rows:
         distinct = distinct_models(table, **choices, **budget)

@@ -86,7 +86,7 @@ def compare(g: Any, h: Any, score: Target = None) -> Comparison:
 
 def _source(score: SubsetScore) -> tuple[str, Any, dict[str, Any]]:
     """The settings under which the score's data gets that score. There are none if it is not registered."""
-    built_in = {"edge_penalty": score.edge_penalty}
+    built_in: dict[str, Any] = {"edge_penalty": score.edge_penalty}
     if SCORES.get(score.key) is not type(score):
         return ESSENTIAL.key, None, built_in
     binned = isinstance(score.data, Table) and bool(score.data.measurements)

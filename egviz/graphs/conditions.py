@@ -66,12 +66,7 @@ def protections(graph: MixedGraph, tail: str, head: str) -> list[Protection]:
     return found
 
 
-CONDITIONS = {
-    1: "No semi-directed cycle",
-    2: "Chordal components",
-    3: "No flag",
-    4: "Arrows protected",
-}
+CONDITIONS = {1: "No semi-directed cycle", 2: "Chordal components", 3: "No flag", 4: "Arrows protected"}
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,7 @@ from egviz.checked import Checked, option
 from egviz.data.table import Table
 from egviz.formats.data import DataLike
 from egviz.scores.counting import count_marginals
-from egviz.scores.marginals import Marginals
-from egviz.scores.subset import SubsetScore
+from egviz.scores.subset import Marginals, SubsetScore
 
 
 class DirichletPrior(Checked):

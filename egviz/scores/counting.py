@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from egviz.bits import listed, mask_of
 from egviz.data.table import Floats, Ints, Table
-from egviz.scores.marginals import Marginals
+from egviz.scores.subset import Marginals
 
 Codes = NDArray[np.uint16]
 Records = tuple[Codes, Ints, Ints]

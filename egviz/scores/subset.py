@@ -1,17 +1,19 @@
-"""What every score of essential graphs shares: it is one cached function of a subset of the variables."""
+"""What every score of essential graphs is: one cached function of a subset, singly and in bulk."""
 
 import math
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Self
+
+import numpy as np
 
 from egviz.bits import union
 from egviz.cache import BoundedCache
 from egviz.checked import Checked, Option
 from egviz.data.covariance import Data
-from egviz.data.table import Table
+from egviz.data.table import Floats, Table
 from egviz.errors import EgvizError, unknown_variables
 from egviz.formats.data import DataLike, as_covariance, as_table
 from egviz.graphs.conditions import require_essential
@@ -21,7 +23,63 @@ from egviz.graphs.separation import Independence
 from egviz.scores.estimate import Estimate
 from egviz.scores.exponents import Exponents, graph_exponents, ratio
 from egviz.scores.independence import ClassicalTest, g_squared_test, partial_correlation_test
-from egviz.scores.marginals import MAX_CACHED_SUBSETS, Marginals
+
+MAX_CACHED_SUBSETS = 500_000
+CACHE_BYTES = 100_000_000
+"""The most that each cache of vectors holds before it is emptied."""
+
+# Marginals are rounded to multiples of this, far below their accuracy. Sums of them are then exact, so that
+# equal scores stay equal whatever the route to them and whatever the order of the columns.
+_GRID = 2.0**-32
+
+
+class Marginals:
+    """log f(A) for one bit set, for all the sets one variable away from it, or for every set."""
+
+    load: Callable[[], object] | None = None
+    """What must be compiled or loaded first, if anything."""
+
+    def __init__(self, count: int, log_marginal: Callable[[int], float], subset_cost: float = 1e-4) -> None:
+        self.count, self._single = count, log_marginal
+        self.capacity = CACHE_BYTES // (8 * self.count + 500)
+        """How many vectors with an entry per variable a cache may hold."""
+        self.subset_cost = subset_cost
+        """A rough number of seconds per subset, for pacing work without reading the clock."""
+        self._singles = BoundedCache[int, float](MAX_CACHED_SUBSETS)
+        self._rows = BoundedCache[int, Floats](self.capacity)
+
+    def single(self, subset: int) -> float:
+        value = self._singles.get(subset)
+        return self._remember(subset, subset and self._single(subset)) if value is None else value
+
+    def around(self, subset: int) -> Floats:
+        """Entry x is log f of `subset` with x added or, if x is a member, removed."""
+        row = self._rows.get(subset)
+        if row is None:
+            row = self._rows[subset] = np.rint(self._around(subset) * (1 / _GRID)) * _GRID
+        return row
+
+    def fill(self, values: Floats, largest: int) -> Iterator[int]:
+        """Set `values[A]` for the sets of at most `largest` members, yielding now and then how far it is."""
+        step = max(int(0.1 / self.subset_cost), 1)
+        for start in range(1, len(values), step):
+            stop = min(start + step, len(values))
+            self._fill(values, largest, start, stop)
+            values[start:stop] = np.rint(values[start:stop] * (1 / _GRID)) * _GRID
+            yield stop
+
+    def _remember(self, subset: int, value: float) -> float:
+        if subset not in self._singles:
+            self._singles[subset] = round(value / _GRID) * _GRID if subset else 0.0
+        return self._singles[subset]
+
+    def _around(self, subset: int) -> Floats:
+        return np.array([self.single(subset ^ 1 << x) for x in range(self.count)])
+
+    def _fill(self, values: Floats, largest: int, start: int, stop: int) -> None:
+        for subset in range(start, stop):
+            if subset.bit_count() <= largest:
+                values[subset] = self._single(subset)
 
 
 class SubsetScore(ABC):

@@ -12,7 +12,7 @@ from egviz.scores.default import SCORE_TITLES, SCORES, usual_score
 from egviz.ui.controls import setting_control
 from egviz.ui.navigation import page_of
 from egviz.ui.session import bound, change_button, session, update, workspace
-from egviz.ui.widgets import plain, say
+from egviz.ui.widgets import plain, say_answer, say_note
 from egviz.workspace.dataset import FIGURE_1_DATA, Bundled, Dataset, Simulation, Upload, load
 from egviz.workspace.state import Workspace
 
@@ -41,7 +41,7 @@ def needed_data(purpose: str) -> Dataset | None:
     """The data bar, and a prompt if there is no data for the `purpose`."""
     data_bar()
     if (dataset := workspace().dataset) is None:
-        say(f"{purpose} needs data. Choose a sample above, or upload a table.", style="answer")
+        say_answer(f"{purpose} needs data. Choose a sample above, or upload a table.")
     return dataset
 
 
@@ -142,7 +142,7 @@ def missing_data() -> None:
     """Say why there are no numbers, and offer the ways to get some."""
     unknown = workspace().unknown()
     cause = f"The data has no variable named {listing(unknown)}" if unknown else "There is no data"
-    say(f"{cause}, so there are formulas but no numbers.", style="note")
+    say_note(f"{cause}, so there are formulas but no numbers.")
     with st.container(horizontal=True, vertical_alignment="center"):
         change_button("Simulate from this graph", _simulated, size="small")
         if unknown:

@@ -20,7 +20,19 @@ from egviz.plots.evidence import (
 from egviz.plots.formulas import abbreviated, cancelled_latex, uncancelled_latex
 from egviz.scores.comparison import Comparison, odds, strength
 from egviz.ui.session import Change, change_button, session
-from egviz.ui.widgets import chart, evidence_scale, figure, number, plain, say, strong, term
+from egviz.ui.widgets import (
+    chart,
+    evidence_scale,
+    figure,
+    number,
+    plain,
+    say,
+    say_answer,
+    say_fault,
+    say_note,
+    strong,
+    term,
+)
 from egviz.workspace.state import History
 
 _MOST_STATEMENTS = 4
@@ -33,9 +45,8 @@ def verdict(step: Comparison, subject: str = "this step") -> None:
         return
     log_bayes_factor, how = step.estimate.value, step.estimate.accuracy
     favoured = log_bayes_factor >= 0
-    say(
-        f"{strength(log_bayes_factor).capitalize()} evidence {'for' if favoured else 'against'} {subject}",
-        style="answer",
+    say_answer(
+        f"{strength(log_bayes_factor).capitalize()} evidence {'for' if favoured else 'against'} {subject}"
     )
     say(
         "Log ",
@@ -47,16 +58,15 @@ def verdict(step: Comparison, subject: str = "this step") -> None:
     evidence_scale(log_bayes_factor, "against", "for")
     if step.log_prior_odds:
         total = number(log_bayes_factor + step.log_prior_odds, signed=True)
-        say("With the ", term("penalty per edge"), f", the log posterior odds are {total}.", style="note")
+        say_note("With the ", term("penalty per edge"), f", the log posterior odds are {total}.")
 
 
 def step_evidence(step: Comparison, key: str = "evidence") -> None:
     """All that is known of a step. Without data, that is its statements and its formula."""
     verdict(step)
     if len(step.exponents) > _MOST_FACTORS:
-        say(
-            f"The graphs are far apart: {counted(len(step.exponents), 'factor')} remain after cancelling.",
-            style="note",
+        say_note(
+            f"The graphs are far apart: {counted(len(step.exponents), 'factor')} remain after cancelling."
         )
         return
     statements(step)
@@ -79,9 +89,9 @@ def statements(step: Comparison) -> None:
     if step.classical_test:
         say(term("classical test", "Classical test"), f": {step.classical_test}.")
         if step.test_disagrees:
-            say("The test rejects what the Bayes factor favours. See the effect of the prior.", style="note")
+            say_note("The test rejects what the Bayes factor favours. See the effect of the prior.")
     elif step.score and step.tests:
-        say("Neither model lies inside the other, so there is no classical test.", style="note")
+        say_note("Neither model lies inside the other, so there is no classical test.")
 
 
 def _verb(test: Independence) -> str:
@@ -94,12 +104,11 @@ def _formula(step: Comparison) -> None:
     before, after = uncancelled_latex(short, 0 if key else room), cancelled_latex(short)
     st.latex(rf"\begin{{aligned}}\text{{BF}} &= {before} \\[6pt] &= {after}\end{{aligned}}")
     meanings = ", ".join(f"{letter} = {name}" for letter, name in key.items())
-    say(
+    say_note(
         "Before and after cancelling. ",
         term("f", "f(…)"),
         " is the marginal likelihood of those columns.",
         f" Here {meanings}." if key else "",
-        style="note",
     )
 
 
@@ -107,10 +116,10 @@ def data_behind(data: Table | Covariance, statement: Independence, key: str = "d
     """What the data say of a statement: counts in strata, or measurements as residuals in the chart `key`."""
     if isinstance(data, Table):
         st.html(strata_html(data, statement))
-        say(strata_caption(data, statement), style="note")
+        say_note(strata_caption(data, statement))
     else:
         chart(residual_figure(data, statement), key)
-        say(residual_caption(data, statement), style="note")
+        say_note(residual_caption(data, statement))
 
 
 def _plots(step: Comparison, key: str) -> None:
@@ -125,7 +134,7 @@ def _plots(step: Comparison, key: str) -> None:
             if score.prior:
                 chart(prior_size_figure(by_size, getattr(score.settings, score.prior.name)), f"{key}-prior")
             else:
-                say("This score has no prior whose size could be varied.", style="note")
+                say_note("This score has no prior whose size could be varied.")
         return
     with data.container(gap="xxsmall"):
         test = step.tests[0]
@@ -203,4 +212,4 @@ def checklist(found: Sequence[Violation], explain: bool = True) -> None:
     )
     st.html(f'<ul class="eg-checks" aria-label="The four conditions of Theorem 1">{items}</ul>')
     if found and explain:
-        say(str(found[0]), f" ({len(found) - 1} more to fix.)" if len(found) > 1 else "", style="witness")
+        say_fault(str(found[0]), f" ({len(found) - 1} more to fix.)" if len(found) > 1 else "")

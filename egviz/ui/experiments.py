@@ -18,7 +18,18 @@ from egviz.plots.experiments import five_cycle_figure, growth_figure, yuan_lin_f
 from egviz.ui.job_panel import live_chart, watch
 from egviz.ui.search.race import show_standings
 from egviz.ui.session import session
-from egviz.ui.widgets import number, open_tab, plain, say, strong, switch, term
+from egviz.ui.widgets import (
+    number,
+    open_tab,
+    plain,
+    say,
+    say_answer,
+    say_fault,
+    say_note,
+    strong,
+    switch,
+    term,
+)
 
 _SETTING: dict[str, Any] = {"width": 150, "persist_state": "session"}
 
@@ -107,25 +118,21 @@ def _run(
     job = jobs.start(key, partial(experiment, **chosen), chosen) if run else jobs.get(key)
     if job is not None:
         if job.tag != chosen:
-            say("These results are from other settings. Press Run to renew them.", style="witness")
+            say_fault("These results are from other settings. Press Run to renew them.")
         watch(job, lambda now: show(now.latest, now.active), key)
 
 
 def show_five_cycle(state: FiveCycle, live: bool) -> None:
     most = max(state.draws)
     prior, last = state.draws[0], state.draws[most]
-    say(
+    say_answer(
         f"After {most} observations, K₁₂ is {number(last.mean())} ± {number(last.std())}, against the "
-        f"prior's {number(prior.mean(), 1)} ± {number(prior.std(), 1)} and the true {TRUE_K12}",
-        style="answer",
+        f"prior's {number(prior.mean(), 1)} ± {number(prior.std(), 1)} and the true {TRUE_K12}"
     )
     left, right = st.columns([7, 5], gap="medium")
     with left.container(gap="xxsmall"):
         live_chart(partial(five_cycle_figure, state), "five-cycle", live)
-        say(
-            f"From {len(last):,} draws each, by block Gibbs sampling. After ± is a standard deviation.",
-            style="note",
-        )
+        say_note(f"From {len(last):,} draws each, by block Gibbs sampling. After ± is a standard deviation.")
     with right.container(gap="xsmall"):
         say(
             "A cycle has no closed form for its ",
@@ -142,19 +149,17 @@ def show_five_cycle(state: FiveCycle, live: bool) -> None:
             for n, by in state.constants.items()
         ]
         st.table(rows, border="horizontal", hide_index=True)
-        say(
+        say_note(
             term("plain Laplace", "Plain Laplace"),
             " is far too low for the prior, which is why the slides turn to Monte Carlo there.",
-            style="note",
         )
 
 
 def show_efficiency(state: Efficiency, _live: bool) -> None:
     show_standings(state.standings, "efficiency", {"true graph": state.true_score})
-    say(
+    say_note(
         f"The true graph has {len(state.truth.edges)} edges. With so few observations, graphs with chance "
-        "edges can outscore it.",
-        style="note",
+        "edges can outscore it."
     )
 
 
@@ -162,10 +167,9 @@ def show_yuan_lin(state: YuanLin, live: bool) -> None:
     wins = state.wins()
     settings = sum(wins.values())
     others = "; ".join(f"{method} in {count}" for method, count in wins.items() if method != "MOSS")
-    say(
+    say_answer(
         f"MOSS has the lowest loss in {wins.get('MOSS', 0)} of {counted(settings, 'setting')}",
         f"; {others}" if others else "",
-        style="answer",
     )
     measure = switch("Measure", MEASURES, format_func=MEASURES.__getitem__, key="yuan-lin-measure")
     sizes = list(dict.fromkeys(trial.size for trial in state.trials))
@@ -173,11 +177,10 @@ def show_yuan_lin(state: YuanLin, live: bool) -> None:
         with column.container(gap="xxsmall"):
             say(strong(f"{size} variables"))
             live_chart(partial(yuan_lin_figure, state, measure, size, 290), f"yuan-lin-{size}", live)
-    say(
+    say_note(
         "Means with standard errors; lower is better. The ",
         term("Kullback-Leibler loss"),
         " measures the whole matrix. The graphical lasso stands in for Yuan and Lin's estimator.",
-        style="note",
     )
 
 
@@ -186,14 +189,14 @@ def show_growth(state: Growth, live: bool) -> None:
         return
     cut = len(relevant(state.inclusion))
     graph = f", and the graphs {len(relevant(state.adjacency))}" if state.adjacency else ""
-    say(f"Regression finds {cut} determinants more likely than not{graph}", style="answer")
+    say_answer(f"Regression finds {cut} determinants more likely than not{graph}")
     left, right = st.columns([7, 5], gap="medium")
     with left.container(gap="xxsmall"):
         live_chart(partial(growth_figure, state), "growth", live)
         border = [
             f"{name} at {p:.3f}" for name, p in list(state.inclusion.items())[max(cut - 1, 0) : cut + 1]
         ]
-        say(f"In the regression, the line at one half passes between {' and '.join(border)}.", style="note")
+        say_note(f"In the regression, the line at one half passes between {' and '.join(border)}.")
     if not state.runs:
         return
     with right.container(gap="xsmall"):
@@ -222,10 +225,7 @@ def show_growth(state: Growth, live: bool) -> None:
             for k, run in enumerate(state.runs, 1)
         ]
         st.table(rows, border="horizontal", hide_index=True)
-        say(
-            "A great many graphs score almost alike, so trust the probabilities over any one graph.",
-            style="note",
-        )
+        say_note("A great many graphs score almost alike, so trust the probabilities over any one graph.")
 
 
 def _with_error(value: float, error: float | None, digits: int) -> str:

@@ -12,7 +12,7 @@ from egviz.scores.comparison import Comparison, strength
 from egviz.ui.data_bar import projector_toggle
 from egviz.ui.navigation import go_to
 from egviz.ui.session import session, workspace
-from egviz.ui.widgets import Html, number, picture, say, strong, term
+from egviz.ui.widgets import Html, number, picture, say, say_answer, say_note, strong, term
 from egviz.workspace.dataset import Dataset, Simulation, load
 from egviz.workspace.state import Step
 
@@ -44,7 +44,7 @@ def page() -> None:
             if winner == kept["truth"]
             else f"though {kept['truth']} generated them"
         )
-        say(f"On {kept['rows']:,} simulated rows, {winner} scores best, {outcome}", style="answer")
+        say_answer(f"On {kept['rows']:,} simulated rows, {winner} scores best, {outcome}")
         say(
             "Removing the line b – c from G gives three different ",
             term("essential graph", "essential graphs"),
@@ -58,7 +58,7 @@ def page() -> None:
 def _column(name: str, step: Comparison, best: bool, dataset: Dataset) -> None:
     graph, components = step.h, chain_components(step.h)
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        say(f"{name} ★ best" if best else name, style="answer")
+        say_answer(f"{name} ★ best" if best else name)
         if st.button("Open in workbench", key=f"open-{name}", size="small"):
             go_to(
                 "workbench",
@@ -76,7 +76,7 @@ def _column(name: str, step: Comparison, best: bool, dataset: Dataset) -> None:
         say(strong(verdict), Html(f"<b>{term('⫫', str(step.tests[0]).replace(' ', _NO_BREAK))}</b>"))
         say("Log ", term("Bayes factor"), " against G: ", strong(number(step.log_bayes_factor, signed=True)))
         st.latex(cancelled_latex(step, in_full=True))
-        say(term("classical test", str(step.classical_test)), style="note")
+        say_note(term("classical test", str(step.classical_test)))
     else:
         say("Log ", term("marginal likelihood"), " ", strong(number(step.score(graph))))
         say(
@@ -84,12 +84,10 @@ def _column(name: str, step: Comparison, best: bool, dataset: Dataset) -> None:
             term("inclusion boundary"),
             ".",
         )
-        say(
-            "None is one of Perlman's moves: deleting b – c alone leaves a cycle with no chord.", style="note"
-        )
+        say_note("None is one of Perlman's moves: deleting b – c alone leaves a cycle with no chord.")
     with st.container(height="stretch", vertical_alignment="bottom", gap="xxsmall"):
         listed = " ".join("{" + ",".join(tau.nodes) + "}" for tau in components)
-        say(term("chain component", counted(len(components), "component")), f": {listed}", style="note")
-        say(term("f", "Factorisation (24)"), style="note")
+        say_note(term("chain component", counted(len(components), "component")), f": {listed}")
+        say_note(term("f", "Factorisation (24)"))
         # Braces keep a line from breaking inside a factor.
         st.markdown(" ".join(f"${{{factor_latex(factor)}}}$" for factor in factors(graph)))

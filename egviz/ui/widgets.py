@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from html import escape
 from typing import Any, Literal, TypeVar
 
@@ -52,15 +53,18 @@ def say(*parts: str, style: Literal["answer", "text", "note", "witness"] = "text
     st.html(f'<p class="eg-{style}">{"".join(p if isinstance(p, Html) else escape(p) for p in parts)}</p>')
 
 
+say_answer = partial(say, style="answer")
+say_note = partial(say, style="note")
+say_fault = partial(say, style="witness")
+
+
 def refusal(message: str) -> None:
     """The alert for something that was asked for and cannot be done."""
     st.error(plain(message), icon=":material/block:")
 
 
 @contextmanager
-def reporting(
-    show: Callable[[str], object] = lambda message: say(message, style="witness"),
-) -> Iterator[None]:
+def reporting(show: Callable[[str], object] = say_fault) -> Iterator[None]:
     """An `EgvizError` ends the block and is shown in its place, and the rest of the page goes on."""
     try:
         yield
@@ -172,4 +176,4 @@ def explained_download(
 ) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         download(label, make, filename, **options)
-        say(purpose, style="note")
+        say_note(purpose)

@@ -11,7 +11,7 @@ from egviz.data.table import Table
 from egviz.families.essential.gains import Gains
 from egviz.families.search import search
 from egviz.runtime import compiling
-from egviz.scores import counting, marginals
+from egviz.scores import counting
 from egviz.scores.bdeu import BDeu
 from egviz.scores.counting import CountMarginals
 from egviz.scores.wishart import Wishart
@@ -73,8 +73,8 @@ def test_caches_are_bounded_and_emptying_them_changes_nothing(monkeypatch):
     families = [(y, parents) for y in range(6) for parents in range(64) if not parents >> y & 1]
     roomy = Gains(score)
     expected = [roomy.toggles(*family).gains for family in families]
-    monkeypatch.setattr(marginals, "CACHE_BYTES", 3000)
-    monkeypatch.setattr(marginals, "MAX_CACHED_SUBSETS", 5)
+    monkeypatch.setattr("egviz.scores.subset.CACHE_BYTES", 3000)
+    monkeypatch.setattr("egviz.scores.subset.MAX_CACHED_SUBSETS", 5)
     small = Gains(score)
     np.testing.assert_allclose([small.toggles(*family).gains for family in families], expected, atol=1e-8)
     assert max(map(len, (small.known, small.marginals._rows, small.marginals._singles))) <= 5

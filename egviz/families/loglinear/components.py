@@ -57,10 +57,7 @@ def decomposition(generators: Generators, sizes: Sequence[int]) -> list[tuple[Co
             k = next(k for k, (part, _) in enumerate(parts) if separator & part == separator)
             parts[k] = (parts[k][0] | prime, parts[k][1])
     return [
-        (
-            Component(part, (part,) if holds(generators, part) else restricted(generators, part)),
-            separator,
-        )
+        (Component(part, (part,) if holds(generators, part) else restricted(generators, part)), separator)
         for part, separator in parts
     ]
 

@@ -22,7 +22,7 @@ from egviz.ui.memory import Memory
 from egviz.ui.session import session, workspace
 from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.prose import load_style, table
-from egviz.ui.widgets import GLOSSARY, picture, say, strong, term
+from egviz.ui.widgets import GLOSSARY, picture, say, say_answer, say_fault, say_note, strong, term
 
 LINKS = {"boundary": "Inclusion", "perlman": "Perlman's moves"}
 
@@ -48,7 +48,7 @@ def page() -> None:
             st.caption("Links", width="content", help=GLOSSARY["neighbourhood"])
             neighbourhood = choices.pick("links", "Links", LINKS, show=LINKS.__getitem__, labelled=False)
         if len(names) not in ATLAS_SIZES:
-            say("Choose three or four columns to see every essential graph on them.", style="answer")
+            say_answer("Choose three or four columns to see every essential graph on them.")
             return
         atlas, landscape = Atlas(tuple(names), neighbourhood), None
         if dataset:
@@ -75,18 +75,17 @@ def _headline(atlas: Atlas, landscape: Landscape | None) -> None:
         f", {atlas.move_count:,} moves",
     )
     if landscape is None:
-        say(*counts, ". Choose data with three or more columns to shade them.", style="answer")
+        say_answer(*counts, ". Choose data with three or more columns to shade them.")
         return
     others = len(landscape.optima) - 1
     peaks = counted(others, "other local optimum", "other local optima") if others else "no other peak"
-    say(
+    say_answer(
         *counts,
         f". Your knowledge allows {len(landscape.ranking)}" if landscape.knowledge else "",
         ". The best has ",
         term("posterior probability", "probability"),
         f" {percent(landscape.posterior.max())}, with ",
         term("local optimum", peaks),
-        style="answer",
     )
 
 
@@ -167,7 +166,7 @@ def search_panel(view: View) -> Overlay:
 
 def route_panel(view: View) -> Overlay:
     atlas, memory = view.atlas, view.memory
-    say(f"Click two graphs in turn, or type any two on up to {MAX_ROUTE_VERTICES} vertices.", style="note")
+    say_note(f"Click two graphs in turn, or type any two on up to {MAX_ROUTE_VERTICES} vertices.")
     texts = []
     for end, default in (("from", 0), ("to", view.best)):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
@@ -177,10 +176,10 @@ def route_panel(view: View) -> Overlay:
     try:
         start, route = session().memo("route", (*texts, atlas), lambda: _route(texts, atlas))
     except EgvizError as error:
-        say(str(error), style="witness")
+        say_fault(str(error))
         return Overlay()
     graphs = [start, *(move.result for move in route)]
-    say(f"The fewest moves: {len(route)}", style="answer")
+    say_answer(f"The fewest moves: {len(route)}")
     at = memory.stepper("hop", len(route), about=graphs)
     picture_side, list_side = st.columns([2, 3], vertical_alignment="center")
     with picture_side:
@@ -190,10 +189,10 @@ def route_panel(view: View) -> Overlay:
     if at:
         move = route[at - 1]
         verb = "asserts" if move.removes else "drops"
-        say(f"{KINDS[move.kind]}. It {verb} {' and '.join(map(str, move.tests))}.", style="note")
+        say_note(f"{KINDS[move.kind]}. It {verb} {' and '.join(map(str, move.tests))}.")
     Handover(tuple(graphs), polygon(start.nodes, 1.8)).button("Along a shortest path")
     if start.nodes != atlas.names:
-        say("These graphs have other vertices than the map, so it does not show them.", style="note")
+        say_note("These graphs have other vertices than the map, so it does not show them.")
         return Overlay()
     numbers = [atlas.numbers[graph] for graph in graphs]
     return Overlay(current=numbers[at], trail=numbers)

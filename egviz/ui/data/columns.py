@@ -16,7 +16,7 @@ from egviz.plots.distribution import distribution_figure, heights
 from egviz.plots.palette import BLUE
 from egviz.ui.draft import choice, column_alone, entered, remembered, revise
 from egviz.ui.session import session
-from egviz.ui.widgets import chart, say
+from egviz.ui.widgets import chart, say_note
 from egviz.workspace import choosing
 
 MOST_LISTED = 200
@@ -97,10 +97,7 @@ def _found(columns: Sequence[ColumnReading], choices: Choices) -> Sequence[Colum
     wanted = None if choices.columns is None else set(choices.columns)
     shown = sorted(matching, key=lambda c: wanted is not None and c.name not in wanted and c.role == "omit")
     shown = shown[:MOST_LISTED]
-    say(
-        f"Showing {len(shown):,} of {counted(len(matching), 'matching column' if parts else 'column')}.",
-        style="note",
-    )
+    say_note(f"Showing {len(shown):,} of {counted(len(matching), 'matching column' if parts else 'column')}.")
     return shown
 
 
@@ -162,7 +159,7 @@ def _edit_column(column: ColumnReading, table: Table | None, choices: Choices) -
         f"{column.missing:,} missing" * bool(column.missing),
     ]
     why = f"Left out: {column.note}." if column.role == "omit" else column.note and f"Note: {column.note}."
-    say(f"{', '.join(filter(None, facts))}. {why}", style="note")
+    say_note(f"{', '.join(filter(None, facts))}. {why}")
     if column.role == "measurement":
         _bins(column, choices)
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -257,4 +254,4 @@ def _declare(column: ColumnReading, choices: Choices) -> None:
             lambda old, text: choosing.with_levels(old, column.name, text.splitlines()),
         ),
     )
-    say("A level that no row has still takes its share of the prior.", style="note")
+    say_note("A level that no row has still takes its share of the prior.")

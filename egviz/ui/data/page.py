@@ -19,7 +19,7 @@ from egviz.ui.data import columns, options
 from egviz.ui.data_bar import data_bar
 from egviz.ui.draft import Draft, contents, discard, entered, offer, subject
 from egviz.ui.session import session, update, updated, workspace
-from egviz.ui.widgets import picture, say
+from egviz.ui.widgets import picture, say, say_answer, say_fault, say_note
 from egviz.workspace.dataset import (
     MAX_SIMULATED_ROWS,
     MAX_SIMULATED_VERTICES,
@@ -61,18 +61,15 @@ def page() -> None:
 
 def _answer(current: Draft | Dataset | None) -> None:
     if current is None:
-        say("There is no data yet.", style="answer")
+        say_answer("There is no data yet.")
         say("Upload or paste a table, pick a sample above, or simulate from your graph.")
     elif isinstance(current, Draft):
-        say(f"{current.source.filename} is not in use yet.", style="answer")
+        say_answer(f"{current.source.filename} is not in use yet.")
         if session().notice != current.problem:
-            say(current.problem, style="witness")
+            say_fault(current.problem)
         with st.container(horizontal=True, vertical_alignment="center"):
             st.button("Discard this file", size="small", on_click=_give_up)
-            say(
-                "Or correct how it is read. Until then, your work and earlier data stay as they are.",
-                style="note",
-            )
+            say_note("Or correct how it is read. Until then, your work and earlier data stay as they are.")
     else:
         _account(current)
 
@@ -86,11 +83,11 @@ def _account(dataset: Dataset) -> None:
     data = dataset.data
     size = f"{counted(data.rows, 'row')} of {counted(len(data.names), 'variable')}"
     if isinstance(data, Covariance):
-        say(f"{dataset.title} summarises {size}.", style="answer")
+        say_answer(f"{dataset.title} summarises {size}.")
         say(str(data))
         return
     reading = _reading(data)
-    say(f"{dataset.title}: {size}.", style="answer")
+    say_answer(f"{dataset.title}: {size}.")
     if data.continuous:
         how = "Every variable is a measurement, so graphs get the Gaussian score."
     elif data.measurements:
@@ -100,9 +97,9 @@ def _account(dataset: Dataset) -> None:
     say(" ".join(filter(None, [reading.rows_sentence, *reading.notes, how])))
     if isinstance(dataset.source, Bundled):
         sample = SAMPLES[dataset.source.key]
-        say(f"{sample.description} Source: {sample.source}.", style="note")
+        say_note(f"{sample.description} Source: {sample.source}.")
     elif isinstance(dataset.source, Simulation):
-        say(f"Drawn with seed {dataset.source.seed} from {dataset.source.graph}"[:300], style="note")
+        say_note(f"Drawn with seed {dataset.source.seed} from {dataset.source.graph}"[:300])
 
 
 def _reading(table: Table) -> Reading:
@@ -139,7 +136,7 @@ def _raw_lines(draft: Draft) -> None:
 
 def _correlations(covariance: Covariance) -> None:
     names = list(covariance.names[:_PREVIEW_COLUMNS])
-    say("Correlations", style="note")
+    say_note("Correlations")
     matrix = covariance.correlation[:_PREVIEW_COLUMNS, :_PREVIEW_COLUMNS].round(3)
     st.dataframe(pd.DataFrame(matrix, names, names), width="content")
 
@@ -162,10 +159,9 @@ def _preview(current: Draft | Dataset) -> None:
         length = found.rows
         cells = [[found.levels[v][k] for k in found.codes[v, :_PREVIEW_ROWS]] for v in range(len(names))]
     frame = pd.DataFrame(dict(zip(names, cells, strict=True)), pd.RangeIndex(1, len(cells[0]) + 1))
-    say(
+    say_note(
         f"As they stand, before any choice: {len(frame):,} of {counted(length, 'row')} and "
-        f"{len(names):,} of {counted(len(found.names), 'column')}.",
-        style="note",
+        f"{len(names):,} of {counted(len(found.names), 'column')}."
     )
     st.dataframe(frame, height="content" if len(frame) < 12 else 420, width="content")
 
@@ -178,10 +174,7 @@ def _bring() -> None:
             "CSV, TSV, text with spaces, Excel or Parquet: a row for each observation, or for each cell "
             "of a table with its count."
         )
-        say(
-            "A covariance or correlation matrix works too. From a BIF network, rows are simulated.",
-            style="note",
-        )
+        say_note("A covariance or correlation matrix works too. From a BIF network, rows are simulated.")
     with paste, st.form("data-paste", border=False):
         st.text_area(
             "Or cells copied from a spreadsheet",
@@ -221,16 +214,14 @@ def _simulate() -> None:
         )
         possible = bool(graph.nodes) and completion(graph) is not None
         if not possible:
-            say(
-                "No DAG has this graph's arrows and lines, so there is nothing to draw from.", style="witness"
-            )
+            say_fault("No DAG has this graph's arrows and lines, so there is nothing to draw from.")
         with st.container(horizontal=True, vertical_alignment="bottom"):
             st.number_input("Rows", 1, MAX_SIMULATED_ROWS, 1000, 500, key="data-simulated-rows", width=170)
             st.number_input("Seed", 0, value=0, key="data-simulated-seed", width=140)
             st.button(
                 "Simulate", type="primary", disabled=not possible, on_click=_simulated, key="data-simulate"
             )
-        say("To draw from probabilities of your own, upload a BIF network.", style="note")
+        say_note("To draw from probabilities of your own, upload a BIF network.")
 
 
 def _simulated() -> None:

@@ -33,7 +33,7 @@ from egviz.ui.memory import Address, Memory
 from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.prose import checked, load_style, multiple_choice, prose, show_feedback, table
 from egviz.ui.teaching.sketch import Sketch
-from egviz.ui.widgets import picture, plain, say, term
+from egviz.ui.widgets import picture, plain, say, say_answer, say_note, term
 from egviz.workspace.dataset import Simulation
 
 _FIELDS = ("kind", "vertices", "seed")
@@ -103,7 +103,7 @@ def _show_exercise(exercise: Exercise, memory: Memory) -> Handover:
 
 def _task(kind: str, text: str) -> DeltaGenerator:
     with st.container(key="idea", gap="xsmall"):
-        say(TITLES[kind], style="answer")
+        say_answer(TITLES[kind])
         prose(text)
     return st.container(key="task", gap="xsmall")
 
@@ -190,7 +190,7 @@ def _reach(exercise: Reach, memory: Memory, left: DeltaGenerator, right: DeltaGe
         with target:
             _titled("Target", exercise.target, height=270)
         legal = perlman_moves(graphs[-1]) if graphs[-1] != exercise.target else []
-        say(f"{counted(len(legal), 'legal move')} from here:" if legal else "You are there.", style="note")
+        say_note(f"{counted(len(legal), 'legal move')} from here:" if legal else "You are there.")
         with st.container(horizontal=True, gap="xsmall", key="legal-moves"):
             for k, move in enumerate(legal):
                 label = f":small[{move.kind}] {plain(str(move))}"
@@ -236,11 +236,7 @@ def _laboratory(exercise: Hidden, memory: Memory) -> None:
     memory.set("log", log)
     data_behind(exercise.score.table, statement)
     rows = [
-        [
-            str(s),
-            signed(weight),
-            f"{'independent' if weight > 0 else 'dependent'} ({strength(weight)})",
-        ]
+        [str(s), signed(weight), f"{'independent' if weight > 0 else 'dependent'} ({strength(weight)})"]
         for s, weight in (weigh(s, exercise.score) for s in log)
     ]
     with st.container(height=195, border=False, key="tests"):

@@ -13,7 +13,7 @@ from egviz.plots.png import graph_png, name_fonts
 from egviz.plots.svg import graph_svg
 from egviz.plots.tikz import graph_tikz
 from egviz.ui.session import session
-from egviz.ui.widgets import download, say, strong, table_height, term
+from egviz.ui.widgets import download, say, say_note, strong, table_height, term
 from egviz.workspace.exports import formulas_latex
 from egviz.workspace.state import Workspace
 
@@ -40,7 +40,7 @@ def export_panel(now: Workspace) -> None:
         download("Interactive page", lambda: graph_page(graph, positions), "graph.html")
         download("Formulas in LaTeX", lambda: formulas_latex(now), "formulas.tex")
     if no_png:
-        say(no_png, style="note")
+        say_note(no_png)
     say(strong("For another program"))
     with st.container(horizontal=True, gap="xsmall"):
         format: str = st.selectbox(
@@ -90,11 +90,10 @@ def fitted_panel(now: Workspace) -> None:
         label_visibility="collapsed",
     )
     _table(fitted, name)
-    say(
+    say_note(
         "Posterior means with exact 95% credible intervals, under an ",
         term("equivalent sample size"),
         f" of {settings.ess:g}. Where no row meets a condition, the prior alone speaks.",
-        style="note",
     )
     with st.container(horizontal=True, gap="xsmall"):
         download("All tables as BIF", lambda: bif_text(fitted.network), "network.bif")
@@ -123,18 +122,17 @@ def _table(fitted: FittedNetwork, name: str) -> None:
         },
     )
     if len(table) > _MOST_ROWS:
-        say(f"The first {_MOST_ROWS:,} of {len(table):,} rows. The downloads have them all.", style="note")
+        say_note(f"The first {_MOST_ROWS:,} of {len(table):,} rows. The downloads have them all.")
 
 
 def _notes(now: Workspace, fitted: FittedNetwork, data: Table) -> None:
     if chosen := [str(edge) for edge in fitted.dag.edges if frozenset(edge[:2]) in now.graph.lines]:
-        say(
+        say_note(
             f"The lines are directed as {listing(chosen, 5)}. ",
             "Any other DAG of the class gives the same joint distribution.",
-            style="note",
         )
     if binned := [name for name in fitted.dag.nodes if name in data.measurements]:
-        say(f"Measurements are in bins: {listing(binned, 5)}.", style="note")
+        say_note(f"Measurements are in bins: {listing(binned, 5)}.")
     if words := respelled(fitted.network):
         changes = listing((f"{name} as {word}" for name, word in words.items()), 3)
-        say(f"BIF takes only plain words, so other programs will see {changes}.", style="note")
+        say_note(f"BIF takes only plain words, so other programs will see {changes}.")

@@ -14,7 +14,7 @@ from egviz.plots.marks import PLAIN, witness
 from egviz.ui.files.link import SET_ASIDE, set_aside
 from egviz.ui.navigation import page_of
 from egviz.ui.session import change_button, session, update
-from egviz.ui.widgets import picture, plain, say, term
+from egviz.ui.widgets import picture, plain, say, say_answer, say_note, term
 from egviz.workspace.dataset import Upload
 from egviz.workspace.matching import in_order, likely_matches, matched, unmatched
 from egviz.workspace.opening import Kind, Opened, open_file, open_text, sample_network
@@ -56,7 +56,7 @@ def opening_panel(now: Workspace) -> None:
         last = None
     with st.container(key="reading", gap="xsmall"):
         if last:
-            say(f"Opened {last.name}", style="answer")
+            say_answer(f"Opened {last.name}")
             say(last.reading)
         _on_screen(now, last)
 
@@ -154,10 +154,7 @@ def matching_panel(now: Workspace) -> None:
     proposed = session().memo("matches", key, lambda: likely_matches(names, variables))
     own = isinstance(now.dataset.source, Upload)
     if not proposed and not own:
-        say(
-            f"The data has no variable named {listing(names, 4)}. Upload yours, or choose a sample.",
-            style="note",
-        )
+        say_note(f"The data has no variable named {listing(names, 4)}. Upload yours, or choose a sample.")
     title = f"Match {counted(len(names), 'name')} to the data's variables"
     asked = names[:_MOST_ASKED]
     offered = list(dict.fromkeys([*variables[:_MOST_OFFERED], *proposed.values(), _DELETE]))
@@ -184,7 +181,7 @@ def matching_panel(now: Workspace) -> None:
                     width=140,
                 )
         if len(names) > len(asked):
-            say(f"The other {len(names) - len(asked):,} follow once these are matched.", style="note")
+            say_note(f"The other {len(names) - len(asked):,} follow once these are matched.")
         with st.container(horizontal=True):
             st.form_submit_button("Use these names", type="primary", on_click=apply)
             if ordered := in_order(now):

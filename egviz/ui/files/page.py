@@ -11,7 +11,7 @@ from egviz.ui.files.link import PARAMETER
 from egviz.ui.files.opening import matching_panel, opening_panel
 from egviz.ui.session import session, workspace
 from egviz.ui.views import WORKBENCH, view_of
-from egviz.ui.widgets import explained_download, open_tab, say, strong
+from egviz.ui.widgets import explained_download, open_tab, say, say_note, strong
 from egviz.workspace.dataset import Upload
 from egviz.workspace.exports import MAX_EMBEDDED_BYTES, replay_script, report_html
 from egviz.workspace.file import workspace_bytes
@@ -86,10 +86,7 @@ def _link(now: Workspace, own_data: bool) -> None:
     page = home.path if home and home is not WORKBENCH else ""
     st.code(f"{urljoin(here, './' + page)}?{PARAMETER}={token}", language=None)
     if urlsplit(here).hostname in ("localhost", "127.0.0.1"):
-        say(
-            "The address is on your own computer, so others should paste the link into this page.",
-            style="note",
-        )
+        say_note("The address is on your own computer, so others should paste the link into this page.")
 
 
 _PANELS = {

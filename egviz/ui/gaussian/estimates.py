@@ -13,22 +13,30 @@ from egviz.formats.csv_out import safe_csv
 from egviz.plots.estimates import MOST_INTERVALS, correlation_marks, interval_figure
 from egviz.ui.search.questions import averaging
 from egviz.ui.session import session
-from egviz.ui.widgets import chart, csv_download, number, picture, say, switch, table_height, term
+from egviz.ui.widgets import (
+    chart,
+    csv_download,
+    number,
+    picture,
+    say_answer,
+    say_fault,
+    say_note,
+    switch,
+    table_height,
+    term,
+)
 
 
 def estimates_panel(estimates: GaussianEstimates, key: str) -> None:
     table = estimates.to_pandas()
     if table.empty:
-        say("With no edges, every partial correlation is zero", style="answer")
+        say_answer("With no edges, every partial correlation is zero")
     else:
         a, b, r, lower, upper, *_ = table.iloc[0]
-        say(
-            f"The strongest link is {a} – {b}: {number(r)} ({number(lower)} to {number(upper)})",
-            style="answer",
-        )
+        say_answer(f"The strongest link is {a} – {b}: {number(r)} ({number(lower)} to {number(upper)})")
     cut = len(table) > MOST_INTERVALS
     more = f" The chart has the strongest {MOST_INTERVALS} of {len(table):,}." if cut else ""
-    say(
+    say_note(
         "Posterior means and 95% ",
         term("credible interval", "credible intervals"),
         " of each ",
@@ -36,7 +44,6 @@ def estimates_panel(estimates: GaussianEstimates, key: str) -> None:
         f", estimated from {estimates.draws:,} draws of the ",
         term("precision matrix"),
         f".{more}",
-        style="note",
     )
     precision = pd.DataFrame(estimates.precision, list(estimates.names), list(estimates.names))
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -46,7 +53,7 @@ def estimates_panel(estimates: GaussianEstimates, key: str) -> None:
         csv_download(lambda: safe_csv(precision if matrix else table, index=matrix), filename)
     if matrix:
         st.dataframe(precision.style.format("{:z.3g}"), height=table_height(len(precision), 400))
-        say("In the data's own units.", style="note")
+        say_note("In the data's own units.")
     elif view == "Table":
         shown = table.rename(columns=lambda name: name.replace("_", " ").capitalize())
         st.dataframe(shown.style.format("{:z.3g}", list(shown.columns[2:])), hide_index=True)
@@ -63,9 +70,8 @@ def show_results(result: SearchResult) -> None:
         if (weighted := averaging(result) if average else ({result.best.graph: 1.0}, "")) is None:
             return
         graphs, note = weighted
-        say(
-            f"{note} A graph that lacks an edge counts as a zero there." if note else "Under the best graph.",
-            style="note",
+        say_note(
+            f"{note} A graph that lacks an edge counts as a zero there." if note else "Under the best graph."
         )
         try:
             with st.spinner("Drawing precision matrices"):
@@ -73,11 +79,11 @@ def show_results(result: SearchResult) -> None:
                     f"gaussian-results-{average}", result, lambda: gaussian_estimates(space.score, graphs)
                 )
         except EgvizError as error:
-            say(str(error), style="witness")
+            say_fault(str(error))
             return
         # The chart beside it has the numbers, which would collide here.
         marks = replace(correlation_marks(result.best.graph, estimates), labels={})
         picture(result.best.graph, marks=marks, height=300)
-        say("The best graph's edges are solid green if positive, and dashed red if negative.", style="note")
+        say_note("The best graph's edges are solid green if positive, and dashed red if negative.")
     with right.container(gap="xsmall", key="gaussian-estimates"):
         estimates_panel(estimates, "gaussian-results")

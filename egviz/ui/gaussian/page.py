@@ -30,7 +30,7 @@ from egviz.ui.data_bar import data_bar
 from egviz.ui.evidence import MoveRow, apply_row, data_behind, move_list, taken_row, verdict
 from egviz.ui.gaussian.estimates import estimates_panel
 from egviz.ui.session import change_button, session, update, workspace
-from egviz.ui.widgets import figure, plain, say, score_line, strong, term
+from egviz.ui.widgets import figure, plain, say, say_answer, say_fault, say_note, score_line, strong, term
 from egviz.workspace.dataset import Bundled, load
 from egviz.workspace.edits import apply_edit, previous_undirected, shown_step, taken_from
 from egviz.workspace.state import Step, Workspace
@@ -115,20 +115,20 @@ def _with_selection(now: Workspace, graph: MixedGraph, marks: Marks) -> Marks:
 def _summary(now: Workspace, space: GaussianSpace, graph: MixedGraph, legend: tuple[str, ...]) -> None:
     score_line(space.estimate(graph))
     moral = "This is the moral graph of the workbench's. " if now.graph.arrows else ""
-    say(moral, *legend, style="note")
+    say_note(moral, *legend)
     assert now.dataset
     if len(graph.nodes) < len(now.dataset.data.names):
-        say(f"The numbers are of the {len(graph.nodes)} variables drawn, not of all the data.", style="note")
+        say_note(f"The numbers are of the {len(graph.nodes)} variables drawn, not of all the data.")
 
 
 def _invitation(now: Workspace, reason: str) -> None:
-    say("Gaussian graphs are for measurements", style="answer")
+    say_answer("Gaussian graphs are for measurements")
     say(
         "A missing edge says that two variables have a ",
         term("partial correlation"),
         " of zero: they are independent given all the others.",
     )
-    say(reason, style="witness")
+    say_fault(reason)
     say("Upload records or a covariance matrix above, or start from an example.")
     with st.container(horizontal=True):
         for key, (title, _) in _EXAMPLES.items():
@@ -163,14 +163,14 @@ def edges_panel(now: Workspace, space: GaussianSpace, graph: MixedGraph) -> None
             apply_row(label, lambda w: _toggled(w, a, b) if w.graph == now.graph else w, "gaussian-toggle")
             _toggle_evidence(space, graph, a, b)
         elif before is None:
-            say("An edge needs two variables", style="answer")
+            say_answer("An edge needs two variables")
         elif len(changed := before.lines ^ graph.lines) == 1:
             taken_row(now.history)
             _toggle_evidence(space, before, *sorted(next(iter(changed)), key=graph.index))
         else:
             taken_row(now.history)
             verdict(space.compare(before, graph))
-            say(f"It changed {len(changed)} edges. Pick one to weigh it alone.", style="note")
+            say_note(f"It changed {len(changed)} edges. Pick one to weigh it alone.")
 
 
 def _moves(graph: MixedGraph, ranked: list[Toggle], offered: tuple[str, ...]) -> None:
@@ -183,7 +183,7 @@ def _moves(graph: MixedGraph, ranked: list[Toggle], offered: tuple[str, ...]) ->
     count = f"The {len(ranked)} most promising moves" if some else counted(len(ranked), "move")
     exact = all(toggle.log_bayes_factor.exact for toggle in ranked)
     rough = (".",) if exact else ("; ", term("corrected Laplace", "≈"), " is approximate.")
-    say(count, ", by log ", term("Bayes factor"), *rough, style="note")
+    say_note(count, ", by log ", term("Bayes factor"), *rough)
     move_list("toggle", ranked, describe, _PAGE, graph)
 
 
@@ -235,9 +235,9 @@ def components_panel(marginal: GaussianMarginal, graph: MixedGraph) -> None:
             if len(primes) == 1
             else f"{hard} of its {len(primes)} prime components"
         )
-        say(f"The graph is not decomposable: {which} {verb} not complete", style="answer")
+        say_answer(f"The graph is not decomposable: {which} {verb} not complete")
     else:
-        say(f"The graph is decomposable, with {counted(len(primes), 'clique')}", style="answer")
+        say_answer(f"The graph is decomposable, with {counted(len(primes), 'clique')}")
     say(
         "The marginal likelihood is a product over the ",
         term("prime component", "prime components"),
@@ -249,14 +249,13 @@ def components_panel(marginal: GaussianMarginal, graph: MixedGraph) -> None:
         r"f(\text{data} \mid G) = \prod_k \frac{f(P_k)}{f(S_k)}, \qquad "
         r"f(P) = (2\pi)^{-(n-1)|P|/2} \, \frac{I_P(\delta + n - 1,\, I + U)}{I_P(\delta,\, I)}"
     )
-    say(
+    say_note(
         term("G-Wishart constant", "Iₚ"),
         " is the G-Wishart's normalising constant on P, ",
         term("δ"),
         f" is {marginal.score.delta:g}, and ",
         term("U"),
         " holds the data's sums of squares and products.",
-        style="note",
     )
     shown = sorted(enumerate(primes, 1), key=lambda entry: -len(entry[1].nodes))[:_MOST_ROWS]
     rows = [
@@ -271,7 +270,7 @@ def components_panel(marginal: GaussianMarginal, graph: MixedGraph) -> None:
     ]
     st.table(rows, border="horizontal", hide_index=True)
     if len(primes) > _MOST_ROWS:
-        say(f"These are the largest {_MOST_ROWS} of {len(primes):,}.", style="note")
+        say_note(f"These are the largest {_MOST_ROWS} of {len(primes):,}.")
 
 
 def _how(found: Estimate) -> str:

@@ -15,7 +15,7 @@ from egviz.ui.lessons.slide import Slide
 from egviz.ui.memory import Address, Memory
 from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.prose import load_style
-from egviz.ui.widgets import say
+from egviz.ui.widgets import say_note
 
 Place = tuple[str, int]
 
@@ -69,10 +69,8 @@ def page() -> None:
     if slide.feedback and slide.feedback.right:
         done.add((name, part))
     with slide.foot:
-        say(
-            f"{len(done)} of the {len(places)} tasks done",
-            ", including this one" * ((name, part) in done),
-            style="note",
+        say_note(
+            f"{len(done)} of the {len(places)} tasks done", ", including this one" * ((name, part) in done)
         )
     with bar:
         # These come first so that they stay under the pointer, and the keys are those of a slide clicker.
@@ -94,11 +92,7 @@ def page() -> None:
             **memory.widget("lesson", name),
         )
         memory.pick(
-            f"part-of-{name}",
-            "Part",
-            range(1, len(titles) + 1),
-            show=lambda k: titles[k - 1],
-            labelled=False,
+            f"part-of-{name}", "Part", range(1, len(titles) + 1), show=lambda k: titles[k - 1], labelled=False
         )
         st.space("stretch")
         handover.button(f"From lesson {lesson.number}")

@@ -11,7 +11,7 @@ from egviz.scores.bdeu import BDeu
 from egviz.teaching.feedback import Feedback, Options
 from egviz.ui.memory import Memory
 from egviz.ui.teaching.prose import checked, multiple_choice, prose
-from egviz.ui.widgets import say
+from egviz.ui.widgets import say_answer
 from egviz.workspace.dataset import Bundled, Source, load
 
 
@@ -30,7 +30,7 @@ class Slide(Memory):
 
     def explain(self, idea: str, *paragraphs: str, try_this: str) -> None:
         with self._idea:
-            say(idea, style="answer")
+            say_answer(idea)
             for paragraph in (*paragraphs, f"*Try it.* {try_this}"):
                 prose(paragraph)
 

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import streamlit as st
 
-from egviz.errors import EgvizError, counted, listing
+from egviz.errors import counted, listing
 from egviz.families.loglinear.components import dimension
 from egviz.families.loglinear.model import LogLinearModel
 from egviz.families.loglinear.space import LogLinearSpace
 from egviz.plots.marks import differences
 from egviz.ui.canvas.component import UNDIRECTED_TOOLS, edit_menu, workspace_canvas
 from egviz.ui.session import bound
-from egviz.ui.widgets import say, score_line, strong, term
+from egviz.ui.widgets import say, say_note, score_line, strong, term
 from egviz.workspace.loglinear import TermMove, drawn, typed
 from egviz.workspace.state import Workspace
 
@@ -42,33 +42,22 @@ def drawing_panel(now: Workspace, model: LogLinearModel, move: TermMove | None) 
     kind = term(f"{model.family} model", model.family)
     moral = " of the workbench's moral graph" if now.graph.arrows else ""
     shading = " Those of three or more variables are shaded." if groups else ""
-    say(
-        "A ",
-        kind,
-        f" model{moral}. Edit its ",
-        term("generator", "generators"),
-        f" above.{shading}",
-        style="note",
-    )
+    say_note("A ", kind, f" model{moral}. Edit its ", term("generator", "generators"), f" above.{shading}")
     if len(now.selection) == 1:
         blanket_line(model, now.selection[0])
 
 
 def model_line(now: Workspace, space: LogLinearSpace, model: LogLinearModel) -> None:
-    try:
-        found, score = space.estimate(model), space.score
-    except EgvizError as error:
-        say(str(error), style="witness")
-        return
+    found, score = space.estimate(model), space.score
     d = dimension(model.generators, score.table.sizes)
     size = counted(d, "parameter") if d < 10**12 else "over 10¹² parameters"
     score_line(found, f"; {size}")
     assert now.dataset
     if len(model.names) < len(now.dataset.data.names):
-        say(f"That is of the {len(model.names)} variables drawn, not of the whole table.", style="note")
+        say_note(f"That is of the {len(model.names)} variables drawn, not of the whole table.")
     if score.table.measurements:
         page = " The Gaussian page uses their values." if score.table.continuous else ""
-        say(f"Measurements are cut into bins: {listing(score.table.measurements, 5)}.{page}", style="note")
+        say_note(f"Measurements are cut into bins: {listing(score.table.measurements, 5)}.{page}")
 
 
 def blanket_line(model: LogLinearModel, name: str) -> None:

@@ -19,7 +19,18 @@ from egviz.plots.estimates import coefficient_figure, inclusion_figure, residual
 from egviz.ui.loglinear.drawing import blanket_line
 from egviz.ui.search.questions import averaging
 from egviz.ui.session import remembered, session, workspace
-from egviz.ui.widgets import chart, download, number, reporting, say, strong, term
+from egviz.ui.widgets import (
+    chart,
+    download,
+    number,
+    reporting,
+    say,
+    say_answer,
+    say_fault,
+    say_note,
+    strong,
+    term,
+)
 from egviz.workspace.dataset import Bundled
 
 _MOST_ROWS = 60
@@ -33,19 +44,17 @@ def coefficients_panel(score: LogLinearScore, model: LogLinearModel) -> None:
     interactions = [row for row in fit.rows if len(row.variables) > 1]
     clear = sum(row.lower > 0 or row.upper < 0 for row in interactions)
     if interactions:
-        say(
-            f"Clearly away from zero: {clear:,} of {counted(len(interactions), 'interaction parameter')}",
-            style="answer",
+        say_answer(
+            f"Clearly away from zero: {clear:,} of {counted(len(interactions), 'interaction parameter')}"
         )
     else:
-        say("The model has main effects only", style="answer")
-    say(
+        say_answer("The model has main effects only")
+    say_note(
         "Posterior means of ",
         term("θ"),
         " with 95% ",
         term("credible interval", "credible intervals"),
         ". A two-way θ is a log odds ratio against the first levels.",
-        style="note",
     )
     _caution(fit)
     above = st.container(gap="xsmall")
@@ -99,11 +108,10 @@ def regression_panel(score: LogLinearScore, models: LogLinearModel | Mapping[Log
     frame = fit.to_pandas()[list(columns)].rename(columns=columns).round(2) + 0.0  # no −0.00
     formats = dict.fromkeys(frame.columns, st.column_config.NumberColumn(format="%.2f"))
     st.dataframe(frame, column_config=formats, height=min(len(frame), 6) * 28 + 40, row_height=28)
-    say(
+    say_note(
         "A bracket is 1 where it holds and 0 elsewhere. Bars are 95% ",
         term("credible interval", "credible intervals"),
         ".",
-        style="note",
     )
     _sampling_note(fit, len(slopes))
     download("Regression (CSV)", lambda: safe_csv(found.to_pandas(), index=True), "logistic-regression.csv")
@@ -113,16 +121,15 @@ def counts_panel(score: LogLinearScore, model: LogLinearModel) -> None:
     counts = session().memo("loglinear-counts", (score, model), lambda: fitted_counts(score, model))
     sizes = np.abs(counts.residuals)
     cells = counted(len(sizes), "cell" if counts.complete else "occupied cell")
-    say(f"Residuals beyond ±2: {(sizes > 2).sum():,} of {cells}", style="answer")
+    say_answer(f"Residuals beyond ±2: {(sizes > 2).sum():,} of {cells}")
     df = f" on {counts.df:,} df" if counts.df < 10**12 else ""
     sparse = " Many cells expect under 5, so neither G² nor the residuals follow their usual distributions."
-    say(
+    say_note(
         "At the posterior mode, ",
         term("G²"),
         f" = {number(counts.deviance)}{df}. A ",
         term("Pearson residual"),
         " is the gap in standard deviations." + (sparse if (counts.fitted < 5).mean() > 0.2 else ""),
-        style="note",
     )
     chart(residual_figure(counts), "loglinear-residuals")
     worst = np.argsort(-sizes, kind="stable")[:_WORST_CELLS]
@@ -138,7 +145,7 @@ def counts_panel(score: LogLinearScore, model: LogLinearModel) -> None:
     st.dataframe(shown, column_config=formats, hide_index=True, height=180, row_height=28)
     with st.container(horizontal=True, vertical_alignment="center"):
         download("All cells (CSV)", lambda: safe_csv(counts.to_pandas(), index=True), "fitted-counts.csv")
-        say("The table starts with the largest residuals.", style="note")
+        say_note("The table starts with the largest residuals.")
 
 
 def _response(names: tuple[str, ...]) -> str:
@@ -156,15 +163,13 @@ def _response(names: tuple[str, ...]) -> str:
 
 def _caution(fit: Coefficients) -> None:
     if not fit.mixed:
-        say(
-            "The chains disagree, so these estimates are rough. A larger prior size helps a sparse table.",
-            style="witness",
+        say_fault(
+            "The chains disagree, so these estimates are rough. A larger prior size helps a sparse table."
         )
     elif any(row.upper - row.lower > _WIDEST_TELLING for row in fit.rows):
-        say(
+        say_note(
             "A very wide interval comes from a combination of levels that never occurs. Its size reflects "
-            "the prior more than the data.",
-            style="note",
+            "the prior more than the data."
         )
 
 
@@ -175,11 +180,10 @@ def _sampling_note(fit: Coefficients, rows: int) -> None:
         if rows > _MOST_ROWS
         else ""
     )
-    say(
+    say_note(
         f"Estimated from {fit.draws:,} draws of ",
         term("Bayesian IPF"),
         f"; the largest Monte Carlo error is {error:.3f}.{cut}",
-        style="note",
     )
 
 
@@ -192,7 +196,7 @@ def show_results(result: SearchResult) -> None:
     if (weighted := averaging(result)) is None:
         return
     models, note = weighted
-    say(note, style="note")
+    say_note(note)
     left, right = st.columns([5, 7], gap="medium")
     with left.container(gap="xsmall"), reporting():
         _terms(models, result.posterior is not None)
@@ -213,4 +217,4 @@ def _terms(models: Mapping[LogLinearModel, float], posterior: bool) -> None:
     if terms:
         chart(inclusion_figure(dict(list(terms.items())[:_MOST_TERMS])), "loglinear-inclusion")
     if len(terms) > _MOST_TERMS:
-        say(f"These are the likeliest {_MOST_TERMS} of {len(terms):,}.", style="note")
+        say_note(f"These are the likeliest {_MOST_TERMS} of {len(terms):,}.")

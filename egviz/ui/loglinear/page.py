@@ -19,7 +19,7 @@ from egviz.ui.evidence import MoveRow, apply_row, move_list, taken_row, verdict
 from egviz.ui.loglinear.drawing import drawing_panel, model_line
 from egviz.ui.loglinear.estimates import coefficients_panel, counts_panel, regression_panel
 from egviz.ui.session import change_button, session, workspace
-from egviz.ui.widgets import figure, number, reporting, say, strong, term
+from egviz.ui.widgets import figure, number, reporting, say, say_answer, say_note, strong, term
 from egviz.workspace.dataset import Bundled, load
 from egviz.workspace.loglinear import TermMove, current_model, previous_model, ranked_moves, step_to
 from egviz.workspace.state import Workspace
@@ -47,9 +47,10 @@ def page() -> None:
     with left.container(gap="xsmall", key="loglinear-model"):
         drawing_panel(now, model, move)
         if space:
-            model_line(now, space, model)
+            with reporting():
+                model_line(now, space, model)
         elif now.dataset and not now.unknown() and model.names:
-            say("A covariance matrix has no counts, so there is a model but no numbers.", style="note")
+            say_note("A covariance matrix has no counts, so there is a model but no numbers.")
         elif model.names:
             missing_data()
         if not rochdale:
@@ -112,7 +113,7 @@ def terms_panel(
             taken_row(now.history)
             _evidence(space, before, model)
         else:
-            say("A term needs two variables", style="answer")
+            say_answer("A term needs two variables")
             say("Add a vertex on the canvas, or type generators.")
 
 
@@ -126,13 +127,10 @@ def _list(
         return MoveRow(str(move), found.value if found else None, move == offered, pick, exact)
 
     order = (", by log ", term("Bayes factor"), "; ", term("corrected Laplace", "≈"), " is approximate.")
-    say(counted(len(ranked), "move"), *(order if scored else "."), style="note")
+    say_note(counted(len(ranked), "move"), *(order if scored else "."))
     move_list("term", ranked, describe, _PAGE, (now.history.current, now.selection))
     if scored and (left := sum(found is None for _, found in ranked)):
-        say(
-            f"{left:,} were too costly to weigh, and may hold the best. Select a vertex to list fewer.",
-            style="note",
-        )
+        say_note(f"{left:,} were too costly to weigh, and may hold the best. Select a vertex to list fewer.")
 
 
 def _evidence(space: LogLinearSpace | None, before: LogLinearModel, after: LogLinearModel) -> None:
@@ -160,22 +158,17 @@ def _evidence(space: LogLinearSpace | None, before: LogLinearModel, after: LogLi
         )
     if space and found:
         st.latex(r"P(Y \mid \text{model}) = \frac{I(y + s,\ n + \alpha)}{I(s,\ \alpha)}")
-        say(
+        say_note(
             "The ",
             term("I", "normalising constant I"),
             " is a product over ",
             term("prime component", "prime components"),
             ", and those that both models share cancel. ",
             *_how(found.method),
-            style="note",
         )
         if found.method in ("bridge", "corrected"):
             laplace = number(space.score.bayes_factor(before, after, "laplace").value, signed=True)
-            say(
-                term("plain Laplace", "Plain Laplace"),
-                f", as in the slides, would give {laplace}.",
-                style="note",
-            )
+            say_note(term("plain Laplace", "Plain Laplace"), f", as in the slides, would give {laplace}.")
 
 
 def _how(method: str) -> tuple[str, ...]:
@@ -196,20 +189,20 @@ _WIDTHS = [54, 20, 14, 12]
 def published_panel(score: LogLinearScore, model: LogLinearModel) -> None:
     with st.spinner("Searching each family and scoring the published models"):
         rivals = session().memo("loglinear-rivals", score, lambda: rochdale_rivals(score))
-    say(f"The published models beside our search's, at α = {score.alpha:g}", style="answer")
+    say_answer(f"The published models beside our search's, at α = {score.alpha:g}")
     _, best, laplace, _ = st.columns(_WIDTHS, gap="xsmall")
     with best:
-        say(term("marginal likelihood", "Log marginal likelihood"), style="note")
+        say_note(term("marginal likelihood", "Log marginal likelihood"))
     with laplace:
-        say(term("plain Laplace", "Plain Laplace"), style="note")
+        say_note(term("plain Laplace", "Plain Laplace"))
     for k, rival in enumerate(rivals):
         name, best, laplace, button = st.columns(_WIDTHS, gap="xsmall", vertical_alignment="center")
         with name.container(gap=None):
             say(strong(rival.source), f", {rival.family}")
-            say(str(rival.model), style="note")
+            say_note(str(rival.model))
         with best.container(gap=None):
             say(strong(figure(rival.best)))
-            say(rival.best.accuracy, style="note")
+            say_note(rival.best.accuracy)
         with laplace:
             say(number(rival.laplace.value))
         with button:
@@ -218,11 +211,10 @@ def published_panel(score: LogLinearScore, model: LogLinearModel) -> None:
             change_button(
                 "Shown" if shown else "Open", opened, key=f"rival-{k}", size="small", disabled=shown
             )
-    say(
+    say_note(
         "The slides present plain Laplace, which rewards each extra interaction, and give no α. "
         "Whittaker kept the two-way terms that passed a significance test. "
-        "Our models come from a short search made just now; the Search page makes a full one.",
-        style="note",
+        "Our models come from a short search made just now; the Search page makes a full one."
     )
 
 

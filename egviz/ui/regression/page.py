@@ -14,7 +14,7 @@ from egviz.ui.jobs import Job
 from egviz.ui.regression.results import show_results
 from egviz.ui.search.problem import Request, begin_search, choose_options, family_settings
 from egviz.ui.session import session, updated
-from egviz.ui.widgets import number, refusal, reporting, say, term
+from egviz.ui.widgets import number, refusal, reporting, say, say_answer, say_note, term
 from egviz.workspace.dataset import Bundled, load
 
 EXAMPLES = {
@@ -37,7 +37,7 @@ def page() -> None:
         space = request.space
         assert isinstance(space, RegressionSpace)
         with st.container():
-            say(_scope(space), style="note")
+            say_note(_scope(space))
     with st.container():
         if go or session().kept.pop("regression-example", False):
             with reporting(refusal):
@@ -50,7 +50,7 @@ def page() -> None:
     if results := request.results():
         show_results(results[0], headed=True)
     else:
-        say(f"Which variables predict {space.score.response}?", style="answer")
+        say_answer(f"Which variables predict {space.score.response}?")
         say(
             "The search weighs sets of the other variables against each other, and gives each its ",
             term("inclusion probability"),
@@ -72,7 +72,7 @@ def _scope(space: RegressionSpace) -> str:
 def _best_so_far(job: Job) -> None:
     now = job.latest
     if isinstance(now, Progress) and now.best_model is not None:
-        say(f"The best of {counted(now.evaluated, 'model')} so far", style="answer")
+        say_answer(f"The best of {counted(now.evaluated, 'model')} so far")
         say(f"{now.best_model}, with log score {number(now.best_score)}")
 
 

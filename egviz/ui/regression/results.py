@@ -23,7 +23,19 @@ from egviz.ui.memory import Memory
 from egviz.ui.search.questions import averaging
 from egviz.ui.search.top_models import OPENED
 from egviz.ui.session import session
-from egviz.ui.widgets import chart, number, open_tab, plain, reporting, say, table_height, term
+from egviz.ui.widgets import (
+    chart,
+    number,
+    open_tab,
+    plain,
+    reporting,
+    say,
+    say_answer,
+    say_fault,
+    say_note,
+    table_height,
+    term,
+)
 
 TABLE_HEIGHT = 330
 _SCORE_HELP = "The log marginal likelihood of the response y given the predictors A. Higher is better."
@@ -31,13 +43,12 @@ _SCORE_HELP = "The log marginal likelihood of the response y given the predictor
 
 def _answer(selection: Selection) -> None:
     with st.container(gap="xxsmall", key="regression-answer"):
-        say(selection.summary, style="answer")
+        say_answer(selection.summary)
         space = selection.space
         if len(selection.chosen) == space.max_predictors < len(space.score.candidates):
-            say(
+            say_note(
                 f"A regression may hold at most {space.max_predictors}, so others may matter too. "
-                "You can raise that limit under Options.",
-                style="note",
+                "You can raise that limit under Options."
             )
         if planted := _planted(selection):
             found = sum(name in selection.chosen for name in planted)
@@ -57,8 +68,8 @@ def show_results(result: SearchResult, headed: bool = False) -> None:
     left, right = st.columns([11, 9], gap="medium")
     with left.container(gap="xxsmall", key="regression-inclusion"):
         chart(inclusion_figure(selection, _planted(selection), 350), "regression-plot")
-        say(term("inclusion probability", "Inclusion"), f": {selection.inclusion_note}", style="note")
-        say(" ".join([result.summary, *result.notes]), style="note")
+        say_note(term("inclusion probability", "Inclusion"), f": {selection.inclusion_note}")
+        say_note(" ".join([result.summary, *result.notes]))
     views: dict[str, Callable[[Selection], None]] = {
         "Predictors": _predictors_view,
         "Top regressions": _top_view,
@@ -100,9 +111,8 @@ def _predictors_view(selection: Selection) -> None:
     height = table_height(len(frame), TABLE_HEIGHT)
     st.dataframe(frame, hide_index=True, column_config=columns, height=height, placeholder="")
     if isinstance(average, LinearAverage):
-        say(
-            f"Slopes are in the data's units, and zero where a predictor is out. {selection.prediction_note}",
-            style="note",
+        say_note(
+            f"Slopes are in the data's units, and zero where a predictor is out. {selection.prediction_note}"
         )
 
 
@@ -124,7 +134,7 @@ def _top_view(selection: Selection) -> None:
         "share": _share("Probability"),
     }
     st.dataframe(rows, hide_index=True, column_config=columns, height=table_height(len(rows), TABLE_HEIGHT))
-    say(selection.result.probability_note, style="note")
+    say_note(selection.result.probability_note)
 
 
 def _one_view(selection: Selection) -> None:
@@ -137,12 +147,11 @@ def _one_view(selection: Selection) -> None:
     if model.predictors:
         verdict(step, "these predictors over none")
     behind = "" if model == result.best.model else f"; the best found has {number(best, 3)}"
-    say("Its log ", term("marginal likelihood"), f" is {number(value, 3)}{behind}.", style="note")
+    say_note("Its log ", term("marginal likelihood"), f" is {number(value, 3)}{behind}.")
     if 0 < gain < selection.chance_level:
-        say(
+        say_fault(
             "If you picked it from a search, beware: among so many regressions, luck alone might give "
-            f"a log Bayes factor as high as {number(selection.chance_level, 1)}.",
-            style="witness",
+            f"a log Bayes factor as high as {number(selection.chance_level, 1)}."
         )
     frame = estimates(space.score, model)
     if len(frame):
@@ -177,15 +186,15 @@ def prediction_view(selection: Selection) -> None:
     with shown:
         if isinstance(average, CountAverage):
             (level, chance), *rest = predicted.nlargest(MOST_LEVELS_SHOWN).items()
-            say(f"{selection.response} is {level} with probability {chance:.3f}", style="answer")
+            say_answer(f"{selection.response} is {level} with probability {chance:.3f}")
             say(", ".join(f"{other}: {share:.3f}" for other, share in rest))
         else:
             mean, deviation = predicted
-            say(f"{selection.response} is predicted to be {mean:.4g} ± {deviation:.2g}", style="answer")
+            say_answer(f"{selection.response} is predicted to be {mean:.4g} ± {deviation:.2g}")
             say("That is the mean and standard deviation of one new observation.")
     usual = "commonest level" if isinstance(average, CountAverage) else "mean"
     held = f" Every other predictor is held at its {usual}." if len(row) > MOST_BOXES else ""
-    say(f"{selection.prediction_note}{held}", style="note")
+    say_note(f"{selection.prediction_note}{held}")
 
 
 def validation_view(selection: Selection) -> None:
@@ -225,4 +234,4 @@ def _validated(response: str, job: Job) -> None:
         chart(held_out_figure(validation, response), "regression-held-out")
     else:
         return
-    say(f"{validation.folds} folds, each predicted by a new search of the others.", style="note")
+    say_note(f"{validation.folds} folds, each predicted by a new search of the others.")

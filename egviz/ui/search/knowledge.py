@@ -10,7 +10,7 @@ from egviz.errors import counted
 from egviz.formats.knowledge import knowledge_text, parse_knowledge
 from egviz.graphs.knowledge import Knowledge
 from egviz.ui.session import bound, update, workspace
-from egviz.ui.widgets import plain, say
+from egviz.ui.widgets import plain, say_note
 from egviz.workspace.state import Workspace
 
 _RULES = {
@@ -34,7 +34,7 @@ def knowledge_summary(known: Knowledge | None) -> str:
 def knowledge_editor(names: Sequence[str]) -> None:
     known = workspace().settings.knowledge or Knowledge()
     with st.container(border=True, key="knowledge"):
-        say("A model is allowed if one of its DAGs obeys all of this.", style="note")
+        say_note("A model is allowed if one of its DAGs obeys all of this.")
         tiers, rules, file = st.columns([4, 5, 3], gap="medium")
         with tiers.container(gap="xsmall"):
             _tiers(known, names)
@@ -111,7 +111,7 @@ def _rules(known: Knowledge, names: Sequence[str]) -> None:
                 args=(partial(_without, rule, pair),),
             )
     if len(listed) > _MOST_RULES_SHOWN:
-        say(f"and {len(listed) - _MOST_RULES_SHOWN:,} more, which the saved file lists", style="note")
+        say_note(f"and {len(listed) - _MOST_RULES_SHOWN:,} more, which the saved file lists")
     st.number_input(
         "Most parents of any variable",
         0,
@@ -138,10 +138,7 @@ def _file(known: Knowledge, names: Sequence[str]) -> None:
             update(read)
 
     st.file_uploader(
-        "Or a Tetrad knowledge file",
-        key="knowledge-file",
-        max_upload_size=5,
-        on_change=uploaded,
+        "Or a Tetrad knowledge file", key="knowledge-file", max_upload_size=5, on_change=uploaded
     )
     with st.container(horizontal=True):
         st.download_button(

@@ -40,7 +40,7 @@ from egviz.ui.search.top_models import (
 )
 from egviz.ui.session import forget, remembered, workspace
 from egviz.ui.views import view_of
-from egviz.ui.widgets import number, plain, refusal, reporting, say, strong, term
+from egviz.ui.widgets import number, plain, refusal, reporting, say, say_answer, say_note, strong, term
 
 
 def page() -> None:
@@ -81,11 +81,11 @@ def page() -> None:
     if results := request.results():
         show_result(results[0])
     else:
-        say(f"Press Search to find the best models for {dataset.title}.", style="answer")
+        say_answer(f"Press Search to find the best models for {dataset.title}.")
         say(strong(f"{request.family.title}. "), request.family.description)
         say(strong(f"{methods[method].title}. "), methods[method].description)
         if compiling:
-            say("The first search of a large table waits a few seconds for the compiler.", style="note")
+            say_note("The first search of a large table waits a few seconds for the compiler.")
 
 
 def _knowledge_toggle(request: Request) -> bool:
@@ -110,7 +110,7 @@ _MOST_STEADY = 10
 
 def show_progress(space: Space[Any], progress: Progress, running: bool) -> None:
     best = number(progress.best_score, 4)
-    say(f"Best log score so far: {best}, after {counted(progress.evaluated, 'model')}", style="answer")
+    say_answer(f"Best log score so far: {best}, after {counted(progress.evaluated, 'model')}")
     model = space.parse(str(progress.best_model))
     graph, known = space.graph(model), workspace().positions
     left, right = st.columns([5, 7], gap="medium")
@@ -131,8 +131,8 @@ def show_result(result: SearchResult) -> None:
         kind = term("marginal likelihood", "log marginal likelihood")
         found = "The best model" if result.proven else "The best model found"
         size = counted(len(best.graph.edges), view.part)
-        say(f"{found} has {size} and ", kind, f" {score_text(best, 4)}", style="answer")
-        say(result.summary, style="note")
+        say_answer(f"{found} has {size} and ", kind, f" {score_text(best, 4)}")
+        say_note(result.summary)
         if result.ending == "failed":
             st.error(plain(" ".join(result.notes)))
     views: dict[str, Callable[[SearchResult], None]] = {
@@ -168,22 +168,21 @@ def _best_view(result: SearchResult) -> None:
         drawing(best.graph, positions, unmarked(result.space), height=400 if large else 300)
         open_button(result.space, best.model, "The best model of a search", "open-best", positions)
         with st.container(height=80, border=False):
-            say(str(best.model), style="note")
+            say_note(str(best.model))
     with right.container(gap="xsmall"):
         _curves(result.curve)
         if state := result.convergence:
-            say(
+            say_note(
                 f"{counted(state.chains, 'chain')} of {state.steps:,} steps accepted "
                 f"{state.acceptance:.0%} of proposals and differ by at most {state.spread:.3f} on an edge: "
-                + ("they agree." if state.agree else "that is not enough to call them converged."),
-                style="note",
+                + ("they agree." if state.agree else "that is not enough to call them converged.")
             )
         for note in (*result.space.notes, *result.notes):
-            say(note, style="note")
+            say_note(note)
 
 
 def _curves(curve: Sequence[Point], live: bool = False) -> None:
     for column, near in zip(st.columns(2), (False, True), strict=True):
         with column.container(gap=None):
-            say("The top of the climb" if near else "The whole search", style="note")
+            say_note("The top of the climb" if near else "The whole search")
             live_chart(partial(progress_figure, curve, 330, near), f"search-curve-{near}", live)

@@ -24,7 +24,7 @@ from egviz.ui.navigation import go_to
 from egviz.ui.search.top_models import KEY, cards, compared, drawing, open_button
 from egviz.ui.session import remembered, session, update_session
 from egviz.ui.views import view_of
-from egviz.ui.widgets import chart, csv_download, number, say, strong, switch, term
+from egviz.ui.widgets import chart, csv_download, number, say, say_note, strong, switch, term
 from egviz.workspace.edits import drawable
 from egviz.workspace.state import Step, Workspace
 
@@ -64,7 +64,7 @@ def _weighing(result: SearchResult, question: str) -> None:
     )
     if job is not None:
         watch(job, key="edges")
-        say(" ".join(job.latest.notes if isinstance(job.latest, SearchRecord) else ()), style="note")
+        say_note(" ".join(job.latest.notes if isinstance(job.latest, SearchRecord) else ()))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         seconds = st.number_input(
             "Time limit in seconds",
@@ -110,15 +110,9 @@ def _shown(result: SearchResult, edges: EdgeProbabilities) -> None:
             graph = graph.induced(dict.fromkeys(end for edge in graph.edges for end in edge[:2]))
         drawing(graph, wide_layout(graph if partial_graph else result.best.graph), marks, height=290)
         if kind == name:
-            say(
-                "The edges above a half, each in its likeliest form. It need not be a legal model.",
-                style="note",
-            )
+            say_note("The edges above a half, each in its likeliest form. It need not be a legal model.")
         else:
-            say(
-                f"Edges above {FAINTEST_EDGE:g}; dashed up to a half, and labelled below 0.95.",
-                style="note",
-            )
+            say_note(f"Edges above {FAINTEST_EDGE:g}; dashed up to a half, and labelled below 0.95.")
     with right.container(gap="xsmall"):
         kinds = ["Table"] if partial_graph else ["Adjacent", *["Arrows"] * view.directed, "Table"]
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -130,7 +124,7 @@ def _shown(result: SearchResult, edges: EdgeProbabilities) -> None:
             return
         chart(edge_heatmap(edges, shown == "Arrows", 330), "search-heatmap")
         if len(edges.names) > MOST_HEATMAP_VARIABLES:
-            say(f"The {MOST_HEATMAP_VARIABLES} variables with the likeliest edges.", style="note")
+            say_note(f"The {MOST_HEATMAP_VARIABLES} variables with the likeliest edges.")
 
 
 _MOST_COMPARED = 50
@@ -195,7 +189,7 @@ def _winners(result: SearchResult, job: Job) -> None:
                 open_button(result.space, model, label, f"open-prior-{k}", brief=True)
             compared(result, winner.graph)
             lead = f"Leads the original by {', '.join(number(each.lead) for each in group)}"
-            say("The original best model" if winner.same else lead, style="note")
+            say_note("The original best model" if winner.same else lead)
 
 
 def path_view(result: SearchResult) -> None:

@@ -17,7 +17,7 @@ from egviz.ui.search.knowledge import knowledge_summary
 from egviz.ui.search.problem import Request, choose_family, choose_start, family_settings
 from egviz.ui.session import remembered, session
 from egviz.ui.views import view_of
-from egviz.ui.widgets import number, refusal, reporting, say
+from egviz.ui.widgets import number, refusal, reporting, say_answer, say_note
 
 _BUDGETS = (100, 300, 1_000, 3_000, 10_000, 30_000, 100_000, 300_000, 1_000_000, 3_000_000)
 _WALKS = ("greedy", "moss", "sss", "mc3")
@@ -46,11 +46,10 @@ def page() -> None:
     if job := session().jobs.current("race", request):
         watch(job, lambda job: show_standings(job.latest, "race"), "race")
     else:
-        say("Which method finds good models soonest? Press Race.", style="answer")
-        say(
+        say_answer("Which method finds good models soonest? Press Race.")
+        say_note(
             f"The runners: {', '.join(map(str, runners)) or 'none chosen'}. All have the same start and "
-            "the same budget. MOSS starts again at random whenever it ends, and MC³ runs one chain.",
-            style="note",
+            "the same budget. MOSS starts again at random whenever it ends, and MC³ runs one chain."
         )
 
 
@@ -112,7 +111,7 @@ def show_standings(standings: Standings, key: str, references: Mapping[str, floa
     if not ranking:
         return
     with st.container(gap="xxsmall", key=f"{key}-standings"):
-        say(_verdict(standings), style="answer")
+        say_answer(_verdict(standings))
         left, right = st.columns([7, 5], gap="medium")
         with left:
             near = st.session_state.get(f"{key}-near", False)

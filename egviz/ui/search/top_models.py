@@ -18,7 +18,7 @@ from egviz.searches.space import Space
 from egviz.ui.navigation import go_to
 from egviz.ui.session import remembered, session
 from egviz.ui.views import WORKBENCH, view_of
-from egviz.ui.widgets import csv_download, figure, picture, say, strong, term
+from egviz.ui.widgets import csv_download, figure, picture, say, say_note, strong, term
 
 OPENED = "opened-model"
 MOST_DRAWN = 250
@@ -55,7 +55,7 @@ def drawing(
     graph: MixedGraph, positions: Positions | None = None, marks: Marks = PLAIN, height: int = 160
 ) -> None:
     if len(graph.nodes) > MOST_DRAWN:
-        say(f"{len(graph.nodes):,} vertices are too many to draw here.", style="note")
+        say_note(f"{len(graph.nodes):,} vertices are too many to draw here.")
     else:
         picture(graph, positions, marks, height)
 
@@ -89,7 +89,7 @@ def compared(result: SearchResult, graph: MixedGraph, height: int = 130) -> None
         marks, part = replace(marks, shaded=()), " Only the part that differs is drawn."
     drawing(graph, drawn_layout(best) if best.edges else None, marks, height)
     if changes:
-        say(changes, part, style="note")
+        say_note(changes, part)
 
 
 def top_models_view(result: SearchResult) -> None:
@@ -126,7 +126,7 @@ def top_models_view(result: SearchResult) -> None:
             strong(count),
             f" at least {c:g} times as probable as the best.",
         )
-        say(f"{KEY} {result.probability_note}", style="note")
+        say_note(f"{KEY} {result.probability_note}")
     shown = result.models[first : first + _CARDS]
     for rank, (card, scored) in enumerate(zip(cards(len(shown)), shown, strict=True), first + 1):
         with card:
@@ -140,10 +140,10 @@ def _card(result: SearchResult, rank: int, scored: ScoredModel[object], inside: 
         open_button(result.space, scored.model, label, f"open-{rank}", positions, brief=True)
     compared(result, scored.graph)
     if not view_of(result.space.family).told_by_graph:
-        say(str(scored.model), style="note")
+        say_note(str(scored.model))
     standing = [f"Log Bayes factor {figure(scored.bayes_factor, digits=2)}" if rank > 1 else "The best"]
     if scored.probability is not None:
         standing.append(
             f"probability {scored.probability:.3f}" if scored.probability >= 0.001 else "probability < 0.001"
         )
-    say(" · ".join(standing + ["outside M(c)"] * (not inside)), style="note")
+    say_note(" · ".join(standing + ["outside M(c)"] * (not inside)))

@@ -15,7 +15,7 @@ from egviz.ui.canvas.component import graph_text, workspace_canvas
 from egviz.ui.data_bar import data_bar, missing_data
 from egviz.ui.evidence import apply_row, checklist, step_evidence, taken_row
 from egviz.ui.session import session, workspace
-from egviz.ui.widgets import Html, number, say, strong, term
+from egviz.ui.widgets import Html, number, say, say_answer, say_fault, say_note, strong, term
 from egviz.ui.workbench.panels import class_panel, gallery, history_panel, moves_panel, repair_panel
 from egviz.workspace.edits import shown_step, taken_from
 from egviz.workspace.state import Workspace
@@ -56,23 +56,19 @@ def drawing_panel(now: Workspace, found: Sequence[Violation]) -> None:
     workspace_canvas(*_picture(now, found, guards))
     checklist(found, explain=False)
     if now.preview:
-        say(
-            strong("Preview. "),
-            "Thick green is added, dashed is removed, and orange is redirected.",
-            style="note",
-        )
+        say_note(strong("Preview. "), "Thick green is added, dashed is removed, and orange is redirected.")
     elif guards:
         say(strong(str(guards[0].edges[0])), " is ", term("strongly protected"), ", by the light blue edges.")
         for guard in guards[:3]:
-            say(f"Configuration {guard.configuration}. {guard.reason}", style="note")
+            say_note(f"Configuration {guard.configuration}. {guard.reason}")
     graph_text(now.graph)
     if not found and (score := now.score):
         total = strong(number(score(now.graph), 4))
         say("This graph's log ", term("marginal likelihood"), " is ", total, " (exact).")
     if now.history.current.generators is not None:
-        say("This is only the graph of the model on the Log-linear page.", style="note")
+        say_note("This is only the graph of the model on the Log-linear page.")
     if not found and (objection := now.objection(now.graph)):
-        say(f"It breaks your background knowledge. {objection}", style="witness")
+        say_fault(f"It breaks your background knowledge. {objection}")
 
 
 def _guards(now: Workspace) -> list[Protection]:
@@ -96,9 +92,9 @@ def step_panel(now: Workspace, offered: Move | None, essential: bool) -> None:
     chosen = now.preview or offered
     if isinstance(chosen, BlockedMove):
         say(_kind(chosen.kind), strong(chosen.description))
-        say("This move is blocked", style="answer")
-        say(f"Afterwards, {chosen.violation}", style="witness")
-        say("Perlman's moves redirect nothing, so the edited graph must already be essential.", style="note")
+        say_answer("This move is blocked")
+        say_fault(f"Afterwards, {chosen.violation}")
+        say_note("Perlman's moves redirect nothing, so the edited graph must already be essential.")
     elif chosen:
         _on_offer(now, chosen)
     elif essential:
@@ -118,7 +114,7 @@ def _on_offer(now: Workspace, move: Move) -> None:
 
     apply_row(str(move), applied, "apply", [_kind(move.kind)])
     if objection := now.objection(move.result):
-        say(f"It breaks your background knowledge. {objection}", style="witness")
+        say_fault(f"It breaks your background knowledge. {objection}")
     score = now.score
     step_evidence(session().memo("step", (move, score), lambda: weigh_move(move, score)))
 
@@ -136,7 +132,7 @@ def previous_graph(now: Workspace) -> tuple[int, MixedGraph] | None:
 
 def _taken(now: Workspace) -> None:
     if (previous := previous_graph(now)) is None:
-        say("Choose a move to weigh it", style="answer")
+        say_answer("Choose a move to weigh it")
         say("Pick one under Moves, click an edge or two vertices, or draw on the canvas.")
         return
     (back, before), score, kind = previous, now.score, now.history.current.kind

@@ -20,7 +20,7 @@ from egviz.ui.evidence import MoveRow, move_list
 from egviz.ui.navigation import page_of
 from egviz.ui.session import bound, change_button, session, update
 from egviz.ui.views import GAUSSIAN_PAGE, LOG_LINEAR_PAGE
-from egviz.ui.widgets import chart, number, picture, plain, say, strong, term
+from egviz.ui.widgets import chart, number, picture, plain, say, say_answer, say_fault, say_note, strong, term
 from egviz.workspace.state import Step, Workspace
 
 _PAGE = 6
@@ -36,7 +36,7 @@ def moves_panel(now: Workspace, suggest: bool) -> Move | None:
             f"moves-{bool(pair)}", (now.graph, score, pair), lambda: ranked_moves(now.graph, score, pair)
         )
     except EgvizError as error:
-        say(str(error), style="note")
+        say_note(str(error))
         return None
     if pair is None:
         return _legal(now, _filtered(ranked), suggest)
@@ -72,7 +72,7 @@ def _legal(now: Workspace, ranked: Sequence[RankedMove], suggest: bool) -> Move 
         return MoveRow(str(move), entry.log_bayes_factor, move is (now.preview or offered), pick, notes=notes)
 
     order = (", by log ", term("Bayes factor"), ". Click to preview.") if now.score else (".",)
-    say(counted(len(ranked), "legal move"), *order, style="note")
+    say_note(counted(len(ranked), "legal move"), *order)
     move_list("move", ranked, describe, _PAGE, (now.graph, now.selection))
     return offered
 
@@ -84,7 +84,7 @@ def _previewing(source: MixedGraph, move: Move | BlockedMove, now: Workspace) ->
 def _blocked(now: Workspace, blocked: Sequence[BlockedMove]) -> None:
     if not blocked:
         return
-    say("Blocked. Click one to see why.", style="note")
+    say_note("Blocked. Click one to see why.")
     with st.container(gap="xxsmall", key="list-blocked"):
         for k, move in enumerate(blocked[:_PAGE]):
             change_button(
@@ -104,7 +104,7 @@ def history_panel(now: Workspace) -> None:
     if any(score is not None for score in scores):
         chart(history_figure(scores, [step.label for step in steps], now.history.at), "history-plot")
     else:
-        say("The score appears here once a step has an essential graph and data for it.", style="note")
+        say_note("The score appears here once a step has an essential graph and data for it.")
 
     def label(k: int) -> str:
         score = scores[k]
@@ -137,7 +137,7 @@ _MOST_FACTORS = 60
 def class_panel(now: Workspace) -> None:
     graph = now.graph
     size, components = class_size(graph), chain_components(graph)
-    say(f"It stands for {counted(size, 'DAG')}", style="answer")
+    say_answer(f"It stands for {counted(size, 'DAG')}")
     say(
         f"They all imply the same independences. It has {len(components):,} ",
         term("chain component", "chain component" + "s" * (len(components) != 1)),
@@ -153,14 +153,13 @@ def class_panel(now: Workspace) -> None:
                 if tau.separators
                 else ()
             )
-            say(
+            say_note(
                 strong(_sets([tau.nodes])),
                 " has ",
                 term("clique", "cliques"),
                 f" {_sets(tau.cliques)}",
                 *separators,
                 ".",
-                style="note",
             )
 
 
@@ -183,8 +182,8 @@ _MOST_LISTED = 4
 
 
 def repair_panel(graph: MixedGraph, found: Sequence[Violation]) -> None:
-    say("Not an ", term("essential graph"), " yet", style="answer")
-    say(str(found[0]), style="witness")
+    say_answer("Not an ", term("essential graph"), " yet")
+    say_fault(str(found[0]))
     if completed := completion(graph):
         step = Step(completed, "Complete to the essential graph")
         change_button(
@@ -196,10 +195,10 @@ def repair_panel(graph: MixedGraph, found: Sequence[Violation]) -> None:
     else:
         say("No DAG has these arrows and immoralities. Change an edge, or undo.")
     if not graph.arrows:
-        say("An undirected model may have such a cycle:", style="note")
+        say_note("An undirected model may have such a cycle:")
         st.page_link(page_of(LOG_LINEAR_PAGE.path), label="Log-linear, for counts")
         st.page_link(page_of(GAUSSIAN_PAGE.path), label="Gaussian, for measurements")
     for violation in found[1:_MOST_LISTED]:
-        say(f"Also, {violation}", style="note")
+        say_note(f"Also, {violation}")
     if len(found) > _MOST_LISTED:
-        say(f"And {len(found) - _MOST_LISTED:,} more.", style="note")
+        say_note(f"And {len(found) - _MOST_LISTED:,} more.")

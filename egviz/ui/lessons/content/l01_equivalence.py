@@ -6,18 +6,12 @@ from egviz.errors import counted
 from egviz.graphs.figure1 import FIGURE_1_POSITIONS
 from egviz.graphs.text import parse_graph
 from egviz.plots.marks import PLAIN
-from egviz.teaching.validity import (
-    check_source,
-    equivalent_dags,
-    forced_arrow_options,
-    same_class,
-    union_of,
-)
+from egviz.teaching.validity import check_source, equivalent_dags, forced_arrow_options, same_class, union_of
 from egviz.ui.lessons.slide import Slide
 from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.prose import prose
 from egviz.ui.teaching.sketch import Sketch
-from egviz.ui.widgets import picture, say, strong
+from egviz.ui.widgets import picture, say, say_note, strong
 
 TITLE = "Markov equivalence"
 
@@ -70,7 +64,7 @@ def reversing(slide: Slide) -> Handover:
             status.reason,
         )
         if members:
-            say(f"This DAG's class has {counted(len(members), 'member')}. Yours is in blue.", style="note")
+            say_note(f"This DAG's class has {counted(len(members), 'member')}. Yours is in blue.")
             for column, member in zip(st.columns(max(GALLERY, len(members))), members, strict=False):
                 with column:
                     marks = PLAIN.plus("selected", edges=member.edges if member == dag else ())

@@ -13,7 +13,7 @@ from egviz.ui.lessons.slide import Slide
 from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.prose import prose
 from egviz.ui.teaching.sketch import Sketch
-from egviz.ui.widgets import picture, say
+from egviz.ui.widgets import picture, say_note
 
 TITLE = "The four conditions"
 
@@ -77,7 +77,7 @@ def protection(slide: Slide) -> Handover:
             with column.container(gap="xxsmall"):
                 prose(f"*Configuration {guard.configuration}*")
                 picture(graph.with_edge(Edge("b", "a", True)) if reverse else graph, at, marks, height=125)
-                say(guard.reason, style="note")
+                say_note(guard.reason)
         arrows = [edge for edge in MIXED.edges if edge.directed]
         arrow = slide.pick("arrow", "Arrow", arrows, labelled=False)
     slide.ask(f"In the lower graph, what protects *{arrow}*?", protection_options(MIXED, arrow.a, arrow.b))

@@ -19,7 +19,7 @@ from egviz.ui.lessons.slide import Slide, sample_score
 from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.prose import table
 from egviz.ui.teaching.sketch import Sketch
-from egviz.ui.widgets import say, strong, term
+from egviz.ui.widgets import say_answer, say_fault, strong, term
 from egviz.workspace.dataset import Bundled
 
 TITLE = "Reading independences"
@@ -71,7 +71,7 @@ def paths(slide: Slide) -> Handover:
         sketch = Sketch(slide, CLINIC, CLINIC_POSITIONS)
         tip = "Click a vertex to condition on it. Open paths are thick, and blocked ones dashed."
         sketch.clickable(toggle, tip, path_marks(found, statement), 325, SAMPLES["asia"].variables)
-        say(strong(str(statement)), " does not follow." if found[0].open else " holds.", style="answer")
+        say_answer(strong(str(statement)), " does not follow." if found[0].open else " holds.")
         table(
             ["Path", "State", "Because"],
             [[str(path), "open" if path.open else "blocked", path.reason] for path in found],
@@ -109,7 +109,7 @@ def against_the_data(slide: Slide) -> Handover:
         sketch.editor(slide.marks(), 450, sample.variables)
     with listing:
         if completion(sketch.graph) is None:
-            say(why_no_class(sketch.graph), style="witness")
+            say_fault(why_no_class(sketch.graph))
         else:
             tested = weigh_implications(sketch.graph, score)
             table(

@@ -21,7 +21,7 @@ from egviz.ui.evidence import verdict
 from egviz.ui.lessons.slide import Slide, sample_score, source_score
 from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.prose import prose
-from egviz.ui.widgets import chart, picture, say
+from egviz.ui.widgets import chart, picture, say_answer
 from egviz.workspace.dataset import Bundled, Simulation
 
 TITLE = "Factorisation and score"
@@ -99,7 +99,7 @@ def prior_size(slide: Slide) -> Handover:
         cell = CellPrior.of_first_cell(score, step.g.nodes)
         left, right = st.columns(2, gap="medium")
         with left.container(gap="xsmall"):
-            say("The prior of one of the four cells", style="answer")
+            say_answer("The prior of one of the four cells")
             st.latex(
                 rf"\operatorname{{Var}}\theta = \frac{{{cell.count:g}\,({size:g} - {cell.count:g})}}"
                 rf"{{{size:g}^2\,({size:g} + 1)}} = {cell.variance:.4f} \qquad (22)"

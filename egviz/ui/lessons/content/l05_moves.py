@@ -10,18 +10,12 @@ from egviz.graphs.moves.perlman import perlman_moves_at
 from egviz.graphs.text import parse_graph
 from egviz.plots.atlas import polygon
 from egviz.plots.marks import PLAIN, Marks, differences, witness
-from egviz.teaching.moves import (
-    PRECONDITIONS,
-    inverse,
-    inverse_options,
-    smallest_blocked,
-    smallest_move,
-)
+from egviz.teaching.moves import PRECONDITIONS, inverse, inverse_options, smallest_blocked, smallest_move
 from egviz.teaching.validity import condition_options
 from egviz.ui.lessons.slide import Slide
 from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.prose import prose
-from egviz.ui.widgets import picture, say
+from egviz.ui.widgets import picture, say_fault, say_note
 
 TITLE = "The eight moves"
 
@@ -73,7 +67,7 @@ def eight_moves(slide: Slide) -> Handover:
             with after:
                 _panel(f"*Blocked:* {blocked.description}", blocked.attempt, _fault(graph, blocked), 185)
             with why:
-                say(f"Afterwards, {blocked.violation}", style="witness")
+                say_fault(f"Afterwards, {blocked.violation}")
     return Handover((move.source, move.result), polygon(move.source.nodes, 1.8))
 
 
@@ -118,7 +112,7 @@ def _edit(edit: Move | BlockedMove, height: int) -> None:
     else:
         title = f"*✗ Blocked.* {edit.kind}: {edit.description}"
         _panel(title, edit.attempt, _fault(TRAP, edit), height, TRAP_POSITIONS)
-        say(str(edit.violation), style="note")
+        say_note(str(edit.violation))
 
 
 PARTS = {"Each move": eight_moves, "Chordal is not enough": chordal_is_not_enough}
