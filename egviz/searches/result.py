@@ -144,7 +144,7 @@ class Outcome(Findings):
         replay["finalists"] = options.finalists if space.exact else len(estimates) * any(estimates)
         if options.edges:
             found, bootstrap, how = weigh_edges(
-                run, found, [m.model for m in models[:KNOWN]], options, left(1.0)
+                run, found, (m.model for m in models[:KNOWN]), options, left(1.0)
             )
             replay |= how
         stopped = run.stop is not None and run.stop.is_set()

@@ -216,8 +216,10 @@ class Run(Shortlist[M]):
             if len(batch) > self.remaining:
                 batch = batch[: int(self.remaining)]
             scores[done : done + len(batch)] = batch
-            if len(batch) > 1 or (len(batch) and batch[0] > self.threshold):
+            if len(batch) > 1:
                 self.keep_batch(batch, neighbours.key, neighbours.model, done)
+            elif len(batch) and (value := batch.item()) > self.threshold:  # too few to pay for numpy
+                self._enter(Kept(neighbours.key(done), value, neighbours.model, done), 1)
             done += len(batch)
             self.spend(len(batch))
         return scores

@@ -1,7 +1,7 @@
 """The posterior by the best means to hand: enumeration, or chains that agree. Failing both, the bootstrap."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -30,7 +30,7 @@ MAX_REPLICATE_RUNS = 3
 
 
 def weigh_edges(
-    run: Run[M], found: Findings, best: Sequence[M], options: SearchOptions, seconds: float | None
+    run: Run[M], found: Findings, best: Iterable[M], options: SearchOptions, seconds: float | None
 ) -> tuple[Findings, EdgeProbabilities | None, dict[str, Any]]:
     """The findings with a posterior; else bootstrap frequencies; and options that lead straight to either."""
     deadline = math.inf if seconds is None else run.elapsed + seconds
@@ -38,14 +38,15 @@ def weigh_edges(
     if options.edges == "chains" and found.posterior and found.posterior.basis != "chains":
         found = replace(found, posterior=None)
     try:
-        run.space.prepare(run.load)
+        if found.posterior is None or options.edges == "bootstrap":
+            run.space.prepare(run.load)
         if options.edges is True and found.posterior is None and run.space.enumerable:
             side = run.subrun(seconds=(deadline - run.elapsed) / 2)
             with suppress(Interrupted):
                 found = replace(found, posterior=finished(enumerate_space(side)).posterior)
         untried = found.convergence is None or options.chain_steps
         if options.edges != "bootstrap" and found.posterior is None and untried:
-            sampled = _sampled(run, best, options, seconds)
+            sampled = _sampled(run, list(best), options, seconds)
             found = replace(found, posterior=sampled.posterior, convergence=sampled.convergence)
         if options.edges == "bootstrap" or (options.edges is True and found.posterior is None):
             frequencies, replicates = _bootstrap(run, options, deadline, notes)
