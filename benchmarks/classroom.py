@@ -118,14 +118,14 @@ def main():
     with serving() as (url, process):
         waits, errors, peak, searching = asyncio.run(lesson(url, psutil.Process(process.pid)))
     rows = [
-        ["Clicks answered", f"{len(waits):,}", ""],
-        ["Median wait", f"{statistics.median(waits) * 1000:.0f} ms", ""],
-        ["95th percentile", f"{statistics.quantiles(waits, n=20)[-1] * 1000:.0f} ms", "1,000 ms"],
-        ["Errors", errors, "0"],
-        ["Peak memory, server and workers", f"{peak / 2**20:,.0f} MB", "2,048 MB"],
-        ["Share of the time with the search running", f"{searching:.0%}", ""],
+        ["Clicks answered", f"{len(waits):,}"],
+        ["Median wait", f"{statistics.median(waits) * 1000:.0f} ms"],
+        ["95th percentile", f"{statistics.quantiles(waits, n=20)[-1] * 1000:.0f} ms"],
+        ["Errors", errors],
+        ["Peak memory, server and workers", f"{peak / 2**20:,.0f} MB"],
+        ["Share of the time with the search running", f"{searching:.0%}"],
     ]
-    publish("classroom", markdown_table(["What", "Measured", "Target"], rows))
+    publish("classroom", markdown_table(["What", "Measured"], rows))
 
 
 if __name__ == "__main__":

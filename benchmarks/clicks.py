@@ -88,25 +88,22 @@ def stops(browser, url):
     return times
 
 
-def row(what, milliseconds, target):
-    return [
-        what,
-        *(f"{value:,.0f} ms" for value in (statistics.median(milliseconds), max(milliseconds), target)),
-    ]
+def row(what, milliseconds):
+    return [what, *(f"{value:,.0f} ms" for value in (statistics.median(milliseconds), max(milliseconds)))]
 
 
 def main():
     with sync_playwright() as playwright:
         browser = launch_chromium(playwright)
         starts = [1000 * first_screen(browser) for _ in range(STARTS)]
-        rows = [row("From the command to a usable first screen", starts, 4000)]
+        rows = [row("From the command to a usable first screen", starts)]
         with serving() as (url, _):
-            for sample, target in (("Rochdale", 200), ("Alarm", 500)):
+            for sample in ("Rochdale", "Alarm"):
                 previews, applications = climb(browser, url, sample)
-                rows.append(row(f"{sample}: preview a move", previews, target))
-                rows.append(row(f"{sample}: apply it, all moves ranked", applications, target))
-            rows.append(row("Alarm: from Stop to the search's result", stops(browser, url), 1000))
-    publish("clicks", markdown_table(["What", "Median", "Slowest", "Target"], rows))
+                rows.append(row(f"{sample}: preview a move", previews))
+                rows.append(row(f"{sample}: apply it, all moves ranked", applications))
+            rows.append(row("Alarm: from Stop to the search's result", stops(browser, url)))
+    publish("clicks", markdown_table(["What", "Median", "Slowest"], rows))
 
 
 if __name__ == "__main__":

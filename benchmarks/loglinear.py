@@ -36,7 +36,15 @@ def searches(seeds):
         found = f"{min(scores):.4f} to {max(scores):.4f}"
         times = f"{median(seconds):.1f}", f"{max(seconds):.1f}"
         rows.append([family, target, f"{hits} of {seeds}", found, f"{median(models):,.0f}", *times])
-    header = ["Family", "Target", "Seeds on target", "Best found", "Models", "Median CPU s", "Longest CPU s"]
+    header = [
+        "Family",
+        "Best known",
+        "Seeds that reach it",
+        "Best found",
+        "Models",
+        "Median CPU s",
+        "Longest CPU s",
+    ]
     publish("loglinear", markdown_table(header, rows))
     return held
 

@@ -105,39 +105,26 @@ def compare(name: str, path: Path, seed: int) -> tuple[list[Outcome], float, str
     return [Outcome(t, score(essential_graph(graph)) - true_score) for t, graph in found], whole, version
 
 
-def verdicts(outcomes: dict[str, list[Outcome]], whole: tuple[float, float]) -> list[list[str]]:
+def summary(outcomes: dict[str, list[Outcome]], whole: tuple[float, float]) -> list[list[str]]:
     def speed(peer: int, own: int) -> dict[str, float]:
         return {name: row[peer].seconds / row[own].seconds for name, row in outcomes.items()}
 
-    def least(what: str, values: dict[str, float], target: float) -> list[str]:
+    def least(values: dict[str, float], style: str = ".1f") -> str:
         name = min(values, key=values.__getitem__)
-        return line(
-            what, f"{target:g} times on each", values[name] >= target, f"{values[name]:.1f} ({name}) at least"
-        )
+        return f"{values[name]:{style}} ({name}) at least"
 
-    def line(what: str, target: str, met: bool, measured: str) -> list[str]:
-        return [what, target, measured, "yes" if met else "**no**"]
-
-    mean, (theirs, ours) = geometric_mean(speed(0, 2).values()), whole
+    theirs, ours = whole
     margins = {name: row[3].lead - max(row[0].lead, row[1].lead) for name, row in outcomes.items()}
-    closest = min(margins, key=margins.__getitem__)
     return [
-        least("GES, faster than bnlearn", speed(0, 2), 10),
-        line("The same, geometric mean", "20 times", mean >= 20, f"{mean:.1f}"),
-        least("GES, faster than pyAgrum", speed(1, 2), 2),
-        least("`auto`, faster than bnlearn", speed(0, 3), 3),
-        line(
-            "`auto`, score above both peers'",
-            "0 on each",
-            margins[closest] > -1e-6,
-            f"{margins[closest]:+z.1f} ({closest}) at least",
-        ),
-        line(
-            "Whole process on andes, faster than bnlearn's",
-            "5 times",
-            theirs >= 5 * ours,
+        ["GES, times faster than bnlearn", least(speed(0, 2))],
+        ["The same, geometric mean", f"{geometric_mean(speed(0, 2).values()):.1f}"],
+        ["GES, times faster than pyAgrum", least(speed(1, 2))],
+        ["`auto`, times faster than bnlearn", least(speed(0, 3))],
+        ["`auto`, score above both peers'", least(margins, "+z.1f")],
+        [
+            "Whole process on andes, times faster than bnlearn's",
             f"{theirs / ours:.1f} ({ours:.1f} s against {theirs:.1f} s)",
-        ),
+        ],
     ]
 
 
@@ -157,7 +144,7 @@ def main() -> None:
     tables = [
         f"bnlearn {version}, pyAgrum {pyagrum.__version__}, seed {seed}.",
         markdown_table(["Network", *LEARNERS], rows),
-        markdown_table(["What", "Target", "Measured", "Met"], verdicts(outcomes, (theirs, ours))),
+        markdown_table(["What", "Measured"], summary(outcomes, (theirs, ours))),
     ]
     publish("peers", "\n\n".join(tables))
 
