@@ -386,6 +386,7 @@ def test_longer_chains_can_be_asked_for_when_a_short_mc3_did_not_agree():
         (lambda: next(egviz.search_steps("heads", "greedy", seconds=1)), "seconds does not"),
         (lambda: egviz.search("marks", score="bdeu", delta=4), "delta does not apply to the score bdeu"),
         (lambda: egviz.BDeu("czech").changed(delta=3), "no setting named delta"),
+        (lambda: egviz.search("czech", "ges", neighbourhood="perlman"), "neighbourhood does not"),
         (lambda: egviz.term_inclusion(None), "no posterior"),
         (lambda: egviz.option(1, "Depth", "How deep.", min=1), "no min"),
     ],
@@ -398,3 +399,8 @@ def test_what_would_have_no_effect_is_refused(call, message):
 def test_settings_and_options_may_be_plain_mappings():
     result = egviz.search("czech", "greedy", settings={"ess": 2}, options={"top": 2})
     assert len(result.models) == 2 and result.space.problem.settings.ess == 2
+
+
+def test_a_script_leaves_out_a_setting_that_its_method_ignores():
+    result = egviz.search("czech", "ges", settings=ModelSettings(neighbourhood="perlman"))
+    assert egviz.search("czech", **result.record().arguments()).best.model == result.best.model

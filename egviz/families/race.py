@@ -89,21 +89,13 @@ class _Entry:
         choices = choices | {"neighbourhood": runner.neighbourhood or choices.get("neighbourhood")}
         space, choices = space_of(target, **choices)
         method = methods_of(space.methods).get(runner.method)
-        self.unread = (
-            choices.keys() - method.Options(method=method.key).in_force(True).keys() if method else set()
-        )
-        own = {name: value for name, value in choices.items() if name not in self.unread}
-        own = {
-            **(method.racing(budget) if method else {}),
-            **own,
-            "method": runner.method,
-            "max_models": budget,
-        }
-        _, options = request(space, **own)
-        self.runner = runner
-        self.run = Run(space, options.top, budget)
-        self.seconds = 0.0
-        self.running = True
+        read = method.Options(method=method.key).in_force(True) if method else choices
+        self.unread = choices.keys() - read.keys()
+        own = {name: value for name, value in choices.items() if name in read}
+        own = {**(method.racing(budget) if method else {}), **own, "method": runner.method}
+        _, options = request(space, max_models=budget, **own)
+        self.runner, self.run = runner, Run(space, options.top, budget)
+        self.seconds, self.running = 0.0, True
         self._steps = method_steps(self.run, start_of(space, options), options)
 
     def advance(self, models: int) -> None:

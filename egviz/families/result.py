@@ -234,7 +234,11 @@ class SearchRecord(format2.Search):
         method = methods_of(family_named(self.family).methods)[self.replay_options["method"]]
         options = method.Options(**self.replay_options).in_force(self.exact)
         given = {name: value for name, value in options.items() if value not in (None, ())}
-        return {"family": self.family, **restored_settings(self.settings), **given}
+        unread = () if options["edges"] else method.ignores
+        settings = {
+            name: value for name, value in restored_settings(self.settings).items() if name not in unread
+        }
+        return {"family": self.family, **settings, **given}
 
     def _space(self, data: Data) -> Space[Any]:
         family, settings = family_named(self.family), restored_settings(self.settings)

@@ -18,7 +18,7 @@ from egviz.scores.bdeu import BDeu
 from egviz.scores.comparison import Comparison
 from egviz.scores.default import SCORES, usual_score
 from egviz.scores.subset import SubsetScore
-from egviz.searches.method import SearchOptions, method_steps, resolved, start_of
+from egviz.searches.method import SearchOptions, method_steps, methods_of, resolved, start_of
 from egviz.searches.result import Report
 from egviz.searches.run import Progress, Run
 from egviz.searches.space import Space
@@ -55,12 +55,17 @@ def space_of(
 
 def request(target: Target, family: str | None = None, **choices: Any) -> tuple[Space[Any], SearchOptions]:
     """The space, and the options resolved for it."""
+    whole = "settings" in choices  # as a workspace keeps them for every method
     space, choices = space_of(target, family, **choices)
     for name in choices.keys() - every_option().keys() - {"options"}:
         raise EgvizError(f"There is no setting named {name}.")
     if "start" in choices:
         choices["start"] = str(choices["start"])
-    return space, resolved(space, **choices)
+    options = resolved(space, **choices)
+    for name in methods_of(space.methods)[options.method].ignores:
+        if space.problem and name in space.problem.settings and not (whole or options.edges):
+            raise inapplicable(name, f"the method {options.method}")
+    return space, options
 
 
 def compare(g: Any, h: Any, score: Target = None) -> Comparison:

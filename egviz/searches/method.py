@@ -126,6 +126,7 @@ class Method(ABC):
     title: ClassVar[str]
     description: ClassVar[str] = ""
     Options: ClassVar[type[SearchOptions]] = SearchOptions
+    ignores: ClassVar[tuple[str, ...]] = ()  # settings of the family that have no effect on it
     keeps: ClassVar[int] = 250
     """How many of the best models it works with, however few the user asks for."""
 

@@ -148,10 +148,9 @@ class Outcome(Findings):
             )
             replay |= how
         stopped = run.stop is not None and run.stop.is_set()
+        notes = (*found.notes, *filter(None, [run.failure]))
         return cls(
-            **vars(
-                replace(found, path=tuple(found.path), notes=(*found.notes, *filter(None, [run.failure])))
-            ),
+            **vars(replace(found, path=tuple(found.path), notes=notes)),
             space=space,
             options=options,
             replay_options=options.changed(**replay),

@@ -72,7 +72,8 @@ def searched(name):
     family, sample, columns, settings = PROBLEMS[problem]
     data = egviz.read_table(sample, columns=columns, numbers="measurement" if sample == "growth" else "auto")
     rescoring = {"finalists": 3} if family in ("graphical", "hierarchical", "gaussian") else {}
-    result = egviz.search(data, method, family=family, seed=7, workers=1, **settings, **options, **rescoring)
+    choices = {"settings": egviz.ModelSettings(**settings), **options, **rescoring}
+    result = egviz.search(data, method, family=family, seed=7, workers=1, **choices)
     answer = {
         "evaluated": result.evaluated,
         "ending": result.ending,

@@ -29,7 +29,7 @@ MOST_EXPLORED = 20
 
 
 class Ges(Method):
-    key, title, Options = "ges", "GES", RestartOptions
+    key, title, Options, ignores = "ges", "GES", RestartOptions, ("neighbourhood",)
     description = (
         "Greedy equivalence search: adds, removes and turns edges. You can replay its path step by step."
     )
@@ -50,6 +50,8 @@ class Ges(Method):
 
 
 class EssentialExact(Exact):
+    ignores = Ges.ignores
+
     def run(self, run: Graphs, start: MixedGraph, options: Any, rng: Generator) -> Steps[Findings]:
         space = _space(run)
         if len(space.names) > MAX_EXACT:
@@ -69,7 +71,7 @@ class EssentialExact(Exact):
 
 
 class EssentialAuto(Auto):
-    Options = RestartOptions
+    Options, ignores = RestartOptions, Ges.ignores
 
     def run(self, run: Graphs, start: MixedGraph, options: RestartOptions, rng: Generator) -> Steps[Findings]:
         space, count = _space(run), len(start.nodes)

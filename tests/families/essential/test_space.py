@@ -104,7 +104,7 @@ def test_refusals():
     names = tuple(f"v{k}" for k in range(51))
     wide = Wishart(Covariance(names, np.eye(51), 100))
     with pytest.raises(EgvizError, match="at most 50 variables"):
-        search(wide, neighbourhood="perlman")
+        search(wide, "greedy", neighbourhood="perlman")
     complete = MixedGraph.build(lines=[(a, b) for a in names for b in names if a < b])
     with pytest.raises(EgvizError, match="cliques are too large"):
         EssentialSpace(wide).neighbours(complete)
