@@ -23,7 +23,7 @@ def test_toggle_edges_on_marks_then_on_an_uploaded_matrix(visitor):
     app.click("Prime components", "tab")
     app.shows("The graph is not decomposable", "gaussian-components")
     app.click("Estimates", "tab")
-    expect(app.part("gaussian-intervals").locator(".errorbar")).to_have_count(4)
+    expect(app.part("drawn-intervals").locator(".errorbar")).to_have_count(4)
 
     app.visit("Gaussian experiments", "Learn")
     app.press("experiment-five-cycle-run")
