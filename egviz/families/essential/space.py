@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, compress
 from typing import Any
 
 import numpy as np
@@ -175,9 +175,10 @@ class EssentialSpace(Space[MixedGraph]):
 
     def parse(self, text: str) -> MixedGraph:
         """A DAG has the score of its class, so it stands for its essential graph."""
-        graph = parse_graph(text).over(self.names)
+        self.score.numbered((graph := parse_graph(text)).nodes)
         graph = graph if graph.lines or is_essential(graph) else completion(graph) or graph
         require_essential(graph)
+        graph = graph.over(self.names)  # only now, as the data may be very wide
         if self.knowledge and (objection := self.knowledge.objection(graph)):
             raise EgvizError(f"The graph breaks the background knowledge. {objection}")
         return graph
@@ -187,6 +188,9 @@ class EssentialSpace(Space[MixedGraph]):
 
     def graph(self, model: MixedGraph) -> MixedGraph:
         return model
+
+    def estimate(self, model: MixedGraph, seed: int = 0) -> Estimate:
+        return Estimate(self.score(model.induced(compress(model.nodes, model.adj))))
 
     def bayes_factor(self, before: MixedGraph, after: MixedGraph, seed: int = 0) -> Estimate:
         return self.score.bayes_factor(before.over(self.names), after)
