@@ -91,9 +91,10 @@ class _Entry:
         method = methods_of(space.methods).get(runner.method)
         read = method.Options(method=method.key).in_force(True) if method else choices
         self.unread = choices.keys() - read.keys()
-        own = {name: value for name, value in choices.items() if name in read}
-        own = {**(method.racing(budget) if method else {}), **own, "method": runner.method}
-        _, options = request(space, max_models=budget, **own)
+        own = dict(method.racing(budget) if method else {})
+        own.update((name, value) for name, value in choices.items() if name in read)
+        own.update(method=runner.method, max_models=budget)
+        _, options = request(space, **own)
         self.runner, self.run = runner, Run(space, options.top, budget)
         self.seconds, self.running = 0.0, True
         self._steps = method_steps(self.run, start_of(space, options), options)

@@ -80,9 +80,10 @@ def compare(g: Any, h: Any, score: Target = None) -> Comparison:
     if score is not None and not (graphs and isinstance(score, SubsetScore)):
         space, _ = space_of(score)
         return space.compare(space.parse(str(g)), space.parse(str(h)))
-    g, h = (graph if isinstance(graph, MixedGraph) else parse_graph(str(graph)) for graph in (g, h))
-    require_essential(g)
-    require_essential(h)
+    if not graphs:
+        g, h = (graph if isinstance(graph, MixedGraph) else parse_graph(str(graph)) for graph in (g, h))
+        require_essential(g)
+        require_essential(h)
     names = tuple(dict.fromkeys(g.nodes + h.nodes))
     if score:
         score.numbered(names)

@@ -21,7 +21,7 @@ from egviz.searches.posterior import EdgeProbabilities, mixture
 from egviz.ui.job_panel import watch
 from egviz.ui.jobs import Job
 from egviz.ui.navigation import go_to
-from egviz.ui.search.top_models import KEY, cards, compared, drawing, open_button
+from egviz.ui.search.top_models import KEY, cards, compared, drawing, drawn_layout, open_button
 from egviz.ui.session import remembered, session, update_session
 from egviz.ui.views import view_of
 from egviz.ui.widgets import chart, csv_download, number, say, say_note, strong, switch, term
@@ -108,7 +108,7 @@ def _shown(result: SearchResult, edges: EdgeProbabilities) -> None:
         graph, marks = edge_drawing(edges, 0.5 if kind == name else FAINTEST_EDGE)
         if partial_graph:
             graph = graph.induced(dict.fromkeys(end for edge in graph.edges for end in edge[:2]))
-        drawing(graph, wide_layout(graph if partial_graph else result.best.graph), marks, height=290)
+        drawing(graph, drawn_layout(graph if partial_graph else result.best.graph), marks, height=290)
         if kind == name:
             say_note("The edges above a half, each in its likeliest form. It need not be a legal model.")
         else:
@@ -156,9 +156,8 @@ def blanket_view(result: SearchResult) -> None:
         marks = Marks(shaded=()).plus("support", blanket).plus("selected", [name])
         inside = {name, *blanket}
         outside = [edge for edge in graph.edges if not {edge.a, edge.b} <= inside]
-        drawing(
-            graph, wide_layout(graph), marks.plus("faint", set(graph.nodes) - inside, outside), height=340
-        )
+        marks = marks.plus("faint", set(graph.nodes) - inside, outside)
+        drawing(graph, drawn_layout(graph), marks, height=340)
 
 
 def prior_view(result: SearchResult) -> None:
