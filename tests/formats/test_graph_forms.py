@@ -192,7 +192,7 @@ TETRAD = "Graph Nodes:\na;b\n\nGraph Edges:\n"
         ("from,to,strength,direction\na,b,0.1,0.5", "strengths"),
         ("/knowledge\naddtemporal\n", "knowledge, not a graph"),
         (" \n", "empty"),
-        (gzip.compress(b"a -> b")[:-6], "cut short"),
+        (gzip.compress(b"a -> b", mtime=0)[:-6], "cut short"),
     ],
 )
 def test_a_refusal_names_its_cause(text, message):

@@ -232,7 +232,8 @@ def test_small_tables_are_laid_out_rightly(text, names, rows):
         (b"PAR1 damaged", "not a Parquet table"),
         (xlsx([]), "empty"),
     ],
-    ids=lambda value: repr(value[:24]),
+    # A workbook's bytes hold the time, and every worker must collect the same ids.
+    ids=lambda value: value[:40] if isinstance(value, str) else "file",
 )
 def test_a_refusal_names_the_cause_and_place(file, message):
     with pytest.raises(EgvizError, match=message):
