@@ -6,9 +6,11 @@ from typing import Any, Literal, NamedTuple
 
 from egviz.errors import listing
 
-Role = Literal["category", "measurement", "frequency", "omit"]
+Role = Literal["category", "ordered", "measurement", "frequency", "omit"]
+Scale = Literal["none", "log", "ranks"]
 ROLE_WORDS: dict[Role, str] = {
     "category": "category",
+    "ordered": "ordered",
     "measurement": "measurement",
     "frequency": "frequency",
     "omit": "left out",

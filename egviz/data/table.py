@@ -4,30 +4,37 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
-from egviz.data.reading import Reading
+from egviz.data.reading import Reading, Scale
 from egviz.errors import EgvizError, listing, unknown_variables
 from egviz.lazy import pd
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Codes = NDArray[np.signedinteger[Any]]
+Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Complete records of the variables in `names`, each coded by its `levels`, which need not all be seen.
+    """Records of the variables in `names`, each coded by its `levels`, which need not all be seen.
 
-    :param codes, weights: Record r has level `codes[v, r]` of v, and stands for `weights[r]` > 0 rows.
-    :param measurements: Each measurement's values, one per record. `codes` has its bins.
+    :param codes, weights: Record r has level `codes[v, r]` of v, and stands for `weights[r]` > 0 rows. A gap
+        has the code after the last level's.
+    :param measurements: Each measurement's values, one per record, with NaN for a gap. `codes` has its bins.
     :param reading: How the table was read from a file, if it was.
     :param cuts: The upper bounds of each binned variable's bins but the last.
+    :param ordered: The variables whose levels are in a meaningful order.
+    :param scales: The measurements that are scored by their logarithms, or by their ranks' normal scores.
+    :param uniform_prior: Whether all models are equally likely by default, as in a sample's source.
 
     >>> egviz.read_table("titanic").select(["Sex", "Survived"]).sizes
     (2, 2)
@@ -40,6 +47,9 @@ class Table:
     measurements: Mapping[str, Floats] = field(default_factory=dict)
     reading: Reading | None = None
     cuts: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    ordered: frozenset[str] = frozenset()
+    scales: Mapping[str, Scale] = field(default_factory=dict)
+    uniform_prior: bool = False
 
     @classmethod
     def from_codes(
@@ -70,27 +80,53 @@ class Table:
         """Whether every variable is a measurement."""
         return len(self.measurements) == len(self.names) > 0
 
+    @property
+    def categorical(self) -> bool:
+        """Whether every variable is an unordered category."""
+        return not self.measurements and not self.ordered
+
+    def quantitative(self, name: str) -> bool:
+        """Whether a variable is a measurement or is ordered."""
+        return name in self.measurements or name in self.ordered
+
     @cached_property
     def numeric(self) -> bool:
         """Whether every variable has `numbers`."""
         return all(name in self.measurements or self._level_numbers(name) is not None for name in self.names)
 
     def numbers(self, name: str) -> Floats:
-        """One number per record, for a measurement or a category whose levels are numbers, like 0 and 1."""
+        """One number per record, with NaN for a gap. Ordered levels that are words count 1, 2, 3 and so on.
+
+        An unordered category has them only if its levels are numbers, like 0 and 1.
+        """
         if name in self.measurements:
             return self.measurements[name]
         v, numbers = self.index(name), self._level_numbers(name)
         if numbers is None:
             raise EgvizError(f"{name} does not hold numbers: its levels are {listing(self.levels[v], 4)}.")
-        values: Floats = numbers[self.codes[v]]
+        values: Floats = np.append(numbers, np.nan)[self.codes[v]]
         return values
 
+    def scored(self, name: str) -> Floats:
+        """`numbers` as a score sees them: as they are, as logarithms, or as normal scores."""
+        if name not in self._scored:
+            values, scale = self.numbers(name), "ranks" if name in self.ordered else self.scales.get(name)
+            if scale == "ranks":
+                order = self.codes[self.index(name)] if name in self.ordered else values
+                values = _normal_scores(values, order, self.weights)
+            self._scored[name] = np.log(values) if scale == "log" else values
+        return self._scored[name]
+
+    @cached_property
+    def _scored(self) -> dict[str, Floats]:
+        return {}
+
     def _level_numbers(self, name: str) -> Floats | None:
-        try:
-            numbers = np.array(self.levels[self.index(name)], dtype=np.float64)
-        except ValueError:
-            return None
-        return numbers if np.isfinite(numbers).all() else None
+        levels = self.levels[self.index(name)]
+        with suppress(ValueError):
+            if np.isfinite(numbers := np.array(levels, dtype=np.float64)).all():
+                return numbers
+        return np.arange(1.0, len(levels) + 1) if name in self.ordered else None
 
     @cached_property
     def _index(self) -> dict[str, int]:
@@ -107,21 +143,55 @@ class Table:
         chosen = [self.index(name) for name in names]
         measured = {name: self.measurements[name] for name in names if name in self.measurements}
         levels = tuple(self.levels[v] for v in chosen)
-        return Table(names, levels, self.codes[chosen], self.weights, measured, cuts=self.cuts)
+        return replace(
+            self,
+            names=names,
+            levels=levels,
+            codes=self.codes[chosen],
+            measurements=measured,
+            reading=None,
+            ordered=self.ordered.intersection(names),
+            scales={name: scale for name, scale in self.scales.items() if name in measured},
+        )
 
     def reweighted(self, weights: Ints) -> Table:
         """The same variables and levels with other weights: a bootstrap replicate or a fold."""
         kept = weights > 0
         measured = {name: values[kept] for name, values in self.measurements.items()}
         codes = np.ascontiguousarray(self.codes[:, kept])
-        return Table(self.names, self.levels, codes, weights[kept], measured, cuts=self.cuts)
+        return replace(self, codes=codes, weights=weights[kept], measurements=measured, reading=None)
+
+    @cached_property
+    def gaps(self) -> dict[str, int]:
+        """For each variable that has gaps, the number of rows that lack it."""
+        if not self.codes.size:
+            return {}
+        gappy = np.flatnonzero(self.codes.max(axis=1) == self.sizes).tolist()
+        return {self.names[v]: int(self.weights[~self.present([v])].sum()) for v in gappy}
+
+    def present(self, variables: Iterable[int]) -> Flags:
+        """Whether each record has all these variables."""
+        found = np.ones(len(self.weights), dtype=np.bool_)
+        for v in variables:
+            found &= self.codes[v] < self.sizes[v]
+        return found
+
+    def complete(self, names: Iterable[str] | None = None) -> Table:
+        """All the variables or only these, in the rows that have every one of them."""
+        table = self if names is None else self.select(names)
+        if not table.gaps:
+            return table
+        return table.reweighted(table.weights * table.present(map(table.index, table.gaps)))
 
     def cells(self, variables: Iterable[int]) -> int:
         """q(A), the number of cells of the marginal table, seen or not."""
         return math.prod(self.sizes[v] for v in variables)
 
     def cell_index(self, variables: Iterable[int]) -> Ints:
-        """A number per record, equal for records in one cell, and of the order of the number of records."""
+        """A number per record, equal for records in one cell, and of the order of the number of records.
+
+        This and `occupied_counts` are for variables without gaps.
+        """
         bound = max(4 * len(self.weights), 1024)
         index, span = np.zeros(len(self.weights), dtype=np.int64), 1
         for v in variables:
@@ -139,10 +209,12 @@ class Table:
         return counts[counts > 0]
 
     def contingency(self, variables: Sequence[int]) -> Floats:
-        """A full marginal table with one axis per variable. The caller bounds `cells(variables)`."""
+        """A marginal table of the rows that have the variables, an axis for each. Bound `cells` first."""
         shape = [self.sizes[v] for v in variables]
         if not shape:
             return np.array(float(self.rows))
+        if any(self.names[v] in self.gaps for v in variables):
+            return self.complete(self.names[v] for v in variables).contingency(range(len(shape)))
         index = np.ravel_multi_index(tuple(self.codes[v] for v in variables), shape)
         return np.bincount(index, self._float_weights, math.prod(shape)).astype(np.float64).reshape(shape)
 
@@ -156,9 +228,28 @@ class Table:
         def column(v: int, name: str) -> Any:
             if name in self.measurements:
                 return np.repeat(self.measurements[name], self.weights)
-            return pd.Categorical.from_codes(np.repeat(self.codes[v], self.weights), pd.Index(self.levels[v]))
+            codes = np.where(self.present([v]), self.codes[v].astype(np.int32), -1).repeat(self.weights)
+            return pd.Categorical.from_codes(codes, pd.Index(self.levels[v]), name in self.ordered)
 
         return pd.DataFrame({name: column(v, name) for v, name in enumerate(self.names)})
 
     def __repr__(self) -> str:
         return f"<Table of {self.rows:,} rows: {listing(self.names)}>"
+
+
+def _normal_scores(values: Floats, order: NDArray[Any], weights: Ints) -> Floats:
+    """The normal quantile of each middle rank, stretched to the straight line that best fits the values.
+
+    A slope on these is then an average slope in the variable's own units.
+    """
+    seen = ~np.isnan(values)
+    scores, weights = np.full(len(values), np.nan), weights[seen]
+    if seen.any():
+        rank = np.unique(order[seen], return_inverse=True)[1]
+        counts = np.bincount(rank, weights)
+        z = ndtri((counts.cumsum() - counts / 2) / counts.sum())[rank]
+        z -= np.average(z, weights=weights)
+        mean = np.average(values[seen], weights=weights)
+        slope = (weights * z) @ (values[seen] - mean) / ((weights * z) @ z) if len(counts) > 1 else 0.0
+        scores[seen] = mean + (slope or 1.0) * z
+    return scores
