@@ -112,6 +112,8 @@ from .scores.comparison import weigh_move as weigh_move
 from .scores.default import default_score as default_score
 from .scores.estimate import Estimate as Estimate
 from .scores.independence import ClassicalTest as ClassicalTest
+from .scores.mixed import MixedScore as MixedScore
+from .scores.scoring import Scoring as Scoring
 from .scores.subset import SubsetScore as SubsetScore
 from .scores.wishart import Wishart as Wishart
 from .searches.method import Findings as Findings

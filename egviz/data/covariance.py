@@ -37,24 +37,43 @@ class Covariance:
 
     @classmethod
     def from_table(cls, table: Table) -> Self:
+        """Of the numbers as they are scored, in the complete rows. `Wishart` can use the others too."""
+        table = table.nearly_complete("A covariance matrix")
+        cls.check(table)
+        return cls.unchecked(table)._of_full_rank()
+
+    @classmethod
+    def unchecked(cls, table: Table) -> Self:
+        """Of any complete rows, however few or alike. A constant is given a variance next to nothing."""
+        values, size = np.array([table.scored(name) for name in table.names]), len(table.names)
+        matrix = (
+            np.atleast_2d(np.cov(values, fweights=table.weights))
+            if table.rows > 1
+            else np.zeros((size, size))
+        )
+        np.fill_diagonal(matrix, matrix.diagonal().clip(1e-300))
+        return cls(table.names, matrix, table.rows, table)
+
+    @staticmethod
+    def check(table: Table) -> None:
+        """Refuse a table whose columns cannot all be standardised."""
         _check_size(table.names, table.rows)
-        values = np.array([table.numbers(name) for name in table.names])
+        values = np.array([table.scored(name) for name in table.names])
         if len(values) == len(values.T) == table.rows and np.allclose(values, values.T, atol=0):
             raise EgvizError(
                 "These rows are a symmetric matrix, not records. Give a covariance or correlation matrix as "
                 "CSV, or to Covariance.from_matrix, with its sample size."
             )
-        # Differences that only rounding made do not count as variation.
-        if constant := _chosen(table.names, np.ptp(values, axis=1) <= 1e-14 * np.abs(values).max(axis=1)):
-            raise EgvizError(f"A constant column cannot be standardised: leave out {constant}.")
+        highest, lowest = np.fmax.reduce(values, axis=1), np.fmin.reduce(values, axis=1)
         with np.errstate(over="ignore", invalid="ignore"):
-            matrix = np.atleast_2d(np.cov(values, fweights=table.weights))
-        variances = np.diag(matrix)
-        if extreme := _chosen(table.names, ~(np.isfinite(variances) & (variances > 1e-300))):
-            raise EgvizError(
-                f"The values of {extreme} are too large or too small to square; change the unit."
-            )
-        return cls(table.names, matrix, table.rows, table)._of_full_rank()
+            # Differences that only rounding made do not count as variation.
+            varies = highest - lowest > 1e-14 * np.maximum(highest, -lowest)
+            squares = np.square(highest - lowest)
+            extreme = ~(np.isfinite(squares * table.rows) & (squares > 1e-300 * table.rows))
+        if constant := _chosen(table.names, ~varies):
+            raise EgvizError(f"A constant column cannot be standardised: leave out {constant}.")
+        if names := _chosen(table.names, extreme):
+            raise EgvizError(f"The values of {names} are too large or too small to square; change the unit.")
 
     @classmethod
     def from_matrix(cls, names: Iterable[str], matrix: ArrayLike, rows: int) -> Self:

@@ -101,21 +101,58 @@ class Table:
         """
         if name in self.measurements:
             return self.measurements[name]
-        v, numbers = self.index(name), self._level_numbers(name)
-        if numbers is None:
-            raise EgvizError(f"{name} does not hold numbers: its levels are {listing(self.levels[v], 4)}.")
-        values: Floats = np.append(numbers, np.nan)[self.codes[v]]
+        values: Floats = self.level_numbers(name)[self.codes[self.index(name)]]
         return values
+
+    def level_numbers(self, name: str) -> Floats:
+        """The number that each code stands for."""
+        if (numbers := self._level_numbers(name)) is None:
+            levels = listing(self.levels[self.index(name)], 4)
+            raise EgvizError(f"{name} does not hold numbers: its levels are {levels}.")
+        return np.append(numbers, np.nan)
+
+    def scale(self, name: str) -> str:
+        """`log`, `ranks`, or nothing if the variable's numbers are scored as they are."""
+        return "ranks" if name in self.ordered else self.scales.get(name, "")
+
+    def as_scored(self, name: str, values: Floats) -> Floats:
+        """Other values of a variable, on the scale of `scored`. Ranks end where the table's values do."""
+        if self.scale(name) == "ranks":
+            raw, scored = self._steps(name)
+            return np.interp(values, raw[order := raw.argsort()], scored[order])
+        if self.scale(name) and (values <= 0).any():
+            raise EgvizError(f"{name} is scored by its logarithm, so its values must be above 0.")
+        return np.log(values) if self.scale(name) else values
+
+    def as_measured(self, name: str, scores: Floats) -> Floats:
+        """The reverse of `as_scored`."""
+        if self.scale(name) == "ranks":
+            raw, scored = self._steps(name)
+            return np.interp(scores, scored, raw)
+        return np.exp(scores) if self.scale(name) else scores
+
+    def _steps(self, name: str) -> tuple[Floats, Floats]:
+        if (key := f"steps of {name}") not in self.derived:
+            seen = self.present([self.index(name)])
+            scored, first = np.unique(self.scored(name)[seen], return_index=True)
+            self.derived[key] = self.numbers(name)[seen][first], scored
+        steps: tuple[Floats, Floats] = self.derived[key]
+        return steps
 
     def scored(self, name: str) -> Floats:
         """`numbers` as a score sees them: as they are, as logarithms, or as normal scores."""
         if name not in self._scored:
-            values, scale = self.numbers(name), "ranks" if name in self.ordered else self.scales.get(name)
+            values, scale = self.numbers(name), self.scale(name)
             if scale == "ranks":
                 order = self.codes[self.index(name)] if name in self.ordered else values
                 values = _normal_scores(values, order, self.weights)
             self._scored[name] = np.log(values) if scale == "log" else values
         return self._scored[name]
+
+    @cached_property
+    def derived(self) -> dict[str, Any]:
+        """A place for what is slow to work out from the table, and should live as long as it does."""
+        return {}
 
     @cached_property
     def _scored(self) -> dict[str, Floats]:
@@ -143,7 +180,7 @@ class Table:
         chosen = [self.index(name) for name in names]
         measured = {name: self.measurements[name] for name in names if name in self.measurements}
         levels = tuple(self.levels[v] for v in chosen)
-        return replace(
+        table = replace(
             self,
             names=names,
             levels=levels,
@@ -153,12 +190,14 @@ class Table:
             ordered=self.ordered.intersection(names),
             scales={name: scale for name, scale in self.scales.items() if name in measured},
         )
+        table._scored.update((name, self._scored[name]) for name in names if name in self._scored)
+        return table
 
     def reweighted(self, weights: Ints) -> Table:
         """The same variables and levels with other weights: a bootstrap replicate or a fold."""
         kept = weights > 0
-        measured = {name: values[kept] for name, values in self.measurements.items()}
-        codes = np.ascontiguousarray(self.codes[:, kept])
+        measured = {name: values.compress(kept) for name, values in self.measurements.items()}
+        codes = self.codes.compress(kept, axis=1)
         return replace(self, codes=codes, weights=weights[kept], measurements=measured, reading=None)
 
     @cached_property
@@ -181,7 +220,22 @@ class Table:
         table = self if names is None else self.select(names)
         if not table.gaps:
             return table
-        return table.reweighted(table.weights * table.present(map(table.index, table.gaps)))
+        kept = table.present(map(table.index, table.gaps))
+        whole = table.reweighted(table.weights * kept)
+        whole._scored.update((name, values[kept]) for name, values in table._scored.items())
+        return whole
+
+    def nearly_complete(self, user: str) -> Table:
+        """The complete rows, for a `user` that cannot bear gaps. Losing over a tenth needs a choice."""
+        whole = self.complete()
+        if 10 * (lost := self.rows - whole.rows) > self.rows:
+            worst = sorted(self.gaps, key=lambda name: -self.gaps[name])
+            raise EgvizError(
+                f"{user} needs complete rows, and {lost:,} of the {self.rows:,} have gaps, in "
+                f"{listing((f'{name} ({self.gaps[name]:,})' for name in worst), 4)}. Leave out such columns, "
+                'or choose to drop those rows or to make "missing" a level.'
+            )
+        return whole
 
     def cells(self, variables: Iterable[int]) -> int:
         """q(A), the number of cells of the marginal table, seen or not."""

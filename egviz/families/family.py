@@ -8,14 +8,17 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
+from pydantic import ConfigDict
+
 from egviz.checked import Checked, Option, option
 from egviz.data.covariance import Data
-from egviz.data.table import Table
 from egviz.errors import EgvizError, inapplicable, listing
 from egviz.formats.data import DataLike, as_data
 from egviz.graphs.knowledge import Knowledge
-from egviz.scores.default import SCORE_TITLES
+from egviz.scores.bdeu import BDeu
+from egviz.scores.default import SCORE_TITLES, usual_score
 from egviz.scores.default import SCORES as SCORES
+from egviz.scores.mixed import MixedScore
 from egviz.scores.subset import SubsetScore
 from egviz.searches.method import METHODS as METHODS
 from egviz.searches.method import Method, SearchOptions
@@ -25,15 +28,26 @@ T = TypeVar("T")
 
 
 class EdgePenalty(Checked):
-    edge_penalty: float = option(
-        0.0,
+    edge_penalty: float | None = option(
+        None,
         "Penalty per edge",
-        "What each edge takes from the log prior. At 0, all models are equally likely.",
+        "What each edge takes from the log prior. At 0, all models are equally likely. By default it is 0 "
+        "up to ten variables, and then grows with their number, so that chance does not bring false edges.",
     )
 
 
 class Binned(Checked):
     binned: bool = option(False, "Binned", "Score measurements by their bins, as counts.", in_app=False)
+
+
+class Scored(Binned):
+    model_config = ConfigDict(extra="allow")  # the score's own settings
+    score: str | None = option(
+        None,
+        "Score",
+        "By default BDeu for unordered categories, Wishart for measurements, and otherwise the mixed score.",
+        labels=SCORE_TITLES,
+    )
 
 
 class Informed(Checked):
@@ -47,7 +61,7 @@ class ModelSettings(Mapping[str, Any]):
 
     >>> settings = egviz.ModelSettings(ess=2, delta=3)
     >>> dict(settings), settings.edge_penalty
-    ({'ess': 2.0}, 0.0)
+    ({'ess': 2.0}, None)
     """
 
     def __init__(self, **values: Any) -> None:
@@ -81,6 +95,27 @@ class ModelSettings(Mapping[str, Any]):
 
     def __repr__(self) -> str:
         return f"ModelSettings({', '.join(f'{name}={value!r}' for name, value in self.items())})"
+
+
+def _chosen(data: Data, settings: Any) -> type[SubsetScore]:
+    if settings.score is not None and settings.score not in SCORES:
+        raise EgvizError(f"There is no score named {settings.score}. The scores are {', '.join(SCORES)}.")
+    return SCORES[settings.score] if settings.score else BDeu if settings.binned else usual_score(data)
+
+
+def score_type(data: Data, settings: Any) -> type[SubsetScore]:
+    """The score that `Scored` settings give this data."""
+    kind = _chosen(data, settings)
+    if objection := kind.objection(data):
+        raise EgvizError(f"The score {kind.key} cannot be used on this data. {objection}")
+    if settings.binned and (kind.measurements or kind is MixedScore):
+        raise inapplicable("binned", f"the score {kind.key}")
+    return kind
+
+
+def suited(settings: ModelSettings, data: Data) -> ModelSettings:
+    """A score that was chosen for other data may not suit this."""
+    return settings.changed(score=None, binned=False) if _chosen(data, settings).objection(data) else settings
 
 
 class Family(ABC):
@@ -133,12 +168,6 @@ class Family(ABC):
             raise inapplicable(name, f"{scored} in the {self.key} family")
         space = self.bind(data, self.Settings(**settings))
         space.family, space.problem, space.methods = self.key, Problem(self, data, settings), self.methods
-        counted = space.subsets and space.subsets.data
-        if isinstance(counted, Table) and counted.measurements:
-            bins = (
-                f"{name} [{'; '.join(counted.levels[counted.index(name)])}]" for name in counted.measurements
-            )
-            space.notes = [*space.notes, f"Scored in bins: {listing(bins)}."]
         return space
 
 

@@ -19,6 +19,7 @@ from egviz.saved import format2
 from egviz.saved.migrations import upgraded_search
 from egviz.scores.default import SCORES
 from egviz.scores.estimate import Estimate
+from egviz.scores.scoring import Scoring
 from egviz.searches.method import SearchOptions, methods_of, resolved
 from egviz.searches.posterior import Convergence, EdgeProbabilities, EdgeProbability, Posterior
 from egviz.searches.result import Outcome, ScoredModel
@@ -71,6 +72,11 @@ class SearchResult(Outcome):
         """The bootstrap's frequencies if there are any, and otherwise the posterior's probabilities."""
         return self.bootstrap or (self.posterior.edges if self.posterior else None)
 
+    @property
+    def scoring(self) -> Scoring | None:
+        """Which score was used, what it did to each column, and the prior over models."""
+        return self.space.scoring
+
     def window(self, c: float | None = None) -> tuple[ScoredModel[Any], ...]:
         """Occam's window M(c): of `models`, those at least c times as probable as the best."""
         c = self.options.c if c is None else c
@@ -96,7 +102,7 @@ class SearchResult(Outcome):
             return (
                 "Not every model was scored, so each has a Bayes factor against the best but no probability."
             )
-        estimated = "" if self.space.exact else ", and estimates"
+        estimated = "" if self.space.exact and not self.space.approximate else ", and estimates"
         return f"Probabilities are shares of the whole posterior{estimated}."
 
     @property
@@ -111,6 +117,8 @@ class SearchResult(Outcome):
             trust = "The best model found is not proven to be the best there is."
         elif not self.space.exact:
             trust = "Every model was scored."
+        elif self.space.approximate:
+            trust = "No other model scores higher."
         else:
             trust = "The best model is proven: no other scores higher."
         known = self._best_known or self.models
@@ -147,8 +155,9 @@ class SearchResult(Outcome):
 
     def _repr_html_(self) -> str:
         text = html.escape(" ".join([self.summary, self.probability_note, *self.notes]))
+        how = html.escape(" ".join([str(self.scoring or ""), *self.space.notes]))
         table = self.to_pandas().head(10).to_html(float_format="{:.4f}".format, na_rep="")
-        return f"<p>{text}</p>{self.best.graph._repr_svg_()}{table}"
+        return f"<p>{text}</p>{self.best.graph._repr_svg_()}{table}<p><small>{how}</small></p>"
 
 
 class SearchRecord(format2.Search):

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from egviz.data.table import Table
 from egviz.errors import EgvizError, inapplicable
 from egviz.families.essential.family import ESSENTIAL
 from egviz.families.essential.space import EssentialSpace
@@ -14,7 +13,6 @@ from egviz.graphs.conditions import is_essential, require_essential
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.text import parse_graph
 from egviz.runtime.worker import Signal, streamed
-from egviz.scores.bdeu import BDeu
 from egviz.scores.comparison import Comparison
 from egviz.scores.default import SCORES, usual_score
 from egviz.scores.subset import SubsetScore
@@ -95,9 +93,9 @@ def _source(score: SubsetScore) -> tuple[str, Any, dict[str, Any]]:
     built_in: dict[str, Any] = {"edge_penalty": score.edge_penalty}
     if SCORES.get(score.key) is not type(score):
         return ESSENTIAL.key, None, built_in
-    binned = isinstance(score.data, Table) and bool(score.data.measurements)
-    chosen = {} if type(score) in (BDeu, usual_score(score.data)) else {"score": score.key}
-    built_in |= dict(score.settings) | chosen | ({"binned": True} if binned else {})
+    built_in |= dict(score.settings) | (
+        {} if type(score) is usual_score(score.data) else {"score": score.key}
+    )
     return ESSENTIAL.key, score.data, built_in
 
 

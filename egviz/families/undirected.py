@@ -18,6 +18,7 @@ from egviz.errors import EgvizError, inapplicable, unknown_variables
 from egviz.families.family import EdgePenalty, Family, Informed, ModelSettings
 from egviz.graphs.chordal import chordless_cycle, eliminate, is_chordal
 from egviz.graphs.mixed import MixedGraph
+from egviz.scores.subset import SubsetScore
 from egviz.searches.space import M, Neighbourhood, Space
 
 Adjacency = tuple[int, ...]
@@ -117,17 +118,15 @@ ENUMERABLE_PAIRS = {True: 15, False: 10}
 class UndirectedSpace(Space[M]):
     """All undirected graphs on `names`, or only the chordal ones, with p(G) ∝ exp(-edge_penalty × edges)."""
 
-    def __init__(
-        self, names: tuple[str, ...], rows: int, settings: UndirectedSettings, chordal: bool
-    ) -> None:
-        self.names, self.rows, self.chordal = names, rows, chordal
+    def __init__(self, subsets: SubsetScore, settings: UndirectedSettings, chordal: bool) -> None:
+        self.subsets, self.chordal, self.edge_penalty = subsets, chordal, subsets.edge_penalty
+        self.names, self.rows = subsets.names, subsets.rows
         self.exact = chordal and settings.marginal != "laplace"
-        self.edge_penalty = settings.edge_penalty
-        self.constraints = Constraints.of(names, settings)
+        self.constraints = Constraints.of(self.names, settings)
         self.free_pairs, self.notes = self.constraints.free_pairs(), self.constraints.notes
         # A graph's key is the XOR of its edges' keys, so a neighbour's costs one operation.
         rng = random.Random(0)
-        self.edge_keys = {pair: rng.getrandbits(128) for pair in combinations(range(len(names)), 2)}
+        self.edge_keys = {pair: rng.getrandbits(128) for pair in combinations(range(len(self.names)), 2)}
 
     @abstractmethod
     def from_adjacency(self, nb: Adjacency) -> M: ...

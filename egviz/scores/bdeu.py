@@ -1,16 +1,12 @@
 """The score for counts: equations (15), (20) and (21), known for DAGs as BDeu."""
 
-import math
-
-import numpy as np
-from scipy.special import gammaln
-
-from egviz.bits import members
 from egviz.checked import Checked, option
 from egviz.data.table import Table
 from egviz.formats.data import DataLike
-from egviz.scores.counting import count_marginals
-from egviz.scores.subset import Marginals, SubsetScore
+from egviz.scores.counting import count_marginals, log_dirichlet
+from egviz.scores.gaps import FilledCounts, filled_counts
+from egviz.scores.marginals import Discounts, Marginals
+from egviz.scores.subset import SubsetScore
 
 
 class DirichletPrior(Checked):
@@ -29,28 +25,31 @@ class BDeu(SubsetScore):
 
     :param table: Anything that `read_table` takes, or its result.
     :param ess: The prior spreads this many observations evenly over the cells.
-    :param edge_penalty: The model prior is proportional to exp(-edge_penalty × edges).
+    :param edge_penalty: As for `SubsetScore`.
 
     >>> round(egviz.BDeu("rochdale", ess=2)(egviz.parse_graph("A -- G")), 2)
     -2935.74
     """
 
-    key, title, Settings = "bdeu", "BDeu, for counts", DirichletPrior
+    key, title, Settings, bears_gaps = "bdeu", "BDeu, for counts", DirichletPrior, True
     data: Table
 
-    def __init__(self, table: DataLike, ess: float = 1.0, edge_penalty: float = 0.0) -> None:
+    def __init__(self, table: DataLike, ess: float = 1.0, edge_penalty: float | None = None) -> None:
         super().__init__(table, edge_penalty, ess=ess)
         self.table, self.ess = self.data, self.settings.ess
 
+    @property
+    def counts(self) -> FilledCounts:
+        """What is counted: the table itself, unless it has gaps."""
+        return filled_counts(self.table)
+
+    @property
+    def discounts(self) -> Discounts | None:
+        return self.counts.discounts
+
     def compute(self, subset: int) -> float:
-        """Equation (15), with N'_k = ess / q(A) from (21). Empty cells contribute a factor of 1."""
-        variables = list(members(subset))
-        counts = self.table.occupied_counts(variables)
-        # Γ(x) = Γ(x + 1) / x keeps this finite when there are so many cells that N'_k underflows.
-        log_cell = math.log(self.ess) - math.log(self.table.cells(variables))
-        cell = math.exp(log_cell)
-        occupied = float(np.sum(gammaln(counts + cell))) - len(counts) * (math.lgamma(cell + 1) - log_cell)
-        return math.lgamma(self.ess) - math.lgamma(self.ess + self.rows) + occupied
+        table, unit, _ = self.counts
+        return log_dirichlet(table, self.ess, unit, subset)
 
     def marginals(self) -> Marginals:
-        return count_marginals(self.table, self.ess, self.log_marginal)
+        return count_marginals(self.counts.table, self.ess, self.counts.unit)

@@ -1,18 +1,18 @@
-"""BDeu's subset marginals by the compiled kernels, and a table's records in the forms that they count."""
+"""BDeu's subset marginals, by numpy and by the compiled kernels, and the records in the kernels' forms."""
 
 import math
 from bisect import bisect_right
-from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from importlib import import_module
 from types import ModuleType
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import gammaln
 
 from egviz.bits import listed, mask_of
 from egviz.data.table import Floats, Ints, Table
-from egviz.scores.subset import Marginals
+from egviz.scores.marginals import Marginals
 
 Codes = NDArray[np.uint16]
 Records = tuple[Codes, Ints, Ints]
@@ -75,24 +75,39 @@ MERGE_FROM = 30_000
 _NONE, _NOWHERE = np.empty(0, np.int64), np.empty(0)
 
 
-def count_marginals(table: Table, ess: float, log_marginal: Callable[[int], float]) -> Marginals:
-    """The kernels, unless `log_marginal` can count every subset in about the time that loading them takes."""
+def log_dirichlet(table: Table, ess: float, unit: float, subset: int) -> float:
+    """Equation (15), with N'_k = ess / q(A) from (21). Empty cells contribute a factor of 1.
+
+    A weight of 1 is `unit` rows. A cell with part of a row gets that part of a whole row's term.
+    """
+    variables = listed(subset)
+    counts = table.occupied_counts(variables) * unit
+    # Γ(x) = Γ(x + 1) / x keeps this finite when there are so many cells that N'_k underflows.
+    log_cell = math.log(ess) - math.log(table.cells(variables))
+    cell, whole = math.exp(log_cell), counts[counts >= 1]
+    occupied = float(np.sum(gammaln(whole + cell))) - len(whole) * (math.lgamma(cell + 1) - log_cell)
+    parts = float(counts[counts < 1].sum()) * log_cell
+    return math.lgamma(ess) - math.lgamma(ess + table.rows * unit) + occupied + parts
+
+
+def count_marginals(table: Table, ess: float, unit: float) -> Marginals:
+    """The kernels, unless numpy can count every subset in about the time that loading them takes."""
     numpy_cost = 3e-5 + 1e-8 * len(table.weights)
     small = 1 << len(table.names) <= LOADING_SECONDS / numpy_cost
     if small or not table.rows or max(table.sizes) > 1 << 16:
-        return Marginals(len(table.names), log_marginal, numpy_cost)
-    return CountMarginals(table, ess)
+        return Marginals(len(table.names), partial(log_dirichlet, table, ess, unit), numpy_cost)
+    return CountMarginals(table, ess, unit)
 
 
 class CountMarginals(Marginals):
-    def __init__(self, table: Table, ess: float) -> None:
+    def __init__(self, table: Table, ess: float, unit: float = 1.0) -> None:
         records = len(table.weights)
         if records >= MERGE_FROM:
             records = min(records, table.cells(range(len(table.names))))
         super().__init__(len(table.names), self._counted, 1e-6 + 4e-9 * records)
         self.table, self.load = table, None if kernels.cache_info().currsize else kernels
-        self._log_ess = math.log(ess)
-        self._constant = math.lgamma(ess) - math.lgamma(ess + table.rows)
+        self._log_ess, self._unit = math.log(ess), unit
+        self._constant = math.lgamma(ess) - math.lgamma(ess + table.rows * unit)
         self._wide = mask_of(v for v, size in enumerate(self.table.sizes) if size > MAX_BITMAP_LEVELS)
         # A variable's width is the number of its bitmaps that are counted.
         widths = [max(size - 1, 1) if size <= MAX_BITMAP_LEVELS else math.inf for size in self.table.sizes]
@@ -134,9 +149,9 @@ class CountMarginals(Marginals):
 
     def _extend(self, by_bitmaps: bool, *arguments: object) -> float:
         if by_bitmaps:
-            return float(kernels().extend_by_bitmaps(*self._bitmaps, *arguments))
-        return float(kernels().extend_by_index(*self._records, *arguments))
+            return float(kernels().extend_by_bitmaps(*self._bitmaps, self._unit, *arguments))
+        return float(kernels().extend_by_index(*self._records, self._unit, *arguments))
 
     def _fill(self, values: Floats, largest: int, start: int, stop: int) -> None:
-        kernels().subset_range(*self._records, self._log_ess, largest, start, stop, values)
+        kernels().subset_range(*self._records, self._unit, self._log_ess, largest, start, stop, values)
         values[start:stop] += self._constant

@@ -4,10 +4,11 @@ from egviz.data.covariance import Data
 from egviz.data.table import Table
 from egviz.formats.data import DataLike, as_data
 from egviz.scores.bdeu import BDeu
+from egviz.scores.mixed import MixedScore
 from egviz.scores.subset import SubsetScore
 from egviz.scores.wishart import Wishart
 
-SCORES: dict[str, type[SubsetScore]] = {score.key: score for score in (BDeu, Wishart)}
+SCORES: dict[str, type[SubsetScore]] = {score.key: score for score in (BDeu, Wishart, MixedScore)}
 """Every score of essential graphs, by the key that `score=` takes.
 
 >>> egviz.SCORES["bdeu"].title
@@ -17,9 +18,13 @@ SCORE_TITLES = {key: score.title for key, score in SCORES.items()}
 
 
 def default_score(
-    data: DataLike, ess: float = 1.0, delta: float = 3.0, edge_penalty: float = 0.0, standardise: bool = True
+    data: DataLike,
+    ess: float = 1.0,
+    delta: float = 3.0,
+    edge_penalty: float | None = None,
+    standardise: bool = True,
 ) -> SubsetScore:
-    """`Wishart` if all of `data` is measurements, and otherwise `BDeu`.
+    """`BDeu` if `data` is all unordered categories, `Wishart` if all measurements, else `MixedScore`.
 
     Each takes what it reads of `ess`, `delta`, `edge_penalty` and `standardise`.
 
@@ -32,4 +37,6 @@ def default_score(
 
 
 def usual_score(data: Data) -> type[SubsetScore]:
-    return BDeu if isinstance(data, Table) and not data.continuous else Wishart
+    if not isinstance(data, Table) or data.continuous:
+        return Wishart
+    return BDeu if data.categorical else MixedScore

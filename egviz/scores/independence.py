@@ -9,6 +9,7 @@ from scipy.special import chdtrc, stdtr, xlogy
 
 from egviz.data.covariance import Covariance
 from egviz.data.table import Floats, Table
+from egviz.errors import counted
 from egviz.graphs.separation import Independence
 
 
@@ -19,6 +20,7 @@ class ClassicalTest:
     :param name, statistic, df, p_value: Such as G², its value, its degrees of freedom and its tail.
     :param method: How the p-value was found, in words.
     :param draws: The Monte Carlo tables behind it, or 0 if it comes from a distribution function.
+    :param rows: The rows that it used, if gaps left it fewer than all.
 
     >>> step = egviz.compare(egviz.parse_graph("A -- B"), egviz.parse_graph("A"), egviz.BDeu("czech"))
     >>> print(step.classical_test)
@@ -31,6 +33,7 @@ class ClassicalTest:
     p_value: float
     method: str
     draws: int = 0
+    rows: int | None = None
 
     def __str__(self) -> str:
         if self.draws and self.p_value <= 1 / (self.draws + 1):
@@ -42,7 +45,8 @@ class ClassicalTest:
                 else f"p {'≈' if self.draws else '='} {self.p_value:.2g}"
             )
         df = f"{self.df:,}" if self.df < 10**12 else f"over 10^{len(str(self.df)) - 1}"
-        return f"{self.name} = {self.statistic:,.2f} on {df} df, {p} ({self.method})"
+        rows = "" if self.rows is None else f"; {counted(self.rows, 'row')} without a gap here"
+        return f"{self.name} = {self.statistic:,.2f} on {df} df, {p} ({self.method}{rows})"
 
 
 # The number of Monte Carlo tables falls from the first to the second as they grow, to keep a click quick.
@@ -159,7 +163,7 @@ def residuals(data: Covariance, statement: Independence) -> Floats | None:
     if (table := data.records) is None:
         return None
     pair, given, slopes = _regression(data, statement)
-    values = np.array([table.numbers(data.names[v]) for v in pair + given])
+    values = np.array([table.scored(data.names[v]) for v in pair + given])
     deviations = data.deviations[pair + given, None]
     standard = (values - np.average(values, axis=1, weights=table.weights, keepdims=True)) / deviations
     left: Floats = (standard[:2] - slopes.T @ standard[2:]) * deviations[:2]

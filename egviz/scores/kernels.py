@@ -35,10 +35,18 @@ def _ctpop(typing_context: Any, word: Any) -> Any:
 _popcount = cast("Callable[[Any], int]", intrinsic(_ctpop))
 
 
-@_kernel("f8(i8[::1], f8, f8[::1])")
-def _log_cells(counts: Array, log_prior: float, rising: Array) -> float:
-    """Σ log Γ(n + a) / Γ(a) over the cells, where a = exp(log_prior) may underflow. `rising` is scratch."""
+@_kernel("f8(i8[::1], f8, f8, f8[::1])")
+def _log_cells(counts: Array, unit: float, log_prior: float, rising: Array) -> float:
+    """Σ log Γ(n + a) / Γ(a) over the cells, where a = exp(log_prior) may underflow. `rising` is scratch.
+
+    A count of 1 is `unit` rows, as in `counting.log_dirichlet`.
+    """
     a = math.exp(log_prior)
+    if unit != 1:
+        total, first = 0.0, log_prior - math.lgamma(a + 1)
+        for n in counts:
+            total += n * unit * log_prior if n * unit <= 1 else math.lgamma(n * unit + a) + first
+        return total
     # Small counts are common, and their factors (a + 1) … (a + n − 1) can share one logarithm.
     rising[0] = rising[1] = 1.0
     for n in range(2, STIRLING_FROM):
@@ -178,12 +186,13 @@ def _count_by_index(
     return cells * size
 
 
-@_kernel("f8(u8[:, :, ::1], i8[::1], i8[::1], i8[::1], i8[::1], f8, i8[::1], f8[::1])")
+@_kernel("f8(u8[:, :, ::1], i8[::1], i8[::1], i8[::1], f8, i8[::1], f8, i8[::1], f8[::1])")
 def extend_by_bitmaps(
     bitmaps: Array,
     block_weights: Array,
     first: Array,
     sizes: Array,
+    unit: float,
     base: Array,
     log_prior: float,
     xs: Array,
@@ -212,15 +221,22 @@ def extend_by_bitmaps(
                 filled += sizes[x]
                 counts[filled - 1] = rest
         column += sizes[x] - 1
-        out[x] = _log_cells(counts[:filled], log_prior - math.log(sizes[x]), rising)
+        out[x] = _log_cells(counts[:filled], unit, log_prior - math.log(sizes[x]), rising)
     for cell in range(len(table)):
         counts[cell] = table[cell, -1]
-    return _log_cells(counts[: len(table)], log_prior, rising)
+    return _log_cells(counts[: len(table)], unit, log_prior, rising)
 
 
-@_kernel("f8(u2[:, ::1], i8[::1], i8[::1], i8[::1], f8, i8[::1], f8[::1])")
+@_kernel("f8(u2[:, ::1], i8[::1], i8[::1], f8, i8[::1], f8, i8[::1], f8[::1])")
 def extend_by_index(
-    codes: Array, weights: Array, sizes: Array, base: Array, log_prior: float, xs: Array, out: Array
+    codes: Array,
+    weights: Array,
+    sizes: Array,
+    unit: float,
+    base: Array,
+    log_prior: float,
+    xs: Array,
+    out: Array,
 ) -> float:
     """The same as `extend_by_bitmaps`, for a table of any size."""
     records, rising = len(weights), np.empty(STIRLING_FROM)
@@ -229,18 +245,19 @@ def extend_by_index(
     counts[0] = weights.sum()
     for v in base:
         cells = split(cell_of, cells, codes[v], sizes[v], weights, slots, cell_of, counts)
-    own = _log_cells(counts[:cells], log_prior, rising)
+    own = _log_cells(counts[:cells], unit, log_prior, rising)
     for x in xs:
         filled = _count_by_index(cell_of, cells, codes[x], sizes[x], weights, slots, spare, counts)
-        out[x] = _log_cells(counts[:filled], log_prior - math.log(sizes[x]), rising)
+        out[x] = _log_cells(counts[:filled], unit, log_prior - math.log(sizes[x]), rising)
     return own
 
 
-@_kernel("void(u2[:, ::1], i8[::1], i8[::1], f8, i8, i8, i8, f8[::1])")
+@_kernel("void(u2[:, ::1], i8[::1], i8[::1], f8, f8, i8, i8, i8, f8[::1])")
 def subset_range(
     codes: Array,
     weights: Array,
     sizes: Array,
+    unit: float,
     log_ess: float,
     largest: int,
     start: int,
@@ -269,5 +286,5 @@ def subset_range(
                     cells[d + 1] = split(*step) if v else _count_by_index(*step)
                     log_prior[d + 1] = log_prior[d] - math.log(sizes[v])
                 d += 1
-        out[subset] = _log_cells(counts[: cells[d]], log_prior[d], rising)
+        out[subset] = _log_cells(counts[: cells[d]], unit, log_prior[d], rising)
         fresh = False

@@ -1,21 +1,20 @@
-"""What every score of essential graphs is: one cached function of a subset, singly and in bulk."""
+"""What every score of essential graphs is: one cached function of a subset."""
 
 import math
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
-
-import numpy as np
 
 from egviz.bits import union
 from egviz.cache import BoundedCache
 from egviz.checked import Checked, Option
-from egviz.data.covariance import Data
-from egviz.data.table import Floats, Table
+from egviz.data.covariance import Covariance, Data
+from egviz.data.table import Table
 from egviz.errors import EgvizError, unknown_variables
-from egviz.formats.data import DataLike, as_covariance, as_table
+from egviz.formats.data import DataLike, as_covariance, as_data, as_table
 from egviz.graphs.conditions import require_essential
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.moves.move import Move
@@ -23,63 +22,26 @@ from egviz.graphs.separation import Independence
 from egviz.scores.estimate import Estimate
 from egviz.scores.exponents import Exponents, graph_exponents, ratio
 from egviz.scores.independence import ClassicalTest, g_squared_test, partial_correlation_test
+from egviz.scores.marginals import MAX_CACHED_SUBSETS, Discounted, Discounts, Marginals
 
-MAX_CACHED_SUBSETS = 500_000
-CACHE_BYTES = 100_000_000
-"""The most that each cache of vectors holds before it is emptied."""
-
-# Marginals are rounded to multiples of this, far below their accuracy. Sums of them are then exact, so that
-# equal scores stay equal whatever the route to them and whatever the order of the columns.
-_GRID = 2.0**-32
+# Up to this many variables, all models are equally likely by default.
+FEW_VARIABLES = 10
+AS_IT_IS = "as it is"
+SCALE_WORDS = {"ranks": "by normal scores", "log": "by logarithms"}
 
 
-class Marginals:
-    """log f(A) for one bit set, for all the sets one variable away from it, or for every set."""
+def usual_penalty(data: Data, candidates: int | None = None) -> float:
+    """The penalty that holds the expected number of false edges near what it is with ten variables.
 
-    load: Callable[[], object] | None = None
-    """What must be compiled or loaded first, if anything."""
+    It allows for the number of pairs or, in a regression, of `candidates`.
 
-    def __init__(self, count: int, log_marginal: Callable[[int], float], subset_cost: float = 1e-4) -> None:
-        self.count, self._single = count, log_marginal
-        self.capacity = CACHE_BYTES // (8 * self.count + 500)
-        """How many vectors with an entry per variable a cache may hold."""
-        self.subset_cost = subset_cost
-        """A rough number of seconds per subset, for pacing work without reading the clock."""
-        self._singles = BoundedCache[int, float](MAX_CACHED_SUBSETS)
-        self._rows = BoundedCache[int, Floats](self.capacity)
-
-    def single(self, subset: int) -> float:
-        value = self._singles.get(subset)
-        return self._remember(subset, subset and self._single(subset)) if value is None else value
-
-    def around(self, subset: int) -> Floats:
-        """Entry x is log f of `subset` with x added or, if x is a member, removed."""
-        row = self._rows.get(subset)
-        if row is None:
-            row = self._rows[subset] = np.rint(self._around(subset) * (1 / _GRID)) * _GRID
-        return row
-
-    def fill(self, values: Floats, largest: int) -> Iterator[int]:
-        """Set `values[A]` for the sets of at most `largest` members, yielding now and then how far it is."""
-        step = max(int(0.1 / self.subset_cost), 1)
-        for start in range(1, len(values), step):
-            stop = min(start + step, len(values))
-            self._fill(values, largest, start, stop)
-            values[start:stop] = np.rint(values[start:stop] * (1 / _GRID)) * _GRID
-            yield stop
-
-    def _remember(self, subset: int, value: float) -> float:
-        if subset not in self._singles:
-            self._singles[subset] = round(value / _GRID) * _GRID if subset else 0.0
-        return self._singles[subset]
-
-    def _around(self, subset: int) -> Floats:
-        return np.array([self.single(subset ^ 1 << x) for x in range(self.count)])
-
-    def _fill(self, values: Floats, largest: int, start: int, stop: int) -> None:
-        for subset in range(start, stop):
-            if subset.bit_count() <= largest:
-                values[subset] = self._single(subset)
+    >>> round(usual_penalty(egviz.read_data("alarm")), 2)
+    2.69
+    """
+    table = data if isinstance(data, Table) else data.records
+    pairs, few = math.comb(len(data.names), 2), math.comb(FEW_VARIABLES, 2)
+    excess = pairs / few if candidates is None else candidates / (FEW_VARIABLES - 1)
+    return math.log(excess) if excess > 1 and not (table and table.uniform_prior) else 0.0
 
 
 class SubsetScore(ABC):
@@ -87,9 +49,11 @@ class SubsetScore(ABC):
 
     A subclass sets `key` and `title`, and defines `compute`. It may declare `Settings`, which are then
     `self.settings`. `self.data` is a `Table`, or a `Covariance` if the subclass sets `measurements`.
+    It has only the complete rows, unless the subclass sets `bears_gaps`.
 
     :param data: Anything that `read_data` takes, or its result.
-    :param edge_penalty: The model prior is proportional to exp(-edge_penalty × edges).
+    :param edge_penalty: The model prior is proportional to exp(-edge_penalty × edges). By default it is 0
+        up to ten variables, and log(p(p - 1)/90) with p variables beyond that.
     :param settings: Fields of the subclass's `Settings`.
 
     >>> round(egviz.default_score("czech")(egviz.parse_graph("B -- C")), 2)
@@ -100,13 +64,18 @@ class SubsetScore(ABC):
     title: ClassVar[str] = ""
     Settings: ClassVar[type[Checked]] = Checked
     measurements: ClassVar[bool] = False
+    bears_gaps: ClassVar[bool] = False
 
-    def __init__(self, data: DataLike, edge_penalty: float = 0.0, **settings: Any) -> None:
-        if not math.isfinite(edge_penalty):
+    def __init__(self, data: DataLike, edge_penalty: float | None = None, **settings: Any) -> None:
+        if edge_penalty is not None and not math.isfinite(edge_penalty):
             raise EgvizError("The penalty per edge must be a finite number.")
         self.settings: Any = self.Settings(**settings)
+        data = as_data(data)
+        if isinstance(data, Table) and not self.bears_gaps:
+            data = data.nearly_complete(f"The score {self.key}")
         self.data: Data = as_covariance(data) if self.measurements else as_table(data)
-        self.names, self.rows, self.edge_penalty = self.data.names, self.data.rows, edge_penalty
+        self.names, self.rows, self._chosen_penalty = self.data.names, self.data.rows, edge_penalty
+        self.edge_penalty = usual_penalty(self.data) if edge_penalty is None else edge_penalty
         self._translation: tuple[tuple[str, ...], list[int]] = (), []
 
     def __init_subclass__(cls) -> None:
@@ -133,18 +102,65 @@ class SubsetScore(ABC):
 
     def marginals(self) -> Marginals:
         """The same in bulk, for a search. Override this where many are cheaper together."""
-        return Marginals(len(self.names), self.log_marginal)
+        return Marginals(len(self.names), self.compute)
+
+    @property
+    def discounts(self) -> Discounts | None:
+        """What `log_marginal` takes from `compute` for pairs whose evidence is less than it seems."""
+        return None
+
+    def net_marginals(self) -> Marginals:
+        """`marginals`, less any `discounts`."""
+        return Discounted(self.marginals(), self.discounts) if self.discounts else self.marginals()
+
+    @property
+    def records(self) -> Table | None:
+        """The rows, unless the data is a bare matrix."""
+        return self.data if isinstance(self.data, Table) else self.data.records
+
+    @property
+    def exact(self) -> bool:
+        """Whether its numbers are the marginal likelihoods of a true model of the data."""
+        return not (self.records and self.records.gaps)
+
+    def estimate(self, value: float) -> Estimate:
+        """One of its numbers, with its accuracy."""
+        return Estimate(value, 0.0 if self.exact else None)
+
+    def treatment(self, name: str) -> str:
+        """What it does to a column, in words. Any details follow a colon."""
+        if (table := self.records) is None:
+            return AS_IT_IS
+        if self.measurements:
+            return SCALE_WORDS.get(
+                table.scale(name), AS_IT_IS if name in table.measurements else "as numbers"
+            )
+        if name in table.cuts:
+            return f"in bins: {'; '.join(table.levels[table.index(name)])}"
+        return "as unordered levels" if name in table.ordered else AS_IT_IS
+
+    def behind(self, statements: Sequence[Independence]) -> Data:
+        """The data on some statements: where it has gaps, the rows with all of their variables."""
+        if not (table := self.records) or not table.gaps:
+            return self.data
+        rows = table.complete(sorted({name for s in statements for name in (s.a, s.b, *s.given)}))
+        return Covariance.unchecked(rows) if self.measurements else rows
 
     def classical_test(self, statements: Sequence[Independence]) -> ClassicalTest:
         """The likelihood ratio test of one statement, or of a chain of them between nested models."""
-        if isinstance(self.data, Table):
-            return g_squared_test(self.data, statements)
-        return partial_correlation_test(self.data, statements)
+        data = self.behind(statements)
+        test = self._test(data, statements)
+        return replace(test, rows=data.rows) if data.rows < self.rows else test
+
+    def _test(self, data: Data, statements: Sequence[Independence]) -> ClassicalTest:
+        if isinstance(data, Table):
+            return g_squared_test(data, statements)
+        return partial_correlation_test(data, statements)
 
     def changed(self, names: Iterable[str] | None = None, **settings: Any) -> Self:
         """The same score of only some variables, or under other settings."""
         data = self.data if names is None else self.data.select(names)
-        return type(self)(data, edge_penalty=self.edge_penalty, **dict(self.settings.changed(**settings)))
+        return type(self)(data, edge_penalty=self._chosen_penalty, **dict(self.settings.changed(**settings)))
 
     @property
     def prior(self) -> Option | None:
@@ -170,7 +186,7 @@ class SubsetScore(ABC):
     def bayes_factor(self, before: MixedGraph, after: MixedGraph) -> Estimate:
         """log f(D|after) − log f(D|before), from only the subsets in which the two differ."""
         exponents = ratio(graph_exponents(after.over(before.nodes)), graph_exponents(before))
-        return Estimate(self.log_product(exponents, before.nodes))
+        return self.estimate(self.log_product(exponents, before.nodes))
 
     def log_prior(self, graph: MixedGraph) -> float:
         """log p(G), up to a constant."""
@@ -213,6 +229,10 @@ class SubsetScore(ABC):
     @cached_property
     def _cache(self) -> BoundedCache[int, float]:
         score = weakref.proxy(self)  # so that a dropped score frees its table at once
+        if discounts := self.discounts:
+            return BoundedCache(
+                MAX_CACHED_SUBSETS, lambda a: score.compute(a) - discounts.within(a) if a else 0.0
+            )
         return BoundedCache(MAX_CACHED_SUBSETS, lambda subset: score.compute(subset) if subset else 0.0)
 
     def __getstate__(self) -> dict[str, Any]:

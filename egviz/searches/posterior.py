@@ -153,7 +153,7 @@ class EdgeProbabilities:
             pairs[(a, b) if forward else (b, a)][directed * (1 if forward else 2)] += share
         edges = [_edge(a, b, basis, *parts) for (a, b), parts in pairs.items() if any(parts)]
         edges.sort(key=lambda edge: (-round(edge.weight, 14), order[edge.a], order[edge.b]))
-        return cls(space.names, tuple(edges), basis, draws, error, not space.exact)
+        return cls(space.names, tuple(edges), basis, draws, error, space.approximate or not space.exact)
 
     @property
     def title(self) -> str:

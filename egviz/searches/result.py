@@ -227,7 +227,7 @@ def _final_models(
     shares = np.exp(
         np.array([kept.log_score for kept in ranked]) - (math.inf if log_evidence is None else log_evidence)
     )
-    plain = Estimate(0.0, 0.0 if space.exact else None)
+    plain = Estimate(0.0, 0.0 if space.exact and not space.approximate else None)
     scored = [(kept, plain) for kept in ranked[: max(options.top, KNOWN)]]
     if rescored := any(estimates):
         pairs = ((kept, found) for kept, found in zip(ranked, estimates, strict=False) if found)

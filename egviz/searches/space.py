@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -14,6 +15,7 @@ from egviz.data.table import Floats
 from egviz.graphs.mixed import Edge, MixedGraph
 from egviz.scores.comparison import Comparison
 from egviz.scores.estimate import Estimate
+from egviz.scores.scoring import Scoring
 from egviz.scores.subset import SubsetScore
 
 M = TypeVar("M")
@@ -130,6 +132,8 @@ class Space(ABC, Generic[M]):
     """Whether `log_score` is exact. If it is not, a search rescores its finalists by `estimate`."""
     subsets: SubsetScore | None = None
     """The score whose subset marginals make up those of the models that `factorise`."""
+    edge_penalty: float = 0.0
+    """What `log_prior` takes for each edge of a model's graph, if that is its form."""
     notes: Sequence[str] = ()
     """What the user should know of how the data or the settings were taken."""
     # `Family.space` sets these three.
@@ -157,6 +161,19 @@ class Space(ABC, Generic[M]):
     def graph(self, model: M) -> MixedGraph:
         """The model as a picture; its edges are what edge probabilities count."""
 
+    @property
+    def approximate(self) -> bool:
+        """Whether the score is a working model or rests on filled gaps, however well it is computed."""
+        return self.subsets is not None and not self.subsets.exact
+
+    @cached_property
+    def scoring(self) -> Scoring | None:
+        """The score, what it did to each column, and the prior. It is None without `subsets`."""
+        if self.subsets is None:
+            return None
+        data = self.problem.data if self.problem else None
+        return Scoring.of(self.subsets, data, exact=not self.approximate, penalty=self.edge_penalty)
+
     def key(self, model: M) -> Hashable:
         """Equal for equal models only, and the same in every process."""
         return str(model)
@@ -167,7 +184,10 @@ class Space(ABC, Generic[M]):
 
     def estimate(self, model: M, seed: int = 0) -> Estimate:
         """The most accurate log marginal likelihood on offer."""
-        return Estimate(self.log_score(model) - self.log_prior(model), 0.0 if self.exact else None)
+        return Estimate(
+            self.log_score(model) - self.log_prior(model),
+            0.0 if self.exact and not self.approximate else None,
+        )
 
     def bayes_factor(self, before: M, after: M, seed: int = 0) -> Estimate:
         """The log Bayes factor of `after` against `before`. Override it to cancel what the two share."""
@@ -182,7 +202,8 @@ class Space(ABC, Generic[M]):
     def compare(self, before: M, after: M, seed: int = 0) -> Comparison:
         """`bayes_factor` with the prior odds and, where both models factorise, the tests inside it."""
         found, odds = self.bayes_factor(before, after, seed), self.log_prior(after) - self.log_prior(before)
-        score = self.subsets if found.exact and self.factorises(before) and self.factorises(after) else None
+        closed = found.exact or (self.approximate and found.method == "approximate")
+        score = self.subsets if closed and self.factorises(before) and self.factorises(after) else None
         return Comparison(self.graph(before), self.graph(after), score, None, found, odds, score is not None)
 
     def defaults(self, method: str) -> Mapping[str, Any]:

@@ -120,7 +120,7 @@ def _replicate(seed: int, run: Run[Any]) -> Steps[MixedGraph | None]:
     assert problem is not None
     table = table.reweighted(np.random.default_rng(seed).multinomial(table.rows, table.weights / table.rows))
     try:
-        # As records, a column of 0 and 1 would be scored as counts.
+        # As records, a column of 0 and 1 would be scored as a category.
         space = problem.space(table if isinstance(problem.data, Table) else as_covariance(table))
     except EgvizError:
         return None

@@ -28,7 +28,7 @@ class ParentGains(NamedTuple):
 
 class Gains:
     def __init__(self, score: SubsetScore) -> None:
-        self.marginals, self.penalty = score.marginals(), score.edge_penalty
+        self.marginals, self.penalty = score.net_marginals(), score.edge_penalty
         self.least = 1e-6 + 1e-10 * score.rows
         """A smaller gain may be rounding error."""
         self.known = BoundedCache[tuple[int, int], ParentGains](self.marginals.capacity)

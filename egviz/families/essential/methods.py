@@ -14,6 +14,7 @@ from egviz.families.essential.ges import WEAK_GAIN, Climber, ges
 from egviz.families.essential.kicks import kick_and_climb
 from egviz.families.essential.space import Boundary, EssentialSpace
 from egviz.graphs.mixed import MixedGraph
+from egviz.scores.subset import SubsetScore
 from egviz.searches.method import Findings, Method, Steps
 from egviz.searches.methods.exact import Auto, Exact, enumerate_space
 from egviz.searches.methods.local import RestartOptions
@@ -129,3 +130,9 @@ def explore_near_best(space: EssentialSpace, run: Run[MixedGraph], c: float) -> 
         explored.add(kept.key)
         with suppress(CliquesTooLarge):  # the best model stands without its runners-up
             run.scan(Boundary(space, kept.model))
+
+
+def quick_best(score: SubsetScore, start: MixedGraph) -> MixedGraph:
+    """Where one climb of GES from `start` ends."""
+    run = Run(EssentialSpace(score), 1)
+    return ges(_climber(run, start), []).record()

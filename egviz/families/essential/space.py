@@ -137,7 +137,7 @@ class EssentialSpace(Space[MixedGraph]):
         self, score: SubsetScore, neighbourhood: str = "boundary", knowledge: Knowledge | None = None
     ) -> None:
         self.score = self.subsets = score
-        self.names, self.rows = score.names, score.rows
+        self.names, self.rows, self.edge_penalty = score.names, score.rows, score.edge_penalty
         self.neighbourhood = neighbourhood
         self.knowledge = knowledge or Knowledge()
         self.knowledge.check(self.names)
@@ -190,7 +190,7 @@ class EssentialSpace(Space[MixedGraph]):
         return model
 
     def estimate(self, model: MixedGraph, seed: int = 0) -> Estimate:
-        return Estimate(self.score(model.induced(compress(model.nodes, model.adj))))
+        return self.score.estimate(self.score(model.induced(compress(model.nodes, model.adj))))
 
     def bayes_factor(self, before: MixedGraph, after: MixedGraph, seed: int = 0) -> Estimate:
         return self.score.bayes_factor(before.over(self.names), after)

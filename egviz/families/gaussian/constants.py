@@ -13,7 +13,7 @@ from egviz.families.gaussian.gwishart import LOG_2PI, GWishart
 from egviz.families.gaussian.monte_carlo import monte_carlo
 from egviz.graphs.primes import MAX_CLIQUES, pivot, prime_components, too_many_cliques
 from egviz.scores.estimate import Estimate
-from egviz.scores.wishart import log_wishart_constant
+from egviz.scores.products import log_wishart_constant
 
 
 def laplace(law: GWishart) -> float:

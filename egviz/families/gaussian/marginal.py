@@ -110,7 +110,8 @@ class GaussianMarginal:
                 if (value := self._parts.get(part)) is None:
                     value = self._parts[part] = self._marginal(*part)
                 total += value * power
-        return total
+        # The error of sampling would pass for the whole error.
+        return total if self.score.exact else Estimate(total.value, None, "" if total.exact else total.method)
 
     def _marginal(self, subset: int, nb: tuple[int, ...]) -> Estimate:
         score = self.score
@@ -125,7 +126,8 @@ class GaussianMarginal:
         law = replace(law, scale=law.scale * np.outer(signs, signs))
         value = prime_constant(law, self.method, None, np.random.default_rng([self.seed, 1]))
         value -= _prior_constant(law.nb, score.delta, self.method, self.seed)
-        return value - Estimate(score.df * len(vertices) / 2 * LOG_2PI)
+        discount = score.discounts.of_edges(nb, subset) if score.discounts else 0.0
+        return value - Estimate(score.df * len(vertices) / 2 * LOG_2PI + discount)
 
 
 def posterior(score: Wishart, graph: MixedGraph) -> GWishart:

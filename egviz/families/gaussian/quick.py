@@ -48,7 +48,8 @@ class QuickMarginal:
 
     def whole(self, nb: Sequence[int], within: int) -> float:
         """The marginal of an induced subgraph, fitted without splitting it."""
-        return self.fit(self.packed(nb) & self.square(within)) + self.beyond_fit(nb, within)
+        value = self.fit(self.packed(nb) & self.square(within)) + self.beyond_fit(nb, within)
+        return value - discounts.of_edges(nb, within) if (discounts := self.score.discounts) else value
 
     def complete(self, subset: int) -> float:
         exact = self.score.log_marginal(subset)
@@ -116,6 +117,8 @@ class EdgeChanges:
         after = before ^ (1 << a * len(nb) + b | 1 << b * len(nb) + a)
         if (joining := self._joinings.get(common := nb[a] & nb[b])) is None:
             joining = self._joinings[common] = marginal.beyond_fit(nb, common, held=2)
+        if discounts := marginal.score.discounts:
+            joining -= discounts.row(a).item(b)
         return marginal.fit(after) - marginal.fit(before) + (-joining if nb[a] >> b & 1 else joining)
 
 

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from egviz.bits import mask_of
 from egviz.data.table import Floats, Ints
 from egviz.families.gaussian.kernels import kernel
-from egviz.scores.wishart import Wishart, log_wishart_constant
+from egviz.scores.products import log_wishart_constant
+from egviz.scores.wishart import Wishart
 
 Flags = NDArray[np.bool_]
 
@@ -30,6 +31,9 @@ class GibbsChain:
         self._free = np.zeros_like(self._adjacent)
         for a, b in free:
             self._free[a, b] = self._free[b, a] = True
+        self._penalties = np.full((size, size), float(score.edge_penalty))
+        if score.discounts:
+            self._penalties += [score.discounts.row(v) for v in range(size)]
         self._covariance = np.diag(np.diag(score.scale) / (score.delta + score.df))
         constants = np.array([log_wishart_constant(score.delta, k) for k in range(2 * size + 2)])
         self._differences = np.empty((size + 1, size + 1))
@@ -47,7 +51,7 @@ class GibbsChain:
         chi_squares = rng.chisquare(score.delta + score.df, (sweeps, size))
         normals = rng.standard_normal((sweeps, size, size))
         logistics = rng.logistic(size=(sweeps, size, size))
-        model = self._free, score.scale, self._differences, float(score.edge_penalty)
+        model = self._free, score.scale, self._differences, self._penalties
         _sweeps(self._adjacent, self._covariance, tally, *model, chi_squares, normals, logistics)
         return np.where(self._free, (tally + tally.T) / (2 * sweeps), self._adjacent)
 
@@ -122,7 +126,7 @@ def _sweeps(
     free: Flags,
     scale: Floats,
     differences: Floats,
-    penalty: float,
+    penalties: Floats,
     chi_squares: Floats,
     normals: Floats,
     logistics: Floats,
@@ -152,7 +156,9 @@ def _sweeps(
             if free[v, u]:
                 curvature = abs(swept[u, u])
                 width = math.log(curvature) if adjacent[v, u] else -math.log(curvature)
-                log_odds = (swept[v, u] ** 2 / curvature + width + math.log(2 * math.pi)) / 2 - penalty
+                log_odds = (swept[v, u] ** 2 / curvature + width + math.log(2 * math.pi)) / 2 - penalties[
+                    v, u
+                ]
                 shared = False
                 for w in range(p):
                     shared |= adjacent[v, w] & adjacent[u, w]

@@ -35,8 +35,8 @@ class GaussianSpace(UndirectedSpace[MixedGraph]):
     """Decomposable graphs are scored exactly, others by corrected Laplace, and finalists by Monte Carlo."""
 
     def __init__(self, score: Wishart, settings: UndirectedSettings, chordal: bool) -> None:
-        super().__init__(score.names, score.rows, settings, chordal)
-        self.score = self.subsets = score
+        super().__init__(score, settings, chordal)
+        self.score = score
         self.quick = QuickMarginal(score, corrected=settings.marginal != "laplace")
         self.accurate = GaussianMarginal(score, settings.marginal)
         self.large = len(self.free_pairs) > math.comb(FEW_VARIABLES, 2)

@@ -13,7 +13,8 @@ from egviz.families.gaussian.marginal import GaussianMarginal, posterior
 from egviz.graphs.mixed import Edge, MixedGraph
 from egviz.graphs.separation import Independence
 from egviz.scores.estimate import Estimate
-from egviz.scores.wishart import Wishart, log_wishart_constant
+from egviz.scores.products import log_wishart_constant
+from egviz.scores.wishart import Wishart
 
 # With more pairs than this, a quadratic approximation picks the few that are weighed.
 ALL_PAIRS, SHORTLIST = 45, 12

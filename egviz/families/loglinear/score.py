@@ -22,7 +22,7 @@ from egviz.families.loglinear.components import (
 from egviz.families.loglinear.dirichlet import HyperDirichlet, NotConverged
 from egviz.families.loglinear.model import LogLinearModel, parse_model
 from egviz.families.loglinear.terms import Generators, exponents
-from egviz.formats.data import DataLike
+from egviz.formats.data import DataLike, as_table
 from egviz.graphs.mixed import MixedGraph
 from egviz.scores.bdeu import BDeu
 from egviz.scores.estimate import Estimate
@@ -44,7 +44,7 @@ class LogLinearScore:
     """
 
     def __init__(self, table: DataLike, alpha: float = 1.0) -> None:
-        self.subsets = BDeu(table, alpha)
+        self.subsets = BDeu(as_table(table).nearly_complete("A log-linear model"), alpha)
         self.table, self.alpha, self.names = self.subsets.table, alpha, self.subsets.names
         if len(self.names) > MAX_VARIABLES:
             raise EgvizError(

@@ -25,6 +25,7 @@ from egviz.families.undirected import (
 )
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.primes import maximal_cliques, touched_region
+from egviz.scores.bdeu import BDeu
 from egviz.scores.estimate import Estimate
 from egviz.searches.space import Neighbourhood, Space
 
@@ -47,10 +48,12 @@ class LogLinearSpace(Space[LogLinearModel]):
     """What the three spaces share: the score, and the method that the settings name."""
 
     slow_to_enumerate = False
+    subsets: BDeu
 
     def __init__(self, table: Table, alpha: float, settings: UndirectedSettings) -> None:
         self.score, self.settings = LogLinearScore(table, alpha), settings
-        self.subsets, self._plain = self.score.subsets, settings.marginal == "laplace"
+        self.subsets = BDeu(self.score.table, alpha, settings.edge_penalty)
+        self.edge_penalty, self._plain = self.subsets.edge_penalty, settings.marginal == "laplace"
         self.large = len(table.names) > FEW_VARIABLES or table.cells(range(len(table.names))) > FEW_CELLS
         self._met = BoundedCache[Generators, float](MAX_REMEMBERED // max(len(table.names), 1))
         self._lookups = 0
@@ -96,7 +99,7 @@ class GraphicalSpace(UndirectedSpace[LogLinearModel], LogLinearSpace):
 
     def __init__(self, table: Table, alpha: float, settings: UndirectedSettings, chordal: bool) -> None:
         LogLinearSpace.__init__(self, table, alpha, settings)
-        UndirectedSpace.__init__(self, table.names, table.rows, settings, chordal)
+        UndirectedSpace.__init__(self, self.subsets, settings, chordal)
         self.free_pairs = [pair for pair in self.free_pairs if not mask_of(pair) & self.constant]
 
     def defaults(self, method: str) -> dict[str, object]:
@@ -136,7 +139,7 @@ class HierarchicalSpace(LogLinearSpace):
 
     def __init__(self, table: Table, alpha: float, settings: UndirectedSettings) -> None:
         super().__init__(table, alpha, settings)
-        self.names, self.rows = table.names, table.rows
+        self.names, self.rows = table.names, self.score.table.rows
         self.constraints = Constraints.of(self.names, settings)
         self.notes = self.constraints.notes
         # Fitting every model of five variables would take many minutes on a large table.
@@ -160,8 +163,7 @@ class HierarchicalSpace(LogLinearSpace):
         return model.generators
 
     def log_prior(self, model: LogLinearModel) -> float:
-        penalty = self.settings.edge_penalty
-        return graph_prior(model.nb, penalty) if penalty else 0.0
+        return graph_prior(model.nb, self.edge_penalty) if self.edge_penalty else 0.0
 
     def log_score(self, model: LogLinearModel) -> float:
         return self.quick(model.generators) + self.log_prior(model)
@@ -269,7 +271,7 @@ class TermMoves(Neighbourhood[LogLinearModel]):
         _, before = regions.around(term)
         edges = (term.bit_count() == 2) * (-1 if i < self._drops else 1)
         after = self._moved(before, i)
-        return score + space.quick(after) - space.quick(before) - edges * space.settings.edge_penalty
+        return score + space.quick(after) - space.quick(before) - edges * space.edge_penalty
 
     @cached_property
     def _start(self) -> tuple[float, _Regions]:

@@ -2,22 +2,30 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from numbers import Real
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from egviz.data.table import Floats, Ints
+from egviz.data.table import Floats, Table
 from egviz.errors import EgvizError, listing
+from egviz.families.regression.linear import LinearScore
 from egviz.families.regression.model import Regression
-from egviz.families.regression.scores import CountScore, LinearScore
+from egviz.families.regression.scores import CountScore
+from egviz.formats.tables.choices import MISSING_LEVEL
 from egviz.lazy import pd
+from egviz.scores.mixed import MixedScore
 from egviz.searches.posterior import mixture
 
-S = TypeVar("S", CountScore, LinearScore)
+S = TypeVar("S", bound=CountScore | LinearScore)
+Rows: TypeAlias = "pd.DataFrame | Mapping[str, Any]"
+Inputs = Mapping[int, NDArray[Any]]
+"""For each predictor, the new rows' codes or numbers."""
 
 
 class _Average(Generic[S]):
@@ -35,88 +43,166 @@ class _Average(Generic[S]):
                 inclusion[name] = min(inclusion[name] + weight, 1.0)
         return dict(sorted(inclusion.items(), key=lambda pair: -pair[1]))
 
-    def _frame(self, rows: pd.DataFrame | Mapping[str, Any]) -> pd.DataFrame:
-        frame = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame([rows])
+    @property
+    def used(self) -> list[int]:
+        """The predictors of any of the regressions."""
+        return self.score.numbered(list(self.inclusion))
+
+    def typical(self) -> dict[str, str | float]:
+        """The mean of each predictor that is a measurement, and the commonest level of each other."""
+        table, found = self._table, dict[str, str | float]()
+        for v in self.used:
+            if self._measured(name := table.names[v]):
+                seen = table.present([v])
+                found[name] = float(np.average(table.numbers(name)[seen], weights=table.weights[seen]))
+            else:
+                found[name] = table.levels[v][int(table.contingency([v]).argmax())]
+        return found
+
+    def offered(self, name: str) -> tuple[str, ...] | float:
+        """What a prediction takes for a predictor: one of these levels, or a number of about this spread."""
+        table = self._table
+        return (
+            float(np.nanstd(table.numbers(name))) if self._measured(name) else table.levels[table.index(name)]
+        )
+
+    def inputs(self, table: Table) -> Inputs:
+        """The records of a table like the score's, as new rows."""
+        names = {v: self.score.names[v] for v in self.used}
+        return {
+            v: table.numbers(name) if self._numeric(name) else table.codes[table.index(name)]
+            for v, name in names.items()
+        }
+
+    @property
+    def _table(self) -> Table:
+        if (table := self.score.subsets.records) is None:
+            raise EgvizError("A covariance matrix has no means, so it cannot predict: use the records.")
+        return table
+
+    def _numeric(self, name: str) -> bool:
+        """Whether the score takes the variable's numbers, as against its codes."""
+        subsets = self.score.subsets
+        return subsets.measurements or (isinstance(subsets, MixedScore) and self._table.quantitative(name))
+
+    def _measured(self, name: str) -> bool:
+        return self._numeric(name) and name not in self._table.ordered
+
+    def _parsed(self, rows: Rows) -> tuple[pd.Index, Inputs]:
+        frame, table, inputs = (
+            rows if isinstance(rows, pd.DataFrame) else pd.DataFrame([rows]),
+            self._table,
+            {},
+        )
         if absent := [name for name in self.inclusion if name not in frame.columns]:
             raise EgvizError(f"A prediction needs a value of {listing(absent)}.")
-        return frame
+        for v, name in zip(self.used, self.inclusion, strict=True):
+            if self._measured(name):
+                inputs[v] = pd.to_numeric(frame[name].astype(object), "coerce").to_numpy(float)
+                if not np.isfinite(inputs[v]).all():
+                    raise EgvizError(f"A prediction needs a number in every row of {name}.")
+            else:
+                codes = np.array([_code(table, v, value) for value in frame[name].tolist()], np.int64)
+                inputs[v] = table.level_numbers(name)[codes] if self._numeric(name) else codes
+        return frame.index, inputs
 
 
-class CountAverage(_Average[CountScore]):
-    def predict(self, rows: pd.DataFrame | Mapping[str, Any]) -> pd.DataFrame:
+def _code(table: Table, v: int, value: Any) -> int:
+    """The code of a value, given as a level or, if the variable was binned, as a number."""
+    from egviz.formats.tables.sheet import number_text, tidy  # loads pyarrow
+
+    name, levels = table.names[v], table.levels[v]
+    if pd.isna(value):
+        if MISSING_LEVEL not in levels:
+            raise EgvizError(f"A prediction needs {name}, which is missing in a row.")
+        return levels.index(MISSING_LEVEL)
+    text = number_text(float(value)) if isinstance(value, float) else tidy(str(value))
+    if text in levels:
+        return levels.index(text)
+    if (cuts := table.cuts.get(name)) and isinstance(value, Real):
+        return bisect_left(cuts, float(value))
+    raise EgvizError(f"{name} has no level {text}. Its levels are {listing(levels)}.")
+
+
+class CountAverage(_Average[CountScore | LinearScore]):
+    """For a response that is a category."""
+
+    def predict(self, rows: Rows) -> pd.DataFrame:
         """The probability of each level of the response, for a frame of new rows or for one as a mapping."""
-        frame, codes = self._frame(rows), {}
-        for v in self.score.numbered(list(self.inclusion)):
-            values = frame[self.score.names[v]].tolist()
-            codes[v] = self.score.coded(v, (None if pd.isna(value) else value for value in values))
-        return pd.DataFrame(self.probabilities(codes, len(frame)), frame.index, list(self.score.levels))
+        index, inputs = self._parsed(rows)
+        return pd.DataFrame(self.probabilities(inputs, len(index)), index, list(self.score.levels))
 
-    def probabilities(self, codes: Mapping[int, Ints] | NDArray[np.integer[Any]], rows: int) -> Floats:
-        """The same from `codes[v]`, the new rows' codes of each variable v."""
-        total = np.zeros((rows, len(self.score.levels)))
+    def probabilities(self, inputs: Inputs, rows: int) -> Floats:
+        """The same from `inputs`, which may have gaps."""
+        score, total = self.score, np.zeros((rows, len(self.score.levels)))
+        columns = (
+            score.columns(inputs)
+            if isinstance(score, LinearScore)
+            else {v: x[None] for v, x in inputs.items()}
+        )
         for predictors, weight in self._terms:
-            cells = np.array([codes[v] for v in predictors], dtype=np.int64).reshape(len(predictors), rows)
-            total += weight * self.score.predictive(predictors, cells)
+            total += weight * score.probabilities(predictors, _stacked(columns, predictors, rows))
         return total
-
-    def typical(self) -> dict[str, str]:
-        """The commonest level of each predictor."""
-        table, used = self.score.table, self.score.numbered(list(self.inclusion))
-        return {table.names[v]: table.levels[v][int(table.contingency([v]).argmax())] for v in used}
 
 
 class LinearAverage(_Average[LinearScore]):
-    def predict(self, rows: pd.DataFrame | Mapping[str, Any]) -> pd.DataFrame:
-        """The predictive mean and standard deviation, for a frame of new rows or for one as a mapping."""
-        frame = self._frame(rows)
-        values = {
-            name: pd.to_numeric(frame[name].astype(object), "coerce").to_numpy(float)
-            for name in self.inclusion
-        }
-        if bad := [name for name, column in values.items() if not np.isfinite(column).all()]:
-            raise EgvizError(f"A prediction needs a number in every row of {listing(bad)}.")
-        mean, deviation = self.moments(values, len(frame))
-        return pd.DataFrame({"mean": mean, "standard deviation": deviation}, frame.index)
+    """For a response that is a measurement, or is ordered."""
 
-    def moments(self, values: Mapping[str, Floats], rows: int) -> tuple[Floats, Floats]:
-        """The same from the new rows' numbers. The deviation includes doubt about the predictors."""
-        score = self.score
-        centred = {v: values[score.names[v]] - score.mean(v) for v in score.numbered(list(self.inclusion))}
+    def predict(self, rows: Rows) -> pd.DataFrame:
+        """The predictive mean and standard deviation, for a frame of new rows or for one as a mapping."""
+        index, inputs = self._parsed(rows)
+        mean, deviation = self.moments(inputs, len(index))
+        return pd.DataFrame({"mean": mean, "standard deviation": deviation}, index)
+
+    def moments(self, inputs: Inputs, rows: int) -> tuple[Floats, Floats]:
+        """The same from `inputs`, which may have gaps. The deviation includes doubt about the predictors."""
+        columns, origin = self.score.columns(inputs), self.score.mean(self.score.y)
         first, second = np.zeros(rows), np.zeros(rows)
         for predictors, weight in self._terms:
-            x = np.array([centred[v] for v in predictors]).reshape(len(predictors), rows)
-            mean, variance = score.predictive(predictors, x)
-            first += weight * mean
-            second += weight * (variance + mean**2)
-        return score.mean(score.y) + first, np.sqrt(second - first**2)
+            mean, variance = self.score.predictive(predictors, _stacked(columns, predictors, rows))
+            first += weight * (mean - origin)
+            second += weight * (variance + (mean - origin) ** 2)
+        return origin + first, np.sqrt(second - first**2)
 
     def slopes(self) -> pd.DataFrame:
-        """Each slope's posterior mean and standard deviation. A regression without it counts as zero."""
-        first, second = np.zeros((2, len(self.score.names)))
-        for predictors, weight in self._terms:
-            mean, variance = self.score.coefficients(predictors)
-            first[predictors] += weight * mean
-            second[predictors] += weight * (variance + mean**2)
-        used = self.score.numbered(list(self.inclusion))
-        deviation = np.sqrt(second - first**2)
-        return pd.DataFrame(
-            {"mean": first[used], "standard deviation": deviation[used]}, list(self.inclusion)
-        )
+        """Each slope's posterior mean and standard deviation. A regression without it counts as zero.
 
-    def typical(self) -> dict[str, float]:
-        """The mean of each predictor."""
-        return {self.score.names[v]: self.score.mean(v) for v in self.score.numbered(list(self.inclusion))}
+        A category has one for each level but its first. On normal scores, a slope is an average one.
+        """
+        moments = {label: np.zeros(2) for v in self.used for label in self.score.terms(v)[0]}
+        for predictors, weight in self._terms:
+            for label, mean, variance in zip(*self.score.coefficients(predictors), strict=True):
+                moments[label] += weight * mean, weight * (variance + mean**2)
+        first, second = np.array(list(moments.values())).reshape(-1, 2).T
+        return pd.DataFrame({"mean": first, "standard deviation": np.sqrt(second - first**2)}, list(moments))
+
+
+def _stacked(columns: Inputs, predictors: list[int], rows: int) -> NDArray[Any]:
+    return np.concatenate([np.empty((0, rows), np.int64), *(columns[v] for v in predictors)])
+
+
+def average(
+    score: CountScore | LinearScore, weights: Mapping[Regression, float] | Iterable[Any]
+) -> CountAverage | LinearAverage:
+    if isinstance(score, LinearScore) and not score.levels:
+        return LinearAverage(score, weights)
+    return CountAverage(score, weights)
 
 
 def estimates(score: CountScore | LinearScore, model: Regression) -> pd.DataFrame:
-    """What one regression says: its slopes, or the response's probabilities in each occupied cell."""
+    """What one regression says: slopes, log odds ratios, or the probabilities in each occupied cell."""
+    predictors = score.numbered(model.predictors)
     if isinstance(score, LinearScore):
-        return LinearAverage(score, {model: 1.0}).slopes()
-    predictors, table = score.numbered(model.predictors), score.table
+        if not score.levels:
+            return LinearAverage(score, {model: 1.0}).slopes()
+        terms, odds = score.log_odds(predictors)
+        columns = [f"log odds of {level} against {score.levels[0]}" for level in score.levels[1:]]
+        return pd.DataFrame(odds[:, 1:] - odds[:, :1], terms, columns)
+    table = score.table
     first = np.unique(table.cell_index(predictors), return_index=True)[1]
     cells = table.codes[predictors][:, first].astype(np.int64)
     names = [", ".join(table.levels[v][k] for v, k in zip(predictors, cell, strict=True)) for cell in cells.T]
     columns = [f"P({level})" for level in score.levels]
     frame = pd.DataFrame(score.predictive(predictors, cells), names, columns)
-    frame.insert(0, "rows", score.counts(predictors, cells).sum(axis=1).astype(np.int64))
+    frame.insert(0, "rows", score.counts(predictors, cells).sum(axis=1).round().astype(np.int64))
     return frame

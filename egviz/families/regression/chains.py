@@ -12,8 +12,9 @@ from scipy.special import expit
 
 from egviz.cache import BoundedCache
 from egviz.data.table import Floats, Ints
+from egviz.families.regression.linear import LinearScore
 from egviz.families.regression.model import Regression
-from egviz.families.regression.scores import LinearScore, RegressionScore
+from egviz.families.regression.scores import RegressionScore
 from egviz.graphs.mixed import Edge
 from egviz.searches.posterior import draw, normalised
 from egviz.searches.space import Round, Sampler, Tick
@@ -33,9 +34,10 @@ class FlipSampler(Sampler[Regression]):
     """
 
     def __init__(self, score: LinearScore, penalty: float, rng: np.random.Generator) -> None:
-        self._score, self._penalty, self._rng = score, penalty, rng
+        self._score, self._rng = score, rng
+        self._penalties = penalty + score.discounts.take(score.candidates)
         variables, count = [*score.candidates, score.y], len(score.candidates)
-        self._scale = score.scale[np.ix_(variables, variables)]
+        self._scale = score.products.scale[np.ix_(variables, variables)]
         self.included = rng.random((FLIP_CHAINS, count)) < rng.random((FLIP_CHAINS, 1))
         self.edges, self.least_steps = _arrows(score), MIN_ROUNDS * SCANS_PER_ROUND * count
         self.most_steps = min(MAX_ROUNDS, max(MIN_ROUNDS, FLIP_WORK // count**3)) * SCANS_PER_ROUND * count
@@ -68,7 +70,7 @@ class FlipSampler(Sampler[Regression]):
             size, step = self.included.sum(axis=1), np.where(self.included[:, j], -1, 1)
             pivot, residual = swept[:, j, j], swept[:, -1, -1]
             flipped = parts(size + step, np.log(np.abs(pivot)), residual - swept[:, j, -1] ** 2 / pivot)
-            log_odds = flipped - parts(size, 0.0, residual) - self._penalty * step
+            log_odds = flipped - parts(size, 0.0, residual) - self._penalties[j] * step
             chances[:, j] = expit(step * log_odds)
             moving = np.flatnonzero(coins[:, j] < log_odds)
             self._flip(moving, j)

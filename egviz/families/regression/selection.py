@@ -7,9 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from egviz.errors import EgvizError, listing
-from egviz.families.regression.average import CountAverage, LinearAverage
+from egviz.families.regression.average import CountAverage, LinearAverage, average
 from egviz.families.regression.family import REGRESSION
-from egviz.families.regression.scores import CountScore
 from egviz.families.regression.space import RegressionSpace
 from egviz.families.result import SearchResult
 from egviz.families.search import Target, search, space_of
@@ -121,5 +120,4 @@ class Selection:
 def averaged(result: SearchResult) -> CountAverage | LinearAverage:
     """Over the posterior or, failing that, over the regressions kept."""
     assert isinstance(result.space, RegressionSpace)
-    score, models = result.space.score, result.posterior or result.models
-    return CountAverage(score, models) if isinstance(score, CountScore) else LinearAverage(score, models)
+    return average(result.space.score, result.posterior or result.models)

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
 
@@ -10,9 +11,12 @@ import numpy as np
 from egviz.data.table import Floats
 from egviz.errors import EgvizError, listing
 from egviz.families.regression.chains import MAX_CANDIDATES, FlipSampler, SlotSampler
+from egviz.families.regression.linear import LinearScore
 from egviz.families.regression.model import Regression, parse_regression
-from egviz.families.regression.scores import CountScore, LinearScore
+from egviz.families.regression.scores import CountScore
 from egviz.graphs.mixed import MixedGraph
+from egviz.scores.scoring import Scoring
+from egviz.scores.subset import usual_penalty
 from egviz.searches.space import Load, Neighbourhood, Sampler, Space
 
 COUNT_PREDICTORS = 3
@@ -30,11 +34,12 @@ class RegressionSpace(Space[Regression]):
     """The prior is uniform over the sets of predictors, times exp(-penalty × their number)."""
 
     def __init__(
-        self, score: CountScore | LinearScore, max_predictors: int | None = None, penalty: float = 0.0
+        self, score: CountScore | LinearScore, max_predictors: int | None = None, penalty: float | None = None
     ) -> None:
         if not score.candidates:
             raise EgvizError(f"The data has no other variable that could predict {score.response}.")
-        self.score, self.penalty = score, penalty
+        self.score, usual = score, usual_penalty(score.subsets.data, len(score.candidates))
+        self.edge_penalty = usual if penalty is None else penalty
         self.names, self.rows, self.subsets = score.names, score.subsets.rows, score.subsets
         default = COUNT_PREDICTORS if isinstance(score, CountScore) else len(score.candidates)
         self.max_predictors = min(max_predictors or default, len(score.candidates))
@@ -48,6 +53,18 @@ class RegressionSpace(Space[Regression]):
             total += term
         return total
 
+    @property
+    def approximate(self) -> bool:
+        """Given the predictors, whatever they are, the mixed score is a true model of a measurement."""
+        table = self.score.subsets.records
+        return super().approximate and not (
+            table and self.score.response in table.measurements and not table.gaps
+        )
+
+    @cached_property
+    def scoring(self) -> Scoring | None:
+        return (found := super().scoring) and replace(found, part="predictor")
+
     def regression(self, predictors: Iterable[int]) -> Regression:
         return Regression(self.score.response, tuple(self.names[v] for v in sorted(predictors)))
 
@@ -58,7 +75,7 @@ class RegressionSpace(Space[Regression]):
         return tuple(sorted(self.score.numbered(model.predictors)))
 
     def log_prior(self, model: Regression) -> float:
-        return -self.penalty * len(model.predictors)
+        return -self.edge_penalty * len(model.predictors)
 
     def log_score(self, model: Regression) -> float:
         return self.score.log_marginal(self.key(model)) + self.log_prior(model)
@@ -98,15 +115,17 @@ class RegressionSpace(Space[Regression]):
         self, start: Regression, chains: int, rng: np.random.Generator, load: Load
     ) -> Sampler[Regression]:
         if self.flips and isinstance(self.score, LinearScore):
-            return FlipSampler(self.score, self.penalty, rng)
+            return FlipSampler(self.score, self.edge_penalty, rng)
         starts = [start, *(self.random_model(rng) for _ in range(chains - 1))]
-        return SlotSampler(self.score, self.penalty, self.max_predictors, list(map(self.key, starts)), rng)
+        return SlotSampler(
+            self.score, self.edge_penalty, self.max_predictors, list(map(self.key, starts)), rng
+        )
 
     @property
     def flips(self) -> bool:
         """Whether chains can move by one predictor in or out. Under a cap they need swaps."""
         uncapped = len(self.score.candidates) == self.max_predictors <= MAX_CANDIDATES
-        return uncapped and isinstance(self.score, LinearScore)
+        return uncapped and isinstance(self.score, LinearScore) and self.score.narrow
 
     def defaults(self, method: str) -> Mapping[str, object]:
         chains = {} if self.flips or self.enumerable or method == "mc3" else {"tolerance": SLOT_TOLERANCE}
@@ -157,14 +176,14 @@ class _Moves(Neighbourhood[Regression]):
 
     def log_score(self, i: int) -> float:
         predictors = self.key(i)
-        return self._space.score.log_marginal(predictors) - self._space.penalty * len(predictors)
+        return self._space.score.log_marginal(predictors) - self._space.edge_penalty * len(predictors)
 
     def batches(self) -> Iterator[Floats]:
         score = self._space.score
         yield np.array([self.log_score(i) for i in range(len(self._predictors))])
         absent = np.delete(score.candidates, [bisect_left(score.candidates, v) for v in self._predictors])
         for base in map(self._base, range(self._bases if self._absent else 0)):
-            yield score.extensions(base)[absent] - self._space.penalty * (len(base) + 1)
+            yield score.extensions(base)[absent] - self._space.edge_penalty * (len(base) + 1)
 
     def _base(self, i: int) -> Predictors:
         return self._predictors[:i] + self._predictors[i + 1 :]

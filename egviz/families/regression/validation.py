@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from egviz.data.covariance import Covariance
+from egviz.data.covariance import Covariance, Data
 from egviz.data.table import Floats, Ints, Table
 from egviz.errors import EgvizError
 from egviz.families.regression.average import CountAverage
 from egviz.families.regression.family import REGRESSION
-from egviz.families.regression.scores import CountScore
 from egviz.families.regression.selection import averaged
 from egviz.families.regression.space import RegressionSpace
 from egviz.families.result import SearchResult
@@ -172,8 +171,7 @@ def cross_validate(
     if options.start is not None:
         raise EgvizError("Cross-validation takes no start: one chosen from all the rows would flatter it.")
     score, problem = space.score, space.problem
-    counted = isinstance(score, CountScore)
-    table = score.table if isinstance(score, CountScore) else score.data.records
+    counted, table = bool(score.levels), score.subsets.records
     if table is None:
         raise EgvizError("Cross-validation needs the records, which a covariance matrix does not have.")
     strata = table.codes[score.y].astype(np.int64) * counted
@@ -190,7 +188,8 @@ def cross_validate(
         deal_folds(table.weights, strata, folds, np.random.default_rng(options.seed))
     ):
         seen, held = table.reweighted(table.weights - share), table.reweighted(share)
-        fold = problem.space(seen if counted else _covariance(seen, response), explanatory=())
+        taken = _varying(seen, response) if score.subsets.measurements else seen
+        fold = problem.space(taken, explanatory=(), score=score.subsets.key, edge_penalty=space.edge_penalty)
         average = averaged(
             SearchResult.of(fold, options, progress and partial(_report, progress, done, folds), stop)
         )
@@ -199,26 +198,29 @@ def cross_validate(
         weights.append(held.weights)
         if isinstance(average, CountAverage):
             observed.append(strata[share > 0])
-            predicted.append(average.probabilities(held.codes, len(held.weights)))
+            predicted.append(average.probabilities(average.inputs(held), len(held.weights)))
         else:
             observed.append(held.numbers(response))
-            predicted.append(
-                average.moments({n: held.numbers(n) for n in average.inclusion}, len(held.weights))[0]
+            predicted.append(average.moments(average.inputs(held), len(held.weights))[0])
+            baseline.append(
+                np.full(len(held.weights), np.average(seen.numbers(response), weights=seen.weights))
             )
-            baseline.append(np.full(len(held.weights), average.score.mean(average.score.y)))
     join = np.concatenate
     if counted:
         return CountValidation(folds, table.levels[score.y], join(observed), join(predicted), join(weights))
     return LinearValidation(folds, join(observed), join(predicted), join(baseline), join(weights))
 
 
-def _covariance(table: Table, response: str) -> Covariance:
+def _varying(table: Table, response: str) -> Data:
     """Without a fold, a rare dummy can be constant or equal another. The prior copes with the second."""
-    varying = table.select(name for name in table.names if np.ptp(table.numbers(name)) > 0)
+    varying = table.select(
+        name
+        for name in table.names
+        if np.fmax.reduce(table.numbers(name)) > np.fmin.reduce(table.numbers(name))
+    )
     if response not in varying.names or len(varying.names) < 2 or table.rows < 3:
         raise EgvizError(f"Too few rows vary to cross-validate the regression of {response}.")
-    values: Floats = np.array([varying.numbers(name) for name in varying.names])
-    return Covariance(varying.names, np.cov(values, fweights=table.weights), table.rows, varying)
+    return varying if varying.gaps else Covariance.unchecked(varying)
 
 
 def _report(progress: Callable[[Progress], object], done: int, folds: int, now: Progress) -> None:

@@ -173,12 +173,10 @@ def prediction_view(selection: Selection) -> None:
     with st.container(horizontal=True):
         for name in list(row)[:MOST_BOXES]:
             key = f"regression-value-{id(selection)}-{name}"
-            if isinstance(average, CountAverage):
-                table = average.score.table
-                levels = table.levels[table.index(name)]
-                row[name] = st.selectbox(plain(name), levels, levels.index(row[name]), key=key, width=165)
+            if isinstance(offered := average.offered(name), tuple):
+                row[name] = st.selectbox(plain(name), offered, offered.index(row[name]), key=key, width=165)
             else:
-                step = float(f"{average.score.data.deviations[average.score.data.index(name)] / 2:.1g}")
+                step = float(f"{offered / 2:.1g}")
                 row[name] = st.number_input(
                     plain(name), value=row[name], step=step, format="%.4g", key=key, width=165
                 )
