@@ -1,3 +1,6 @@
+from pathlib import Path
+
+import pandas as pd
 import pytest
 
 from egviz import SAMPLES, Choices, read_table
@@ -9,6 +12,8 @@ SHAPES = {
     "marks": (88, 5),
     "heads": (25, 4),
     "growth": (72, 42),
+    "nhefs": (1629, 18),
+    "penguins": (344, 8),
     "asia": (10_000, 8),
     "alarm": (10_000, 37),
     "snps": (42, 25_531),
@@ -19,7 +24,7 @@ SHAPES = {
 @pytest.mark.parametrize("key", SAMPLES)
 def test_a_sample_loads_as_its_entry_describes(key):
     sample, table = SAMPLES[key], read_table(key)
-    assert (table.rows, len(table.names)) == SHAPES[key]
+    assert (table.rows + table.reading.rows_dropped, len(table.names)) == SHAPES[key]
     assert table.continuous == (key in ("marks", "heads", "growth"))
     assert tuple(sample.variables) == table.names[: len(sample.variables)]
     assert sample.response in (None, *table.names)
@@ -33,6 +38,17 @@ def test_published_figures():
     assert read_table("titanic").contingency([1, 3]).tolist() == [[1364, 367], [126, 344]]
     assert read_table("marks").numbers("algebra").mean() == pytest.approx(50.60, abs=0.005)
     assert read_table("heads").numbers("l1").mean() == pytest.approx(185.72)
+
+
+def test_the_files_with_gaps_keep_their_sources_rows_and_codes():
+    folder = Path(__file__).parents[2] / "sample_data"
+    nhefs, penguins = (pd.read_csv(folder / SAMPLES[key].file) for key in ("nhefs", "penguins"))
+    gaps = nhefs.isna().sum()
+    assert gaps[gaps > 0].to_dict() == {"wt82_71": 63, "income": 62, "cholesterol": 16, "sbp": 77}
+    assert nhefs.groupby("qsmk")["wt82_71"].mean().round(2).to_dict() == {0: 1.98, 1: 4.53}
+    assert (nhefs[["sex", "race", "exercise", "active"]].min() == 0).all()
+    assert penguins["species"].value_counts().to_dict() == {"Adelie": 152, "Gentoo": 124, "Chinstrap": 68}
+    assert penguins.isna().sum().tolist() == [0, 0, 2, 2, 2, 2, 11, 0]
 
 
 def test_networks_give_their_graph_and_other_draws():
