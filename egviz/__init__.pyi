@@ -109,6 +109,7 @@ from .scores.comparison import Comparison as Comparison
 from .scores.comparison import RankedMove as RankedMove
 from .scores.comparison import ranked_moves as ranked_moves
 from .scores.comparison import weigh_move as weigh_move
+from .scores.conflict import Conflict as Conflict
 from .scores.default import default_score as default_score
 from .scores.estimate import Estimate as Estimate
 from .scores.independence import ClassicalTest as ClassicalTest

@@ -11,15 +11,20 @@ from typing import Any
 from pydantic import field_validator, model_validator
 
 from egviz.data.covariance import Data
+from egviz.data.table import Table
 from egviz.errors import EgvizError
 from egviz.families.family import SETTINGS, ModelSettings, family_named
 from egviz.formats.data import DataLike, as_data
 from egviz.lazy import pd
 from egviz.saved import format2
 from egviz.saved.migrations import upgraded_search
-from egviz.scores.default import SCORES
+from egviz.scores.bdeu import BDeu
+from egviz.scores.default import SCORES, usual_score
 from egviz.scores.estimate import Estimate
+from egviz.scores.mixed import MixedScore
 from egviz.scores.scoring import Scoring
+from egviz.scores.subset import usual_penalty
+from egviz.scores.wishart import Wishart
 from egviz.searches.method import SearchOptions, methods_of, resolved
 from egviz.searches.posterior import Convergence, EdgeProbabilities, EdgeProbability, Posterior
 from egviz.searches.result import Outcome, ScoredModel
@@ -190,6 +195,7 @@ class SearchRecord(format2.Search):
             "rows": space.rows,
             "variables": len(space.names),
             "exact": space.exact,
+            "scoring": space.scoring and space.scoring.record(),
             "models": [
                 (
                     str(m.model),
@@ -250,7 +256,7 @@ class SearchRecord(format2.Search):
         return {"family": self.family, **settings, **given}
 
     def _space(self, data: Data) -> Space[Any]:
-        family, settings = family_named(self.family), restored_settings(self.settings)
+        family, settings = family_named(self.family), restored_settings(self.settings, data, self.family)
         reads = family.reads(data, settings)  # format 1 also kept settings that had no effect
         space = family.space(
             data, ModelSettings(**{name: settings[name] for name in settings if name in reads})
@@ -271,12 +277,28 @@ def saved_settings(settings: ModelSettings) -> format2.Settings:
     )
 
 
-def restored_settings(saved: format2.Settings) -> ModelSettings:
+def restored_settings(saved: format2.Settings, data: Data | None = None, family: str = "") -> ModelSettings:
+    """The settings for this data, of one `family` or of a whole workspace."""
     for name in (name for name, _ in saved if name not in SETTINGS):
         raise EgvizError(f"The setting {name} belongs to a plug-in. Name its file in EGVIZ_PLUGINS.")
-    if saved.score is not None and saved.score not in SCORES:
+    values = saved.model_dump()
+    if saved.score == format2.BY_BINS:
+        values |= _by_bins(saved, data, family) if data else {"score": None}
+    elif saved.score is not None and saved.score not in SCORES:
         raise EgvizError(f"The score {saved.score} belongs to a plug-in. Name its file in EGVIZ_PLUGINS.")
-    return ModelSettings(**saved.model_dump())
+    return ModelSettings(**values)
+
+
+def _by_bins(saved: format2.Settings, data: Data, family: str) -> dict[str, Any]:
+    """The choices that give format 1's numbers, where they are not the defaults."""
+    penalty = saved.edge_penalty if saved.edge_penalty or usual_penalty(data) else None
+    linear = family == "regression" and saved.response in data.names
+    if linear and saved.explanatory:
+        data = data.select(dict.fromkeys([str(saved.response), *saved.explanatory]))
+    if saved.binned or not isinstance(data, Table) or usual_score(data) is not MixedScore:
+        return {"score": None, "edge_penalty": penalty}
+    linear = linear and data.numeric and saved.response in data.measurements
+    return {"score": Wishart.key if linear else BDeu.key, "edge_penalty": penalty}
 
 
 def _edges(saved: format2.Edges | None) -> EdgeProbabilities | None:

@@ -6,12 +6,13 @@ The app's style sheet lays them out.
 
 from collections.abc import Mapping, Sequence
 from html import escape
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
 from egviz.data.covariance import Covariance
-from egviz.data.table import Table
+from egviz.data.table import Floats, Ints, Table
 from egviz.errors import listing
 from egviz.graphs.separation import Independence
 from egviz.plots.figure import figure, label
@@ -61,33 +62,45 @@ def residual_figure(data: Covariance, statement: Independence, height: int = 190
 
     A bare matrix has no records to plot, so it gets the ellipse that would hold 95% of them.
     """
-    r = partial_correlation(data, statement) or 0.0
-    points = residuals(data, statement)
-    if points is None or data.records is None:
-        angle = np.linspace(0, 2 * np.pi, 81)
-        x, y = _RADIUS_95 * np.cos(angle), _RADIUS_95 * np.cos(angle - np.arccos(r))
-        cloud = {
-            "mode": "lines",
-            "fill": "toself",
-            "fillcolor": translucent(BLUE, 0.2),
-            "line": {"color": BLUE},
-        }
-        slope, unit = r, " (sd)"
-    else:
-        spread = np.average(points**2, axis=1, weights=data.records.weights)
-        slope, unit = r * np.sqrt(spread[1] / spread[0]) if r else 0.0, ""
-        if points.shape[1] > MOST_POINTS:
-            points = np.random.default_rng(0).choice(points, MOST_POINTS, replace=False, axis=1)
-        x, y = points
-        cloud = {
-            "mode": "markers",
-            "marker": {"color": translucent(BLUE, 0.6), "size": 6 if len(x) < 300 else 3},
-        }
-    ends = np.array([x.min(), x.max()])
+    if (points := residuals(data, statement)) is not None and (table := data.records):
+        blur = [0.15 * (name not in table.measurements) for name in (statement.a, statement.b)]
+        return scatter_figure(points, table.weights, statement, height, blur)
+    r, angle = partial_correlation(data, statement) or 0.0, np.linspace(0, 2 * np.pi, 81)
+    x, y = _RADIUS_95 * np.cos(angle), _RADIUS_95 * np.cos(angle - np.arccos(r))
+    ellipse = {
+        "mode": "lines",
+        "fill": "toself",
+        "fillcolor": translucent(BLUE, 0.2),
+        "line": {"color": BLUE},
+    }
+    return _with_line(ellipse | {"x": x, "y": y, "hoverinfo": "skip"}, r, statement, height, " (sd)")
+
+
+def scatter_figure(
+    points: Floats, weights: Ints, statement: Independence, height: int, blur: Sequence[float]
+) -> go.Figure:
+    """Two rows of residuals. Those of levels would hide each other, so they get a `blur`, in deviations."""
+    products, rng = (points * weights) @ points.T / weights.sum(), np.random.default_rng(0)
+    if points.shape[1] > MOST_POINTS:
+        points = rng.choice(points, MOST_POINTS, replace=False, axis=1)
+    if any(blur):
+        points = points + rng.normal(size=points.shape) * (blur * np.sqrt(products.diagonal()))[:, None]
+    return _with_line(cloud(*points), products[0, 1] / (products[0, 0] or 1.0), statement, height)
+
+
+def cloud(x: Floats, y: Floats) -> dict[str, Any]:
+    marker = {"color": translucent(BLUE, 0.6), "size": 6 if len(x) < 300 else 3}
+    return {"x": x, "y": y, "mode": "markers", "marker": marker, "hoverinfo": "skip"}
+
+
+def _with_line(
+    trace: Mapping[str, Any], slope: float, statement: Independence, height: int, unit: str = ""
+) -> go.Figure:
+    ends = np.array([trace["x"].min(), trace["x"].max()])
     line = {"mode": "lines", "x": ends, "y": slope * ends, "line": {"color": ORANGE, "width": 3}}
     kind = "residual" if statement.given else "centred"
     return figure(
-        [{"hoverinfo": "skip", **trace} for trace in (cloud | {"x": x, "y": y}, line)],
+        [dict(trace), line | {"hoverinfo": "skip"}],
         height,
         x=label(f"{statement.a}, {kind}{unit}"),
         y=label(f"{statement.b}, {kind}{unit}"),
@@ -95,6 +108,12 @@ def residual_figure(data: Covariance, statement: Independence, height: int = 190
         xaxis={"zerolinecolor": GREY},
         yaxis={"zerolinecolor": GREY},
     )
+
+
+def points_caption(records: int) -> str:
+    if records > MOST_POINTS:
+        return f"{MOST_POINTS:,} of the {records:,} records, chosen at random"
+    return "Each point is a record"
 
 
 def residual_caption(data: Covariance, statement: Independence) -> str:
@@ -105,10 +124,8 @@ def residual_caption(data: Covariance, statement: Independence) -> str:
         return f"There are too few rows to show {pair}: nothing is left of them."
     if data.records is None:
         shown = f"The file has no records, so this is the ellipse that would hold 95% of them: {pair}."
-    elif (records := len(data.records.weights)) > MOST_POINTS:
-        shown = f"{MOST_POINTS:,} of the {records:,} records, chosen at random: {pair}."
     else:
-        shown = f"Each point is a record: {pair}."
+        shown = f"{points_caption(len(data.records.weights))}: {pair}."
     return f"{shown} Independence would make the line level."
 
 
@@ -119,9 +136,12 @@ _HATCHES = (None, 45, 90, 135, 0)
 
 def strata_html(table: Table, statement: Independence) -> str:
     """In each of the largest strata, the distribution of b at each level of a."""
+    return bars_html(table, statement, strata(table, statement, MOST_STRATA))
+
+
+def bars_html(table: Table, statement: Independence, shown: Sequence[Stratum]) -> str:
     levels = table.levels[table.index(statement.b)]
     fills = {level: _fill(k) for k, level in enumerate(levels)}
-    shown = strata(table, statement, MOST_STRATA)
     # Bars carry their variables' names while there is room; after that the caption does.
     named = sum(len(statement.a) + len(level) + 3 for s in shown for level in s.a_levels) <= 56
     key = "".join(

@@ -10,12 +10,16 @@ from pydantic import ConfigDict, Field
 from egviz.saved import format1
 from egviz.saved.format1 import Names, Schema
 
+BY_BINS = "by bins"
+"""The `score` of migrated settings. Format 1 had no mixed score, so what it used depends on the data."""
+
 
 class Settings(format1.Settings):
     """Further fields belong to plug-ins."""
 
     model_config = ConfigDict(extra="allow")
     score: str | None = None
+    edge_penalty: float | None = None  # type: ignore[assignment]
 
 
 class Step(format1.Step):
@@ -55,6 +59,8 @@ class Search(Schema):
     rows: int
     variables: int
     exact: bool
+    scoring: dict[str, Any] | None
+    """For a reader: the score, and what it did to each column. Restoring works it out again."""
     evaluated: int
     seconds: float
     ending: Literal["finished", "models", "seconds", "work", "stopped", "failed"]

@@ -4,7 +4,7 @@ import math
 import re
 from typing import Any
 
-from egviz.saved import format1
+from egviz.saved import format1, format2
 
 Plain = dict[str, Any]
 _NAMES_A_SOURCE = re.compile(r"(?:No edges, on|The variables of|Open) (.*)", re.DOTALL)
@@ -19,6 +19,8 @@ def upgraded(saved: format1.Workspace | format1.Link) -> Plain:
     for step in plain["drawing"]["steps"]:
         named = step["kind"] is None and _NAMES_A_SOURCE.fullmatch(step["label"])
         step["private"] = named[1] if named else ""
+    for holder in plain["drawing"], *plain.get("searches", ()):
+        holder["settings"]["score"] = format2.BY_BINS
     for search in plain.get("searches", ()):
         search["record"] = upgraded_search(search["record"])
     return plain | {"version": 2} if "version" in plain else plain
@@ -32,6 +34,7 @@ def upgraded_search(record: Any) -> Any:
     family, settings, models, edges, draws = map(
         plain.__getitem__, ("family", "settings", "models", "edges", "draws")
     )
+    settings["score"] = format2.BY_BINS
     if settings["knowledge"] and family != "essential":
         settings["knowledge"]["max_parents"] = None
     if family == "gaussian-decomposable":  # which ignored this
@@ -56,6 +59,7 @@ def upgraded_search(record: Any) -> Any:
     }
     return {name: value for name, value in plain.items() if name != "draws"} | {
         "version": 2,
+        "scoring": None,
         "exact": all(model["standard_error"] == 0 for model in models) and not plain["rescored"],
         "models": [_model(model, models[0], plain["log_evidence"] is not None) for model in models],
         "weights": weights if edges and not bootstrap else {},

@@ -16,6 +16,7 @@ from egviz.graphs.moves.chain import statements_between
 from egviz.graphs.moves.move import Move
 from egviz.graphs.moves.perlman import each_perlman_move, perlman_moves_at
 from egviz.graphs.separation import Independence
+from egviz.scores.conflict import Conflict, conflict
 from egviz.scores.estimate import Estimate
 from egviz.scores.exponents import graph_exponents, ratio, statement_exponents
 from egviz.scores.independence import ClassicalTest
@@ -107,9 +108,16 @@ class Comparison:
 
     @property
     def test_disagrees(self) -> bool:
-        """Whether the test rejects the smaller model at 1% although the Bayes factor favours it."""
-        test, log_bayes_factor = self.classical_test, self.log_bayes_factor or 0
-        return test is not None and test.p_value < 0.01 and (log_bayes_factor > 0) == self.tests[0].asserted
+        """Whether there is a `conflict`."""
+        return self.conflict is not None
+
+    @cached_property
+    def conflict(self) -> Conflict | None:
+        """Why the Bayes factor and the classical test point opposite ways, if they do."""
+        if not (self.score and self.estimate and (test := self.classical_test)):
+            return None
+        for_dependence = -self.estimate.value if self.tests[0].asserted else self.estimate.value
+        return conflict(self.score, self.tests, for_dependence, test)
 
     def by_prior_size(self) -> dict[float, float]:
         """The log Bayes factor under priors of several sizes."""

@@ -8,7 +8,8 @@ as only so many rows as its best-observed pair shares. And each other pair is di
 
 import math
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ import numpy as np
 from egviz.bits import members
 from egviz.data.table import Floats, Table
 from egviz.graphs.mixed import MixedGraph
+from egviz.graphs.moves.boundary import each_boundary_move
 from egviz.scores.design import Design
 from egviz.scores.filling import CountFiller, Filler, NormalFiller
 from egviz.scores.marginals import Discounts, Marginals
@@ -23,12 +25,17 @@ from egviz.scores.subset import SubsetScore, usual_penalty
 
 MAX_VARIABLES = 2_000
 """Beyond this, gaps are filled as if the variables were independent, which makes up no evidence."""
-ROUNDS, WIDE_ROUNDS, WIDE = 4, 2, 300
+ROUNDS, WIDE_ROUNDS, WIDE = 6, 2, 300
+# A poor graph fills the gaps in its own favour, so up to this many variables one round searches harder.
+KICKED_ROUND, KICKED_VARIABLES = 2, 100
 ROUND_STEPS, MOST_STEPS = 3, 30
 # A pair with fewer rows is weighed as if these had shown nothing.
 FEWEST_ROWS = 10
 # The filling graph takes doubtful edges too, since it would hide what evidence there is for them.
 LENIENCE = 1.0
+# An edge is firm if it survives this much more penalty.
+DOUBT = 8.0
+_MOST_REMOVALS = 64
 
 
 class FilledCounts(NamedTuple):
@@ -52,12 +59,15 @@ def filled_counts(table: Table) -> FilledCounts:
     if not table.gaps:
         return FilledCounts(table)
     if "counts" not in table.derived:
-        filler, share, discounts = CountFiller(table), 1.0, None
-        if len(table.names) <= MAX_VARIABLES:
-            share, matrix = _fill(filler)
-            back = np.argsort(filler.order)
-            discounts = Discounts(matrix[np.ix_(back, back)])
-        table.derived["counts"] = FilledCounts(filler.restored(), share / filler.copies, discounts)
+        filler = CountFiller(table)
+        if len(table.names) > MAX_VARIABLES:
+            table.derived["counts"] = FilledCounts(filler.restored(), 1 / filler.copies)
+        else:
+            fill, back = _Fill(filler), np.argsort(filler.order)
+            filled, unit = filler.restored(), fill.share / filler.copies
+            table.derived["counts"] = FilledCounts(
+                filled, unit, Discounts(fill.discounts()[np.ix_(back, back)])
+            )
     found: FilledCounts = table.derived["counts"]
     return found
 
@@ -67,9 +77,10 @@ def filled_moments(design: Design) -> FilledMoments:
     if not table.gaps:
         return FilledMoments(np.zeros(len(design.correlation)), design.correlation, table.rows)
     if key not in table.derived:
-        share, matrix = _fill(filler := NormalFiller(design))
+        fill = _Fill(filler := NormalFiller(design))
+        mean, covariance = filler.mean, filler.covariance
         table.derived[key] = FilledMoments(
-            filler.mean, filler.covariance, share * table.rows, Discounts(matrix)
+            mean, covariance, fill.share * table.rows, Discounts(fill.discounts())
         )
     found: FilledMoments = table.derived[key]
     return found
@@ -95,40 +106,63 @@ class _AsFilled(SubsetScore):
         return self._marginals
 
 
-def _fill(filler: Filler) -> tuple[float, Floats]:
-    """Fill the gaps. Gives the share of the rows that the table counts as, and the pairs' discounts."""
-    from egviz.families.essential.methods import quick_best
+class _Fill:
+    """Runs a filler under the `graph` that suits it. The table then counts as a `share` of its rows."""
 
-    table, count = filler.table, len(filler.table.names)
-    shares, parameters = _shared_rows(table) / table.rows, np.outer(filler.widths, filler.widths)
-    penalty = max(usual_penalty(table) - LENIENCE, 0.0)
-    # Where the graph has no edge, filling shrinks the evidence for one. So the bar is lowered to match.
-    bonuses = (1 - shares) * (parameters * math.log(table.rows) / 2 + penalty)
-    graph = MixedGraph.build(table.names)
-    for _ in range(ROUNDS if count <= WIDE else WIDE_ROUNDS):
-        unjoined = bonuses.copy()
-        for a, neighbours in enumerate(graph.adj):
-            unjoined[a, list(members(neighbours))] = 0.0
-        before, graph = graph, quick_best(_AsFilled(filler, penalty, unjoined), graph)
-        if graph == before:
-            break
-        filler.refit(graph, ROUND_STEPS)
-    # Each step of EM leaves a part of the error, about as large as the part of the rows that is missing.
-    worst = 1 - shares.min()
-    filler.refit(graph, min(math.ceil(math.log(0.01) / math.log(max(worst, 0.1))), MOST_STEPS))
+    def __init__(self, filler: Filler) -> None:
+        self._filler, table = filler, filler.table
+        self._shares = shares = _shared_rows(table) / table.rows
+        self.share = float(shares[~np.eye(len(shares), dtype=np.bool_)].max(initial=shares.min()))
+        self._parameters = np.outer(filler.widths, filler.widths)
+        self._penalty = max(usual_penalty(table) - LENIENCE, 0.0)
+        # Where the graph has no edge, filling shrinks the evidence for one. So the bar is lowered to match.
+        bonuses = (1 - shares) * (self._parameters * math.log(table.rows) / 2 + self._penalty)
+        self.graph = MixedGraph.build(table.names)
+        for done in range(ROUNDS if len(shares) <= WIDE else WIDE_ROUNDS):
+            unjoined = bonuses.copy()
+            for a, neighbours in enumerate(self.graph.adj):
+                unjoined[a, list(members(neighbours))] = 0.0
+            kicks = done == KICKED_ROUND and len(shares) <= KICKED_VARIABLES
+            before, self.graph = self.graph, self._climb(self._penalty, unjoined, kicks)
+            if self.graph == before and done >= KICKED_ROUND:
+                break
+            filler.refit(self.graph, ROUND_STEPS)
+        # Each step of EM leaves a part of the error, about as large as the part of the rows that is missing.
+        left = min(max(1 - shares.min(), 0.1), 0.99)
+        filler.refit(self.graph, min(math.ceil(math.log(0.01) / math.log(left)), MOST_STEPS))
 
-    np.fill_diagonal(shares, 0.0)
-    best = float(shares.max()) or 1.0
-    np.fill_diagonal(shares, best)
-    # With fewer rows, a pair's parameters cost less.
-    discounts: Floats = -parameters * np.log(best / shares) / 2
-    entropy = cache(filler.entropy)
-    for edge in graph.edges:
-        a, b = graph.index(edge.a), graph.index(edge.b)
-        if made_up := (best - shares[a, b]) * table.rows:
-            discounts[a, b] += made_up * _least_information(entropy, a, b, graph.adj[a] | graph.adj[b])
-            discounts[b, a] = discounts[a, b]
-    return best, discounts
+    def _climb(self, penalty: float, bonuses: Floats, kicks: bool = False) -> MixedGraph:
+        from egviz.families.essential.methods import quick_best
+
+        return quick_best(_AsFilled(self._filler, penalty, bonuses), self.graph, kicks)
+
+    def discounts(self) -> Floats:
+        """What takes each pair from the table's `share` of the rows to its own. This spoils the filling."""
+        filler, graph, rows = self._filler, self.graph, self._filler.table.rows
+        # With fewer rows, a pair's parameters cost less.
+        discounts: Floats = -self._parameters * np.log(self.share / self._shares) / 2
+        entropy, edges = cache(filler.entropy), []
+        for a, b in ((graph.index(a), graph.index(b)) for a, b, _ in graph.edges):
+            information = partial(_information, entropy, a, b)
+            removals = islice(each_boundary_move(graph, [(a, b)]), _MOST_REMOVALS)
+            given = min((move.statements[0][2] for move in removals), key=information)
+            around = (graph.adj[a] | graph.adj[b]) & ~(1 << a | 1 << b)
+            edges.append((a, b, given, information(given), _least(information, around)))
+        # Gaps in the variables given, or at one end of a range, cost more than the pair's rows show. That
+        # matters for doubtful edges, so it is measured: filling without one leaves the square of its share.
+        if (firm := self._climb(self._penalty + DOUBT, np.zeros_like(discounts))) != graph:
+            filler.refit(firm, 1)
+        for a, b, given, nats, least in edges:
+            share = self._shares[a, b]
+            if firm.adj[a] >> b & 1:
+                # Too large a discount would hand the edge to a neighbour that stands in for a or b.
+                made_up = min((self.share - share) * nats, (self.share - share**2 / self.share) * least)
+            else:
+                left = math.sqrt(_information(filler.entropy, a, b, given) * nats)
+                made_up = self.share * nats - min(left, share * nats)
+            discounts[a, b] = discounts[b, a] = discounts[a, b] + rows * made_up
+        np.fill_diagonal(discounts, 0.0)
+        return discounts
 
 
 def _shared_rows(table: Table) -> Floats:
@@ -140,20 +174,14 @@ def _shared_rows(table: Table) -> Floats:
     return shared.clip(min(FEWEST_ROWS, table.rows))
 
 
-def _least_information(entropy: Callable[[int], float], a: int, b: int, around: int) -> float:
-    """What a tells of b that their neighbours cannot. The rest is known from other rows, and not made up."""
+def _information(entropy: Callable[[int], float], a: int, b: int, given: int) -> float:
+    with_a, with_b = given | 1 << a, given | 1 << b
+    return max(entropy(with_a) + entropy(with_b) - entropy(given) - entropy(with_a | with_b), 0.0)
 
-    def information(given: int) -> float:
-        return (
-            entropy(given | 1 << a)
-            + entropy(given | 1 << b)
-            - entropy(given)
-            - entropy(given | 1 << a | 1 << b)
-        )
 
-    given, around = 0, around & ~(1 << a | 1 << b)
-    while (better := min((given | 1 << v for v in members(around)), key=information, default=given)) != given:
-        if information(better) >= information(given):
-            break
+def _least(information: Callable[[int], float], around: int) -> float:
+    """The least that it is given any of these variables, as far as adding them one by one can find."""
+    given = 0
+    while (better := min([given, *(given | 1 << v for v in members(around))], key=information)) != given:
         given = better
-    return max(information(given), 0.0)
+    return information(given)

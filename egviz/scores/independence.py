@@ -49,6 +49,8 @@ class ClassicalTest:
         return f"{self.name} = {self.statistic:,.2f} on {df} df, {p} ({self.method}{rows})"
 
 
+TOO_FEW_ROWS = ClassicalTest("t", 0.0, 0, 1.0, "too few rows to test with so many variables given")
+
 # The number of Monte Carlo tables falls from the first to the second as they grow, to keep a click quick.
 _MOST_DRAWS, _FEWEST_DRAWS = 1999, 199
 _DRAWN_CELLS = 1_000_000
@@ -170,18 +172,21 @@ def residuals(data: Covariance, statement: Independence) -> Floats | None:
     return left
 
 
+def t_test(r: float, df: int) -> ClassicalTest:
+    t = r * math.sqrt(df / max(1 - r * r, 1e-300))
+    return ClassicalTest("t", t, df, 2 * float(stdtr(df, -abs(t))), f"partial correlation {r:.3f}")
+
+
 def partial_correlation_test(data: Covariance, statements: Sequence[Independence]) -> ClassicalTest:
     """The exact t test of one statement, or the likelihood ratio test of a chain with Bartlett's factors."""
     terms = []
     for statement in statements:
         r = partial_correlation(data, statement)
         if r is None:
-            return ClassicalTest("t", 0.0, 0, 1.0, "too few rows to test with so many variables given")
+            return TOO_FEW_ROWS
         terms.append((r, max(1 - r * r, 1e-300), data.rows - len(statement.given) - 2))
     if len(terms) == 1:
-        r, unexplained, df = terms[0]
-        t = r * math.sqrt(df / unexplained)
-        return ClassicalTest("t", t, df, 2 * float(stdtr(df, -abs(t))), f"partial correlation {r:.3f}")
+        return t_test(terms[0][0], terms[0][2])
     deviance = sum(-(df - 0.5) * math.log(unexplained) for _, unexplained, df in terms)
     p_value = float(chdtrc(len(terms), deviance)) if terms else 1.0
     return ClassicalTest("χ²", deviance, len(terms), p_value, "likelihood ratio, with Bartlett's correction")

@@ -1,7 +1,9 @@
 """The score for categories, ordered variables and measurements in one table."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 from scipy.special import xlogy
@@ -11,9 +13,12 @@ from egviz.data.covariance import MAX_VARIABLES, MIN_ROWS, Data
 from egviz.data.table import Floats, Table
 from egviz.errors import EgvizError
 from egviz.formats.data import DataLike
+from egviz.graphs.separation import Independence
 from egviz.scores.design import Design, level_counts, pooled
 from egviz.scores.gaps import FilledMoments, filled_moments
+from egviz.scores.independence import ClassicalTest
 from egviz.scores.marginals import CACHE_BYTES, Discounts, Marginals
+from egviz.scores.partial import mixed_test
 from egviz.scores.products import ProductMarginals, Products, WideProducts
 from egviz.scores.subset import AS_IT_IS, SCALE_WORDS, SubsetScore
 from egviz.scores.wishart import WishartShape
@@ -103,6 +108,9 @@ class MixedScore(SubsetScore):
 
     def compute(self, subset: int) -> float:
         return self.products.log_marginal(subset)
+
+    def _test(self, data: Data, statements: Sequence[Independence]) -> ClassicalTest:
+        return mixed_test(cast(Table, data), statements)
 
     def marginals(self) -> Marginals:
         return ProductMarginals(self.products)

@@ -8,7 +8,7 @@ from egviz.errors import counted, listing
 from egviz.families.family import EdgePenalty
 from egviz.formats.samples import SAMPLES
 from egviz.scores.bdeu import BDeu
-from egviz.scores.default import SCORE_TITLES, SCORES, usual_score
+from egviz.scores.default import SCORE_TITLES, SCORES
 from egviz.ui.controls import setting_control
 from egviz.ui.navigation import page_of
 from egviz.ui.session import bound, change_button, session, update, workspace
@@ -122,12 +122,12 @@ def _settings(now: Workspace) -> None:
     if now.dataset:
         data, chosen = now.dataset.data, now.dataset.score(now.settings).key
         if len(suitable := [key for key, kind in SCORES.items() if not kind.objection(data)]) > 1:
-            usual = usual_score(data).key
-            binding = bound(
-                "setting-score", chosen, lambda w, k: w.with_settings(score=None if k == usual else k)
-            )
+            binding = bound("setting-score", chosen, Workspace.with_score)
             st.selectbox(
-                "Score of essential graphs", suitable, format_func=SCORE_TITLES.__getitem__, **binding
+                "Score of essential graphs and regressions",
+                suitable,
+                format_func=SCORE_TITLES.__getitem__,
+                **binding,
             )
     for name, option in shown_settings(now).items():
         if option.in_app:

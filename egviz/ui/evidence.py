@@ -5,20 +5,17 @@ from typing import NamedTuple, TypeVar
 
 import streamlit as st
 
-from egviz.data.covariance import Covariance
-from egviz.data.table import Table
 from egviz.errors import counted
 from egviz.graphs.conditions import CONDITIONS, Violation
 from egviz.graphs.separation import Independence
 from egviz.plots.evidence import (
     prior_size_figure,
-    residual_caption,
-    residual_figure,
-    strata_caption,
-    strata_html,
 )
 from egviz.plots.formulas import abbreviated, cancelled_latex, uncancelled_latex
+from egviz.plots.statement import data_view
 from egviz.scores.comparison import Comparison, odds, strength
+from egviz.scores.default import SCORE_TITLES
+from egviz.scores.subset import SubsetScore
 from egviz.ui.session import Change, change_button, session
 from egviz.ui.widgets import (
     chart,
@@ -39,15 +36,25 @@ _MOST_STATEMENTS = 4
 _MOST_FACTORS = 12
 
 
-def verdict(step: Comparison, subject: str = "this step") -> None:
-    """The direction and strength of the evidence for `subject`, if there is data."""
+def verdict(step: Comparison, subject: str = "this step", offer: bool = False) -> None:
+    """The evidence for `subject`, if there is data. It may `offer` to change the workspace's score."""
     if step.estimate is None:
         return
     log_bayes_factor, how = step.estimate.value, step.estimate.accuracy
     favoured = log_bayes_factor >= 0
-    say_answer(
-        f"{strength(log_bayes_factor).capitalize()} evidence {'for' if favoured else 'against'} {subject}"
-    )
+    if conflict := step.conflict:
+        say_answer(f"The evidence on {subject} conflicts")
+        say(conflict.why)
+        if conflict.better and offer:
+            change_button(
+                f"Use the score that suits this table better: {SCORE_TITLES[conflict.better]}",
+                lambda now: now.with_score(conflict.better),
+                key="better-score",
+                size="small",
+            )
+    else:
+        way = "for" if favoured else "against"
+        say_answer(f"{strength(log_bayes_factor).capitalize()} evidence {way} {subject}")
     say(
         "Log ",
         term("Bayes factor"),
@@ -63,7 +70,7 @@ def verdict(step: Comparison, subject: str = "this step") -> None:
 
 def step_evidence(step: Comparison, key: str = "evidence") -> None:
     """All that is known of a step. Without data, that is its statements and its formula."""
-    verdict(step)
+    verdict(step, offer=step.score is session().workspace.score)
     if len(step.exponents) > _MOST_FACTORS:
         say_note(
             f"The graphs are far apart: {counted(len(step.exponents), 'factor')} remain after cancelling."
@@ -88,8 +95,6 @@ def statements(step: Comparison) -> None:
                 say(f"It {_verb(tests[0])} the ", term("⫫", "independences"), " ", strong(listed), f"{more}.")
     if step.classical_test:
         say(term("classical test", "Classical test"), f": {step.classical_test}.")
-        if step.test_disagrees:
-            say_note("The test rejects what the Bayes factor favours. See the effect of the prior.")
     elif step.score and step.tests:
         say_note("Neither model lies inside the other, so there is no classical test.")
 
@@ -112,14 +117,14 @@ def _formula(step: Comparison) -> None:
     )
 
 
-def data_behind(data: Table | Covariance, statement: Independence, key: str = "data-behind") -> None:
-    """What the data say of a statement: counts in strata, or measurements as residuals in the chart `key`."""
-    if isinstance(data, Table):
-        st.html(strata_html(data, statement))
-        say_note(strata_caption(data, statement))
-    else:
-        chart(residual_figure(data, statement), key)
-        say_note(residual_caption(data, statement))
+def data_behind(score: SubsetScore, statement: Independence, key: str = "data-behind") -> None:
+    """What the data say of a statement: bars of counts, or points in the chart `key`."""
+    picture, caption = data_view(score, statement)
+    if isinstance(picture, str):
+        st.html(picture)
+    elif picture is not None:
+        chart(picture, key)
+    say_note(caption)
 
 
 def _plots(step: Comparison, key: str) -> None:
@@ -145,7 +150,7 @@ def _plots(step: Comparison, key: str) -> None:
                 "Statement", shown, default=first, required=True, size="small", label_visibility="collapsed"
             )
             test = shown[picked]
-        data_behind(score.data, test, f"{key}-data")
+        data_behind(score, test, f"{key}-data")
 
 
 T = TypeVar("T")

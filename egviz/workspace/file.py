@@ -8,14 +8,14 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from egviz.errors import EgvizError, counted
-from egviz.families.family import FAMILIES
+from egviz.families.family import FAMILIES, ModelSettings
 from egviz.families.result import SearchRecord, restored_settings, saved_settings
 from egviz.formats.files import MEGABYTE, require_size
 from egviz.saved import format1, format2
 from egviz.searches.method import methods_of
 from egviz.workspace import saved
 from egviz.workspace.dataset import Upload
-from egviz.workspace.state import KeptSearch, Workspace
+from egviz.workspace.state import OF_THE_DATA, KeptSearch, Workspace
 
 MAX_WORKSPACE_BYTES = 1_500 * MEGABYTE
 _SUBJECT = "The workspace file"
@@ -81,12 +81,13 @@ def parse_workspace(content: bytes) -> tuple[Workspace, list[str]]:
     unchanged = {place: d for place, d in datasets.items() if saved.digest(d.data) == file.data[place].digest}
     searches = []
     for search in file.searches:
-        settings = restored_settings(search.settings)
+        dataset = unchanged.get(search.data)
+        settings = restored_settings(search.settings, dataset.data if dataset else None)
         key, method = search.record.family, search.record.options.get("method")
         # Opening without it, and saving again, would lose the search.
         if key not in FAMILIES or str(method) not in methods_of(FAMILIES[key].methods):
             raise EgvizError(f"A search ({key}, {method}) needs a plug-in. Name its file in EGVIZ_PLUGINS.")
-        if dataset := unchanged.get(search.data):
+        if dataset:
             with suppress(EgvizError):
                 result = SearchRecord(**dict(search.record)).restore(dataset.data)
                 searches.append(KeptSearch(dataset, settings, result))
@@ -95,6 +96,12 @@ def parse_workspace(content: bytes) -> tuple[Workspace, list[str]]:
     current, upload = (None if place is None else datasets[place] for place in (file.current, file.upload))
     workspace = saved.restored_drawing(file.drawing, current)
     shelved = {origin: restored_settings(settings) for origin, settings in file.shelved.items()}
+    # In format 1, one score and one model prior served all data.
+    for dataset in datasets.values() if file.drawing.settings.score == format2.BY_BINS else ():
+        then = restored_settings(file.drawing.settings, dataset.data)
+        own = {name: then[name] for name in OF_THE_DATA if name in then}
+        if own and dataset is not current:
+            shelved[dataset.origin] = shelved.get(dataset.origin, ModelSettings()).changed(**own)
     return replace(workspace, searches=tuple(searches), upload=upload, shelved=shelved), notes
 
 

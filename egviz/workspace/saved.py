@@ -96,7 +96,8 @@ def restored_drawing(saved: format2.Drawing, dataset: Dataset | None) -> Workspa
         step.graph.mask(name for term in step.generators or () for name in term)
     history = History(steps).jumped(saved.at)
     positions = placed(history.current.graph, saved.positions)
-    return Workspace(history, positions, dataset, restored_settings(saved.settings)).select(saved.selection)
+    settings = restored_settings(saved.settings, dataset.data if dataset else None)
+    return Workspace(history, positions, dataset, settings).select(saved.selection)
 
 
 def recipe(dataset: Dataset, uploads: Sequence[Upload] = ()) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.graphs.moves.move import BlockedMove, Move
 from egviz.plots.layout import layout, placed
 from egviz.scores.comparison import MAX_RANKED_VERTICES
+from egviz.scores.default import usual_score
 from egviz.scores.subset import SubsetScore
 from egviz.workspace.dataset import FIGURE_1_DATA, Bundled, Dataset, Upload, load
 
@@ -55,6 +56,7 @@ class History:
 
 
 MAX_KEPT_SEARCHES = 20
+OF_THE_DATA = "score", "binned", "edge_penalty"
 
 
 @dataclass(frozen=True)
@@ -163,6 +165,11 @@ class Workspace:
     def with_settings(self, **changes: Any) -> Workspace:
         return replace(self, settings=self.settings.changed(**changes))
 
+    def with_score(self, key: str | None) -> Workspace:
+        """Choose a score. The data's usual one is no choice, and so follows changes to its columns."""
+        usual = self.dataset and usual_score(self.dataset.data).key
+        return self.with_settings(score=None if key == usual else key, binned=False)
+
     def with_data(self, dataset: Dataset | None) -> Workspace:
         """Switch data. The graph stays if it still applies, and otherwise starts afresh as a new step."""
         if dataset is None:
@@ -208,17 +215,22 @@ class Workspace:
         return self if graph == self.graph else self.push(step)
 
     def _with_settings_for(self, dataset: Dataset | None, unrelated: bool = False) -> Workspace:
-        """Settings that name variables belong to their data: they are shelved with it, and return with it."""
+        """The score, the model prior and settings that name variables belong to their data.
+
+        They are shelved with it, and return with it.
+        """
         naming = [name for name, each in SETTINGS.items() if each.variables]
-        about = {name: getattr(self.settings, name) for name in ("knowledge", *naming)}
+        about = ModelSettings(**{n: getattr(self.settings, n) for n in ("knowledge", *naming, *OF_THE_DATA)})
         shelved = dict(self.shelved)
-        if self.dataset and any(about.values()):
-            shelved[self.dataset.origin] = ModelSettings(**about)
+        if self.dataset and about:
+            shelved[self.dataset.origin] = about
         if dataset is None:
             return replace(self, shelved=shelved)
+        own = shelved.get(dataset.origin, ModelSettings() if self.dataset else self.settings)
         wanted = shelved.pop(dataset.origin, ModelSettings() if unrelated else self.settings)
         names = dataset.data.names
         kept = {name: _among(getattr(wanted, name), names) for name in naming}
+        kept |= {name: getattr(own, name) for name in OF_THE_DATA}
         knowledge = (wanted.knowledge and wanted.knowledge.restricted(names)) or None
         return replace(self, shelved=shelved).with_settings(knowledge=knowledge, **kept)
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from typing import Any, cast
 
-from numpy.random import Generator
+from numpy.random import Generator, default_rng
 
 from egviz.errors import EgvizError
 from egviz.families.essential.boundary import CliquesTooLarge
@@ -132,7 +132,7 @@ def explore_near_best(space: EssentialSpace, run: Run[MixedGraph], c: float) -> 
             run.scan(Boundary(space, kept.model))
 
 
-def quick_best(score: SubsetScore, start: MixedGraph) -> MixedGraph:
-    """Where one climb of GES from `start` ends."""
-    run = Run(EssentialSpace(score), 1)
-    return ges(_climber(run, start), []).record()
+def quick_best(score: SubsetScore, start: MixedGraph, kicks: bool) -> MixedGraph:
+    """Where GES from `start` ends, with or without `kicks` out of its local optimum."""
+    climber = ges(_climber(Run(EssentialSpace(score), 1), start), [])
+    return (kick_and_climb(climber, default_rng(0)) if kicks else climber).record()

@@ -234,7 +234,7 @@ def _laboratory(exercise: Hidden, memory: Memory) -> None:
     statement = Independence(min(a, b), max(a, b), frozenset(given))
     log = (statement, *(s for s in memory.get("log", (statement,)) if s != statement))
     memory.set("log", log)
-    data_behind(exercise.score.table, statement)
+    data_behind(exercise.score, statement)
     rows = [
         [str(s), signed(weight), f"{'independent' if weight > 0 else 'dependent'} ({strength(weight)})"]
         for s, weight in (weigh(s, exercise.score) for s in log)

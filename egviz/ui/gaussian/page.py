@@ -220,7 +220,7 @@ def _toggle_evidence(space: GaussianSpace, graph: MixedGraph, a: str, b: str) ->
         )
     score = space.score
     say(term("classical test", "Classical test"), f": {score.classical_test([statement])}.")
-    data_behind(score.data, statement, "gaussian-residuals")
+    data_behind(score, statement, "gaussian-residuals")
 
 
 _MOST_ROWS = 50
