@@ -29,18 +29,25 @@ class ReadingOptions:
     heading = "Reading the data"
 
     columns: Annotated[Many, Option(metavar="NAMES", help="Use only these variables.")] = None
+    where: Annotated[
+        Many, Option(metavar="CONDITION", help='Use only such rows: "age >= 18" or "region in north, south".')
+    ] = None
     omit: Annotated[Many, Option(metavar="NAMES", help="Leave these columns out.")] = None
     category: Annotated[Many, Option(metavar="NAMES", help="Read these as categories.")] = None
+    ordered: Annotated[Many, Option(metavar="NAMES", help="Read these as ordered levels.")] = None
     measurement: Annotated[Many, Option(metavar="NAMES", help="Read these as measurements.")] = None
     frequency: Annotated[
         Many, Option(metavar="NAMES", help="The counts: one column, or a two-way table's.")
     ] = None
     numbers: Annotated[
-        Literal["auto", "category", "measurement"], Option(help="The role of all other numeric columns.")
+        Literal["auto", "category", "ordered", "measurement"],
+        Option(help="The role of all other numeric columns."),
     ] = "auto"
+    infer_order: Annotated[bool, Option(help="Whether rating scales and small counts become ordered.")] = True
     missing: Annotated[
-        Literal["drop", "level"], Option(help='Drop incomplete rows, or make "missing" a level.')
-    ] = "drop"
+        Literal["keep", "drop", "level"],
+        Option(help='Keep gaps, drop their rows, or make "missing" a level.'),
+    ] = "keep"
     missing_level: Annotated[Many, Option(metavar="NAMES", help='Make "missing" a level of these only.')] = (
         None
     )
@@ -50,6 +57,9 @@ class ReadingOptions:
     not_missing: Annotated[Many, Option(metavar="CELLS", help="Cells, such as NA, that are real values.")] = (
         None
     )
+    scale: Annotated[
+        Many, Option(metavar="[NAME=]SCALE", help="Score measurements by: auto, none, log or ranks.")
+    ] = None
     bins: Annotated[
         Many, Option(metavar="[NAME=]RULE", help="Bin measurements: 4 (quantiles), width:4 or cuts:30,60.")
     ] = None
@@ -79,6 +89,9 @@ class ReadingOptions:
         bins = {
             name.strip(): _binning(rule) for name, _, rule in (x.rpartition("=") for x in self.bins or ())
         }
+        scales = {
+            name.strip(): scale.strip() for name, _, scale in (x.rpartition("=") for x in self.scale or ())
+        }
         merges: dict[str, dict[str, str]] = {}
         for name, rule in _assignments(self.merge, "--merge", "colour=pink,rose:red"):
             old, _, new = rule.rpartition(":")
@@ -90,9 +103,13 @@ class ReadingOptions:
             columns=listed(self.columns) if self.columns else None,
             roles=self._roles(),
             numbers=self.numbers,
+            infer_order=self.infer_order,
+            where=self.where or (),
             missing=self.missing,
             missing_as_level=listed(self.missing_level),
             missing_values=[x for x in (*MISSING_VALUES, *listed(self.missing_value)) if x not in real],
+            scale=scales.pop("", "auto"),
+            scales=scales,
             binning=bins.pop("", None),
             bins=bins,
             merges=merges,
@@ -107,7 +124,7 @@ class ReadingOptions:
 
     def _roles(self) -> dict[str, str]:
         roles: dict[str, str] = {}
-        for role in ("omit", "category", "measurement", "frequency"):
+        for role in ("omit", "category", "ordered", "measurement", "frequency"):
             for name in listed(getattr(self, role)):
                 if roles.setdefault(name, role) != role:
                     raise EgvizError(f"{name} is given to both --{roles[name]} and --{role}.")

@@ -4,10 +4,11 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from egviz.errors import listing
+from egviz.errors import counted, listing
 
 Role = Literal["category", "ordered", "measurement", "frequency", "omit"]
 Scale = Literal["none", "log", "ranks"]
+VARIABLE_ROLES: tuple[Role, ...] = ("category", "ordered", "measurement")
 ROLE_WORDS: dict[Role, str] = {
     "category": "category",
     "ordered": "ordered",
@@ -31,6 +32,7 @@ class ColumnReading:
 
     :param numeric, distinct, missing: Whether it holds numbers, and how many values differ or are missing.
     :param levels, found: Its levels in the table, and in the file before any were merged or declared.
+    :param scale: Whether a measurement is scored as it is, by its logarithm, or by its ranks' normal scores.
 
     >>> egviz.read_table("titanic").reading.column("Survived").levels
     ('No', 'Yes')
@@ -44,6 +46,7 @@ class ColumnReading:
     note: str = ""
     levels: tuple[str, ...] = ()
     found: tuple[str, ...] = ()
+    scale: Scale = "none"
 
 
 @dataclass(frozen=True)
@@ -52,8 +55,10 @@ class Reading:
 
     :param rows_used, rows_dropped: Observations, so a line of a frequency table stands for several.
     :param costs: The columns whose missing values dropped rows, and how many each, the costliest first.
+    :param gaps: The variables with missing cells in the rows used, and how many each, the emptiest first.
+    :param where, rows_filtered: The conditions on rows, and how many rows they removed beforehand.
 
-    >>> egviz.parse_data(b"sex,job\\nf,no\\nm,yes\\nf,NA").reading.costs
+    >>> egviz.parse_data(b"sex,job\\nf,no\\nm,yes\\nf,NA").reading.gaps
     (('job', 1),)
     """
 
@@ -63,6 +68,9 @@ class Reading:
     costs: tuple[tuple[str, int], ...] = ()
     notes: tuple[str, ...] = ()
     simulated: bool = False
+    gaps: tuple[tuple[str, int], ...] = ()
+    where: tuple[str, ...] = ()
+    rows_filtered: int = 0
 
     def column(self, name: str) -> ColumnReading:
         return next(column for column in self.columns if column.name == name)
@@ -72,17 +80,23 @@ class Reading:
 
     @property
     def rows_sentence(self) -> str:
-        if not self.rows_dropped:
-            return f"{self.rows_used:,} rows used, none dropped."
-        return (
-            f"{self.rows_used:,} rows used, {self.rows_dropped:,} dropped for missing values "
-            f"in {listing((f'{name} ({rows:,})' for name, rows in self.costs), 5)}."
-        )
+        """The rows that were used, and what became of the others and of missing cells."""
+        why = f"for missing values in {_tally(self.costs)}" if self.costs else "for having no values"
+        dropped = f"{self.rows_dropped:,} dropped {why}" if self.rows_dropped else "none dropped"
+        text = f"{self.rows_used:,} rows used, {dropped}."
+        if self.where:
+            removed = counted(self.rows_filtered, "row")
+            text = f"The filter {' and '.join(self.where)} removed {removed}. {text}"
+        if cells := sum(count for _, count in self.gaps):
+            missing, kept = ("cell is", "its row is") if cells == 1 else ("cells are", "their rows are")
+            text += f" {cells:,} {missing} missing, in {_tally(self.gaps)}; {kept} kept."
+        return text
 
     def sentences(self, most: int = 50) -> list[str]:
         """The whole account, naming at most `most` columns of a kind."""
         groups = {
             "Categories": [f"{c.name} ({len(c.levels)} levels)" for c in self.having("category")],
+            "Ordered": [f"{c.name} ({len(c.levels)} levels)" for c in self.having("ordered")],
             "Measurements": [c.name for c in self.having("measurement")],
             "Frequencies": [c.name for c in self.having("frequency")],
             "Left out": [f"{c.name} ({c.note})" for c in self.having("omit")],
@@ -100,7 +114,12 @@ class Reading:
 
     def record(self) -> dict[str, Any]:
         """Plain values, for JSON."""
-        return {**vars(self), "columns": [vars(column) for column in self.columns], "costs": dict(self.costs)}
+        columns = [vars(column) for column in self.columns]
+        return {**vars(self), "columns": columns, "costs": dict(self.costs), "gaps": dict(self.gaps)}
 
     def __str__(self) -> str:
         return "\n".join(self.sentences())
+
+
+def _tally(counts: tuple[tuple[str, int], ...]) -> str:
+    return listing((f"{name} ({count:,})" for name, count in counts), 5)

@@ -113,7 +113,7 @@ class Table:
             values, scale = self.numbers(name), "ranks" if name in self.ordered else self.scales.get(name)
             if scale == "ranks":
                 order = self.codes[self.index(name)] if name in self.ordered else values
-                values = _normal_scores(values, order, self.weights)
+                values = normal_scores(values, order, self.weights)
             self._scored[name] = np.log(values) if scale == "log" else values
         return self._scored[name]
 
@@ -237,7 +237,7 @@ class Table:
         return f"<Table of {self.rows:,} rows: {listing(self.names)}>"
 
 
-def _normal_scores(values: Floats, order: NDArray[Any], weights: Ints) -> Floats:
+def normal_scores(values: Floats, order: NDArray[Any], weights: Ints) -> Floats:
     """The normal quantile of each middle rank, stretched to the straight line that best fits the values.
 
     A slope on these is then an average slope in the variable's own units.

@@ -14,7 +14,8 @@ _LONGEST_LABEL = 18
 def heights(table: Table, name: str) -> list[float]:
     """The rows at each level, or in each bar of a small histogram."""
     if name in table.measurements:
-        counts = np.histogram(table.measurements[name], _edges(table, name, 12), weights=table.weights)[0]
+        seen = table.complete([name])
+        counts = np.histogram(seen.measurements[name], _edges(seen, name, 12), weights=seen.weights)[0]
     else:
         counts = table.contingency([table.index(name)])[:_MOST_BARS]
     return [float(count) for count in counts]
@@ -24,7 +25,7 @@ def distribution_figure(table: Table, name: str, height: int = 190) -> go.Figure
     """Bars for the levels of a category. A measurement gets a histogram, shaded by its bins."""
     v = table.index(name)
     if name in table.measurements:
-        return _histogram(table, name, height)
+        return _histogram(table.complete([name]), name, height)
     counts = table.contingency([v])
     shown = np.sort(np.argsort(-counts, kind="stable")[:_MOST_BARS])
     levels = [table.levels[v][k] for k in shown]

@@ -1,6 +1,6 @@
 """Format 2 of the workspace file, the share link and the search record. Every value is written out.
 
-It differs from format 1 in its settings, its steps and its searches, and takes the rest from there.
+It differs from format 1 in its settings, steps, choices and searches, and takes the rest from there.
 """
 
 from typing import Any, Literal
@@ -9,6 +9,8 @@ from pydantic import ConfigDict, Field
 
 from egviz.saved import format1
 from egviz.saved.format1 import Names, Schema
+
+Role = Literal["category", "ordered", "measurement", "frequency", "omit"]
 
 
 class Settings(format1.Settings):
@@ -26,6 +28,37 @@ class Step(format1.Step):
 class Drawing(format1.Drawing):
     steps: tuple[Step, ...] = Field(min_length=1)
     settings: Settings
+
+
+class Choices(format1.Choices):
+    roles: dict[str, Role] = Field(default_factory=dict)  # type: ignore[assignment]
+    numbers: Literal["auto", "category", "ordered", "measurement"] = "auto"  # type: ignore[assignment]
+    missing: Literal["keep", "drop", "level"] = "keep"  # type: ignore[assignment]
+    infer_order: bool = True
+    where: Names = ()
+    scale: Literal["auto", "none", "log", "ranks"] = "auto"
+    scales: dict[str, Literal["none", "log", "ranks"]] = Field(default_factory=dict)
+
+
+class Sample(format1.Sample):
+    choices: Choices
+
+
+class Simulation(format1.Simulation):
+    choices: Choices
+
+
+class Upload(format1.Upload):
+    choices: Choices
+
+
+class Copy(format1.Copy):
+    choices: Choices
+
+
+class Data(format1.Data):
+    recipe: Sample | Simulation | Upload = Field(discriminator="source")
+    as_read: Copy | None
 
 
 class Edges(Schema):
@@ -82,7 +115,9 @@ class Workspace(format1.Workspace):
     drawing: Drawing
     shelved: dict[str, Settings]  # type: ignore[assignment]
     searches: tuple[KeptSearch, ...] = Field(max_length=100)
+    data: tuple[Data, ...] = Field(max_length=102)
 
 
 class Link(format1.Link):
     drawing: Drawing
+    data: Sample | Simulation | None = Field(discriminator="source")

@@ -11,6 +11,7 @@ _NAMES_A_SOURCE = re.compile(r"(?:No edges, on|The variables of|Open) (.*)", re.
 _MOSS = "restarts", "c_prime", "q"
 _OWN_OPTIONS: Plain = {"auto": _MOSS, "moss": _MOSS, "sss": ("restarts", "temperature", "iterations")}
 _OWN_OPTIONS |= {"exact": (), "ges": ("restarts",), "greedy": ("restarts",), "mc3": ("iterations",)}
+_AS_READ_BEFORE: Plain = {"infer_order": False, "where": (), "scale": "none", "scales": {}}
 
 
 def upgraded(saved: format1.Workspace | format1.Link) -> Plain:
@@ -19,6 +20,12 @@ def upgraded(saved: format1.Workspace | format1.Link) -> Plain:
     for step in plain["drawing"]["steps"]:
         named = step["kind"] is None and _NAMES_A_SOURCE.fullmatch(step["label"])
         step["private"] = named[1] if named else ""
+    if isinstance(saved, format1.Link):
+        readings = [plain["data"]]
+    else:
+        readings = [data[part] for data in plain["data"] for part in ("recipe", "as_read")]
+    for reading in filter(None, readings):
+        reading["choices"] |= _AS_READ_BEFORE
     for search in plain.get("searches", ()):
         search["record"] = upgraded_search(search["record"])
     return plain | {"version": 2} if "version" in plain else plain

@@ -75,7 +75,7 @@ def column_alone(name: str, frequency: str | None) -> Table | None:
             sheet = replace(found, names=names, cells=tuple(found.cells[found.names.index(x)] for x in names))
             roles = dict.fromkeys(names[1:], "frequency")
             same = {"decimal": current.choices.decimal, "missing_values": current.choices.missing_values}
-            return code_table(sheet, Choices().changed(columns=[name], roles=roles, **same))
+            return code_table(sheet, Choices(infer_order=False).changed(columns=[name], roles=roles, **same))
     return None
 
 

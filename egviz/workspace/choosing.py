@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from egviz.data.reading import ColumnReading, Role
+from egviz.data.reading import ColumnReading, Role, Scale
 from egviz.errors import EgvizError
 from egviz.formats.tables.choices import Binning, Choices
 from egviz.formats.tables.sheet import tidy
 
-_PER_COLUMN = ("roles", "bins", "merges", "levels")
+_PER_COLUMN = ("roles", "scales", "bins", "merges", "levels")
 LAYOUT_CHOICES = ("sheet", "header", "delimiter", "sample_size", "seed")
 """The choices that decide which cells a file has, as against what they mean."""
 
@@ -29,9 +29,19 @@ def with_binning(choices: Choices, name: str, binning: Binning | None) -> Choice
     return choices.changed(bins=_without(choices.bins, name) | ({name: binning} if binning else {}))
 
 
+def with_scale(choices: Choices, name: str, scale: Scale | None) -> Choices:
+    return choices.changed(scales=_without(choices.scales, name) | ({name: scale} if scale else {}))
+
+
+def with_filter(choices: Choices, lines: Iterable[str]) -> Choices:
+    return choices.changed(where=tuple(filter(None, map(tidy, lines))))
+
+
 def mergeable_levels(choices: Choices, column: ColumnReading) -> list[str]:
     merges = choices.merges.get(column.name, {})
-    return list(dict.fromkeys(merges.get(level, level) for level in column.found))
+    levels = list(dict.fromkeys(merges.get(level, level) for level in column.found))
+    place = {level: k for k, level in enumerate(column.levels if column.role == "ordered" else ())}
+    return sorted(levels, key=lambda level: place.get(level, len(place)))
 
 
 def with_merge(choices: Choices, column: ColumnReading, levels: Sequence[str], new_name: str) -> Choices:
@@ -39,6 +49,10 @@ def with_merge(choices: Choices, column: ColumnReading, levels: Sequence[str], n
     if not levels:
         raise EgvizError("Choose the levels to merge or rename.")
     name, new_name = column.name, tidy(new_name) or " or ".join(levels)
+    if column.role == "ordered":
+        # New names may not show the order, as the old ones did.
+        order = {name: tuple(mergeable_levels(choices, column))}
+        choices = with_role(choices, name, "ordered").changed(levels=order | choices.levels)
     before = choices.merges.get(name, {})
     merges = before | {level: new_name for level in column.found if before.get(level, level) in levels}
     declared = dict(choices.levels)
@@ -58,7 +72,7 @@ def with_missing_level(choices: Choices, name: str, kept: bool) -> Choices:
 
 def with_layout(choices: Choices, **changes: Any) -> Choices:
     """Another sheet, header or delimiter gives other columns, so what was said of the old ones lapses."""
-    lapsed = {*_PER_COLUMN, "columns", "missing_as_level"}
+    lapsed = {*_PER_COLUMN, "columns", "missing_as_level", "where"}
     return Choices(**{name: value for name, value in choices if name not in lapsed} | changes)
 
 

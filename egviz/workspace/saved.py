@@ -112,12 +112,12 @@ def recipe(dataset: Dataset, uploads: Sequence[Upload] = ()) -> dict[str, Any]:
 
 
 def followed(
-    how: format1.Sample | format1.Simulation | format1.Upload, uploads: Sequence[Upload] = ()
+    how: format2.Sample | format2.Simulation | format2.Upload, uploads: Sequence[Upload] = ()
 ) -> Dataset:
     choices = Choices(**how.choices.model_dump())
-    if isinstance(how, format1.Sample):
+    if isinstance(how, format2.Sample):
         return load(Bundled(how.name), choices)
-    if isinstance(how, format1.Simulation):
+    if isinstance(how, format2.Simulation):
         return load(Simulation(restored_graph(how.graph), how.rows, how.seed), choices)
     if how.file >= len(uploads):
         raise EgvizError("The workspace file is damaged: it refers to a file that it does not hold.")
@@ -129,7 +129,7 @@ def saved_data(dataset: Dataset, uploads: Sequence[Upload], copied: bool) -> dic
     return {"recipe": recipe(dataset, uploads), "digest": digest(dataset.data), "as_read": copy}
 
 
-def restored_data(saved: format1.Data, uploads: Sequence[Upload]) -> tuple[Dataset, bool]:
+def restored_data(saved: format2.Data, uploads: Sequence[Upload]) -> tuple[Dataset, bool]:
     """The data, and whether it is the copy."""
     if saved.as_read is None:
         return followed(saved.recipe, uploads), False
@@ -162,7 +162,10 @@ def digest(data: Data) -> str:
     if isinstance(data, Table):
         arrays = [np.array(data.sizes, "<i8"), data.weights.astype("<i8")]
         arrays += [codes.astype("<u2") for codes in data.codes]
-        arrays += [values.astype("<f4") for values in data.measurements.values()]
+        # Not every NaN has the same bits.
+        arrays += [np.where(np.isnan(x), np.nan, x).astype("<f4") for x in data.measurements.values()]
+        if data.ordered or data.scales:
+            found.update(ascii((sorted(data.ordered), sorted(data.scales.items()))).encode())
     else:
         arrays = [data.matrix.astype("<f4")]
     for array in arrays:
@@ -182,15 +185,18 @@ def _copy(dataset: Dataset) -> dict[str, Any] | None:
     columns = {
         name: table.measurements[name]
         if name in table.measurements
-        else pa.DictionaryArray.from_arrays(codes.astype(np.int32), list(levels))
+        else pa.DictionaryArray.from_arrays(codes.astype(np.int32), list(levels), mask=codes == len(levels))
         for name, levels, codes in zip(table.names, table.levels, table.codes, strict=True)
     }
     roles = {name: "measurement" if name in table.measurements else "category" for name in table.names}
+    roles |= {name: "ordered" for name in table.names if name in table.ordered}
     counts = "count" if "count" not in roles else max(roles, key=len) + " count"
     content = io.BytesIO()
     pyarrow.parquet.write_table(pa.table(columns | {counts: table.weights}), content)
     title = dataset.title.removesuffix(" (as saved)")
-    choices = Choices().changed(roles=roles | {counts: "frequency"}, missing_values=())
+    choices = Choices().changed(
+        roles=roles | {counts: "frequency"}, missing_values=(), scale="none", scales=table.scales
+    )
     return {
         "file": saved_file(Upload(f"{title} (as saved)", content.getvalue())),
         "choices": choices.model_dump(),

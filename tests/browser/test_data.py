@@ -24,10 +24,19 @@ def test_correcting_a_pasted_table_then_sampling_a_network(visitor):
     app.click("Columns", "tab")
     app.choose("data-column", "dose")
     app.click("Left out", "radio")
+    app.shows("6 cells are missing, in job (6); their rows are kept", "data-answer")
+    app.click("Drop the rows", "radio")
     app.shows("30 rows of 2 variables", "data-answer")
     app.shows("6 dropped for missing values in job (6)", "data-answer")
     app.click("Make a level", "radio")
     app.shows("36 rows of 2 variables", "data-answer")
+
+    for lines, answer in ("job != mill", "The filter job != mill removed 12 rows"), ("", "36 rows of 2"):
+        app.page.get_by_role("button", name="Filter rows").click()
+        app.part("data-where").locator("textarea").fill(lines)
+        app.press("data-where-go")
+        app.page.keyboard.press("Escape")
+        app.shows(answer, "data-answer")
 
     app.choose("data-column", "job")
     app.page.get_by_role("button", name="Merge levels").click()

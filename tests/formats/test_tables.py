@@ -152,7 +152,7 @@ def test_a_form_gives_the_clean_table(form):
 @pytest.mark.parametrize("form", [name for name, text in FORMS.items() if isinstance(text, str)])
 def test_reading_in_blocks_changes_nothing(form, monkeypatch):
     expected = content(read(CLEAN))
-    for name, value in {"_HEAD": 1, "FOOT_ROWS": 3, "_HEAD_LINES": 8, "BLOCK": 70, "_BLOCK_ROWS": 1}.items():
+    for name, value in {"_HEAD": 1, "FOOT_ROWS": 3, "_HEAD_LINES": 13, "BLOCK": 70, "_BLOCK_ROWS": 1}.items():
         monkeypatch.setattr(delimited, name, value)
     assert content(read(FORMS[form])) == expected
 
@@ -177,7 +177,7 @@ def test_a_long_file_keeps_quoted_line_breaks_and_names_its_ragged_line(monkeypa
         ("5.1,setosa\n4.9,setosa\n6.3,virginica\n", ("V1", "V2"), 3),
         ("0,1,2\n1,0,1\n0,1,0\n", ("0", "1", "2"), 2),
         ("65,170\n80,182\n72,175\n", ("V1", "V2"), 3),
-        ("5.1,NA,a\n4.9,3.0,a\n6.3,2.5,b\n", ("V1", "V2", "V3"), 2),
+        ("5.1,NA,a\n4.9,3.0,a\n6.3,2.5,b\n", ("V1", "V2", "V3"), 3),
         ("id,1,2\np,1,2\nq,2,1\nr,1,1\n", ("1", "2"), 3),
         ("2019,2020\n1,0\n0,1\n", ("2019", "2020"), 2),
         ("rating\nvery good\nvery bad\nvery good\nquite good\n", ("rating",), 4),
@@ -186,7 +186,7 @@ def test_a_long_file_keeps_quoted_line_breaks_and_names_its_ragged_line(monkeypa
         ("a b\nr1 x u\nr2 y v\n", ("a", "b"), 2),
         ("a,b\nx,y\ny,x\n", ("a", "b"), 2),
         ("Title\na,b\nx,y\ny,x\nx,x\n", ("a", "b"), 3),
-        ("a,b,c\nx,u,\ny,v,\nx,v,p\ny,u,q\nx,u,\nx,v,\n", ("a", "b", "c"), 2),
+        ("a,b,c\nx,u,\ny,v,\nx,v,p\ny,u,q\nx,u,\nx,v,\n", ("a", "b"), 6),
         ("colour,size\n#f00,1\n#0f0,2\n#f00,2\n#0f0,1\n", ("colour", "size"), 4),
         ("#,a,b\n1,x,u\n2,y,v\n3,x,v\n", ("a", "b"), 3),
         ("# of cars,b\n1,u\n2,v\n1,v\n", ("# of cars", "b"), 3),

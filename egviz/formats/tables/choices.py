@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from egviz.checked import Checked
-from egviz.data.reading import Role
+from egviz.data.reading import Role, Scale
 
 MAX_BINS = 100
 MISSING_LEVEL = "missing"
@@ -35,8 +35,11 @@ class Choices(Checked):
 
     :param columns: Use only these as variables. A frequency column stays in use.
     :param roles, numbers: Roles by column, and the role of every numeric variable that they do not name.
-    :param missing, missing_as_level: Drop incomplete rows, or make "missing" a level in all or these columns.
+    :param infer_order: Whether rating scales, small counts and ordered categoricals become ordered unasked.
+    :param where: Conditions that a row must all meet, such as `age >= 18` or `region in north, south`.
+    :param missing, missing_as_level: Keep gaps, drop their rows, or make them a level of all or these.
     :param missing_values: The cells that mean "missing", besides empty ones.
+    :param scale, scales: How all or these measurements are scored. "auto" takes ranks of skewed ones.
     :param binning, bins: Replace all or these measurements by bins. Others have both values and tertiles.
     :param merges: For a column, the new name of each level. Levels given one name become one.
     :param levels: For a column, all its levels in order, seen or not.
@@ -49,12 +52,16 @@ class Choices(Checked):
 
     columns: tuple[str, ...] | None = None
     roles: dict[str, Role] = Field(default_factory=dict)
-    numbers: Literal["auto", "category", "measurement"] = "auto"
+    numbers: Literal["auto", "category", "ordered", "measurement"] = "auto"
+    infer_order: bool = True
+    where: tuple[str, ...] = ()
 
-    missing: Literal["drop", "level"] = "drop"
+    missing: Literal["keep", "drop", "level"] = "keep"
     missing_as_level: tuple[str, ...] = ()
     missing_values: tuple[str, ...] = MISSING_VALUES
 
+    scale: Literal["auto", "none", "log", "ranks"] = "auto"
+    scales: dict[str, Scale] = Field(default_factory=dict)
     binning: Binning | None = None
     bins: dict[str, Binning] = Field(default_factory=dict)
     merges: dict[str, dict[str, str]] = Field(default_factory=dict)
@@ -68,11 +75,17 @@ class Choices(Checked):
     sample_size: int | None = Field(default=None, ge=1)
     seed: int = Field(default=0, ge=0)
 
+    @field_validator("where", mode="before")
+    @classmethod
+    def _one_condition(cls, value: object) -> object:
+        return (value,) if isinstance(value, str) else value
+
     @property
     def named(self) -> list[str]:
-        """Every column that these choices mention."""
-        groups = (self.columns or (), self.roles, self.missing_as_level, self.bins, self.merges, self.levels)
+        """Every column that these choices mention, except in conditions."""
+        each = self.roles, self.scales, self.bins, self.merges, self.levels
+        groups = (self.columns or (), self.missing_as_level, *each)
         return list(dict.fromkeys(name for group in groups for name in group))
 
-    def keeps_missing(self, name: str) -> bool:
+    def has_missing_level(self, name: str) -> bool:
         return self.missing == "level" or name in self.missing_as_level

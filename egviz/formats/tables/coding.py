@@ -2,21 +2,37 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from itertools import pairwise
+from itertools import compress, pairwise
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from egviz.data.reading import ColumnReading, Reading, Role, Verdict
-from egviz.data.table import Codes, Floats, Ints, Table
+from egviz.data.reading import VARIABLE_ROLES, ColumnReading, Reading, Role, Scale, Verdict
+from egviz.data.table import Codes, Flags, Floats, Ints, Table
 from egviz.errors import EgvizError, counted, listing
 from egviz.formats.tables.choices import MISSING_LEVEL, Binning, Choices
 from egviz.formats.tables.columns import MAX_LEVELS, Column, Labels, Numbers, read_columns, require_numbers
+from egviz.formats.tables.conditions import Condition
 from egviz.formats.tables.frequencies import FREQUENCY, filled_down, margins, taken
+from egviz.formats.tables.order import in_scale_order, inferred_order
 from egviz.formats.tables.roles import assign_roles
-from egviz.formats.tables.sheet import SIMULATED, Sheet, number_text, sheet_of_table, tidy
+from egviz.formats.tables.sheet import (
+    SIMULATED,
+    Sheet,
+    coded_cells,
+    is_number,
+    kept_cells,
+    number_text,
+    sheet_of_table,
+    tidy,
+)
+from egviz.formats.tables.skew import scale_of
 
 MAX_ROWS = 10**12
+MOST_MISSING = 0.5
 OUTCOME = "outcome"
 _TERTILES = Binning()
 
@@ -25,7 +41,7 @@ def code_table(source: Sheet | Table, choices: Choices) -> Table:
     """The table that the choices make of a file's cells, or of a simulated table."""
     if isinstance(source, Sheet):
         return Survey(source, choices).table()
-    if choices.named or choices.columns is not None:
+    if choices.named or choices.where or choices.columns is not None:
         return Survey(sheet_of_table(source), choices).table()
     columns = tuple(
         ColumnReading(name, "category", False, len(levels), 0, levels=levels, found=levels)
@@ -43,42 +59,128 @@ class Survey:
         if unknown := [name for name in choices.named if name not in known]:
             columns = listing(sheet.names, 12)
             raise EgvizError(f"The data has no column named {listing(unknown)}. Its columns are {columns}.")
+        self._filtered = 0
+        self._known_levels: dict[str, tuple[str, ...]] = {}
+        if choices.where:
+            whole = Survey(sheet, choices.changed(where=()))
+            sheet, self._filtered = whole._meeting(choices.where)
+            # A few rows of a frequency table may no longer look like one.
+            choices = choices.changed(
+                roles=choices.roles | dict.fromkeys(whole._having("frequency"), "frequency")
+            )
+            self._known_levels = {name: whole.columns[name].labelled().levels for name in choices.merges}
         self.choices = choices
         self.length = sheet.length
-        self.notes, self._simulated = sheet.notes, sheet.simulated
+        self._sheet = sheet
         self._found: dict[str, tuple[str, ...]] = {}
         found = read_columns(sheet, choices)
+        self._filled: list[Column] = []
         for k, name in enumerate(sheet.names):
             if choices.roles.get(name, "frequency" * bool(FREQUENCY.fullmatch(name))) == "frequency":
-                found[:k] = filled_down(found[:k])
+                filled = filled_down(found[:k])
+                self._filled = [new for new, old in zip(filled, found, strict=False) if new is not old]
+                found[:k] = filled
                 break
-        self.columns = {column.name: column for column in found}
+        self.columns: dict[str, Column] = {column.name: column for column in found}
         self.verdicts = assign_roles(sheet, found, choices)
+        if choices.missing == "keep":
+            with suppress(EgvizError):  # `table` reports it
+                self._omit_mostly_empty()
+
+    def _meeting(self, where: Sequence[str]) -> tuple[Sheet, int]:
+        """The sheet as if it had only the rows that meet the conditions, and how many rows that removes."""
+        sheet, lines = self._sheet, np.ones(self.length, dtype=bool)
+        counts = np.ones(self.length, dtype=np.int64)
+        if headings := self._having("frequency"):
+            counts = np.sum([self._counts(name) for name in headings], axis=0)
+            lines = ~self._margins(counts)
+        before, declared = int(counts[lines].sum()), dict(sheet.declared)
+        orders = {name: declared[name] for name in sheet.ordered} | self.choices.levels
+        for text in where:
+            condition = Condition.parse(text, self.columns)
+            lines &= condition.holds(column := self.columns[condition.name], orders)
+            if not counts[lines].any():
+                others = " and the conditions before it" * (text != where[0])
+                raise EgvizError(f"No row meets {tidy(text)}{others}.")
+            if isinstance(column, Labels) and column.declared:
+                met = set(compress(column.levels, condition.levels_met(column, orders)))
+                declared[column.name] = tuple(x for x in declared[column.name] if tidy(x) in met)
+        filled = {c.name: coded_cells(c.labelled().codes, c.labelled().levels) for c in self._filled}
+        cells = tuple(
+            kept_cells(filled.get(name, cells), lines)
+            for name, cells in zip(sheet.names, sheet.cells, strict=True)
+        )
+        return replace(sheet, cells=cells, declared=declared), before - int(counts[lines].sum())
+
+    def _omit_mostly_empty(self) -> None:
+        columns, weights, _, _ = self._cells()
+        rows, named = weights.sum(), set(self.choices.named)
+        for name in self._having(*VARIABLE_ROLES):
+            if (absent := columns[name].absent).any():
+                share = (weights @ absent) / rows
+                if share == 1 and name not in self.choices.missing_as_level:
+                    self.verdicts[name] = Verdict("omit", "empty")
+                elif share > MOST_MISSING and name not in named:
+                    self.verdicts[name] = Verdict("omit", f"mostly empty, {min(share, 0.99):.0%} missing")
 
     def table(self) -> Table:
-        """The complete rows. Every model is scored on these same rows, whichever variables it uses."""
+        """The rows in use. Every model is scored on these same rows, whichever variables it uses."""
         for doubt in filter(None, (verdict.doubt for verdict in self.verdicts.values())):
             raise EgvizError(doubt)
         columns, weights, outcome, notes = self._cells()
-        variables = [self._variable(columns[name]) for name in self._having("category", "measurement")]
+        variables = [self._variable(columns[name]) for name in self._having(*VARIABLE_ROLES)]
         variables += [outcome] if outcome else []
-        complete, costs = self._complete_rows(variables, weights)
-        kept = slice(None) if complete.all() else complete
-        coded, measurements, cuts, verdicts = {}, {}, {}, dict(self.verdicts)
+        usable, costs = self._usable_rows(variables, weights)
+        verdicts = dict(self.verdicts)
+        coded, measurements, cuts = self._coded(variables, usable, weights, verdicts)
+        if len(coded) < len(variables):
+            # A row may have had nothing but a constant.
+            left = [column for column in variables if column.name in coded]
+            if (fewer := usable & self._usable_rows(left, weights)[0]).sum() < usable.sum():
+                coded, measurements, cuts = self._coded(left, usable := fewer, weights, verdicts)
+        used = weights[usable]
+        ordered = self._order(coded, measurements, used, verdicts)
+        codes = np.array([_gaps_last(labels) for labels in coded.values()])
+        table = Table.from_codes({name: labels.levels for name, labels in coded.items()}, codes, used)
+        if not (occupied := used > 0).all():
+            measurements = {name: values[occupied] for name, values in measurements.items()}
+        scales = self._scales(measurements, table.weights, verdicts)
+        reading = Reading(
+            self._describe(columns, weights, verdicts, coded, scales),
+            table.rows,
+            int(weights.sum()) - table.rows,
+            costs,
+            (*self._sheet.notes, *notes),
+            self._sheet.simulated,
+            tuple(sorted(table.gaps.items(), key=lambda gap: -gap[1])),
+            tuple(map(tidy, self.choices.where)),
+            self._filtered,
+        )
+        return replace(
+            table, measurements=measurements, reading=reading, cuts=cuts, ordered=ordered, scales=scales
+        )
+
+    def _coded(
+        self, variables: Sequence[Column], usable: Flags, weights: Ints, verdicts: dict[str, Verdict]
+    ) -> tuple[dict[str, Labels], dict[str, Floats], dict[str, list[float]]]:
+        """Each variable's levels or bins in the usable rows, and the measurements' values and cuts."""
+        kept = slice(None) if usable.all() else usable
+        coded, measurements, cuts = {}, {}, {}
         for column in variables:
             name = column.name
+            levelled = self.choices.has_missing_level(name)
             if isinstance(column, Numbers):
                 values = column.values[kept]
                 binning = self.choices.bins.get(name, self.choices.binning)
                 bins, codes, cuts[name] = bin_values(values, weights[kept], binning or _TERTILES)
                 labels = Labels(name, bins, codes, declared=True)
-                if binning or labels.absent.any():
+                if binning or (levelled and labels.absent.any()):
                     verdicts[name] = Verdict("measurement", "binned")
                 else:
                     measurements[name] = values
             else:
                 labels = replace(column, codes=column.codes[kept])
-            coded[name] = _final_levels(labels)
+            coded[name] = _final_levels(labels, levelled)
             if coded[name].distinct < 2 and name not in self.choices.roles:
                 verdicts[name] = Verdict("omit", "constant in the rows used")
                 del coded[name]
@@ -86,19 +188,63 @@ class Survey:
         if not coded:
             reasons = (f"{name} ({verdict.note or verdict.role})" for name, verdict in verdicts.items())
             raise EgvizError(f"No column is left to be a variable: {listing(reasons)}.")
-        used = int(weights[kept].sum())
-        described = self._describe(columns, weights, verdicts, coded)
-        dropped = int(weights.sum()) - used
-        reading = Reading(described, used, dropped, costs, (*self.notes, *notes), self._simulated)
-        levels = {name: labels.levels for name, labels in coded.items()}
-        table = Table.from_codes(levels, np.array([c.codes for c in coded.values()]), weights[kept])
-        if not (occupied := weights[kept] > 0).all():
-            measurements = {name: values[occupied] for name, values in measurements.items()}
-        return replace(table, measurements=measurements, reading=reading, cuts=cuts)
+        return coded, measurements, cuts
+
+    def _order(
+        self,
+        coded: dict[str, Labels],
+        measurements: dict[str, Floats],
+        weights: Ints,
+        verdicts: dict[str, Verdict],
+    ) -> frozenset[str]:
+        """The ordered variables. This puts their levels in order, and settles their verdicts."""
+        choices, sheet = self.choices, self._sheet
+        ordered, undecided = set(), []
+        for name in (name for name in self._having("category", "ordered") if name in coded):
+            labels, verdict = coded[name], verdicts[name]
+            numbers = isinstance(self.columns[name], Numbers)
+            free = choices.infer_order and name not in choices.roles and not sheet.simulated
+            free = free and not (numbers and choices.numbers != "auto")
+            fixed = name in choices.levels or name in sheet.ordered
+            if verdict.role == "ordered" or (free and name in sheet.ordered):
+                if MISSING_LEVEL in labels.levels:
+                    verdicts[name] = Verdict("category", "not ordered, since “missing” is a level")
+                elif labels.distinct < 3:
+                    verdicts[name] = Verdict("category", "two levels need no order" * (name in choices.roles))
+                else:
+                    coded[name] = labels if fixed else in_scale_order(labels)
+                    verdicts[name] = verdict._replace(role="ordered")
+                    ordered.add(name)
+            elif free and labels.distinct > 2:
+                # Numbers that the source calls categories are so, and levels stay as the user lists them.
+                called = name in sheet.declared and all(map(is_number, labels.levels))
+                if not called and not (fixed and in_scale_order(labels).levels != labels.levels):
+                    undecided.append(name)
+        categories = {name: labels for name, labels in coded.items() if name not in measurements}
+        for name, (labels, why) in inferred_order(
+            categories, undecided, ordered, measurements, weights
+        ).items():
+            coded[name] = labels
+            verdicts[name] = Verdict("ordered", "; ".join(filter(None, [verdicts[name].note, why])))
+            ordered.add(name)
+        return frozenset(ordered)
+
+    def _scales(
+        self, measurements: dict[str, Floats], weights: Ints, verdicts: dict[str, Verdict]
+    ) -> dict[str, Scale]:
+        usual = self.choices.scale
+        default: Scale | None = usual if usual != "auto" else "none" if self._sheet.measurements else None
+        scales: dict[str, Scale] = {}
+        for name, values in measurements.items():
+            scale, why = scale_of(name, values, weights, self.choices.scales.get(name, default))
+            if scale != "none":
+                scales[name] = scale
+                verdicts[name] = Verdict("measurement", "; ".join(filter(None, [verdicts[name].note, why])))
+        return scales
 
     def columns_found(self) -> tuple[ColumnReading, ...]:
         """The columns with their roles, counting each line once."""
-        return self._describe(self.columns, np.ones(self.length, dtype=np.int64), self.verdicts, {})
+        return self._describe(self.columns, np.ones(self.length, dtype=np.int64), self.verdicts, {}, {})
 
     def _describe(
         self,
@@ -106,17 +252,21 @@ class Survey:
         weights: Ints,
         verdicts: dict[str, Verdict],
         coded: dict[str, Labels],
+        scales: dict[str, Scale],
     ) -> tuple[ColumnReading, ...]:
         def described(column: Column) -> ColumnReading:
             role, note, _ = verdicts[column.name]
             numeric = isinstance(column, Numbers)
-            if isinstance(column, Numbers) and column.text and role == "category":
+            if isinstance(column, Numbers) and column.text and role in ("category", "ordered"):
                 column = column.text
             note = note if role == "omit" else "; ".join(filter(None, [note, column.note]))
             levels = coded[column.name].levels if column.name in coded else ()
             found = self._found.get(column.name, ())
             missing = int(weights[column.absent].sum())
-            return ColumnReading(column.name, role, numeric, column.distinct, missing, note, levels, found)
+            scale = scales.get(column.name, "none")
+            return ColumnReading(
+                column.name, role, numeric, column.distinct, missing, note, levels, found, scale
+            )
 
         return tuple(map(described, columns.values()))
 
@@ -130,12 +280,7 @@ class Survey:
         counts = np.array([self._counts(name) for name in headings])
         if not counts.any():
             raise EgvizError(f"Every frequency in {listing(headings)} is zero, so the table has no rows.")
-        side = [
-            column
-            for name, column in self.columns.items()
-            if self.verdicts[name].role == "category" or isinstance(column, Labels)
-        ]
-        rows = np.flatnonzero(~margins(side, counts.sum(axis=0)))
+        rows = np.flatnonzero(~self._margins(counts.sum(axis=0)))
         notes = [f"Skipped {counted(self.length - len(rows), 'row')} of totals."] * (len(rows) < self.length)
         columns = {name: taken(column, np.tile(rows, len(headings))) for name, column in self.columns.items()}
         outcome = None
@@ -143,6 +288,14 @@ class Survey:
             outcome = Labels(self._outcome, tuple(headings), np.arange(len(headings)).repeat(len(rows)))
             notes.append(f"Read as a two-way table: {listing(headings)} are the levels of {outcome.name}.")
         return columns, counts[:, rows].ravel(), outcome, notes
+
+    def _margins(self, counts: Ints) -> Flags:
+        side = [
+            column
+            for name, column in self.columns.items()
+            if self.verdicts[name].role in ("category", "ordered") or isinstance(column, Labels)
+        ]
+        return margins(side, counts)
 
     def _counts(self, name: str) -> Ints:
         # A pivot table leaves its zeros blank.
@@ -166,24 +319,33 @@ class Survey:
         labels = column.labelled()
         self._found[name] = labels.levels
         if merges := self.choices.merges.get(name):
-            labels = _merged(labels, merges)
+            filtered = set(self._known_levels.get(name, ())).difference(labels.levels)
+            labels = _merged(labels, {old: new for old, new in merges.items() if old not in filtered})
         if (declared := self.choices.levels.get(name)) is not None:
             labels = _declared(labels, [tidy(level) for level in declared])
         return labels
 
-    def _complete_rows(
+    def _usable_rows(
         self, variables: Sequence[Column], weights: Ints
-    ) -> tuple[np.typing.NDArray[np.bool_], tuple[tuple[str, int], ...]]:
+    ) -> tuple[Flags, tuple[tuple[str, int], ...]]:
+        """The rows to use, and how many each column's missing values cost."""
+        if self.choices.missing == "keep":
+            empty = np.ones(len(weights), dtype=bool)
+            for column in variables:
+                empty &= column.absent & (not self.choices.has_missing_level(column.name))
+                if not empty.any():
+                    break
+            return ~empty, ()
         complete, lost = np.ones(len(weights), dtype=bool), {}
         for column in variables:
-            if not self.choices.keeps_missing(column.name) and (absent := column.absent).any():
+            if not self.choices.has_missing_level(column.name) and (absent := column.absent).any():
                 complete &= ~absent
                 lost[column.name] = int(weights[absent].sum())
         costs = tuple(sorted((cost for cost in lost.items() if cost[1]), key=lambda cost: -cost[1]))
         if not weights[complete].any():
             raise EgvizError(
                 f"No row is complete: values are missing in {listing(f'{n} ({r:,})' for n, r in costs)}. "
-                'Leave out such columns, or make "missing" a level.'
+                'Keep the rows with their gaps, leave out such columns, or make "missing" a level.'
             )
         return complete, costs
 
@@ -207,13 +369,21 @@ def _declared(labels: Labels, levels: list[str]) -> Labels:
     return replace(labels.mapped(labels.levels, levels), declared=True)
 
 
-def _final_levels(labels: Labels) -> Labels:
+def _gaps_last(labels: Labels) -> NDArray[np.integer[Any]]:
+    if labels.codes.min(initial=0) >= 0:
+        return labels.codes
+    codes = labels.codes.astype(np.min_scalar_type(labels.distinct))
+    codes[labels.absent] = labels.distinct
+    return codes
+
+
+def _final_levels(labels: Labels, missing_level: bool) -> Labels:
     """Forget levels that only dropped rows had, as if the file had never had those rows; add "missing"."""
     counts = np.bincount(labels.codes.astype(np.intp) + 1, minlength=labels.distinct + 1)
     if not labels.declared and not counts[1:].all():
         seen = [level for level, count in zip(labels.levels, counts[1:], strict=True) if count]
         labels = labels.mapped(labels.levels, seen)
-    if not counts[0]:
+    if not (missing_level and counts[0]):
         return labels
     levels = tuple(dict.fromkeys([*labels.levels, MISSING_LEVEL]))
     return replace(

@@ -31,7 +31,7 @@ _SHORT_WORDS = frozenset({"no", "ja", "si", "sí", "ok", "up", "on"})
 _INITIALS = ({"y", "n"}, {"m", "f"}, {"t", "f"})
 _ALLELES = re.compile(r"(?:(.)\1+)+")
 _ALLELE_PAIR = re.compile(r"(\w+)[/|]\1")
-_SCALES = (
+FAMILIAR_SCALES = (
     (
         "none",
         "very low",
@@ -332,7 +332,7 @@ def in_order(levels: Iterable[str]) -> list[str]:
     """Along a familiar scale if the levels lie on one; otherwise alphabetically, with 2 before 10."""
     ordered = sorted(levels, key=_natural)
     folded = {level.casefold() for level in ordered}
-    for scale in _SCALES:
+    for scale in FAMILIAR_SCALES:
         if folded.issubset(scale):
             return sorted(ordered, key=lambda level: scale.index(level.casefold()))
     return ordered

@@ -52,6 +52,8 @@ def _require_table(opening: str) -> None:
 def apply_choices(source: Source, choices: Choices) -> Data:
     if not isinstance(source, Covariance):
         return code_table(source, choices)
+    if choices.where or {choices.scale, *choices.scales.values()} & {"log", "ranks"}:
+        raise EgvizError("A covariance matrix has no rows to filter, and no values to put on another scale.")
     wanted = source.names if choices.columns is None else choices.columns
     for name in choices.named:
         source.index(name)

@@ -38,7 +38,7 @@ def assign_roles(sheet: Sheet, columns: Sequence[Column], choices: Choices) -> d
             role = choices.roles[name]
             if role != "frequency":
                 verdicts[name] = Verdict(role, "by choice" if role == "omit" else "")
-        elif name in choices.bins:
+        elif name in choices.bins or name in choices.scales:
             verdicts[name] = Verdict("measurement")
         elif name in choices.levels or name in choices.merges:
             verdicts[name] = Verdict("category")
@@ -67,7 +67,7 @@ def _inferred(column: Column, sheet: Sheet, choices: Choices) -> Verdict:
         return Verdict("omit", "empty")
     if name in sheet.unnamed:
         return Verdict("omit", "no name")
-    if column.distinct + (absent > 0 and choices.keeps_missing(name)) == 1:
+    if column.distinct + (absent > 0 and choices.has_missing_level(name)) == 1:
         return Verdict("omit", "constant")
     if reason := _identifies(column, sheet.length - absent):
         return Verdict("omit", reason)

@@ -8,7 +8,7 @@ from typing import Self
 
 import pyarrow as pa
 
-from egviz.data.table import Table
+from egviz.data.table import Flags, Table
 from egviz.errors import EgvizError
 from egviz.lazy import pd
 
@@ -30,6 +30,8 @@ class Sheet:
     unnamed: frozenset[str] = frozenset()
     declared: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The levels of columns that the source itself calls categories."""
+    ordered: frozenset[str] = frozenset()
+    """Those of them that it calls ordered."""
     measurements: bool = False
     """Whether the source calls all its numbers measurements."""
     simulated: bool = False
@@ -78,13 +80,15 @@ def sheet_of_frame(frame: "pd.DataFrame") -> Sheet:
     check_size(*frame.shape)
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
-    header, cells, declared = [], [], {}
+    header, cells, declared, ordered = [], [], {}, set()
     for label, series in frame.items():
         header.append(" ".join(map(str, label)) if isinstance(label, tuple) else str(label))
         if isinstance(series.dtype, pd.CategoricalDtype):
             levels = tuple(map(cell_text, series.cat.categories))
             declared[tidy(header[-1])] = levels
-            cells.append(_coded(series.cat.codes.to_numpy(), levels))
+            if series.cat.ordered:
+                ordered.add(tidy(header[-1]))
+            cells.append(coded_cells(series.cat.codes.to_numpy(), levels))
         elif series.dtype.kind == "f" or (series.dtype.kind in "iu" and not (series > 2**53).any()):
             cells.append(pa.array(series.to_numpy("float64", na_value=float("nan"))))
         else:
@@ -92,14 +96,14 @@ def sheet_of_frame(frame: "pd.DataFrame") -> Sheet:
                 codes, values = series.factorize()
             except (TypeError, NotImplementedError):  # lists and other cells that cannot be hashed
                 codes, values = series.map(str).factorize()
-            cells.append(_coded(codes, tuple(map(cell_text, values))))
-    return replace(Sheet.build(header, cells), declared=declared)
+            cells.append(coded_cells(codes, tuple(map(cell_text, values))))
+    return replace(Sheet.build(header, cells), declared=declared, ordered=frozenset(ordered))
 
 
 def sheet_of_table(table: Table) -> Sheet:
     """A simulated table as cells again, so that the user's choices apply to it as to a file."""
     cells = [
-        _coded(codes.repeat(table.weights), levels)
+        coded_cells(codes.repeat(table.weights), levels)
         for codes, levels in zip(table.codes, table.levels, strict=True)
     ]
     declared = dict(zip(table.names, table.levels, strict=True))
@@ -120,9 +124,19 @@ def number_text(value: float) -> str:
     return repr(float(value) + 0.0).removesuffix(".0")
 
 
-def _coded(codes: pa.Array, labels: Sequence[str]) -> pa.Array:
+def coded_cells(codes: pa.Array, labels: Sequence[str]) -> pa.Array:
     indices = pa.array(codes.astype("int32"), mask=codes < 0)
     return pa.DictionaryArray.from_arrays(indices, pa.array(labels, pa.large_string()))
+
+
+def kept_cells(cells: pa.Array, rows: Flags) -> pa.Array:
+    """Only these rows, with no trace of the labels that only other rows had."""
+    cells = cells.filter(pa.array(rows))
+    if not pa.types.is_dictionary(cells.type):
+        return cells
+    coded = pa.chunked_array(cells).combine_chunks()
+    seen = coded.indices.dictionary_encode()
+    return pa.DictionaryArray.from_arrays(seen.indices, coded.dictionary.take(seen.dictionary))
 
 
 def _pattern(decimal: str) -> re.Pattern[str]:

@@ -165,10 +165,11 @@ def parse_parquet(content: bytes) -> Sheet:
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError, IndexError, SyntaxError):
         raise EgvizError("The file is not a Parquet table that egviz can open. It may be damaged.") from None
     sheet = sheet_of_frame(frame)
-    factors = {tidy(field.name) for field in schema if pa.types.is_dictionary(field.type)}
+    factors = {tidy(field.name): field.type for field in schema if pa.types.is_dictionary(field.type)}
     nested = [field.name for field in schema if pa.types.is_nested(field.type)]
     return replace(
         sheet,
         declared={name: levels for name, levels in sheet.declared.items() if name in factors},
+        ordered=frozenset(name for name in sheet.declared if name in factors and factors[name].ordered),
         notes=tuple(f"Skipped {name}, whose cells hold lists or records." for name in nested),
     )

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import partial
+from typing import Literal
 
 import pandas as pd
 import streamlit as st
 
-from egviz.data.reading import ROLE_WORDS, ColumnReading
+from egviz.data.reading import ROLE_WORDS, VARIABLE_ROLES, ColumnReading, Scale
 from egviz.data.table import Table
 from egviz.errors import EgvizError, counted, listing
 from egviz.formats.tables.choices import MAX_BINS, Binning, Choices
@@ -22,9 +23,10 @@ from egviz.workspace import choosing
 MOST_LISTED = 200
 _CHOSEN = "data-column"
 _METHODS = {"auto": "Automatic", "quantiles": "Quantiles", "width": "Equal width", "cuts": "Own cuts"}
+_SCALES = {"auto": "Automatic", "none": "As it is", "log": "Logarithm", "ranks": "Ranks"}
 _ROLES_HELP = (
-    "A **category** has one level for each value. A **measurement** is a number on a scale. "
-    "A **frequency** says how many observations its row stands for."
+    "A **category** has one level for each value. **Ordered** levels run from low to high, as ratings do. "
+    "A **measurement** is a number on a scale. A **frequency** says how many observations its row stands for."
 )
 
 
@@ -65,7 +67,7 @@ def show(
 
 
 def _is_variable(column: ColumnReading) -> bool:
-    return column.role in ("category", "measurement")
+    return column.role in VARIABLE_ROLES
 
 
 def _found(columns: Sequence[ColumnReading], choices: Choices) -> Sequence[ColumnReading]:
@@ -136,7 +138,14 @@ def _overview(columns: Sequence[ColumnReading], table: Table | None, meanings: M
 
 
 def _details(column: ColumnReading) -> str:
-    levels = listing(column.levels, 6) if column.role == "category" else "   ".join(column.levels[:6])
+    if column.role == "measurement":
+        # Automatic bins are for log-linear models only.
+        levels = "   ".join(column.levels[:6]) * column.note.startswith("binned")
+    elif column.role == "ordered":
+        shown = column.levels if len(column.levels) < 8 else (*column.levels[:3], "…", column.levels[-1])
+        levels = " < ".join(shown)
+    else:
+        levels = listing(column.levels, 6)
     return "; ".join(filter(None, [levels, column.note]))
 
 
@@ -161,16 +170,16 @@ def _edit_column(column: ColumnReading, table: Table | None, choices: Choices) -
     why = f"Left out: {column.note}." if column.role == "omit" else column.note and f"Note: {column.note}."
     say_note(f"{', '.join(filter(None, facts))}. {why}")
     if column.role == "measurement":
-        _bins(column, choices)
+        _scale_and_bins(column, choices)
     with st.container(horizontal=True, vertical_alignment="center"):
-        if column.role == "category" and column.found:
+        if column.role in ("category", "ordered") and column.found:
             with st.popover("Merge levels"):
                 _merge(column, choices)
             with st.popover("Declare levels"):
                 _declare(column, choices)
         if (reset := choosing.as_found(choices, name)) != choices:
             st.button("Reset", on_click=revise, args=(lambda _: reset,), help="Read this column as at first.")
-    if column.missing and _is_variable(column) and choices.missing == "drop":
+    if column.missing and _is_variable(column) and choices.missing != "level":
         st.checkbox(
             "Make “missing” a level of this column",
             **choice(
@@ -181,9 +190,14 @@ def _edit_column(column: ColumnReading, table: Table | None, choices: Choices) -
         )
 
 
-def _bins(column: ColumnReading, choices: Choices) -> None:
+def _scale_and_bins(column: ColumnReading, choices: Choices) -> None:
     name = column.name
     binning = choices.bins.get(name, choices.binning)
+
+    def rescaled(old: Choices, scale: Literal["auto"] | Scale) -> Choices:
+        if scale == "auto":
+            return choosing.with_scale(old.changed(scale="auto"), name, None)
+        return choosing.with_scale(old, name, scale)
 
     def rebinned(field: str, old: Choices, value: object) -> Choices:
         if value == "auto":
@@ -196,11 +210,20 @@ def _bins(column: ColumnReading, choices: Choices) -> None:
         return choosing.with_binning(old, name, start.changed(**{field: value}))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
+        if not binning:
+            st.selectbox(
+                "Scale",
+                _SCALES,
+                format_func=_SCALES.__getitem__,
+                help="Ranks are scored as normal scores, so that a long tail or an outlier makes no false "
+                "edge. Automatic takes them where a column is clearly skewed or heavy-tailed.",
+                **choice("data-column-scale", choices.scales.get(name, choices.scale), rescaled),
+            )
         st.selectbox(
             "Bins",
             _METHODS,
             format_func=_METHODS.__getitem__,
-            help="Automatic keeps the values for Gaussian scores, and uses thirds where counts are needed. "
+            help="Automatic keeps the values, and uses thirds only where a model needs counts. "
             "Any other choice replaces the values by their bins.",
             **choice("data-bin-method", binning.method if binning else "auto", partial(rebinned, "method")),
         )
@@ -254,4 +277,7 @@ def _declare(column: ColumnReading, choices: Choices) -> None:
             lambda old, text: choosing.with_levels(old, column.name, text.splitlines()),
         ),
     )
-    say_note("A level that no row has still takes its share of the prior.")
+    if column.role == "ordered":
+        say_note("From the lowest to the highest.")
+    else:
+        say_note("A level that no row has still takes its share of the prior.")

@@ -13,10 +13,11 @@ from egviz.formats.samples import SAMPLES
 from egviz.formats.tables.choices import Binning, Choices
 from egviz.formats.tables.sheet import Sheet
 from egviz.formats.tables.workbook import sheet_names
-from egviz.ui.draft import Draft, choice, contents, revise
+from egviz.ui.draft import Draft, choice, contents, entered, revise
 from egviz.ui.navigation import go_to
 from egviz.ui.session import session
-from egviz.workspace.choosing import with_layout, with_variables
+from egviz.ui.widgets import say_note
+from egviz.workspace.choosing import with_filter, with_layout, with_variables
 from egviz.workspace.dataset import MAX_SIMULATED_ROWS, Bundled, Dataset, Simulation, Upload
 from egviz.workspace.state import Step
 
@@ -32,10 +33,20 @@ _MEANINGS: dict[str, tuple[str, dict[str, Any]]] = {
     "decimal": ("Decimal mark", {_FOUND: None, "Point": ".", "Comma": ","}),
     "numbers": (
         "Columns of numbers",
-        {_FOUND: "auto", "All categories": "category", "All measurements": "measurement"},
+        {
+            _FOUND: "auto",
+            "All categories": "category",
+            "All ordered": "ordered",
+            "All measurements": "measurement",
+        },
+    ),
+    "infer_order": ("Ratings and small counts", {"Ordered, if they seem so": True, "Categories": False}),
+    "scale": (
+        "Scale of measurements",
+        {"Ranks, if skewed": "auto", "As they are": "none", "All logarithms": "log", "All ranks": "ranks"},
     ),
     "binning": (
-        "Measurements",
+        "Bins of measurements",
         {_FOUND: None} | {f"All in {n} equal shares": Binning(count=n) for n in (2, 3, 4, 5)},
     ),
 }
@@ -68,22 +79,44 @@ def reading_options(current: Draft | Dataset) -> None:
                     )
         else:
             reading = data.reading if isinstance(data, Table) else None
-            if found and (reading is None or reading.rows_dropped or choices.missing == "level"):
-                labels = {"drop": "Drop the rows", "level": "Make a level"}
+            if found and (reading is None or any(column.missing for column in reading.columns)):
+                labels = {"keep": "Keep as gaps", "drop": "Drop the rows", "level": "Make a level"}
                 st.segmented_control(
                     "Missing values",
                     labels,
                     format_func=labels.__getitem__,
                     required=True,
-                    help="Either way, every model is scored on the same rows.",
+                    help="A gap costs only its own cell. Every model is scored on the same rows.",
                     **_field("missing", choices.missing),
                 )
+            if found:
+                _filter(choices)
             with st.popover("Reading options", icon=":material/rule:"):
                 _all_options(source, choices, found)
 
 
 def _field(name: str, value: object) -> dict[str, Any]:
     return choice(f"data-{name}", value, lambda old, picked: old.changed(**{name: picked}))
+
+
+def _filter(choices: Choices) -> None:
+    with (
+        st.popover("Filter rows", icon=":material/filter_alt:"),
+        st.form("data-filter", border=False, width=340),
+    ):
+        st.text_area(
+            "Use only the rows that meet every line",
+            "\n".join(choices.where),
+            key="data-where",
+            placeholder="age >= 18\nsex != male\nregion in north, south",
+        )
+        say_note("A row that lacks the value is left out too. Clear the box to use all the rows.")
+        st.form_submit_button(
+            "Filter",
+            key="data-where-go",
+            on_click=revise,
+            args=(lambda old: with_filter(old, entered("data-where").splitlines()),),
+        )
 
 
 def _drawn(source: Bundled | Upload, choices: Choices, rows: int) -> None:
@@ -112,6 +145,9 @@ def _all_options(source: Bundled | Upload, choices: Choices, found: Sheet | None
                 _select(name, choices)
     with st.container(horizontal=True, width=420):
         _select("numbers", choices)
+        _select("infer_order", choices)
+    with st.container(horizontal=True, width=420):
+        _select("scale", choices)
         _select("binning", choices)
     if isinstance(source, Upload):
         _select("decimal", choices)

@@ -90,10 +90,12 @@ def _account(dataset: Dataset) -> None:
     say_answer(f"{dataset.title}: {size}.")
     if data.continuous:
         how = "Every variable is a measurement, so graphs get the Gaussian score."
+    elif data.categorical:
+        how = "Every variable is an unordered category, so graphs get the score for counts."
     elif data.measurements:
-        how = "Measurements stand beside categories, so they are scored in bins."
+        how = "The variables are of several kinds, so graphs get the mixed score."
     else:
-        how = ""
+        how = "There are ordered variables, so graphs get the mixed score."
     say(" ".join(filter(None, [reading.rows_sentence, *reading.notes, how])))
     if isinstance(dataset.source, Bundled):
         sample = SAMPLES[dataset.source.key]
@@ -157,7 +159,8 @@ def _preview(current: Draft | Dataset) -> None:
         cells = [["" if x is None or x != x else cell_text(x) for x in next(starts)] for _ in names]
     else:
         length = found.rows
-        cells = [[found.levels[v][k] for k in found.codes[v, :_PREVIEW_ROWS]] for v in range(len(names))]
+        texts = ((*levels, "") for levels in found.levels[: len(names)])
+        cells = [[text[k] for k in found.codes[v, :_PREVIEW_ROWS]] for v, text in enumerate(texts)]
     frame = pd.DataFrame(dict(zip(names, cells, strict=True)), pd.RangeIndex(1, len(cells[0]) + 1))
     say_note(
         f"As they stand, before any choice: {len(frame):,} of {counted(length, 'row')} and "

@@ -53,7 +53,7 @@ def tally(table, name):
     ],
 )
 def test_levels_and_their_order(cells, expected):
-    assert list(tally(beside("x", cells), "x").items()) == list(expected.items())
+    assert list(tally(beside("x", cells, missing="drop"), "x").items()) == list(expected.items())
 
 
 @pytest.mark.parametrize(
@@ -126,30 +126,28 @@ def test_a_count_is_a_variable_unless_it_tallies_distinct_rows():
 
 @pytest.mark.parametrize("marker", ["", "NA", "NaN", "?", "*"])
 @pytest.mark.parametrize("values", [["p", "q"], ["1", "2"]])
-def test_missing_values_drop_rows_or_become_a_level(marker, values):
+def test_missing_values_stay_gaps_drop_rows_or_become_a_level(marker, values):
     cells = [*values, marker, *values, marker]
-    assert (beside("x", cells).rows, beside("x", cells).reading.rows_dropped) == (4, 2)
+    assert (beside("x", cells).rows, beside("x", cells).gaps) == (6, {"x": 2})
+    dropped = beside("x", cells, missing="drop")
+    assert (dropped.rows, dropped.reading.rows_dropped, dropped.gaps) == (4, 2, {})
     for choices in ({"missing": "level"}, {"missing_as_level": ["x"]}):
         assert tally(beside("x", cells, **choices), "x") == {values[0]: 2, values[1]: 2, "missing": 2}
 
 
 def test_dropped_rows_are_accounted_for_and_leave_no_trace():
     columns = {"a": [*"xyxy?zx"], "b": [*"uuvv???"], "c": [*"pqqp?pq"], "count": [1, 2, 3, 4, 10, 20, 30]}
-    table = read(columns)
+    table = read(columns, missing="drop")
     assert table.reading.rows_sentence == (
         "10 rows used, 60 dropped for missing values in b (60), a (10), c (10)."
     )
     assert table.levels[0] == ("x", "y")
-    assert read(columns, roles={"b": "omit"}).rows == 60
+    assert read(columns, roles={"b": "omit"}, missing="drop").rows == 60
 
 
 def test_the_user_says_what_is_missing():
     assert tally(beside("x", ["NA", "EU", "NA"], missing_values=[]), "x") == {"EU": 1, "NA": 2}
-    assert beside("x", [1.5, -99.0, 2.5, 7.1], missing_values=["-99"]).numbers("x").tolist() == [
-        1.5,
-        2.5,
-        7.1,
-    ]
+    assert beside("x", [1.5, -99.0, 2.5, 7.1], missing_values=["-99"]).gaps == {"x": 1}
     assert tally(beside("ticked", ["x", "", "x"], missing="level"), "ticked") == {"x": 2, "missing": 1}
 
 
@@ -158,7 +156,7 @@ def test_a_code_for_missing_is_not_scored_as_a_measurement(code):
     cells = [*np.linspace(20, 80, 30), code]
     with pytest.raises(EgvizError, match=f"x holds {code}, far from its other values"):
         beside("x", cells)
-    assert beside("x", cells, missing_values=[str(code)]).rows == 30
+    assert beside("x", cells, missing_values=[str(code)]).complete().rows == 30
     assert beside("x", cells, roles={"x": "measurement"}).rows == 31
     assert beside("x", np.linspace(code, -code, 30)).rows == 30
 
@@ -166,11 +164,11 @@ def test_a_code_for_missing_is_not_scored_as_a_measurement(code):
 def test_a_word_among_measurements_is_missing_but_a_spoilt_number_is_refused():
     numbers = [f"{k}.5" for k in range(20)]
     table = beside("x", [*numbers, "refused"])
-    assert (table.rows, table.sizes[0]) == (20, 3)
+    assert (table.complete().rows, table.sizes[0]) == (20, 3)
     assert "refused counted as missing" in str(table.reading)
     with pytest.raises(EgvizError, match="x holds numbers, but row 21 has <5"):
         beside("x", [*numbers, "<5"])
-    assert beside("x", [*numbers, "<5"], missing_values=["<5"]).rows == 20
+    assert beside("x", [*numbers, "<5"], missing_values=["<5"]).complete().rows == 20
     assert beside("x", [*numbers, "<5"], roles={"x": "category"}).sizes[0] == 21
     few = beside("x", ["1.25", "2.5", "7.75", "refused", "3.1", "9.9", "4.4", "0.2"])
     assert "x" in few.measurements
@@ -236,7 +234,10 @@ def test_codes_beside_measurements_still_have_numbers():
         ({"levels": {"a": ["x", "y"]}}, "a also holds z"),
         ({"bins": {"w": {"method": "cuts"}}}, "at least one cut"),
         ({"columns": []}, "No column is left"),
-        ({"missing_values": ["u", "v"], "roles": {"b": "category"}}, "No row is complete.*b \\(5\\)"),
+        (
+            {"missing": "drop", "missing_values": ["u", "v"], "roles": {"b": "category"}},
+            "No row is complete.*b \\(5\\)",
+        ),
     ],
 )
 def test_a_bad_choice_is_named(choices, message):
@@ -257,7 +258,7 @@ def test_data_frames_of_every_type():
     )
     table = read_table(frame)
     assert table.levels[:4] == (("False", "True"), ("1", "2"), ("1", "2"), ("b", "a", "c"))
-    assert table.numbers("7").tolist() == [0.25, 1.5, 9.0]
+    assert table.numbers("7").tolist() == [0.25, 1.5, 9.0, 4.0] and table.gaps == {"nullable": 1}
     assert BDeu(frame)(parse_graph("")) == BDeu(table)(parse_graph(""))
 
 
@@ -275,6 +276,6 @@ def test_the_order_and_names_of_columns_and_rows_do_not_change_a_score(seed):
     shuffled = frame.iloc[rng.permutation(80), rng.permutation(4)].rename(
         columns=dict(zip("abcd", "zyxw", strict=True))
     )
-    assert BDeu(read(shuffled))(parse_graph("z -> x <- y; x -> w")) == pytest.approx(
-        BDeu(read(frame))(parse_graph("a -> c <- b; c -> d")), rel=1e-12
+    assert BDeu(read(shuffled, missing="drop"))(parse_graph("z -> x <- y; x -> w")) == pytest.approx(
+        BDeu(read(frame, missing="drop"))(parse_graph("a -> c <- b; c -> d")), rel=1e-12
     )

@@ -98,7 +98,7 @@ def test_a_survey_item_is_not_taken_for_frequencies(name):
 
 def test_levels_called_total_and_missing_labels_are_not_margins():
     assert read("cut,b,count\nTotal,u,5\nTotal,v,7\nPartial,u,5\nPartial,v,7\n").rows == 24
-    assert read("a,b,count\nx,u,3\nx,v,4\ny,u,5\ny,v,6\n,u,7\n").reading.rows_dropped == 7
+    assert read("a,b,count\nx,u,3\nx,v,4\ny,u,5\ny,v,6\n,u,7\n").gaps == {"a": 7}
 
 
 def test_a_square_table_of_counts_is_no_covariance_matrix():
