@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from egviz.cli.groups import listed
 from egviz.cli.terminal import AsJson, say, say_json, say_table
-from egviz.errors import EgvizError, listing
+from egviz.errors import EgvizError
 
 if TYPE_CHECKING:
     from egviz.data.covariance import Data
@@ -172,11 +172,8 @@ def read(source: DataArgument, reading: ReadingOptions, as_json: AsJson = False)
         return
     say(data.reading.rows_sentence, *data.reading.notes, "")
     columns = data.reading.columns
-    rows = (
-        (c.name, ROLE_WORDS[c.role], f"{c.missing:,}", "; ".join(filter(None, [listing(c.levels), c.note])))
-        for c in columns[:_MOST_COLUMNS]
-    )
-    say_table(("column", "role", "missing", "levels or bins"), rows, left=2)
+    rows = ((c.name, ROLE_WORDS[c.role], f"{c.missing:,}", c.details) for c in columns[:_MOST_COLUMNS])
+    say_table(("column", "role", "missing", "levels and notes"), rows, left=2)
     if len(columns) > _MOST_COLUMNS:
         say(f"There are {len(columns) - _MOST_COLUMNS:,} more columns; --json lists them.")
 

@@ -8,6 +8,7 @@ from egviz.errors import counted, listing
 
 Role = Literal["category", "ordered", "measurement", "frequency", "omit"]
 Scale = Literal["none", "log", "ranks"]
+BINNED = "binned"
 VARIABLE_ROLES: tuple[Role, ...] = ("category", "ordered", "measurement")
 ROLE_WORDS: dict[Role, str] = {
     "category": "category",
@@ -47,6 +48,20 @@ class ColumnReading:
     levels: tuple[str, ...] = ()
     found: tuple[str, ...] = ()
     scale: Scale = "none"
+
+    @property
+    def details(self) -> str:
+        """Its first levels and its note, for a table of the columns."""
+        if self.role == "measurement":
+            # Automatic bins are only for the models that need counts.
+            levels = "   ".join(self.levels[:6]) * self.note.startswith(BINNED)
+        elif self.role == "ordered":
+            levels = " < ".join(
+                self.levels if len(self.levels) < 8 else (*self.levels[:3], "…", self.levels[-1])
+            )
+        else:
+            levels = listing(self.levels)
+        return "; ".join(filter(None, [levels, self.note]))
 
 
 @dataclass(frozen=True)

@@ -155,7 +155,14 @@ def test_reading_options_are_the_librarys_choices(record, run, monkeypatch):
     ]
     assert record("score", "survey.csv", "", *options)["reading"] == found["reading"]
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(SURVEY.encode())))
-    assert "18 rows used, 6 dropped for missing values in job (6)." in run("read", "-").out
+    assert "24 rows used, none dropped. 6 cells are missing, in job (6)" in run("read", "-").out
+    options = "--missing", "drop", "--where", "age > 30", "--scale", "age=log", "--ordered", "job"
+    found = record("read", "survey.csv", *options)["reading"]
+    assert (found["where"], list(found["costs"]), found["gaps"]) == (["age > 30"], ["job"], {})
+    assert [(c["role"], c["scale"]) for c in found["columns"][1:3]] == [
+        ("ordered", "none"),
+        ("measurement", "log"),
+    ]
     assert "Scored in bins: age" in run("score", "survey.csv", "").out
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from egviz.data.reading import VARIABLE_ROLES, ColumnReading, Reading, Role, Scale, Verdict
+from egviz.data.reading import BINNED, VARIABLE_ROLES, ColumnReading, Reading, Role, Scale, Verdict
 from egviz.data.table import Codes, Flags, Floats, Ints, Table
 from egviz.errors import EgvizError, counted, listing
 from egviz.formats.tables.choices import MISSING_LEVEL, Binning, Choices
@@ -175,7 +175,7 @@ class Survey:
                 bins, codes, cuts[name] = bin_values(values, weights[kept], binning or _TERTILES)
                 labels = Labels(name, bins, codes, declared=True)
                 if binning or (levelled and labels.absent.any()):
-                    verdicts[name] = Verdict("measurement", "binned")
+                    verdicts[name] = Verdict("measurement", BINNED)
                 else:
                     measurements[name] = values
             else:

@@ -99,7 +99,7 @@ def _candidates(columns: list[Labels]) -> dict[str, _Candidate]:
         if not 2 < labels.distinct <= _MOST_LEVELS or MISSING_LEVEL in labels.levels:
             continue
         if span := _span(labels.levels):
-            if not _CODES.fullmatch("".join(_WORDS.findall(labels.name)[-1:]).lower()):
+            if not _named_as_code(labels.name):
                 sure = _tails_off(labels, span)
                 counts = sure or (span[0] == 0 and labels.distinct >= LEAST_LONE_POINTS)
                 found[labels.name] = _Candidate(labels, "small counts" * counts, None if sure else span)
@@ -118,6 +118,12 @@ def _candidates(columns: list[Labels]) -> dict[str, _Candidate]:
         name: replace(c, shape="one of several items on one scale", battery=True) if c.span in items else c
         for name, c in found.items()
     }
+
+
+def _named_as_code(name: str) -> bool:
+    """A longer name is a question, such as "I am proud of my country"."""
+    words = _WORDS.findall(name)
+    return 0 < len(words) <= 3 and bool(_CODES.fullmatch(words[-1].lower()))
 
 
 def _tails_off(labels: Labels, span: tuple[float, float]) -> bool:
@@ -235,7 +241,8 @@ class _Sample:
         counts, sums = indicators.sum(axis=1), indicators @ self.directions.T
         rows, mean = counts.sum(), sums.sum(axis=0) / counts.sum()
         sums -= np.outer(counts, mean)
-        variances = np.maximum(self._squared @ indicators.sum(axis=0) / rows - mean**2, 1e-9)
+        squares = self._squared @ indicators.sum(axis=0) / rows if (codes < 0).any() else np.ones(len(mean))
+        variances = np.maximum(squares - mean**2, 1e-9)
         score = indicators @ self.directions[self.owners.index(name)] / counts
         # Each other direction's chi-squared on the levels, and the one degree of freedom along the order.
         whole = (sums**2 / counts[:, None]).sum(axis=0) / variances

@@ -10,7 +10,7 @@ import streamlit as st
 
 from egviz.data.reading import ROLE_WORDS, VARIABLE_ROLES, ColumnReading, Scale
 from egviz.data.table import Table
-from egviz.errors import EgvizError, counted, listing
+from egviz.errors import EgvizError, counted
 from egviz.formats.tables.choices import MAX_BINS, Binning, Choices
 from egviz.formats.tables.sheet import number_text, parse_number
 from egviz.plots.distribution import distribution_figure, heights
@@ -115,7 +115,7 @@ def _overview(columns: Sequence[ColumnReading], table: Table | None, meanings: M
             "Distribution": session().memo("data-bars", (table, names), bars),
             "Missing": [column.missing for column in columns],
             "Meaning": [meanings.get(name, "") for name in names],
-            "Levels and notes": [_details(column) for column in columns],
+            "Levels and notes": [column.details for column in columns],
         }
     )
 
@@ -135,18 +135,6 @@ def _overview(columns: Sequence[ColumnReading], table: Table | None, meanings: M
         on_select=clicked,
         selection_mode="single-cell",
     )
-
-
-def _details(column: ColumnReading) -> str:
-    if column.role == "measurement":
-        # Automatic bins are for log-linear models only.
-        levels = "   ".join(column.levels[:6]) * column.note.startswith("binned")
-    elif column.role == "ordered":
-        shown = column.levels if len(column.levels) < 8 else (*column.levels[:3], "…", column.levels[-1])
-        levels = " < ".join(shown)
-    else:
-        levels = listing(column.levels, 6)
-    return "; ".join(filter(None, [levels, column.note]))
 
 
 def _edit_column(column: ColumnReading, table: Table | None, choices: Choices) -> None:
