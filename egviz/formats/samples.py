@@ -33,6 +33,7 @@ class Sample:
     :param variables, response: Each variable's meaning, and the one that is usually predicted.
     :param file, rows: Its CSV or BIF file or, if it has none, the number of rows to simulate.
     :param measurements, levels: Whether all its numbers are measurements, and any declared levels.
+    :param uniform_prior: Whether all its models are equally likely by default, as in its source.
 
     >>> egviz.SAMPLES["titanic"].load().rows
     2201
@@ -48,6 +49,7 @@ class Sample:
     rows: int = 0
     measurements: bool = False
     levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    uniform_prior: bool = False
 
     @property
     def simulated(self) -> bool:
@@ -77,7 +79,7 @@ class Sample:
         from egviz.formats.tables.coding import code_table
 
         choices = choices or Choices()
-        return code_table(self.contents(choices), choices)
+        return replace(code_table(self.contents(choices), choices), uniform_prior=self.uniform_prior)
 
 
 SAMPLES: Mapping[str, Sample] = {

@@ -51,7 +51,7 @@ class Scoring:
             "gaps": score.records.gaps if score.records else {},
             "left_out": {column.name: column.note for column in omitted if column.note != "not chosen"},
             "penalty": score.edge_penalty,
-            "where": tuple(getattr(reading, "where", ())),
+            "where": reading.where if reading else (),
         }
         return cls(score.key, score.title, rows=score.rows, **found | known)
 
