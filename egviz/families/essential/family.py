@@ -19,7 +19,7 @@ class Essential(Family):
     )
     methods = EssentialAuto(), EssentialExact(), Ges()
 
-    class Settings(EdgePenalty, Scored, Informed):
+    class Settings(EdgePenalty, Informed, Scored):
         neighbourhood: Literal["boundary", "perlman"] = option(
             "boundary",
             "Neighbours",

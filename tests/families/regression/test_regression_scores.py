@@ -11,8 +11,9 @@ from egviz.data.table import Table
 from egviz.errors import EgvizError
 from egviz.families.regression import scores as counts
 from egviz.families.regression.average import CountAverage, LinearAverage, estimates
+from egviz.families.regression.linear import LinearScore
 from egviz.families.regression.model import Regression, parse_regression
-from egviz.families.regression.scores import CountScore, LinearScore
+from egviz.families.regression.scores import CountScore
 from egviz.formats.data import read_table
 from egviz.scores.bdeu import BDeu
 from egviz.scores.wishart import Wishart
