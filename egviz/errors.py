@@ -20,6 +20,17 @@ class EgvizError(ValueError):
         self.keyword = keyword
 
 
+class IncompleteRows(EgvizError):
+    """A model needs complete rows, and there are so few that the user must choose what to do."""
+
+    def __init__(self, problem: str, complete: int = 0) -> None:
+        super().__init__(f"{problem} Leave out such columns, or set missing to drop or level.", "missing")
+        self.problem, self.complete = problem, complete
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return IncompleteRows, (self.problem, self.complete)
+
+
 def listing(names: Iterable[str], most: int = 8) -> str:
     """Names for a message, cut short so that it stays readable."""
     names = list(names)

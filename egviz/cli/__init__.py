@@ -96,7 +96,7 @@ def _run(arguments: list[str]) -> int:
         arguments = _with_command(arguments)
         return int(_app(arguments[0])(arguments, prog_name="egviz", standalone_mode=False) or 0)
     except EgvizError as error:
-        complain(str(error).replace(error.keyword, flag(error.keyword), 1) if error.keyword else str(error))
+        complain(_flagged(error))
     except typer.TyperException as error:
         complain(error.format_message())
     except MemoryError:
@@ -120,3 +120,14 @@ def _with_command(arguments: list[str]) -> list[str]:
             hint = f"Did you mean {close[0]}?" if close else f"The commands are {', '.join(COMMANDS)}."
             raise EgvizError(f"There is no command or file named {first}. {hint}")
     return ["open", *arguments]
+
+
+def _flagged(error: EgvizError) -> str:
+    """The message, with its keyword spelt as an option. A user's names may stand on its other side."""
+    if not error.keyword:
+        return str(error)
+    message = str(error)
+    before, _, after = (message.partition if message.startswith(error.keyword) else message.rpartition)(
+        error.keyword
+    )
+    return f"{before}{flag(error.keyword)}{after}"

@@ -50,7 +50,8 @@ class ModelOptions:
         family = FAMILIES.get(self.chosen.get("family", ""))
         implied = family.implied(file_or_text(model)) if family and model is not None else {}
         space, _ = space_of(data, **{**implied, **self.chosen}, knowledge=self._knowledge(data.names))
-        return space, [*data_lines(data), *space.notes]
+        scoring, read = space.scoring, data_lines(data)
+        return space, [*read, *(scoring.sentences(read=True) if scoring else ()), *space.notes]
 
     def _knowledge(self, names: Sequence[str]) -> "Knowledge | None":
         if not (self.knowledge or self.tier or self.require or self.forbid or self.max_parents is not None):
@@ -114,3 +115,7 @@ def read_model(space: "Space[Any]", source: str, notes: list[str], transposed: b
 
 def model_text(model: object) -> str:
     return str(model) or "(no edges)"
+
+
+def space_record(space: "Space[Any]") -> dict[str, Any]:
+    return {"family": space.family, "scoring": space.scoring and space.scoring.record()}

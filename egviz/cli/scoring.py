@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from egviz.cli.data import DataArgument, ReadingOptions, data_record
 from egviz.cli.graphs import Transposed
-from egviz.cli.modelling import ModelOptions, model_text, read_model
+from egviz.cli.modelling import ModelOptions, model_text, read_model, space_record
 from egviz.cli.terminal import AsJson, say, say_json
 from egviz.errors import EgvizError
 
@@ -38,7 +38,7 @@ def score(
     estimate, log_prior = _estimate(space, model, seed), space.log_prior(model) + 0.0
     say(*notes, aside=as_json)
     if as_json:
-        say_json({**_model_record(space, model, estimate), "family": space.family, **data_record(data)})
+        say_json({**_model_record(space, model, estimate), **space_record(space), **data_record(data)})
         return
     say("", f"Model: {model_text(model)}")
     say(f"Log marginal likelihood: {estimate}")
@@ -71,11 +71,14 @@ def compare(
     if as_json:
         head = {"log_bayes_factor": value, "standard_error": error, "strength": strength(value)}
         sides = {"g": _model_record(space, g, of_g), "h": _model_record(space, h, of_h)}
-        rest = {"log_prior_odds": prior_odds, **sides, "family": space.family, **data_record(data)}
+        rest = {"log_prior_odds": prior_odds, **sides, **space_record(space), **data_record(data)}
         say_json({**head, **evidence, **rest})
         return
     say("", f"G: {model_text(g)}", f"H: {model_text(h)}", "")
-    if abs(value) < 1e-9:
+    if conflict := step.conflict:
+        better = f" This table suits --score {conflict.better} better." * bool(conflict.better)
+        say(f"The evidence conflicts. {conflict.why}{better}")
+    elif abs(value) < 1e-9:
         say("The data are as likely under H as under G.")
     else:
         winner, loser = "HG" if value > 0 else "GH"
@@ -131,4 +134,5 @@ def _evidence(step: "Comparison") -> dict[str, Any]:
         for t in step.tests
     ]
     formula, classical = cancelled_text(step) if step.factorised else None, step.classical_test
-    return {"tests": tests, "formula": formula, "classical_test": classical and asdict(classical)}
+    found = {"tests": tests, "formula": formula, "classical_test": classical and asdict(classical)}
+    return found | {"conflict": step.conflict and step.conflict._asdict()}

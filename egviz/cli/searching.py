@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Exit, Option
 
 from egviz.cli.data import DataArgument, ReadingOptions, data_record
-from egviz.cli.modelling import ModelOptions, model_text, read_model
+from egviz.cli.modelling import ModelOptions, model_text, read_model, space_record
 from egviz.cli.terminal import AsJson, complain, harmless, say, say_json, say_table
 
 if TYPE_CHECKING:
@@ -136,7 +136,7 @@ def _record(result: "SearchResult") -> dict[str, Any]:
     )
     edges = result.edges
     return {
-        "family": result.space.family,
+        **space_record(result.space),
         "method": result.options.method,
         "seed": result.options.seed,
         **{

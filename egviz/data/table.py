@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from egviz.data.reading import Reading, Scale
-from egviz.errors import EgvizError, listing, unknown_variables
+from egviz.errors import EgvizError, IncompleteRows, listing, unknown_variables
 from egviz.lazy import pd
 
 Floats = NDArray[np.float64]
@@ -230,11 +230,9 @@ class Table:
         whole = self.complete()
         if 10 * (lost := self.rows - whole.rows) > self.rows:
             worst = sorted(self.gaps, key=lambda name: -self.gaps[name])
-            raise EgvizError(
-                f"{user} needs complete rows, and {lost:,} of the {self.rows:,} have gaps, in "
-                f"{listing((f'{name} ({self.gaps[name]:,})' for name in worst), 4)}. Leave out such columns, "
-                'or choose to drop those rows or to make "missing" a level.'
-            )
+            where = listing((f"{name} ({self.gaps[name]:,})" for name in worst), 4)
+            problem = f"{user} needs complete rows, and {lost:,} of the {self.rows:,} have gaps, in {where}."
+            raise IncompleteRows(problem, whole.rows)
         return whole
 
     def cells(self, variables: Iterable[int]) -> int:

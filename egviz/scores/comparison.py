@@ -24,6 +24,7 @@ from egviz.scores.subset import SubsetScore
 
 # Their bands are 0, 2, 6 and 10 on twice the natural logarithm.
 BANDS = ((0.0, "weak"), (1.0, "positive"), (3.0, "strong"), (5.0, "very strong"))
+MOST_FACTORS = 12
 
 
 def strength(log_bayes_factor: float) -> str:
@@ -113,8 +114,12 @@ class Comparison:
 
     @cached_property
     def conflict(self) -> Conflict | None:
-        """Why the Bayes factor and the classical test point opposite ways, if they do."""
-        if not (self.score and self.estimate and (test := self.classical_test)):
+        """Why the Bayes factor and the classical test point opposite ways, if they do.
+
+        Graphs that are far apart have too many tests for one to be quick.
+        """
+        near = len(self.exponents) <= MOST_FACTORS
+        if not (near and self.score and self.estimate and (test := self.classical_test)):
             return None
         for_dependence = -self.estimate.value if self.tests[0].asserted else self.estimate.value
         return conflict(self.score, self.tests, for_dependence, test)

@@ -38,7 +38,7 @@ class MixedScore(SubsetScore):
 
     >>> step = egviz.compare("Sex; Survived", "Sex -- Survived", egviz.MixedScore("titanic"))
     >>> print(step.estimate)
-    252.07 (approximate)
+    251.81 (approximate)
     """
 
     key, title, Settings, bears_gaps = "mixed", "Mixed, for any columns", WishartShape, True

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from egviz.data.covariance import Data
@@ -67,25 +67,46 @@ class Scoring:
         change = f"takes {self.penalty:.3g} from" if self.penalty > 0 else f"adds {-self.penalty:.3g} to"
         return f"Models are ranked with a prior that {change} the log score for each {self.part}."
 
-    def sentences(self, most: int = 12) -> list[str]:
-        """The whole account, naming at most `most` columns of a kind."""
+    @property
+    def gist(self) -> str:
+        """The `details` in a few words, as counts."""
+        treated = [f"{counted(len(names), 'column')} {how}" for how, names in self._groups().items()]
+        others = {
+            f"{counted(sum(self.gaps.values()), 'gap')}": self.gaps,
+            f"{counted(self.rows_dropped, 'row')} dropped": self.rows_dropped,
+            "rows filtered": self.where,
+            f"{len(self.left_out):,} left out": self.left_out,
+        }
+        return ", ".join([*treated, *(words for words, holds in others.items() if holds)])
+
+    def details(self, most: int = 12) -> list[str]:
+        """What was done to the columns and rows, naming at most `most` columns of a kind."""
+        said = [f"Scored {how}: {listing(names, most)}." for how, names in self._groups().items()]
+        if self.gaps:
+            gaps = (
+                f"{name} ({self.gaps[name]:,})" for name in sorted(self.gaps, key=lambda n: -self.gaps[n])
+            )
+            said.append(f"Gaps cost their cells, not their rows: {listing(gaps, most)}.")
+        if self.rows_dropped:
+            said.append(f"Dropped for gaps: {counted(self.rows_dropped, 'row')}.")
+        if self.where:
+            said.append(f"Only rows where {' and '.join(self.where)}.")
+        if self.left_out:
+            said.append(f"Left out: {listing((f'{n} ({why})' for n, why in self.left_out.items()), most)}.")
+        return said
+
+    def sentences(self, most: int = 12, read: bool = False) -> list[str]:
+        """The whole account or, if the table's reading has been `read`, only what that leaves out."""
+        own = replace(self, gaps={}, where=(), left_out={}) if read else self
+        return [self.headline, *filter(None, [self.prior_sentence]), *own.details(most)]
+
+    def _groups(self) -> dict[str, list[str]]:
         groups = defaultdict(list)
         for name, treatment in self.columns.items():
             how, _, detail = treatment.partition(": ")
-            groups[how].append(f"{name} [{detail}]" if detail else name)
-        groups.pop(AS_IT_IS, None)
-        gaps = (f"{name} ({self.gaps[name]:,})" for name in sorted(self.gaps, key=lambda n: -self.gaps[n]))
-        left_out = (f"{name} ({why})" for name, why in self.left_out.items())
-        said = [
-            self.headline,
-            self.prior_sentence,
-            *(f"Scored {how}: {listing(names, most)}." for how, names in groups.items()),
-            self.gaps and f"Gaps cost their cells, not their rows: {listing(gaps, most)}.",
-            self.rows_dropped and f"Dropped for gaps: {counted(self.rows_dropped, 'row')}.",
-            self.where and f"Only rows where {' and '.join(self.where)}.",
-            self.left_out and f"Left out: {listing(left_out, most)}.",
-        ]
-        return [sentence for sentence in said if sentence and isinstance(sentence, str)]
+            if how != AS_IT_IS:
+                groups[how].append(f"{name} [{detail}]" if detail else name)
+        return groups
 
     def record(self) -> dict[str, Any]:
         """Plain values, for JSON."""

@@ -1,18 +1,23 @@
 """The row above a page that works on the data: which data, how much of it, and the prior."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
 import streamlit as st
 
 from egviz.checked import Option
 from egviz.data.table import Table
-from egviz.errors import counted, listing
+from egviz.errors import IncompleteRows, counted, listing
 from egviz.families.family import EdgePenalty
 from egviz.formats.samples import SAMPLES
+from egviz.formats.tables.choices import Choices
 from egviz.scores.bdeu import BDeu
 from egviz.scores.default import SCORE_TITLES, SCORES
 from egviz.ui.controls import setting_control
 from egviz.ui.navigation import page_of
 from egviz.ui.session import bound, change_button, session, update, workspace
-from egviz.ui.widgets import plain, say_answer, say_note
+from egviz.ui.widgets import plain, say, say_answer, say_note
 from egviz.workspace.dataset import FIGURE_1_DATA, Bundled, Dataset, Simulation, Upload, load
 from egviz.workspace.state import Workspace
 
@@ -133,6 +138,30 @@ def _settings(now: Workspace) -> None:
         if option.in_app:
             setting_control(option, f"setting-{name}", now.dataset.data.names if now.dataset else ())
     projector_toggle()
+
+
+@contextmanager
+def asking_about_gaps() -> Iterator[None]:
+    """Where a model would lose many rows to gaps, the block ends and the user is asked."""
+    try:
+        yield
+    except IncompleteRows as question:
+        from egviz.ui.draft import revise
+
+        say_answer("What should be done about the gaps?")
+        say(question.problem, " Essential graphs, Gaussian graphs and regressions can use every row.")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            ways = (
+                {"drop": f"Use only the {counted(question.complete, 'complete row')}"}
+                if question.complete
+                else {}
+            )
+            for way, label in (ways | {"level": "Make “missing” a level"}).items():
+                st.button(
+                    label, f"gaps-{way}", on_click=revise, args=(partial(Choices.changed, missing=way),)
+                )
+            st.page_link(page_of("data"), label="Leave out columns")
+        say_note("The choice holds for this data on every page, and can be changed on the Data page.")
 
 
 _ROWS = 1000

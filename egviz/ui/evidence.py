@@ -13,7 +13,7 @@ from egviz.plots.evidence import (
 )
 from egviz.plots.formulas import abbreviated, cancelled_latex, uncancelled_latex
 from egviz.plots.statement import data_view
-from egviz.scores.comparison import Comparison, odds, strength
+from egviz.scores.comparison import MOST_FACTORS, Comparison, odds, strength
 from egviz.scores.default import SCORE_TITLES
 from egviz.scores.subset import SubsetScore
 from egviz.ui.session import Change, change_button, session
@@ -33,7 +33,6 @@ from egviz.ui.widgets import (
 from egviz.workspace.state import History
 
 _MOST_STATEMENTS = 4
-_MOST_FACTORS = 12
 
 
 def verdict(step: Comparison, subject: str = "this step", offer: bool = False) -> None:
@@ -71,7 +70,7 @@ def verdict(step: Comparison, subject: str = "this step", offer: bool = False) -
 def step_evidence(step: Comparison, key: str = "evidence") -> None:
     """All that is known of a step. Without data, that is its statements and its formula."""
     verdict(step, offer=step.score is session().workspace.score)
-    if len(step.exponents) > _MOST_FACTORS:
+    if len(step.exponents) > MOST_FACTORS:
         say_note(
             f"The graphs are far apart: {counted(len(step.exponents), 'factor')} remain after cancelling."
         )

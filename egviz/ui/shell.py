@@ -12,6 +12,7 @@ from streamlit import net_util
 from egviz.assets import asset
 from egviz.plots import palette
 from egviz.plots.network import vis_library
+from egviz.ui.data_bar import asking_about_gaps
 from egviz.ui.files.link import follow_link
 from egviz.ui.navigation import current_page
 from egviz.ui.session import attach, session
@@ -45,7 +46,7 @@ def main() -> None:
     if mine.notice:
         with notice:
             refusal(mine.notice)
-    with reporting(refusal), st.container(key=f"page-{page.url_path or 'workbench'}"):
+    with reporting(refusal), st.container(key=f"page-{page.url_path or 'workbench'}"), asking_about_gaps():
         page.run()
     st.session_state["runs"] = runs = st.session_state.get("runs", 0) + 1
     _warm_up()

@@ -19,6 +19,7 @@ from egviz.plots.palette import GREEN, VERMILLION, translucent
 from egviz.plots.svg import graph_svg
 from egviz.scores.comparison import BANDS
 from egviz.scores.estimate import Estimate
+from egviz.scores.scoring import Scoring
 
 GLOSSARY = {name: " ".join(text.split()) for name, text in tomllib.loads(asset("ui/glossary.toml")).items()}
 _SCALE_END = 8.0
@@ -100,6 +101,18 @@ def figure(found: Estimate, sign: str = "", digits: int = 4) -> str:
 
 def score_line(found: Estimate, *more: str) -> None:
     say("Log ", term("marginal likelihood"), " ", strong(figure(found)), f" ({found.accuracy})", *more, ".")
+
+
+def scoring_note(scoring: Scoring | None, prior: bool = True) -> None:
+    """The score and, where it ranks models, the `prior`. What was done to the columns unfolds beneath."""
+    if scoring is None:
+        return
+    lead = escape(f"{scoring.headline} {scoring.prior_sentence * prior}")
+    if details := "".join(f"<li>{escape(sentence)}</li>" for sentence in scoring.details(40)):
+        summary = f"<summary>{lead} <u>{escape(scoring.gist)}</u></summary>"
+        st.html(f'<details class="eg-note eg-scoring">{summary}<ul>{details}</ul></details>')
+    else:
+        say_note(Html(lead))
 
 
 def picture(

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 
 from egviz.assets import asset
 from egviz.errors import EgvizError
+from egviz.families.essential.family import ESSENTIAL
 from egviz.families.family import FAMILIES
 from egviz.formats.data import data_lines
 from egviz.formats.files import MEGABYTE
@@ -62,6 +63,7 @@ def report_html(workspace: Workspace) -> str:
         entries=scored_steps(workspace),
         data_lines=data_lines(dataset.data) if dataset else [],
         priors=dataset and dataset.score(workspace.settings).Settings.declared().values(),
+        scoring=dataset and dataset.space(ESSENTIAL, workspace.settings).scoring,
         families=FAMILIES,
         largest_thumbnail=_LARGEST_THUMBNAIL,
         picture=picture,

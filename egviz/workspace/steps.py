@@ -7,6 +7,7 @@ from egviz.families.drawings import Drawn, common_family, drawn_model
 from egviz.families.family import Family
 from egviz.families.search import compare
 from egviz.scores.comparison import Comparison
+from egviz.scores.conflict import Conflict
 from egviz.scores.estimate import Estimate
 from egviz.workspace.edits import DRAWN
 from egviz.workspace.state import Step, Workspace
@@ -23,6 +24,11 @@ class ScoredStep:
     bayes_factor: Estimate | None = None
     within: Family | None = None
     comparison: Comparison | None = None
+    weighed: Comparison | None = None
+
+    @property
+    def conflict(self) -> Conflict | None:
+        return self.weighed.conflict if self.weighed else None
 
 
 def model_of(workspace: Workspace, step: Step) -> Drawn | None:
@@ -70,5 +76,5 @@ def _weighed(workspace: Workspace, last: ScoredStep, entry: ScoredStep) -> Score
     if (family := common_family(before, after)) is None:
         return replace(entry, bayes_factor=entry.estimate - last.estimate)
     space = dataset.space(family, workspace.settings)
-    found = space.bayes_factor(space.parse(before.text), space.parse(after.text))
-    return replace(entry, bayes_factor=found, within=family)
+    weighed = space.compare(space.parse(before.text), space.parse(after.text))
+    return replace(entry, bayes_factor=weighed.estimate, within=family, weighed=weighed)

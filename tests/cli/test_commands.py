@@ -163,7 +163,8 @@ def test_reading_options_are_the_librarys_choices(record, run, monkeypatch):
         ("ordered", "none"),
         ("measurement", "log"),
     ]
-    assert "Scored in bins: age" in run("score", "survey.csv", "").out
+    assert "Score: Mixed" in run("score", "survey.csv", "").out
+    assert "Scored in bins: age" in run("score", "survey.csv", "", "--binned").out
 
 
 def test_every_setting_and_option_has_a_flag(run):

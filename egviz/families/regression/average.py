@@ -162,7 +162,7 @@ class LinearAverage(_Average[LinearScore]):
             mean, variance = self.score.predictive(predictors, _stacked(columns, predictors, rows))
             first += weight * (mean - origin)
             second += weight * (variance + (mean - origin) ** 2)
-        return origin + first, np.sqrt(second - first**2)
+        return origin + first, np.sqrt((second - first**2).clip(0))
 
     def slopes(self) -> pd.DataFrame:
         """Each slope's posterior mean and standard deviation. A regression without it counts as zero.

@@ -113,8 +113,19 @@ class Selection:
         """One row per predictor, likeliest first."""
         return pd.DataFrame(list(self.inclusion.items()), columns=["predictor", "inclusion"])
 
+    def with_slopes(self) -> pd.DataFrame:
+        """For a response that is no category: a row for each slope, with its predictor's inclusion."""
+        if not isinstance(self.average, LinearAverage):
+            raise EgvizError(f"{self.response} is a category, so it has no slopes.")
+        score = self.average.score
+        terms = {name: score.terms(*score.numbered([name]))[0] for name in self.inclusion}
+        rows = [(term, weight) for name, weight in self.inclusion.items() for term in terms[name]]
+        return pd.DataFrame(rows, columns=["predictor", "inclusion"]).join(
+            self.average.slopes(), on="predictor"
+        )
+
     def __repr__(self) -> str:
-        return f"<{self.summary} {self.inclusion_note}>"
+        return f"<{self.summary} {self.inclusion_note} {self.space.scoring}>"
 
 
 def averaged(result: SearchResult) -> CountAverage | LinearAverage:

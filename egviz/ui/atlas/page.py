@@ -12,6 +12,7 @@ from egviz.graphs.separation import implications
 from egviz.graphs.text import parse_graph
 from egviz.plots.atlas import Overlay, polygon
 from egviz.plots.marks import PLAIN, differences
+from egviz.scores.scoring import Scoring
 from egviz.searches.method import METHODS
 from egviz.teaching.atlas import ATLAS_SIZES, MAX_ROUTE_VERTICES, Atlas, Landscape, shortest_route
 from egviz.teaching.feedback import edge_list, percent
@@ -22,7 +23,17 @@ from egviz.ui.memory import Memory
 from egviz.ui.session import session, workspace
 from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.prose import load_style, table
-from egviz.ui.widgets import GLOSSARY, picture, say, say_answer, say_fault, say_note, strong, term
+from egviz.ui.widgets import (
+    GLOSSARY,
+    picture,
+    say,
+    say_answer,
+    say_fault,
+    say_note,
+    scoring_note,
+    strong,
+    term,
+)
 
 LINKS = {"boundary": "Inclusion", "perlman": "Perlman's moves"}
 
@@ -60,6 +71,8 @@ def page() -> None:
                 lambda: Landscape(score.changed(names), neighbourhood, known),
             )
         _headline(atlas, landscape)
+        if landscape:
+            scoring_note(Scoring.of(landscape.score))
         chart = st.container()
     view = View(atlas, landscape, Memory("atlas-view", (dataset, atlas.names, now.settings.knowledge)))
     with right.container(gap="xsmall", key="panel"):

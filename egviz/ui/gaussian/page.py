@@ -30,7 +30,18 @@ from egviz.ui.data_bar import data_bar
 from egviz.ui.evidence import MoveRow, apply_row, data_behind, move_list, taken_row, verdict
 from egviz.ui.gaussian.estimates import estimates_panel
 from egviz.ui.session import change_button, session, update, workspace
-from egviz.ui.widgets import figure, plain, say, say_answer, say_fault, say_note, score_line, strong, term
+from egviz.ui.widgets import (
+    figure,
+    plain,
+    say,
+    say_answer,
+    say_fault,
+    say_note,
+    score_line,
+    scoring_note,
+    strong,
+    term,
+)
 from egviz.workspace.dataset import Bundled, load
 from egviz.workspace.edits import apply_edit, previous_undirected, shown_step, taken_from
 from egviz.workspace.state import Step, Workspace
@@ -116,6 +127,7 @@ def _summary(now: Workspace, space: GaussianSpace, graph: MixedGraph, legend: tu
     score_line(space.estimate(graph))
     moral = "This is the moral graph of the workbench's. " if now.graph.arrows else ""
     say_note(moral, *legend)
+    scoring_note(space.scoring, prior=False)
     assert now.dataset
     if len(graph.nodes) < len(now.dataset.data.names):
         say_note(f"The numbers are of the {len(graph.nodes)} variables drawn, not of all the data.")

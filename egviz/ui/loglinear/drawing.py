@@ -11,7 +11,7 @@ from egviz.families.loglinear.space import LogLinearSpace
 from egviz.plots.marks import differences
 from egviz.ui.canvas.component import UNDIRECTED_TOOLS, edit_menu, workspace_canvas
 from egviz.ui.session import bound
-from egviz.ui.widgets import say, say_note, score_line, strong, term
+from egviz.ui.widgets import say, say_note, score_line, scoring_note, strong, term
 from egviz.workspace.loglinear import TermMove, drawn, typed
 from egviz.workspace.state import Workspace
 
@@ -55,9 +55,9 @@ def model_line(now: Workspace, space: LogLinearSpace, model: LogLinearModel) -> 
     assert now.dataset
     if len(model.names) < len(now.dataset.data.names):
         say_note(f"That is of the {len(model.names)} variables drawn, not of the whole table.")
-    if score.table.measurements:
-        page = " The Gaussian page uses their values." if score.table.continuous else ""
-        say_note(f"Measurements are cut into bins: {listing(score.table.measurements, 5)}.{page}")
+    scoring_note(space.scoring, prior=False)
+    if score.table.continuous:
+        say_note("The Gaussian page uses the measurements' values.")
 
 
 def blanket_line(model: LogLinearModel, name: str) -> None:

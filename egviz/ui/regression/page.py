@@ -63,10 +63,9 @@ def _scope(space: RegressionSpace) -> str:
     score, candidates = space.score, len(space.score.candidates)
     cap = "any" if space.max_predictors == candidates else f"at most {space.max_predictors}"
     scope = f"on {cap} of {counted(candidates, 'variable')}"
-    if not isinstance(score, CountScore):
-        return f"Linear regressions {scope}."
-    binned = " Measurements are cut into bins." if score.table.measurements else ""
-    return f"Regressions {scope}; each combination of levels has its own probabilities.{binned}"
+    if isinstance(score, CountScore):
+        return f"Regressions {scope}; each combination of levels has its own probabilities."
+    return f"Linear {'discriminants' if score.levels else 'regressions'} {scope}."
 
 
 def _best_so_far(job: Job) -> None:

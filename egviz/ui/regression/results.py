@@ -33,6 +33,7 @@ from egviz.ui.widgets import (
     say_answer,
     say_fault,
     say_note,
+    scoring_note,
     table_height,
     term,
 )
@@ -50,6 +51,7 @@ def _answer(selection: Selection) -> None:
                 f"A regression may hold at most {space.max_predictors}, so others may matter too. "
                 "You can raise that limit under Options."
             )
+        scoring_note(space.scoring)
         if planted := _planted(selection):
             found = sum(name in selection.chosen for name in planted)
             chance = " The rest fit by chance, as some always will." * (found < len(selection.chosen))
@@ -101,7 +103,7 @@ def _share(title: str) -> Any:
 def _predictors_view(selection: Selection) -> None:
     frame, average = selection.to_pandas(), selection.average
     if isinstance(average, LinearAverage):
-        frame = frame.join(session().memo("slopes", selection, average.slopes), on="predictor")
+        frame = session().memo("slopes", selection, selection.with_slopes)
     columns = {
         "predictor": "Predictor",
         "inclusion": _share("Inclusion"),
@@ -112,7 +114,8 @@ def _predictors_view(selection: Selection) -> None:
     st.dataframe(frame, hide_index=True, column_config=columns, height=height, placeholder="")
     if isinstance(average, LinearAverage):
         say_note(
-            f"Slopes are in the data's units, and zero where a predictor is out. {selection.prediction_note}"
+            "Slopes are in the data's units, or its logarithms' where you chose those, and zero where a "
+            f"predictor is out. {selection.prediction_note}"
         )
 
 
@@ -123,6 +126,7 @@ def _top_view(selection: Selection) -> None:
             "predictors": ", ".join(m.model.predictors) or "(none)",
             "score": m.log_marginal_likelihood,
             "against": m.log_bayes_factor,
+            **({"odds": m.log_score - models[0].log_score} if selection.space.edge_penalty else {}),
             **({} if m.probability is None else {"share": m.probability}),
         }
         for m in models
@@ -131,6 +135,7 @@ def _top_view(selection: Selection) -> None:
         "predictors": st.column_config.TextColumn("Predictors", width=250),
         "score": st.column_config.NumberColumn("log f(y | A)", format="%.3f", help=_SCORE_HELP),
         "against": st.column_config.NumberColumn("Log Bayes factor", format="%.2f", help="Against the best"),
+        "odds": st.column_config.NumberColumn("With the prior", format="%.2f", help="Log posterior odds"),
         "share": _share("Probability"),
     }
     st.dataframe(rows, hide_index=True, column_config=columns, height=table_height(len(rows), TABLE_HEIGHT))
@@ -158,7 +163,7 @@ def _one_view(selection: Selection) -> None:
         formats = {
             name: st.column_config.NumberColumn(format="%.3g") for name in frame.columns if name != "rows"
         }
-        title = ", ".join(model.predictors) if isinstance(space.score, CountScore) else "Slope of"
+        title = ", ".join(model.predictors) if isinstance(space.score, CountScore) else "Effect of"
         st.dataframe(frame, column_config={"_index": title, **formats}, height=table_height(len(frame), 178))
 
 
@@ -190,8 +195,7 @@ def prediction_view(selection: Selection) -> None:
             mean, deviation = predicted
             say_answer(f"{selection.response} is predicted to be {mean:.4g} ± {deviation:.2g}")
             say("That is the mean and standard deviation of one new observation.")
-    usual = "commonest level" if isinstance(average, CountAverage) else "mean"
-    held = f" Every other predictor is held at its {usual}." if len(row) > MOST_BOXES else ""
+    held = " Every other predictor is held at its mean or commonest level." * (len(row) > MOST_BOXES)
     say_note(f"{selection.prediction_note}{held}")
 
 

@@ -40,7 +40,18 @@ from egviz.ui.search.top_models import (
 )
 from egviz.ui.session import forget, remembered, workspace
 from egviz.ui.views import view_of
-from egviz.ui.widgets import number, plain, refusal, reporting, say, say_answer, say_note, strong, term
+from egviz.ui.widgets import (
+    number,
+    plain,
+    refusal,
+    reporting,
+    say,
+    say_answer,
+    say_note,
+    scoring_note,
+    strong,
+    term,
+)
 
 
 def page() -> None:
@@ -133,6 +144,7 @@ def show_result(result: SearchResult) -> None:
         size = counted(len(best.graph.edges), view.part)
         say_answer(f"{found} has {size} and ", kind, f" {score_text(best, 4)}")
         say_note(result.summary)
+        scoring_note(result.scoring)
         if result.ending == "failed":
             st.error(plain(" ".join(result.notes)))
     views: dict[str, Callable[[SearchResult], None]] = {

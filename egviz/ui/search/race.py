@@ -17,7 +17,7 @@ from egviz.ui.search.knowledge import knowledge_summary
 from egviz.ui.search.problem import Request, choose_family, choose_start, family_settings
 from egviz.ui.session import remembered, session
 from egviz.ui.views import view_of
-from egviz.ui.widgets import number, refusal, reporting, say_answer, say_note
+from egviz.ui.widgets import number, refusal, reporting, say_answer, say_note, scoring_note
 
 _BUDGETS = (100, 300, 1_000, 3_000, 10_000, 30_000, 100_000, 300_000, 1_000_000, 3_000_000)
 _WALKS = ("greedy", "moss", "sss", "mc3")
@@ -42,7 +42,7 @@ def page() -> None:
         if go:
             with reporting(refusal):
                 _begin(request, runners, budget, request.start(start, seed), seed)
-    _ = request.space
+    scoring_note(request.space.scoring)
     if job := session().jobs.current("race", request):
         watch(job, lambda job: show_standings(job.latest, "race"), "race")
     else:

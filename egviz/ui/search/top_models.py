@@ -18,7 +18,7 @@ from egviz.searches.space import Space
 from egviz.ui.navigation import go_to
 from egviz.ui.session import remembered, session
 from egviz.ui.views import WORKBENCH, view_of
-from egviz.ui.widgets import csv_download, figure, picture, say, say_note, strong, term
+from egviz.ui.widgets import csv_download, figure, number, picture, say, say_note, strong, term
 
 OPENED = "opened-model"
 MOST_DRAWN = 250
@@ -142,6 +142,11 @@ def _card(result: SearchResult, rank: int, scored: ScoredModel[object], inside: 
     if not view_of(result.space.family).told_by_graph:
         say_note(str(scored.model))
     standing = [f"Log Bayes factor {figure(scored.bayes_factor, digits=2)}" if rank > 1 else "The best"]
+    if (
+        abs((odds := scored.log_score - result.best.log_score) - scored.log_bayes_factor) > 0.005
+        and result.space.edge_penalty
+    ):
+        standing.append(f"with the prior, {number(odds)}")
     if scored.probability is not None:
         standing.append(
             f"probability {scored.probability:.3f}" if scored.probability >= 0.001 else "probability < 0.001"

@@ -11,11 +11,12 @@ from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.moves.move import KINDS, BlockedMove, Move
 from egviz.plots.marks import PLAIN, Marks, differences, witness
 from egviz.scores.comparison import weigh_move
+from egviz.scores.scoring import Scoring
 from egviz.ui.canvas.component import graph_text, workspace_canvas
 from egviz.ui.data_bar import data_bar, missing_data
 from egviz.ui.evidence import apply_row, checklist, step_evidence, taken_row
 from egviz.ui.session import session, workspace
-from egviz.ui.widgets import Html, number, say, say_answer, say_fault, say_note, strong, term
+from egviz.ui.widgets import Html, figure, say, say_answer, say_fault, say_note, scoring_note, strong, term
 from egviz.ui.workbench.panels import class_panel, gallery, history_panel, moves_panel, repair_panel
 from egviz.workspace.edits import shown_step, taken_from
 from egviz.workspace.state import Workspace
@@ -63,8 +64,15 @@ def drawing_panel(now: Workspace, found: Sequence[Violation]) -> None:
             say_note(f"Configuration {guard.configuration}. {guard.reason}")
     graph_text(now.graph)
     if not found and (score := now.score):
-        total = strong(number(score(now.graph), 4))
-        say("This graph's log ", term("marginal likelihood"), " is ", total, " (exact).")
+        total = score.estimate(score(now.graph))
+        say(
+            "This graph's log ",
+            term("marginal likelihood"),
+            " is ",
+            strong(figure(total)),
+            f" ({total.accuracy}).",
+        )
+        scoring_note(session().memo("scoring", score, lambda: Scoring.of(score)), prior=False)
     if now.history.current.generators is not None:
         say_note("This is only the graph of the model on the Log-linear page.")
     if not found and (objection := now.objection(now.graph)):

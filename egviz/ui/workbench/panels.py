@@ -60,7 +60,7 @@ def _filtered(ranked: Sequence[RankedMove]) -> Sequence[RankedMove]:
 
 
 def _legal(now: Workspace, ranked: Sequence[RankedMove], suggest: bool) -> Move | None:
-    offered = ranked[0].move if suggest and ranked else None
+    offered, exact = ranked[0].move if suggest and ranked else None, not now.score or now.score.exact
 
     def describe(entry: RankedMove) -> MoveRow:
         move = entry.move
@@ -69,7 +69,9 @@ def _legal(now: Workspace, ranked: Sequence[RankedMove], suggest: bool) -> Move 
         if now.objection(move.result):
             notes.append("⚠ Breaks your knowledge")
         pick = partial(update, partial(_previewing, move.source, move))
-        return MoveRow(str(move), entry.log_bayes_factor, move is (now.preview or offered), pick, notes=notes)
+        return MoveRow(
+            str(move), entry.log_bayes_factor, move is (now.preview or offered), pick, exact, notes
+        )
 
     order = (", by log ", term("Bayes factor"), ". Click to preview.") if now.score else (".",)
     say_note(counted(len(ranked), "legal move"), *order)
