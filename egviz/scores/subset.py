@@ -30,17 +30,14 @@ AS_IT_IS = "as it is"
 SCALE_WORDS = {"ranks": "by normal scores", "log": "by logarithms"}
 
 
-def usual_penalty(data: Data, candidates: int | None = None) -> float:
+def usual_penalty(data: Data) -> float:
     """The penalty that holds the expected number of false edges near what it is with ten variables.
-
-    It allows for the number of pairs or, in a regression, of `candidates`.
 
     >>> round(usual_penalty(egviz.read_data("alarm")), 2)
     2.69
     """
     table = data if isinstance(data, Table) else data.records
-    pairs, few = math.comb(len(data.names), 2), math.comb(FEW_VARIABLES, 2)
-    excess = pairs / few if candidates is None else candidates / (FEW_VARIABLES - 1)
+    excess = math.comb(len(data.names), 2) / math.comb(FEW_VARIABLES, 2)
     return math.log(excess) if excess > 1 and not (table and table.uniform_prior) else 0.0
 
 

@@ -73,8 +73,8 @@ def test_caches_are_bounded_and_emptying_them_changes_nothing(monkeypatch):
     families = [(y, parents) for y in range(6) for parents in range(64) if not parents >> y & 1]
     roomy = Gains(score)
     expected = [roomy.toggles(*family).gains for family in families]
-    monkeypatch.setattr("egviz.scores.subset.CACHE_BYTES", 3000)
-    monkeypatch.setattr("egviz.scores.subset.MAX_CACHED_SUBSETS", 5)
+    monkeypatch.setattr("egviz.scores.marginals.CACHE_BYTES", 3000)
+    monkeypatch.setattr("egviz.scores.marginals.MAX_CACHED_SUBSETS", 5)
     small = Gains(score)
     np.testing.assert_allclose([small.toggles(*family).gains for family in families], expected, atol=1e-8)
     assert max(map(len, (small.known, small.marginals._rows, small.marginals._singles))) <= 5

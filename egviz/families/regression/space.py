@@ -1,5 +1,6 @@
 """The regressions of one response on at most k predictors. A move adds, deletes or swaps one predictor."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -38,7 +39,8 @@ class RegressionSpace(Space[Regression]):
     ) -> None:
         if not score.candidates:
             raise EgvizError(f"The data has no other variable that could predict {score.response}.")
-        self.score, usual = score, usual_penalty(score.subsets.data, len(score.candidates))
+        # A predictor costs what an edge does, until that would expect fewer than one of the candidates.
+        self.score, usual = score, min(usual_penalty(score.subsets.data), math.log(len(score.candidates)))
         self.edge_penalty = usual if penalty is None else penalty
         self.names, self.rows, self.subsets = score.names, score.subsets.rows, score.subsets
         default = COUNT_PREDICTORS if isinstance(score, CountScore) else len(score.candidates)

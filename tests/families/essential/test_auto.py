@@ -45,7 +45,7 @@ def test_a_score_of_another_class_is_searched_by_its_own_formula():
     table = SAMPLES["alarm"].network().sample(200, 0)
     score = Tempered(table.select(table.names[:16]))
     best = search(score).best
-    assert best.log_score == pytest.approx(score(best.model))
+    assert best.log_score == pytest.approx(score.log_score(best.model))
 
 
 @pytest.mark.parametrize("method", ["auto", "ges", "exact", "greedy", "moss"])

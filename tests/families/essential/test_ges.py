@@ -87,7 +87,7 @@ def test_the_order_and_names_of_the_columns_do_not_matter(method):
     first, second = search(BDeu(table), method), search(BDeu(renamed), method)
     assert [graph.renamed(original) for graph in second.path] == list(first.path)
     assert second.best.model.renamed(original) == first.best.model
-    assert first.best.log_score == pytest.approx(BDeu(table)(first.best.model), abs=1e-6)
+    assert first.best.log_score == pytest.approx(BDeu(table).log_score(first.best.model), abs=1e-6)
 
 
 def test_copies_of_a_column_give_one_result_in_any_order():

@@ -131,8 +131,14 @@ def test_new_numbers_fall_in_the_bins_of_the_data():
     table = read_table(frame)
     score = CountScore(BDeu(table), "y")
     for v in score.candidates:
-        assert score.coded(v, table.measurements[table.names[v]].tolist()).tolist() == table.codes[v].tolist()
-    assert score.coded(1, [-(10**6), 10**6, table.levels[1][1]]).tolist() == [0, 2, 1]
+        name = table.names[v]
+        average = CountAverage(score, {Regression("y", (name,)): 1})
+        expected = score.predictive([v], table.codes[[v]])
+        assert average.predict(frame).to_numpy() == pytest.approx(expected)
+        beyond = pd.DataFrame({name: [-(10**6), 10**6, table.levels[v][1]]})
+        assert average.predict(beyond).to_numpy() == pytest.approx(
+            score.predictive([v], np.array([[0, 2, 1]]))
+        )
 
 
 def test_a_frame_can_be_predicted_in_the_form_it_was_read():
@@ -146,7 +152,9 @@ def test_a_frame_can_be_predicted_in_the_form_it_was_read():
     )
     table = read_table(frame, missing="level")
     average = CountAverage(CountScore(BDeu(table), "y"), {Regression("y", table.names[1:]): 1})
-    assert average.predict(frame).to_numpy() == pytest.approx(average.probabilities(table.codes, 12))
+    assert average.predict(frame).to_numpy() == pytest.approx(
+        average.probabilities(average.inputs(table), 12)
+    )
 
 
 def test_a_prediction_names_what_is_wrong_with_the_new_row():
