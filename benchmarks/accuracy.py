@@ -34,6 +34,8 @@ from egviz import EgvizError, MixedGraph
 
 NETWORKS = ("child", "insurance", "alarm")
 Pair = frozenset[str]
+MORE = 10
+"""Where errors are rare and no peer runs, a setting gets this many times the tables."""
 
 
 class Found(NamedTuple):
@@ -90,9 +92,9 @@ class Bench:
     folder: Path
     peer_version: str = ""
 
-    def seeds(self, *setting: object) -> list[int]:
+    def seeds(self, *setting: object, times: int = 1) -> list[int]:
         """They depend on the setting alone, so that --only draws the same tables as a full run."""
-        return [zlib.crc32(repr((self.seed, k, setting)).encode()) for k in range(self.samples)]
+        return [zlib.crc32(repr((self.seed, k, setting)).encode()) for k in range(self.samples * times)]
 
     def bnlearn(self, learner: str, drawn: Drawn) -> Found:
         if not self.peers:
@@ -135,7 +137,7 @@ def default_search(frame: pd.DataFrame) -> MixedGraph:
 
 
 def categorical_search(frame: pd.DataFrame) -> MixedGraph:
-    """Every code as an unordered category, under a uniform prior: the defaults of version 0.2."""
+    """Every code as an unordered category, under a uniform prior: the defaults of version 0.1."""
     graph: MixedGraph = egviz.search(egviz.read_table(frame, numbers="category"), edge_penalty=0).best.model
     return graph
 
@@ -180,7 +182,7 @@ def noise(bench: Bench) -> Section:
     for group, settings in groups.items():
         every: list[Found] = []
         for name, draw in settings.items():
-            found = [learn(draw(seed)) for seed in bench.seeds(group, name)]
+            found = [learn(draw(seed)) for seed in bench.seeds(group, name, times=MORE)]
             edges = mean(found, "false")
             most = nan if isnan(edges) else max(each.false for each in found)
             section.add(f"{group}: {name}", (edges, most), found)
@@ -213,13 +215,14 @@ def gaps(bench: Bench) -> Section:
         own: list[Found] = []
         peer: list[Found] = []
         for name, draw in settings.items():
-            for seed in bench.seeds("gaps", kind, name):
+            seeds = bench.seeds("gaps", kind, name, times=1 if kind == "counts" else 3 * MORE)
+            for seed in seeds:
                 drawn = draw(seed)
                 gappy = drawn._replace(frame=tables.with_gaps(drawn.frame, 0.1, seed))
                 complete.append(learn(drawn))
                 own.append(learn(gappy))
                 peer.append(bench.bnlearn("em", gappy) if kind == "counts" else Found())
-            whole, ours, theirs = (found[-bench.samples :] for found in (complete, own, peer))
+            whole, ours, theirs = (found[-len(seeds) :] for found in (complete, own, peer))
             figures = [mean(found, "wrong") for found in (whole, ours, theirs)]
             figures += [mean(found, what) for what in ("errors", "seconds") for found in (ours, theirs)]
             section.add(f"{kind}: {name}", figures, whole + ours + theirs)
@@ -246,7 +249,7 @@ def dependent(bench: Bench) -> Section:
     for pattern in PATTERNS:
         before = after = 0.0
         for kind in KINDS:
-            seeds = bench.seeds("dependent", kind, pattern)
+            seeds = bench.seeds("dependent", kind, pattern, times=MORE)
             drawn = [tables.dependent_gaps_table(kind, pattern, 2_000, seed) for seed in seeds]
             complete = [learn(whole) for whole, _ in drawn]
             gappy = [learn(whole._replace(frame=frame)) for whole, frame in drawn]
@@ -259,7 +262,7 @@ def dependent(bench: Bench) -> Section:
 
 def wide(bench: Bench) -> Section:
     section = Section("A wide Gaussian table", ["Table", "Errors", "False", "Missed", "Seconds"])
-    found = [learn(tables.gaussian_table(200, 1_000, seed)) for seed in bench.seeds("wide")]
+    found = [learn(tables.gaussian_table(200, 1_000, seed)) for seed in bench.seeds("wide", times=MORE)]
     figures = [mean(found, what) for what in ("errors", "false", "missed", "seconds")]
     section.add("200 variables, degree 4, 1,000 rows", figures, found)
     section.target("200 Gaussian variables: errors", figures[0], 10)
@@ -273,7 +276,9 @@ def codes(bench: Bench) -> Section:
     for name in NETWORKS:
         source, ours, plain = network(name), 0.0, 0.0
         for rows in (1_000, 5_000):
-            drawn = [tables.network_table(source, rows, s, codes=True) for s in bench.seeds(name, rows)]
+            drawn = [
+                tables.network_table(source, rows, s, codes=True) for s in bench.seeds(name, rows, times=MORE)
+            ]
             own, other = [learn(each) for each in drawn], [learn(each, categorical_search) for each in drawn]
             section.add(f"{name}, {rows:,} rows", (mean(own, "errors"), mean(other, "errors")), own + other)
             ours, plain = ours + mean(own, "errors"), plain + mean(other, "errors")
@@ -348,11 +353,7 @@ def arguments() -> argparse.Namespace:
 
 def report(bench: Bench, sections: Sequence[Section]) -> str:
     peer = f", bnlearn {bench.peer_version}" if bench.peer_version else ""
-    targets = [target.row() for section in sections for target in section.targets]
-    parts = [
-        f"Seed {bench.seed}{peer}. Figures are means, and the tables of a setting number {bench.samples}.",
-        markdown_table(["Target", "Measured", "At most", "Met"], targets),
-    ]
+    parts = [f"Seed {bench.seed}{peer}, `--samples {bench.samples}`."]
     for section in sections:
         parts += [f"{section.title}.", markdown_table(section.header, section.rows)]
     return "\n\n".join(parts)
@@ -367,7 +368,9 @@ def main() -> None:
         for kind in KINDS:
             learn(tables.dependent_gaps_table(kind, "mediator", 300, 0)[0])
             learn(tables.half_empty_table(kind, 12, 300, 0))
-        figures = report(bench, [CASES[name](bench) for name in given.only or CASES])
+        sections = [CASES[name](bench) for name in given.only or CASES]
+    figures, targets = report(bench, sections), (t.row() for section in sections for t in section.targets)
+    print(markdown_table(["Target", "Measured", "At most", "Met"], targets), end="\n\n")
     if given.only or given.no_peers:
         print(figures)  # a part must not replace the whole in the docs
     else:

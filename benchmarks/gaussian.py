@@ -25,7 +25,7 @@ def report(progress):
     os._exit(0)
 egviz.search(egviz.read_data("growth"), family="gaussian", progress=report)
 """
-gaussian_search = partial(search, family="gaussian", workers=1)
+gaussian_search = partial(search, family="gaussian", workers=1, edge_penalty=0)  # as BDgraph has it
 
 
 def timed(work):

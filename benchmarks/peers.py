@@ -62,7 +62,15 @@ def run_process(command: list[str]) -> tuple[float, list[str]]:
 def whole_process(path: Path) -> float:
     """The second run of `egviz search`, with Python's bytecode cached as it is in a normal installation."""
     cached = ["-E", "-X", f"pycache_prefix={path.parent / 'bytecode'}"]
-    command = [sys.executable, *cached, "-c", "from egviz.cli import main; main()", "search", str(path)]
+    command = [
+        sys.executable,
+        *cached,
+        "-c",
+        "from egviz.cli import main; main()",
+        "search",
+        str(path),
+        "--edge-penalty=0",
+    ]
     run_process(command)
     return run_process(command)[0]
 
@@ -99,7 +107,9 @@ def compare(name: str, path: Path, seed: int) -> tuple[list[Outcome], float, str
     found.append(pyagrum_tabu(path))
     for method in ("ges", "auto"):
         # A new score each time, so that no count is remembered from an earlier run.
-        found.append(cpu_seconds(lambda method=method: search(BDeu(table), method).best.model))
+        found.append(
+            cpu_seconds(lambda method=method: search(BDeu(table, edge_penalty=0), method).best.model)
+        )
     score = BDeu(table)
     true_score = score(essential_graph(truth.dag.induced(table.names)))
     return [Outcome(t, score(essential_graph(graph)) - true_score) for t, graph in found], whole, version

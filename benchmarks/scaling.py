@@ -40,7 +40,7 @@ def run(name: str, rows: int, method: str, choices: dict[str, Any]) -> Outcome:
     truth = network(name)
     table = shuffled_sample(truth, rows, 0)
     kernels()
-    seconds, result = cpu_seconds(lambda: search(BDeu(table), method, workers=1, **choices))
+    seconds, result = cpu_seconds(lambda: search(BDeu(table, edge_penalty=0), method, workers=1, **choices))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     lead = result.best.log_score - BDeu(table)(essential_graph(truth.dag))
     return Outcome(seconds, peak / 1e6, result.evaluated, lead)
@@ -48,7 +48,7 @@ def run(name: str, rows: int, method: str, choices: dict[str, Any]) -> Outcome:
 
 def distinct_share() -> float:
     """The share of the models that MOSS evaluates on alarm that it has not met before."""
-    score = BDeu(shuffled_sample(network("alarm"), 20_000, 0))
+    score = BDeu(shuffled_sample(network("alarm"), 20_000, 0), edge_penalty=0)
     keys = [
         step.neighbours.key(i) for step, _ in search_steps(score, "moss") for i in range(len(step.scores))
     ]

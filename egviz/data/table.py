@@ -195,10 +195,14 @@ class Table:
 
     def reweighted(self, weights: Ints) -> Table:
         """The same variables and levels with other weights: a bootstrap replicate or a fold."""
-        kept = weights > 0
-        measured = {name: values.compress(kept) for name, values in self.measurements.items()}
-        codes = self.codes.compress(kept, axis=1)
-        return replace(self, codes=codes, weights=weights[kept], measurements=measured, reading=None)
+        kept = np.flatnonzero(weights > 0)
+        return self._records(kept, weights.take(kept))
+
+    def _records(self, kept: Ints, weights: Ints) -> Table:
+        measured = {name: values.take(kept) for name, values in self.measurements.items()}
+        return replace(
+            self, codes=self.codes.take(kept, 1), weights=weights, measurements=measured, reading=None
+        )
 
     @cached_property
     def gaps(self) -> dict[str, int]:
@@ -218,11 +222,13 @@ class Table:
     def complete(self, names: Iterable[str] | None = None) -> Table:
         """All the variables or only these, in the rows that have every one of them."""
         table = self if names is None else self.select(names)
-        if not table.gaps:
+        if not (gappy := [v for v, name in enumerate(table.names) if name in self.gaps]):
             return table
-        kept = table.present(map(table.index, table.gaps))
-        whole = table.reweighted(table.weights * kept)
-        whole._scored.update((name, values[kept]) for name, values in table._scored.items())
+        kept = np.flatnonzero(table.present(gappy))
+        whole = table._records(kept, table.weights.take(kept))
+        for name, values in table._scored.items():
+            if table.scale(name):  # ranks stay those of the whole table
+                whole._scored[name] = values.take(kept)
         return whole
 
     def nearly_complete(self, user: str) -> Table:

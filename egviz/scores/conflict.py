@@ -12,6 +12,7 @@ from egviz.scores.default import usual_score
 from egviz.scores.exponents import statement_exponents
 from egviz.scores.independence import ClassicalTest
 from egviz.scores.mixed import MixedScore
+from egviz.scores.partial import additive_test
 from egviz.scores.subset import SubsetScore
 
 REJECTS, SEES_NOTHING = 0.01, 0.1
@@ -39,7 +40,7 @@ def conflict(
     if test.p_value < REJECTS and for_dependence < 0:
         better = _better(score, names, statements, True)
         return Conflict(
-            f"The test finds a dependence, and the Bayes factor does not. {_missed(score, names, test)}",
+            f"The test finds a dependence, and the Bayes factor does not. {_missed(score, names, statements, test)}",
             better,
         )
     if test.df and test.p_value > SEES_NOTHING and for_dependence > POSITIVE:
@@ -54,12 +55,15 @@ def conflict(
     return None
 
 
-def _missed(score: SubsetScore, names: Sequence[str], test: ClassicalTest) -> str:
+def _missed(
+    score: SubsetScore, names: Sequence[str], statements: Sequence[Independence], test: ClassicalTest
+) -> str:
     table, parameters = score.records, 1 if test.name == "t" else test.df
+    in_cells = isinstance(score, MixedScore) and test.name == "G²"
+    if table and in_cells and additive_test(table.complete(names), statements).p_value > REJECTS:
+        return "The mixed score sees only effects that add up, and the test sees interactions too."
     if parameters <= FEW_PARAMETERS:
         return f"For {score.rows:,} rows the effect is small, and the prior expects a larger one or none."
-    if isinstance(score, MixedScore) and test.name == "G²" and len(names) > 2:
-        return "The mixed score sees only effects that add up, and the test sees interactions too."
     cost = f"the Bayes factor pays for {parameters:,} parameters, however few the effect needs"
     if table and isinstance(score, BDeu) and (numbers := list(filter(table.quantitative, names))):
         return f"With {listing(numbers, 4)} as unordered levels, {cost}."

@@ -17,6 +17,8 @@ from egviz.scores.exponents import graph_exponents
 from egviz.scores.marginals import Marginals
 from egviz.scores.products import ProductMarginals, Products
 
+MOST_STEPS = 50
+
 
 class Filler(ABC):
     """The statistics of a `table` whose gaps are filled. At first the variables are taken as independent."""
@@ -28,6 +30,10 @@ class Filler(ABC):
     @abstractmethod
     def refit(self, graph: MixedGraph, steps: int) -> None:
         """Fit an essential graph to the filled table and fill it again, up to so many times."""
+
+    def settle(self, graph: MixedGraph) -> None:
+        """`refit` until more steps would change nothing that matters."""
+        self.refit(graph, MOST_STEPS)
 
     @abstractmethod
     def marginals(self) -> Marginals:
@@ -190,6 +196,12 @@ class CountFiller(Filler):
                 table.codes[v, gaps] = drawn = self._drawn(np.exp(log_chances - np.max(log_chances, axis=0)))
                 for k, step, start in starts:
                     cells[k][gaps] = start + step * drawn
+
+    def settle(self, graph: MixedGraph) -> None:
+        """Draws never come to rest, so count the steps: the more gaps, the more error each one leaves."""
+        seen = 1 - max(self.table.gaps.values()) / self.table.rows
+        left = min(math.sqrt(1 - seen**2), 0.99)
+        self.refit(graph, min(math.ceil(math.log(0.01) / math.log(max(left, 0.1))), MOST_STEPS))
 
     def marginals(self) -> Marginals:
         return count_marginals(self.filled, 1.0, 1 / self.copies)

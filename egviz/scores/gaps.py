@@ -28,7 +28,7 @@ MAX_VARIABLES = 2_000
 ROUNDS, WIDE_ROUNDS, WIDE = 6, 2, 300
 # A poor graph fills the gaps in its own favour, so up to this many variables one round searches harder.
 KICKED_ROUND, KICKED_VARIABLES = 2, 100
-ROUND_STEPS, MOST_STEPS = 3, 30
+ROUND_STEPS = 3
 # A pair with fewer rows is weighed as if these had shown nothing.
 FEWEST_ROWS = 10
 # The filling graph takes doubtful edges too, since it would hide what evidence there is for them.
@@ -127,9 +127,7 @@ class _Fill:
             if self.graph == before and done >= KICKED_ROUND:
                 break
             filler.refit(self.graph, ROUND_STEPS)
-        # Each step of EM leaves a part of the error, about as large as the part of the rows that is missing.
-        left = min(max(1 - shares.min(), 0.1), 0.99)
-        filler.refit(self.graph, min(math.ceil(math.log(0.01) / math.log(left)), MOST_STEPS))
+        filler.settle(self.graph)
 
     def _climb(self, penalty: float, bonuses: Floats, kicks: bool = False) -> MixedGraph:
         from egviz.families.essential.methods import quick_best

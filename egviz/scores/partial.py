@@ -143,9 +143,14 @@ def in_cells(table: Table, statement: Independence) -> bool:
 
 
 def mixed_test(table: Table, statements: Sequence[Independence]) -> ClassicalTest:
-    """The test that suits one statement. Those of a chain are added up as χ² variates."""
+    """G² where a table of counts can be made and filled, and otherwise the test of a regression."""
     if all(in_cells(table, statement) for statement in statements):
         return g_squared_test(table, statements)
+    return additive_test(table, statements)
+
+
+def additive_test(table: Table, statements: Sequence[Independence]) -> ClassicalTest:
+    """The test that suits one statement. Those of a chain are added up as χ² variates."""
     partials = [Partial(table, statement) for statement in statements]
     if any(not partial.df for partial in partials):
         return TOO_FEW_ROWS

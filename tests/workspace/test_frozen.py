@@ -7,7 +7,7 @@ import pytest
 from egviz import SearchRecord, parse_graph, read_table, search
 from egviz.families.family import SETTINGS
 from egviz.workspace import file, link
-from egviz.workspace.dataset import Bundled
+from egviz.workspace.dataset import Bundled, load
 from egviz.workspace.saved import VERSION, digest
 from tests.workspace.examples import FROZEN, NAMES, named
 
@@ -75,7 +75,7 @@ def test_links(version):
     assert figure.dataset.origin.startswith("5275254ee205")  # the key of shelved settings
 
 
-@pytest.mark.parametrize("name", ["survey", "simulation", "edges"])
+@pytest.mark.parametrize("name", ["survey", "simulation", "edges", "mixed"])
 @pytest.mark.parametrize("saved_again", [False, True])
 def test_every_number_of_a_format_1_search_comes_back(name, saved_again):
     searches = json.loads((FROZEN / f"format-1-{name}.egviz.json").read_bytes())["searches"]
@@ -104,6 +104,17 @@ def test_format_1_with_bins_chains_and_a_bootstrap():
     for kept in workspace.searches:
         again = kept.result.record().replay(kept.dataset.data)
         assert again.best.log_score == pytest.approx(kept.result.best.log_score, abs=1e-9)
+
+
+def test_format_1_keeps_its_bins_complete_rows_and_uniform_prior():
+    workspace = opened("format-1-mixed")
+    assert (workspace.dataset.data.rows, workspace.score.key, len(workspace.results)) == (100, "bdeu", 4)
+    assert workspace.score.log_score(workspace.graph) == pytest.approx(-1553.57895962766, abs=1e-8)
+    for kept in workspace.searches:
+        again = kept.result.record().replay(kept.dataset.data)
+        assert again.best.log_score == pytest.approx(kept.result.best.log_score, abs=1e-8)
+    assert len(workspace.with_data(workspace.searches[0].dataset).results) == 1
+    assert workspace.with_data(load(Bundled("nhefs"))).score.key == "mixed"
 
 
 def test_what_format_1_leaves_unsaid_does_not_follow_the_live_defaults(monkeypatch):
