@@ -185,7 +185,7 @@ def _shades(paleness: float) -> str:
     for _, text, radius, tint in BANDS:
         parts += [_dot(x, 34, radius, radius, tint * paleness), _label(text, x + radius + 3, 34)]
         x += 2 * radius + 6.6 * len(text) + 13
-    return _label("Exact posterior probability", 534, 11) + "".join(parts)
+    return _label("Posterior probability", 534, 11) + "".join(parts)
 
 
 def _key(overlay: Overlay, peaks: bool) -> str:

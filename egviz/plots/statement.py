@@ -36,7 +36,7 @@ class Shown(NamedTuple):
     caption: str
 
 
-def data_view(score: SubsetScore, statement: Independence, height: int = 190) -> Shown:
+def data_view(score: SubsetScore, statement: Independence, height: int = 170) -> Shown:
     """The data as the score takes it: points where a or b is a number, and bars for two categories."""
     table = score.behind([statement])
     if not table.rows:

@@ -38,9 +38,9 @@ def conflict(
     """The test rejects at 1% what the Bayes factor favours, or sees nothing where that sees an edge."""
     names = sorted({name for s in statements for name in (s.a, s.b, *s.given)})
     if test.p_value < REJECTS and for_dependence < 0:
-        better = _better(score, names, statements, True)
+        better, why = _better(score, names, statements, True), _missed(score, names, statements, test)
         return Conflict(
-            f"The test finds a dependence, and the Bayes factor does not. {_missed(score, names, statements, test)}",
+            f"The test finds a dependence, and the Bayes factor does not. {why}",
             better,
         )
     if test.df and test.p_value > SEES_NOTHING and for_dependence > POSITIVE:

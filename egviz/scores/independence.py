@@ -45,7 +45,7 @@ class ClassicalTest:
                 else f"p {'≈' if self.draws else '='} {self.p_value:.2g}"
             )
         df = f"{self.df:,}" if self.df < 10**12 else f"over 10^{len(str(self.df)) - 1}"
-        rows = "" if self.rows is None else f"; {counted(self.rows, 'row')} without a gap here"
+        rows = "" if self.rows is None else f"; {counted(self.rows, 'complete row')}"
         return f"{self.name} = {self.statistic:,.2f} on {df} df, {p} ({self.method}{rows})"
 
 

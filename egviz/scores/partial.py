@@ -80,7 +80,7 @@ class Partial:
             return t_test(r, spare)
         if self._numbers == 1:
             f = r * r / df / (max(1 - r * r, 1e-300) / spare)
-            method = f"analysis of {'covariance' if self._rank else 'variance'}, with {spare:,} df for error"
+            method = f"analysis of {'covariance' if self._rank else 'variance'}"
             return ClassicalTest("F", f, df, float(fdtrc(df, spare, f)), method)
         deviance, method = self.deviance()
         return ClassicalTest("χ²", deviance, df, float(chdtrc(df, deviance)), method)

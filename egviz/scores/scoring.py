@@ -57,7 +57,7 @@ class Scoring:
 
     @property
     def headline(self) -> str:
-        return f"Score: {self.title}." + ("" if self.exact else " Its numbers are approximate.")
+        return f"Score: {self.title}{'' if self.exact else ' (approximate)'}."
 
     @property
     def prior_sentence(self) -> str:

@@ -14,9 +14,10 @@ from egviz.formats.samples import SAMPLES
 from egviz.formats.tables.choices import Choices
 from egviz.scores.bdeu import BDeu
 from egviz.scores.default import SCORE_TITLES, SCORES
+from egviz.scores.subset import usual_penalty
 from egviz.ui.controls import setting_control
 from egviz.ui.navigation import page_of
-from egviz.ui.session import bound, change_button, session, update, workspace
+from egviz.ui.session import bound, change_button, session, tucked, update, workspace
 from egviz.ui.widgets import plain, say, say_answer, say_note
 from egviz.workspace.dataset import FIGURE_1_DATA, Bundled, Dataset, Simulation, Upload, load
 from egviz.workspace.state import Workspace
@@ -127,16 +128,14 @@ def _settings(now: Workspace) -> None:
     if now.dataset:
         data, chosen = now.dataset.data, now.dataset.score(now.settings).key
         if len(suitable := [key for key, kind in SCORES.items() if not kind.objection(data)]) > 1:
-            binding = bound("setting-score", chosen, Workspace.with_score)
-            st.selectbox(
-                "Score of essential graphs and regressions",
-                suitable,
-                format_func=SCORE_TITLES.__getitem__,
-                **binding,
-            )
+            with tucked("setting-score", chosen, Workspace.with_score) as binding:
+                title = "Score of essential graphs and regressions"
+                st.selectbox(title, suitable, format_func=SCORE_TITLES.__getitem__, **binding)
+    names = now.dataset.data.names if now.dataset else ()
+    usual = {"edge_penalty": round(usual_penalty(now.dataset.data), 2) if now.dataset else 0}
     for name, option in shown_settings(now).items():
         if option.in_app:
-            setting_control(option, f"setting-{name}", now.dataset.data.names if now.dataset else ())
+            setting_control(option, f"setting-{name}", names, usual.get(name, ""))
     projector_toggle()
 
 

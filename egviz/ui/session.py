@@ -3,7 +3,8 @@
 import secrets
 import threading
 import time
-from collections.abc import Callable, Container, Hashable
+from collections.abc import Callable, Container, Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, cast
 
@@ -148,6 +149,19 @@ def bound(
         st.session_state[f"{key}:refused"] = value, None if updated(lambda w: change(w, picked)) else picked
 
     return {"key": key, "on_change": apply}
+
+
+@contextmanager
+def tucked(key: str, value: Any, change: Callable[[Workspace, Any], Workspace]) -> Iterator[dict[str, Any]]:
+    """`bound` for a widget in a popover. While that is shut, the browser would go on sending its old value.
+
+    So a value that was changed elsewhere gets a new widget.
+    """
+    turn = st.session_state.get(f"{key}:turn", 0)
+    turn += st.session_state.get(f"{key}-{turn}", value) != value
+    st.session_state[f"{key}:turn"] = turn
+    with st.container(key=key):
+        yield bound(f"{key}-{turn}", value, change)
 
 
 def attach(token: str | None) -> None:

@@ -17,6 +17,8 @@ def test_a_mixed_table_with_gaps_from_a_step_to_a_search(visitor):
     app.shows("The evidence on this step conflicts", "evidence")
     app.press("better-score")
     app.shows("Very strong evidence for this step", "evidence")
+    app.click("Undo")
+    app.shows("Score: Mixed", "drawing")
 
     app.visit("Find the best models", "Search")
     app.press("search-go")
