@@ -251,11 +251,12 @@ class _Sample:
         if not (links := int(linked.sum())):
             return None
         total, on = float(whole[linked].sum()), float(along[linked].sum())
-        if on - links < least * (total - links * free):
+        # Under a random numbering the share has a beta distribution. With many levels, it is then tiny.
+        by_chance = betainc((free - 1) / 2, 0.5, max(1 - on / total, 0))
+        if by_chance > _BEYOND_DOUBT and on - links < least * (total - links * free):
             # The links may all echo one, so their mean is judged.
             return False if chdtrc(free - 1, (total - on) / links) < _CHANCE else None
-        # Under a random numbering the share has a beta distribution.
-        return True if betainc((free - 1) / 2, 0.5, max(1 - on / total, 0)) < _CHANCE else None
+        return True if by_chance < _CHANCE else None
 
     def fit(self, ordered: Collection[str]) -> _Fit:
         """How well an additive model explains the ordered columns by their closest others."""
