@@ -40,7 +40,7 @@ def save(app, key, folder):
 
 def figures(app):
     """The Search page's headline, and the scores and probabilities of its top models."""
-    app.shows("proven", "search-result")
+    app.shows("No other model scores higher", "search-result")
     app.click("Top models", role="radio")
     cards = app.part("search-shown").inner_text()
     return app.part("search-result").inner_text(), re.findall(r"−\d+\.\d+|Probability \S+", cards)
@@ -78,7 +78,7 @@ def test_a_messy_spreadsheet_is_searched_saved_reopened_replayed_and_shared(visi
     printed = subprocess.run(
         [sys.executable, script], capture_output=True, check=True, encoding="utf-8"
     ).stdout
-    assert f"1. log marginal likelihood {best:.4f}" in printed
+    assert f"1. log marginal likelihood {best:.4f} (approximate)" in printed
     replayed = [float(value) for value in re.findall(r"\d\. log marginal likelihood -([\d.]+)", printed)]
     factors = [float(value) for value in re.findall(r"\), log Bayes factor -?([\d.]+)", printed)]
     in_order = [value for pair in zip(replayed, factors, strict=True) for value in pair if value]

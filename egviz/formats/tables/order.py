@@ -34,7 +34,7 @@ MOST_FIXED = 0.1
 """The share of their cells that two other columns may determine. Rules are for the score for counts."""
 LEAST_WEIGHT = 0.4
 """The share of a table's free levels that numbered columns must hold, to take it from the exact score."""
-_CHANCE, _BEYOND_DOUBT = 0.05, 0.001
+_CHANCE, _RARE_CHANCE, _BEYOND_DOUBT = 0.05, 0.01, 0.001
 _FEW_ROWS, _RARE = 5, 0.02
 _MOST_ROWS, _MOST_CELLS, _MOST_COLUMNS = 20_000, 2_000_000, 1_000
 _MOST_LEVELS, _MOST_INDICATORS = 100, 20
@@ -253,7 +253,7 @@ class _Sample:
         total, on = float(whole[linked].sum()), float(along[linked].sum())
         # Under a random numbering the share has a beta distribution. With many levels, it is then tiny.
         by_chance = betainc((free - 1) / 2, 0.5, max(1 - on / total, 0))
-        if by_chance > _BEYOND_DOUBT and on - links < least * (total - links * free):
+        if by_chance > _RARE_CHANCE and on - links < least * (total - links * free):
             # The links may all echo one, so their mean is judged.
             return False if chdtrc(free - 1, (total - on) / links) < _CHANCE else None
         return True if by_chance < _CHANCE else None
