@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from egviz.bits import members
-from egviz.data.table import Floats, Table
+from egviz.data.table import Floats, Ints, Table
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.moves.boundary import each_boundary_move
 from egviz.scores.design import Design
@@ -111,7 +111,7 @@ class _Fill:
 
     def __init__(self, filler: Filler) -> None:
         self._filler, table = filler, filler.table
-        self._shares = shares = _shared_rows(table) / table.rows
+        self._shares = shares = shared_rows(table) / table.rows
         self.share = float(shares[~np.eye(len(shares), dtype=np.bool_)].max(initial=shares.min()))
         self._parameters = np.outer(filler.widths, filler.widths)
         self._penalty = max(usual_penalty(table) - LENIENCE, 0.0)
@@ -163,13 +163,29 @@ class _Fill:
         return discounts
 
 
-def _shared_rows(table: Table) -> Floats:
-    """How many rows have each pair of variables."""
-    shared, sizes = np.zeros((len(table.names),) * 2), np.array(table.sizes)[:, None]
+def shared_rows(table: Table, of: slice = slice(None)) -> Floats:
+    """How many rows each of these variables shares with each variable."""
+    shared, sizes = np.zeros((len(table.names[of]), len(table.names))), np.array(table.sizes)[:, None]
     for start in range(0, len(table.weights), step := 20_000):
         present = (table.codes[:, start : start + step] < sizes).astype(np.float64)
-        shared += (present * table.weights[start : start + step]) @ present.T
+        shared += (present[of] * table.weights[start : start + step]) @ present.T
     return shared.clip(min(FEWEST_ROWS, table.rows))
+
+
+def share_informative(table: Table, variables: Ints, precision: Floats) -> Floats:
+    """The share of each pair's information on its partial correlation that gaps in the others leave.
+
+    A row that lacks a third variable loses the part of it that the pair explains, given the rest.
+
+    :param variables: The one that each column of `precision` belongs to.
+    """
+    root, apart = np.sqrt(precision.diagonal()), variables[:, None] != variables
+    r = -precision / np.outer(root, root) * apart
+    gaps = np.array([table.gaps.get(table.names[v], 0) for v in variables]) / table.rows
+    alone = (r**2 * gaps) @ apart
+    lost = (alone + alone.T + 2 * r * ((r * gaps) @ r)) / (1 - r**2).clip(1e-9)
+    found: Floats = np.exp(-lost)
+    return found
 
 
 def _information(entropy: Callable[[int], float], a: int, b: int, given: int) -> float:

@@ -9,6 +9,7 @@ import pytest
 import egviz
 from benchmarks import tables
 from egviz import EgvizError, compare, make_space, parse_graph, read_table, search
+from egviz.families.regression.linear import LinearScore
 from egviz.scores.counting import CountMarginals, log_dirichlet
 from egviz.scores.gaps import filled_counts
 
@@ -182,3 +183,21 @@ def test_the_bootstrap_and_saved_results_bear_gaps(kind):
     again = egviz.SearchRecord.model_validate_json(result.record().model_dump_json())
     assert again.scoring["gaps"] == dict.fromkeys("abcd", 30)
     assert again.replay(table).best.log_score == result.best.log_score
+
+
+@pytest.mark.parametrize("gappy", ["x", "z"])
+def test_intervals_are_as_wide_as_the_estimates_vary(gappy):
+    """Half of a predictor, or of its confounder, is missing; two complete columns stand by."""
+    slopes, partials = [], []
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        z, x, y, u, w = rng.normal(size=(5, 400))
+        frame = pd.DataFrame({"x": (x := x + 0.7 * z), "y": y + 0.5 * x + 0.7 * z, "z": z, "u": u, "w": w})
+        frame.loc[:179, gappy] = np.nan
+        score = egviz.Wishart(frame)
+        _, means, variances = LinearScore(score, "y").coefficients([0, 2])
+        slopes.append((means[0] - 0.5) / variances[0] ** 0.5)
+        found = egviz.gaussian_estimates(score, parse_graph("x -- y -- z -- x; u; w"), draws=400)
+        error = (found.upper[0, 1] - found.lower[0, 1]) / (2 * 1.96)
+        partials.append((found.partial_correlation[0, 1] - 0.5 / 1.25**0.5) / error)
+    assert np.sqrt(np.mean(np.square([slopes, partials]), axis=1)) == pytest.approx([1, 1], abs=0.2)

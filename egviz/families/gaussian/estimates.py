@@ -15,6 +15,7 @@ from egviz.families.gaussian.marginal import posterior
 from egviz.graphs.mixed import MixedGraph
 from egviz.lazy import pd
 from egviz.scores.estimate import tails
+from egviz.scores.gaps import share_informative, shared_rows
 from egviz.scores.wishart import Wishart
 from egviz.searches.posterior import mixture
 
@@ -84,13 +85,24 @@ def gaussian_estimates(
     precisions = np.concatenate([laws[k].draws(n * (draws // slots), rng) for k, n in chosen.items()])
     root = np.sqrt(np.einsum("dii->di", precisions))
     partial = 2 * np.eye(size) - precisions / root[:, :, None] / root[:, None, :]
-    lower, upper = np.quantile(partial, tails(LEVEL), axis=0)
+    lower, upper = np.quantile(_widened(score, partial, precisions.mean(axis=0)), tails(LEVEL), axis=0)
     joined = np.zeros((size, size))
     for law, weight in zip(laws, weights, strict=True):
         joined[law.free] += weight
     joined = np.minimum(np.triu(joined, 1) + np.triu(joined, 1).T, 1.0)
     mean = in_own_units(score, precisions.mean(axis=0))
     return GaussianEstimates(score.names, mean, partial.mean(axis=0), lower, upper, joined, len(precisions))
+
+
+def _widened(score: Wishart, partial: Floats, precision: Floats) -> Floats:
+    """Draws spread out, on Fisher's scale, to the rows that each pair has: a filled cell is not evidence."""
+    if score.records is None or not score.records.gaps:
+        return partial
+    joined, z = partial != 0, np.arctanh(partial.clip(-1 + 1e-12, 1 - 1e-12))
+    centre = z.sum(axis=0) / joined.sum(axis=0).clip(1)
+    share = share_informative(score.records, np.arange(len(precision)), precision)
+    stretch = np.sqrt((score.df + 1) / (shared_rows(score.records) * share))
+    return np.where(joined, np.tanh(centre + (z - centre) * stretch), 0.0)
 
 
 def in_own_units(score: Wishart, precision: Floats) -> Floats:

@@ -13,6 +13,7 @@ from egviz.data.table import Floats, Ints
 from egviz.errors import EgvizError
 from egviz.families.regression.scores import RegressionScore, constant_response
 from egviz.scores.design import level_counts
+from egviz.scores.gaps import share_informative, shared_rows
 from egviz.scores.mixed import MixedScore
 from egviz.scores.products import WideProducts
 from egviz.scores.wishart import Wishart
@@ -95,7 +96,23 @@ class LinearScore(RegressionScore):
         slopes, inverse, noise = self._posterior(predictors)
         labels, steps = self._steps(predictors)
         steps = steps * self._units[self.y]
-        return labels, steps @ slopes, noise * (steps @ inverse * steps).sum(axis=1)
+        variances = noise * (steps @ inverse * steps).sum(axis=1)
+        return labels, steps @ slopes, variances * self._surplus(predictors)
+
+    def _surplus(self, predictors: Sequence[int]) -> Floats | float:
+        """How many times more rows the filled table counts than bear on each slope."""
+        if self.table is None or not self.table.gaps or not predictors:
+            return 1.0
+        variables = np.repeat([*predictors, self.y], self.products.widths[[*predictors, self.y]])
+        precision = np.linalg.inv(self.products.square(self.products.columns([*predictors, self.y])))
+        share = share_informative(self.table, variables, precision.astype(np.float64))[-1]
+        rows = [self._shared[v] * share[variables == v].mean() for v in predictors for _ in self.terms(v)[0]]
+        return (self.products.df + 1) / np.array(rows, np.float64)
+
+    @cached_property
+    def _shared(self) -> Floats:
+        assert self.table is not None
+        return shared_rows(self.table, slice(self.y, self.y + 1)).ravel()
 
     def log_odds(self, predictors: Sequence[int]) -> tuple[list[str], Floats]:
         """The `terms`' names, and what each adds to the log odds of each level of the response."""

@@ -102,12 +102,13 @@ def test_planted_snps_are_recovered_and_predict():
     assert cross_validate(table, "response", restarts=1).auc > 0.85
 
 
-def test_a_shuffled_response_is_fitted_well_and_predicted_by_chance():
+def test_without_the_prior_a_shuffled_response_is_fitted_well_and_predicted_by_chance():
     table, areas = simulated_snps(42, 1000), []
     for seed in range(8):
         shuffled = with_response(table, np.random.default_rng(seed).permutation(table.codes[0]))
-        areas.append(cross_validate(shuffled, "response", restarts=1, seed=seed, top=20).auc)
-    fitted = select_predictors(shuffled, "response", workers=1).predict(shuffled.to_pandas())
+        areas.append(cross_validate(shuffled, "response", restarts=1, seed=seed, top=20, edge_penalty=0).auc)
+    assert not select_predictors(shuffled, "response", workers=1).chosen
+    fitted = select_predictors(shuffled, "response", workers=1, edge_penalty=0).predict(shuffled.to_pandas())
     assert np.mean(fitted.to_numpy().argmax(axis=1) == shuffled.codes[0]) > 0.9
     assert np.mean(areas) == pytest.approx(0.5, abs=0.1)
 
