@@ -20,6 +20,7 @@ from egviz.ui.views import VIEWS
 from egviz.workspace.dataset import Bundled, Upload, load
 from egviz.workspace.exports import replay_script, report_html
 from egviz.workspace.state import KeptSearch, Workspace
+from egviz.workspace.switching import with_data
 from tests.ui.pages import opened, ran, text
 
 EVERY_FAMILY = pytest.mark.parametrize("family", VIEWS)
@@ -34,10 +35,8 @@ def random_work(family, seed):
     content = (frame.round(3) if measured else frame > 0).to_csv(index=False).encode()
     dataset = load(Upload("ring.csv", content))
     settings = {"ess": rng.uniform(0.5, 4), "delta": rng.uniform(3, 6), "edge_penalty": rng.uniform(0, 1)}
-    now = (
-        Workspace.of(egviz.MixedGraph.build("ABCD"))
-        .with_data(dataset)
-        .with_settings(response="A", **settings)
+    now = with_data(Workspace.of(egviz.MixedGraph.build("ABCD")), dataset).with_settings(
+        response="A", **settings
     )
     return now, egviz.make_space(family, dataset.data, FAMILIES[family].own(now.settings, dataset.data))
 
@@ -106,7 +105,7 @@ def test_the_models_of_a_search(family, seed, command, capsys):
     assert f"2. {estimate.figure(digits=2)}" in shown and f"Log Bayes factor {step.figure(digits=2)}" in shown
 
 
-@pytest.mark.parametrize("family", [family for family, view in VIEWS.items() if view.step])
+@pytest.mark.parametrize("family", [family for family, view in VIEWS.items() if view.opened])
 @pytest.mark.parametrize("seed", range(3))
 def test_a_step_on_the_canvas(family, seed, command, capsys):
     now, space = random_work(family, seed)
@@ -116,13 +115,13 @@ def test_a_step_on_the_canvas(family, seed, command, capsys):
     after = (near := space.neighbours(before)).model(int(rng.integers(len(near))))
     estimate, step = space.estimate(after), space.bayes_factor(before, after)
     for model in before, after:
-        now = now.push(view.step(now, model, "A step"))
+        now = view.opened(now, model, "A step", None)
 
     compared = command("compare", now, space, before, after)
     assert (compared["log_bayes_factor"], compared["standard_error"]) == pytest.approx(tuple(step))
     for document in documents(now, capsys):
         assert f"{estimate.value:.4f}" in document and f"{step.value:+z.4f}" in document
-    shown = words(text(page(view.page.module.split(".")[0], now)))
+    shown = words(text(page("workbench", now)))
     assert f"{estimate.figure()} ({estimate.accuracy})" in shown
     assert f"Log Bayes factor {step.figure('+z', 2)} ({step.accuracy})" in shown
 

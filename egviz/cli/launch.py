@@ -20,10 +20,10 @@ def launch(files: list[Path], host: str, port: int | None, browser: bool) -> Non
     from egviz.ui import session, shell
 
     if files:
-        from egviz.workspace.opening import open_files
+        from egviz.workspace.opening import open_files, opening_of
 
-        opened = open_files(files)
-        session.opening = lambda: opened
+        session.SESSIONS.opened = opened = open_files(files)
+        session.SESSIONS.opening = opening_of(opened)
     port = _free_port(host, [port] if port else list(_USUAL_PORTS))
     shell.stay_offline()
     flags = [f"--server.address={host}", f"--server.port={port}", "--server.headless=true"]
@@ -31,7 +31,6 @@ def launch(files: list[Path], host: str, port: int | None, browser: bool) -> Non
     if host not in _LOOPBACK:
         # A room reaches the server under names that it cannot know.
         flags.append("--server.allowedHosts=*")
-        session.SESSIONS.idle_seconds = session.IDLE_SECONDS_IN_A_ROOM
     threading.Thread(target=_announce, args=(host, port, browser), daemon=True).start()
     streamlit(["run", str(package_files("egviz") / "_app.py"), *flags])
 

@@ -1,7 +1,8 @@
 """The account of what was read from a file: rows used and dropped, and each column's role."""
 
+import re
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from egviz.errors import counted, listing
@@ -126,6 +127,24 @@ class Reading:
             *(f"{listing(names)}: {note}." for note, names in list(noted.items())[:most]),
             *self.notes,
         ]
+
+    def of_variables(self) -> "Reading":
+        """The account without the name of any column that is left out, for others to read."""
+        hidden = [column.name for column in self.having("omit")]
+
+        def tells(text: str) -> bool:
+            return any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text, re.I) for name in hidden)
+
+        notes = [note for note in self.notes if not tells(note)]
+        return replace(
+            self,
+            columns=tuple(
+                replace(c, note="") if tells(c.note) else c for c in self.columns if c.role != "omit"
+            ),
+            costs=tuple((name, rows) for name, rows in self.costs if name not in hidden),
+            notes=(*notes, *[f"Left out: {counted(len(hidden), 'column')}."] * bool(hidden)),
+            where=tuple("on a column that is left out" if tells(text) else text for text in self.where),
+        )
 
     def record(self) -> dict[str, Any]:
         """Plain values, for JSON."""

@@ -12,9 +12,10 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from egviz.bits import connected_parts, is_clique, lowest, mask_of, members, reach, transpose
-from egviz.errors import EgvizError, listing, unknown_variables
+from egviz.errors import EgvizError, counted, listing, unknown_variables
 from egviz.graphs.chordal import perfect_order
-from egviz.graphs.essential import essential_graph
+from egviz.graphs.conditions import is_essential
+from egviz.graphs.essential import essential_graph, meek_closure
 from egviz.graphs.mixed import MixedGraph
 
 
@@ -109,6 +110,16 @@ class Knowledge(BaseModel):
         groups = (*self.tiers, *self.required, *self.forbidden, *self.forbidden_adjacencies)
         return tuple(dict.fromkeys(name for group in groups for name in group))
 
+    @property
+    def summary(self) -> str:
+        """How much is known, in a few words."""
+        tiers = sum(map(bool, self.tiers))
+        rules = len(self.required + self.forbidden + self.forbidden_adjacencies)
+        parts = [counted(tiers, "tier")] * bool(tiers) + [counted(rules, "rule")] * bool(rules)
+        if self.max_parents is not None:
+            parts.append(f"at most {counted(self.max_parents, 'parent')}")
+        return ", ".join(parts)
+
     def check(self, names: Sequence[str]) -> None:
         """Refuse knowledge about a variable that is not among `names`."""
         known = set(names)
@@ -151,6 +162,21 @@ class Knowledge(BaseModel):
                 "which no DAG of the graph does: it would take a cycle or a new immorality."
             )
         return None
+
+    def directed(self, graph: MixedGraph) -> MixedGraph:
+        """An essential graph with the arrows that all its complying DAGs share. Any other is left as it is.
+
+        >>> print(egviz.Knowledge(required=[("a", "b")]).directed(egviz.parse_graph("a -- b -- c")))
+        a -> b; b -> c
+        """
+        may = self.rules(graph.nodes).may
+        barred = [nb & ~allowed for nb, allowed in zip(graph.nb, may, strict=True)]
+        if not any(barred) or not is_essential(graph) or self.restricted(graph.nodes).objection(graph):
+            return graph
+        tails = transpose(barred)
+        pa = tuple(pa | new for pa, new in zip(graph.pa, tails, strict=True))
+        nb = tuple(nb & ~(out | into) for nb, out, into in zip(graph.nb, barred, tails, strict=True))
+        return meek_closure(MixedGraph(graph.nodes, pa, nb))
 
     def rules(self, names: Sequence[str]) -> Rules:
         """The knowledge as bit sets over `names`, leaving out what concerns other variables."""

@@ -12,6 +12,8 @@ GREY = "#8A8F98"  # context and reference lines
 
 # For telling several series apart, together with DASHES or a label.
 SERIES = (BLUE, ORANGE, GREEN, PINK, SKY, VERMILLION, GREY)
+# For shaded groups, which may cross.
+TINTS = (GREY, SKY, ORANGE, GREEN)
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 
 Role = Literal["selected", "support", "added", "removed", "changed", "witness", "faint"]

@@ -3,12 +3,13 @@
 import math
 import unicodedata
 from html import escape
+from itertools import cycle
 
 from egviz.graphs.mixed import Edge, MixedGraph, Positions
 from egviz.plots.geometry import FONT_SIZE, RADIUS, Point, arrow, bounds, half_width, patches, route
 from egviz.plots.layout import placed
 from egviz.plots.marks import PLAIN, Marks
-from egviz.plots.palette import GREY, Stroke
+from egviz.plots.palette import TINTS, Stroke
 
 
 def graph_svg(
@@ -24,7 +25,7 @@ def graph_svg(
     at = placed(graph, positions or {})
     left, top, width, height = bounds(graph, at)
     plain = Stroke(ink, 2)
-    parts = [_shade(group, graph, at) for group in marks.groups(graph)]
+    parts = [_shade(group, tint, graph, at) for group, tint in zip(marks.groups(graph), cycle(TINTS))]
     for edge, bend, stroke, label in marks.strokes(graph, at):
         parts.append(_edge(edge, route(edge, at, bend), stroke or plain, label, ink))
     for name in graph.nodes:
@@ -74,11 +75,11 @@ def _edge(edge: Edge, points: list[Point], stroke: Stroke, label: str, ink: str)
     return f'<path d="{_path(*points)}" fill="none" {_pen(stroke)}/>{extras}'
 
 
-def _shade(group: tuple[str, ...], graph: MixedGraph, at: Positions) -> str:
+def _shade(group: tuple[str, ...], tint: str, graph: MixedGraph, at: Positions) -> str:
     outlines = [_path(*(at[name] for name in patch)) for patch in patches(group, graph, at)]
     for name in group:
         (x, y), straight = at[name], half_width(name) - RADIUS
         outlines.append(_path((x - straight, y), (x + straight, y)))
     paths = "".join(f'<path d="{outline}Z"/>' for outline in outlines)
-    pen = f'stroke="{GREY}" stroke-width="{2 * RADIUS + 20}" stroke-linejoin="round" stroke-linecap="round"'
-    return f'<g opacity="0.17" fill="{GREY}" {pen}>{paths}</g>'
+    pen = f'stroke="{tint}" stroke-width="{2 * RADIUS + 20}" stroke-linejoin="round" stroke-linecap="round"'
+    return f'<g opacity="0.17" fill="{tint}" {pen}>{paths}</g>'

@@ -1,14 +1,14 @@
 """Format 2 of the workspace file, the share link and the search record. Every value is written out.
 
-It differs from format 1 in its settings, steps, choices and searches, and takes the rest from there.
+What has not changed since format 1 is taken from there.
 """
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import ConfigDict, Field
 
 from egviz.saved import format1
-from egviz.saved.format1 import Names, Schema
+from egviz.saved.format1 import Coordinate, Names, Place, Schema
 
 BY_BINS = "by bins"
 """The `score` of migrated settings. Format 1 had no mixed score, so what it used depends on the data."""
@@ -26,11 +26,23 @@ class Settings(format1.Settings):
 class Step(format1.Step):
     private: str
     """The end of the label, if that names a file."""
+    family: Literal["essential", "hierarchical", "gaussian"] | None
+    """Format 1 recorded none, and left it to the graph and the data."""
+    parent: Place | None
+    data: Place | None
+    settings: Place
+    layout: Place
 
 
-class Drawing(format1.Drawing):
+class Drawing(Schema):
+    """The steps form a tree. `at` is the one on screen, and Redo leads to `tip`."""
+
     steps: tuple[Step, ...] = Field(min_length=1)
-    settings: Settings
+    at: Place
+    tip: Place
+    layouts: tuple[dict[str, tuple[Coordinate, Coordinate]], ...]
+    settings: tuple[Settings, ...]
+    selection: Names
 
 
 class Choices(format1.Choices):
@@ -55,12 +67,24 @@ class Upload(format1.Upload):
     choices: Choices
 
 
-class Copy(format1.Copy):
+class File(Schema):
+    """`content` is gzipped and in base64. An autosave has the file beside it, named by its `sha256`."""
+
+    filename: str
+    content: str | None
+    sha256: Annotated[str, Field(pattern="^[0-9a-f]{64}$")] | None
+
+
+class Copy(Schema):
+    """A table as Parquet, with choices that leave nothing to be inferred."""
+
+    file: File
     choices: Choices
 
 
-class Data(format1.Data):
+class Data(Schema):
     recipe: Sample | Simulation | Upload = Field(discriminator="source")
+    digest: str
     as_read: Copy | None
 
 
@@ -115,14 +139,21 @@ class KeptSearch(format1.KeptSearch):
     record: Search  # type: ignore[assignment]
 
 
-class Workspace(format1.Workspace):
-    version: Literal[2]  # type: ignore[assignment]
+class Workspace(Schema):
+    """`upload` and `shelved` come only from format 1: data and settings that belong to no step."""
+
+    format: Literal["egviz workspace"]
+    version: Literal[2]
     drawing: Drawing
-    shelved: dict[str, Settings]  # type: ignore[assignment]
-    searches: tuple[KeptSearch, ...] = Field(max_length=100)
-    data: tuple[Data, ...] = Field(max_length=102)
+    searches: tuple[KeptSearch, ...]
+    data: tuple[Data, ...]
+    files: tuple[File, ...]
+    upload: Place | None
+    shelved: dict[str, Settings]
 
 
-class Link(format1.Link):
+class Link(Schema):
+    """A step's `data` is 0 or nothing."""
+
     drawing: Drawing
     data: Sample | Simulation | None = Field(discriminator="source")

@@ -17,20 +17,40 @@ _AS_READ_BEFORE: Plain = {"infer_order": False, "where": (), "scale": "none", "s
 def upgraded(saved: format1.Workspace | format1.Link) -> Plain:
     """A workspace or a link in format 2."""
     plain = saved.model_dump()
-    for step in plain["drawing"]["steps"]:
-        named = step["kind"] is None and _NAMES_A_SOURCE.fullmatch(step["label"])
-        step["private"] = named[1] if named else ""
     for holder in plain["drawing"], *plain.get("searches", ()):
         holder["settings"]["score"] = format2.BY_BINS
+    data = (0 if saved.data else None) if isinstance(saved, format1.Link) else plain.pop("current")
+    plain["drawing"] = _drawing(plain["drawing"], data)
     if isinstance(saved, format1.Link):
         readings = [plain["data"]]
     else:
         readings = [data[part] for data in plain["data"] for part in ("recipe", "as_read")]
     for reading in filter(None, readings):
         reading["choices"] |= _AS_READ_BEFORE
+    for file in (
+        *plain.get("files", ()),
+        *(each["file"] for each in readings if each and "source" not in each),
+    ):
+        file["sha256"] = None
     for search in plain.get("searches", ()):
         search["record"] = upgraded_search(search["record"])
     return plain | {"version": 2} if "version" in plain else plain
+
+
+def _drawing(old: Plain, data: int | None) -> Plain:
+    """Format 1 scored every step on the one data set, under the one set of settings."""
+    for k, step in enumerate(steps := old["steps"]):
+        named = step["kind"] is None and _NAMES_A_SOURCE.fullmatch(step["label"])
+        step |= {"private": named[1] if named else "", "parent": k - 1 if k else None}
+        step |= {"family": None, "data": data, "settings": 0, "layout": 0}
+    return {
+        "steps": steps,
+        "at": min(max(old["at"], 0), len(steps) - 1),
+        "tip": len(steps) - 1,
+        "layouts": [old["positions"]],
+        "settings": [old["settings"]],
+        "selection": old["selection"],
+    }
 
 
 def upgraded_search(record: Any) -> Any:

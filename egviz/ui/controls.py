@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from egviz.checked import Option
-from egviz.ui.session import remembered, tucked, workspace
+from egviz.ui.session import bound, remembered, workspace
 from egviz.ui.widgets import plain
 
 _LARGEST = 2**53 - 1  # that a browser can count to
@@ -16,8 +16,8 @@ def setting_control(option: Option, key: str, names: Sequence[str] = (), usual: 
     """A setting belongs to the workspace. The `usual` value shows while it is left empty."""
     value = getattr(workspace().settings, option.name)
     shown = list(value) if option.kind is tuple else value
-    with tucked(key, shown, lambda now, picked: now.with_settings(**{option.name: picked})) as binding:
-        _control(option, names, binding, usual)
+    binding = bound(key, shown, lambda now, picked: now.with_settings(**{option.name: picked}))
+    _control(option, names, binding, usual)
 
 
 def option_control(option: Option, key: str, default: Any) -> Any:

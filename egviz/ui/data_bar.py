@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import count
 
 import streamlit as st
 
 from egviz.checked import Option
 from egviz.data.table import Table
 from egviz.errors import IncompleteRows, counted, listing
-from egviz.families.family import EdgePenalty
+from egviz.families.essential.family import ESSENTIAL
+from egviz.families.family import SETTINGS, EdgePenalty, Family
 from egviz.formats.samples import SAMPLES
 from egviz.formats.tables.choices import Choices
 from egviz.scores.bdeu import BDeu
@@ -17,30 +19,65 @@ from egviz.scores.default import SCORE_TITLES, SCORES
 from egviz.scores.subset import usual_penalty
 from egviz.ui.controls import setting_control
 from egviz.ui.navigation import page_of
-from egviz.ui.session import bound, change_button, session, tucked, update, workspace
-from egviz.ui.widgets import plain, say, say_answer, say_note
-from egviz.workspace.dataset import FIGURE_1_DATA, Bundled, Dataset, Simulation, Upload, load
-from egviz.workspace.state import Workspace
+from egviz.ui.session import bound, change_button, remembered, session, update, workspace
+from egviz.ui.widgets import file_box, plain, say, say_answer, say_note
+from egviz.workspace.dataset import FIGURE_1_DATA, Bundled, Dataset, Simulation, Source, Upload, load
+from egviz.workspace.history import DRAWABLE
+from egviz.workspace.state import FAMILY_NAMES, Workspace, setting_words
+from egviz.workspace.switching import latest_reading, on_the_data, with_data
+
+_ONLY_FOR_SEARCHES = "neighbourhood", "explanatory"
 
 
-def data_bar(history: bool = False) -> None:
-    """With `history`, it also has Undo and Redo."""
+def data_bar(family: bool = False) -> None:
+    """It may offer a choice of `family`."""
     now = workspace()
-    with st.container(horizontal=True, vertical_alignment="center", key="data-bar"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="data-bar"):
         _picker(now)
         with st.popover("Upload", icon=":material/upload:"):
-            st.file_uploader(
-                "A table: CSV, TSV, text, xlsx or Parquet", key="quick-upload", on_change=_uploaded
-            )
+            file_box("A table: CSV, TSV, text, xlsx or Parquet", "quick-upload", _uploaded)
             st.page_link(page_of("data"), label="Check how it was read, or paste a table")
         summary, details = _summary(now.dataset)
         st.caption(summary, help=details, width="stretch")
-        if history:
-            at, last = now.history.at, len(now.history.steps) - 1
-            change_button("Undo", Workspace.undo, icon=":material/undo:", disabled=at == 0)
-            change_button("Redo", Workspace.redo, icon=":material/redo:", disabled=at == last)
+        if family:
+            st.selectbox(
+                "Family",
+                DRAWABLE,
+                format_func=lambda key: FAMILY_NAMES[DRAWABLE[key]],
+                label_visibility="collapsed",
+                width=165,
+                **bound("family", now.step.family.key, lambda w, key: w.in_family(DRAWABLE[key])),
+            )
+        first, last = now.step.parent is None, now.history.following is None
+        change_button("Undo", Workspace.undo, key="undo", icon=":material/undo:", disabled=first)
+        change_button("Redo", Workspace.redo, key="redo", icon=":material/redo:", disabled=last)
         with st.popover("Settings", icon=":material/tune:"):
             _settings(now)
+
+
+def settings_in_force(family: Family, searching: bool = True, *without: str) -> None:
+    """Each setting that acts here and is not at its default, as a button that puts it back."""
+    now, row = (
+        workspace(),
+        st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="in-force"),
+    )
+    if now.dataset is None or not now.settings:
+        return
+    for name in family.own(now.settings, now.dataset.data):
+        hidden = not searching and (
+            name in _ONLY_FOR_SEARCHES or (name == "knowledge" and family is not ESSENTIAL)
+        )
+        if not hidden and name not in without:
+            row.button(
+                plain(setting_words(name, now.settings)),
+                f"reset-{name}",
+                help="This is not the default. Click to put it back.",
+                icon=":material/close:",
+                icon_position="right",
+                size="small",
+                on_click=update,
+                args=(partial(Workspace.with_settings, **{name: SETTINGS[name].default}),),
+            )
 
 
 def needed_data(purpose: str) -> Dataset | None:
@@ -52,51 +89,43 @@ def needed_data(purpose: str) -> Dataset | None:
 
 
 def projector_toggle() -> None:
-    mine = session()
-    st.session_state["projector"] = mine.projector
-    st.toggle(
-        "Projector",
-        key="projector",
-        on_change=lambda: setattr(mine, "projector", st.session_state["projector"]),
-        help="Larger graphs, formulas and text, on every page.",
-    )
+    help = "Larger graphs, formulas and text, on every page."
+    st.toggle("Projector", help=help, **remembered("projector", False))
 
 
 def _picker(now: Workspace) -> None:
-    titles = {"figure-1": "Figure 1 (simulated)"} | {key: sample.title for key, sample in SAMPLES.items()}
-    source = now.dataset.source if now.dataset else None
-    chosen = "upload" if source else "none"
-    if isinstance(source, Bundled):
-        chosen = source.key
-    elif source == FIGURE_1_DATA:
-        chosen = "figure-1"
-    elif now.dataset and isinstance(source, Simulation):
-        chosen, titles["simulation"] = "simulation", now.dataset.title
-    if now.upload:
-        titles = {"upload": now.upload.title} | titles
-    titles["none"] = "No data"
+    own = {each.origin: each for each in now.datasets[::-1] if not isinstance(each.source, Bundled)}
+    own = {origin: each for origin, each in own.items() if each.source != FIGURE_1_DATA}
+    sources: dict[str, Source] = {origin: each.source for origin, each in reversed(own.items())}
+    sources |= {"figure-1": FIGURE_1_DATA} | {key: Bundled(key) for key in SAMPLES}
+    titles = {"figure-1": "Figure 1 (simulated)", "none": "No data"} | {
+        k: s.title for k, s in SAMPLES.items()
+    }
+    # Two files may have one name, and the browser knows an option only by its label.
+    for origin in dict.fromkeys(each.origin for each in (s.dataset for s in now.history.steps) if each) | own:
+        if origin in own:
+            labels = (own[origin].title + f" ({k})" * (k > 1) for k in count(1))
+            titles[origin] = next(label for label in labels if label not in titles.values())
+    chosen = next((key for key in sources if now.dataset and sources[key] == now.dataset.source), "none")
+
+    def switched(now: Workspace, key: str) -> Workspace:
+        return with_data(now, latest_reading(now, sources[key]) if key in sources else None)
+
     st.selectbox(
         "Data",
-        titles,
+        [*sources, "none"],
         format_func=titles.__getitem__,
         label_visibility="collapsed",
         icon=":material/table:",
-        width=290,
-        **bound("data-picker", chosen, _switched),
+        width=250,
+        **bound("data-picker", chosen, switched, labels=titles),
     )
 
 
-def _switched(now: Workspace, key: str) -> Workspace:
-    if key == "figure-1" or key in SAMPLES:
-        return now.with_data(load(Bundled(key) if key in SAMPLES else FIGURE_1_DATA))
-    return now.with_data({"upload": now.upload, "simulation": now.dataset}.get(key))
+def _uploaded(name: str, content: bytes) -> None:
+    from egviz.ui.draft import offer  # the table readers, which the first screen does without
 
-
-def _uploaded() -> None:
-    if file := st.session_state["quick-upload"]:
-        from egviz.ui.draft import offer  # the table readers, which the first screen does without
-
-        update(lambda now: offer(now, Upload(file.name, file.getvalue())))
+    update(lambda now: offer(now, Upload(name, content)))
 
 
 def _summary(dataset: Dataset | None) -> tuple[str, str | None]:
@@ -119,18 +148,22 @@ def _summary(dataset: Dataset | None) -> tuple[str, str | None]:
 
 
 def shown_settings(now: Workspace) -> dict[str, Option]:
-    """What the bar offers: the settings of the score of essential graphs, and the model prior."""
+    """What the bar offers: the priors of the model on screen, of essential graphs, and over models."""
     kind = type(now.dataset.score(now.settings)) if now.dataset else BDeu
-    return {**kind.Settings.declared(), **EdgePenalty.declared()}
+    drawn = now.step.family.Settings.declared().items()
+    priors = {name: option for name, option in drawn if option.prior_sizes}
+    return {**priors, **kind.Settings.declared(), **EdgePenalty.declared()}
 
 
 def _settings(now: Workspace) -> None:
     if now.dataset:
         data, chosen = now.dataset.data, now.dataset.score(now.settings).key
         if len(suitable := [key for key, kind in SCORES.items() if not kind.objection(data)]) > 1:
-            with tucked("setting-score", chosen, Workspace.with_score) as binding:
-                title = "Score of essential graphs and regressions"
-                st.selectbox(title, suitable, format_func=SCORE_TITLES.__getitem__, **binding)
+            title, binding = (
+                "Score of essential graphs and regressions",
+                bound("setting-score", chosen, Workspace.with_score),
+            )
+            st.selectbox(title, suitable, format_func=SCORE_TITLES.__getitem__, **binding)
     names = now.dataset.data.names if now.dataset else ()
     usual = {"edge_penalty": round(usual_penalty(now.dataset.data), 2) if now.dataset else 0}
     for name, option in shown_settings(now).items():
@@ -168,15 +201,37 @@ _ROWS = 1000
 
 def missing_data() -> None:
     """Say why there are no numbers, and offer the ways to get some."""
-    unknown = workspace().unknown()
+    unknown = workspace().step.unknown
     cause = f"The data has no variable named {listing(unknown)}" if unknown else "There is no data"
     say_note(f"{cause}, so there are formulas but no numbers.")
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        if unknown:
+            offer_matches()
         change_button("Simulate from this graph", _simulated, size="small")
         if unknown:
-            change_button("Use the data's variables", Workspace.on_the_data, size="small")
-            st.page_link(page_of("files"), label="Match names")
+            change_button("Use the data's variables", on_the_data, size="small")
+
+
+def offer_matches() -> None:
+    """For names in the graph or the settings that the data spells differently, or lacks."""
+    from egviz.workspace.matching import likely_matches, matched, unmatched
+
+    names, variables = unmatched(workspace())
+    if proposed := session().memo(
+        "matches", (*names, workspace().dataset), lambda: likely_matches(names, variables)
+    ):
+        label = f"Match {listing((f'{old} to {new}' for old, new in proposed.items()), 3)}"
+        change_button(
+            plain(label),
+            lambda now: matched(now, proposed),
+            key="match",
+            size="small",
+            type="primary",
+            wrap=True,
+        )
+    if len(proposed) < len(names):
+        st.page_link(page_of("files"), label="Match names")
 
 
 def _simulated(now: Workspace) -> Workspace:
-    return now.with_data(load(Simulation(now.graph, _ROWS)))
+    return with_data(now, load(Simulation(now.graph, _ROWS)))

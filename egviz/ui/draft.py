@@ -18,6 +18,8 @@ from egviz.ui.session import bound, session, update
 from egviz.workspace.choosing import LAYOUT_CHOICES
 from egviz.workspace.dataset import Bundled, Dataset, Simulation, Source, Upload, load
 from egviz.workspace.state import Workspace
+from egviz.workspace.switching import with_data
+from egviz.workspace.uploading import read_upload
 
 _DRAFT = "data-draft"
 
@@ -87,36 +89,35 @@ def _loaded(source: Source, choices: Choices) -> Dataset:
 
 def offer(now: Workspace, upload: Upload, choices: Choices | None = None) -> Workspace:
     """Use a file. One that is refused leaves the work as it is, and waits on this page to be corrected."""
-    choices = choices or Choices()
     try:
-        return now.with_data(_loaded(upload, choices))
+        if choices is None:
+            dataset, session().news = read_upload(now, upload, contents)
+        else:
+            dataset = _loaded(upload, choices)
     except EgvizError as error:
-        session().kept[_DRAFT] = Draft(upload, choices, str(error), now.dataset)
+        session().kept[_DRAFT] = Draft(upload, choices or Choices(), str(error), now.dataset)
         raise
+    discard()
+    return with_data(now, dataset)
 
 
 def _revised(now: Workspace, revision: Revision) -> Workspace:
     current = subject()
     if isinstance(current, Draft):
         return offer(now, current.source, revision(current.choices))
-    return now.with_data(current and _loaded(current.source, revision(current.choices)))
+    return with_data(now, current and _loaded(current.source, revision(current.choices)))
 
 
 def revise(revision: Revision) -> None:
     update(lambda now: _revised(now, revision))
 
 
-def choice(key: str, value: Any, change: Callable[[Choices, Any], Choices]) -> dict[str, Any]:
+def choice(
+    key: str, value: Any, change: Callable[[Choices, Any], Choices], typed: bool = False
+) -> dict[str, Any]:
     """Arguments for a widget that shows one of the reading choices and changes it."""
-    return bound(key, value, lambda now, picked: _revised(now, lambda old: change(old, picked)))
+    return bound(key, value, lambda now, picked: _revised(now, lambda old: change(old, picked)), typed)
 
 
 def entered(key: str) -> Any:
     return st.session_state[key]
-
-
-def remembered(key: str, default: object) -> dict[str, Any]:
-    """Arguments for a widget whose value outlasts a change of tab or page, and a refresh."""
-    kept = session().kept
-    st.session_state[key] = kept.get(key, default)
-    return {"key": key, "on_change": lambda: kept.update({key: entered(key)})}

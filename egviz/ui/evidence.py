@@ -16,7 +16,7 @@ from egviz.plots.statement import data_view
 from egviz.scores.comparison import MOST_FACTORS, Comparison, odds, strength
 from egviz.scores.default import SCORE_TITLES
 from egviz.scores.subset import SubsetScore
-from egviz.ui.session import Change, change_button, session
+from egviz.ui.session import change_button, session
 from egviz.ui.widgets import (
     chart,
     evidence_scale,
@@ -30,7 +30,6 @@ from egviz.ui.widgets import (
     strong,
     term,
 )
-from egviz.workspace.state import History
 
 _MOST_STATEMENTS = 4
 
@@ -166,18 +165,16 @@ class MoveRow(NamedTuple):
     notes: Sequence[str] = ()
 
 
-def move_list(
-    name: str, ranked: Sequence[T], describe: Callable[[T], MoveRow], rows: int, version: Hashable
-) -> None:
+def move_list(ranked: Sequence[T], describe: Callable[[T], MoveRow], rows: int, version: Hashable) -> None:
     """A page of buttons. The list starts again from the best whenever `version` changes."""
-    listed, start = st.container(gap="xxsmall", key=f"list-{name}s"), 0
+    listed, start = st.container(gap="xxsmall", key="list-moves"), 0
     if len(ranked) > rows:
-        key = f"{name}s-page-{hash((version, len(ranked)))}"
+        key = f"moves-page-{hash((version, len(ranked)))}"
         start = (st.pagination(-(-len(ranked) // rows), max_visible_pages=4, key=key) - 1) * rows
     for k, row in enumerate(map(describe, ranked[start : start + rows])):
         listed.button(
             _weight(row) + plain(row.label) + "".join(f"  \n:small[{plain(n)}]" for n in row.notes),
-            key=f"{name}-{k}",
+            key=f"move-{k}",
             type="primary" if row.chosen else "secondary",
             width="stretch",
             wrap=True,
@@ -189,19 +186,6 @@ def _weight(row: MoveRow) -> str:
     if row.weight is None:
         return ""
     return f"**{'' if row.exact else '≈ '}{number(row.weight, signed=True)}** &nbsp; "
-
-
-def apply_row(label: str, change: Change, key: str, kind: Sequence[str] = ()) -> None:
-    """The heading of a step not yet taken, with the button that takes it."""
-    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        say("On offer: ", *kind, strong(label))
-        change_button("Apply", change, key=key, type="primary")
-
-
-def taken_row(history: History, kind: Sequence[str] = (), back: int = 1) -> None:
-    """The heading of the step just taken, which is weighed against the one `back` steps earlier."""
-    since = f", against step {history.at - back}" if back > 1 else ""
-    say(f"Step {history.at}, taken: ", *kind, strong(history.current.label), since)
 
 
 _TERMS = {1: "semi-directed cycle", 2: "chordal", 3: "flag", 4: "strongly protected"}

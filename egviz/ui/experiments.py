@@ -15,23 +15,20 @@ from egviz.families.family import FAMILIES
 from egviz.families.gaussian.family import GAUSSIAN, GAUSSIAN_DECOMPOSABLE
 from egviz.formats.samples import SAMPLES
 from egviz.plots.experiments import five_cycle_figure, growth_figure, yuan_lin_figure
-from egviz.ui.job_panel import live_chart, watch
+from egviz.ui.job_panel import caveat, live_chart, watch
 from egviz.ui.search.race import show_standings
-from egviz.ui.session import session
+from egviz.ui.session import remembered, session
 from egviz.ui.widgets import (
     number,
     open_tab,
     plain,
     say,
     say_answer,
-    say_fault,
     say_note,
     strong,
     switch,
     term,
 )
-
-_SETTING: dict[str, Any] = {"width": 150, "persist_state": "session"}
 
 
 def page() -> None:
@@ -69,9 +66,8 @@ def _efficiency() -> None:
             "Search among",
             families,
             format_func=lambda key: FAMILIES[key].title,
-            key="experiment-family",
             width=290,
-            persist_state="session",
+            **remembered("experiment-family", families[0]),
         )
         return {"family": family, "max_models": _count("Graphs each", 20_000, 500, 500_000)}
 
@@ -101,33 +97,36 @@ def _growth() -> None:
 
 def _count(label: str, value: int, least: int, most: int) -> int:
     step = 1 if value < 100 else value // 2
-    return int(st.number_input(label, least, most, value, step, key=f"experiment-{label}", **_SETTING))
+    return int(
+        st.number_input(label, least, most, step=step, width=150, **remembered(f"experiment-{label}", value))
+    )
 
 
 def _run(
     name: str,
     experiment: Callable[..., Iterable[Any]],
-    show: Callable[[Any, bool], None],
+    show: Callable[[Any, bool, str], None],
     settings: Callable[[], dict[str, Any]],
 ) -> None:
     """A Run button beside the settings, over the job's progress and what it has found so far."""
     jobs, key = session().jobs, f"experiment-{name}"
     with st.container(horizontal=True, vertical_alignment="bottom"):
         run = st.button("Run", type="primary", icon=":material/play_arrow:", key=f"{key}-run")
-        chosen = settings() | {"seed": st.number_input("Seed", 0, 10**6, key=f"{key}-seed", **_SETTING)}
+        chosen = settings() | {
+            "seed": st.number_input("Seed", 0, 10**6, width=150, **remembered(f"{key}-seed", 0))
+        }
     job = jobs.start(key, partial(experiment, **chosen), chosen) if run else jobs.get(key)
     if job is not None:
-        if job.tag != chosen:
-            say_fault("These results are from other settings. Press Run to renew them.")
-        watch(job, lambda now: show(now.latest, now.active), key)
+        watch(job, lambda now: show(now.latest, now.active, caveat(now, now.tag != chosen)), key)
 
 
-def show_five_cycle(state: FiveCycle, live: bool) -> None:
+def show_five_cycle(state: FiveCycle, live: bool, caveat: str) -> None:
     most = max(state.draws)
     prior, last = state.draws[0], state.draws[most]
     say_answer(
+        caveat,
         f"After {most} observations, K₁₂ is {number(last.mean())} ± {number(last.std())}, against the "
-        f"prior's {number(prior.mean(), 1)} ± {number(prior.std(), 1)} and the true {TRUE_K12}"
+        f"prior's {number(prior.mean(), 1)} ± {number(prior.std(), 1)} and the true {TRUE_K12}",
     )
     left, right = st.columns([7, 5], gap="medium")
     with left.container(gap="xxsmall"):
@@ -155,19 +154,20 @@ def show_five_cycle(state: FiveCycle, live: bool) -> None:
         )
 
 
-def show_efficiency(state: Efficiency, _live: bool) -> None:
-    show_standings(state.standings, "efficiency", {"true graph": state.true_score})
+def show_efficiency(state: Efficiency, _live: bool, caveat: str) -> None:
+    show_standings(state.standings, "efficiency", caveat, {"true graph": state.true_score})
     say_note(
         f"The true graph has {len(state.truth.edges)} edges. With so few observations, graphs with chance "
         "edges can outscore it."
     )
 
 
-def show_yuan_lin(state: YuanLin, live: bool) -> None:
+def show_yuan_lin(state: YuanLin, live: bool, caveat: str) -> None:
     wins = state.wins()
     settings = sum(wins.values())
     others = "; ".join(f"{method} in {count}" for method, count in wins.items() if method != "MOSS")
     say_answer(
+        caveat,
         f"MOSS has the lowest loss in {wins.get('MOSS', 0)} of {counted(settings, 'setting')}",
         f"; {others}" if others else "",
     )
@@ -184,12 +184,12 @@ def show_yuan_lin(state: YuanLin, live: bool) -> None:
     )
 
 
-def show_growth(state: Growth, live: bool) -> None:
+def show_growth(state: Growth, live: bool, caveat: str) -> None:
     if not state.inclusion:
         return
     cut = len(relevant(state.inclusion))
     graph = f", and the graphs {len(relevant(state.adjacency))}" if state.adjacency else ""
-    say_answer(f"Regression finds {cut} determinants more likely than not{graph}")
+    say_answer(caveat, f"Regression finds {cut} determinants more likely than not{graph}")
     left, right = st.columns([7, 5], gap="medium")
     with left.container(gap="xxsmall"):
         live_chart(partial(growth_figure, state), "growth", live)

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from egviz.errors import counted
+from egviz.families.family import ModelSettings
 from egviz.families.search import compare
 from egviz.graphs.classes import chain_components
 from egviz.graphs.figure1 import FIGURE_1, FIGURE_1_POSITIONS
@@ -11,40 +12,31 @@ from egviz.plots.marks import differences
 from egviz.scores.comparison import Comparison, strength
 from egviz.ui.data_bar import projector_toggle
 from egviz.ui.navigation import go_to
-from egviz.ui.session import session, workspace
+from egviz.ui.session import remembered
+from egviz.ui.teaching.handover import Handover
 from egviz.ui.widgets import Html, number, picture, say, say_answer, say_note, strong, term
 from egviz.workspace.dataset import Dataset, Simulation, load
-from egviz.workspace.state import Step
 
 _NO_BREAK = "\u00a0"
 _SIZES = (10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000)
 
 
 def page() -> None:
-    kept = session().kept.setdefault("figure-1", {"truth": "G1", "rows": 500, "seed": 0})
     heading = st.container(gap="xxsmall")
     with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
-        for name, value in kept.items():
-            st.session_state.setdefault(f"figure-{name}", value)
-        kept["truth"] = st.segmented_control(
-            "The data come from", FIGURE_1, key="figure-truth", required=True
-        )
-        kept["rows"] = st.select_slider(
-            "Sample size", _SIZES, key="figure-rows", format_func="{:,}".format, width=420
-        )
-        kept["seed"] = st.number_input("Seed", 0, 10**6, key="figure-seed", width=130)
+        binding = remembered("figure-truth", "G1")
+        truth: str = st.segmented_control("The data come from", FIGURE_1, required=True, **binding)
+        binding = remembered("figure-rows", 500)
+        rows: int = st.select_slider("Sample size", _SIZES, format_func="{:,}".format, width=420, **binding)
+        seed = st.number_input("Seed", 0, 10**6, width=130, **remembered("figure-seed", 0))
         projector_toggle()
-    dataset = load(Simulation(FIGURE_1[kept["truth"]], kept["rows"], kept["seed"]))
-    score = dataset.score(workspace().settings)
+    dataset = load(Simulation(FIGURE_1[truth], rows, seed))
+    score = dataset.score(ModelSettings())
     steps = {name: compare(FIGURE_1["G"], graph, score) for name, graph in FIGURE_1.items()}
     winner = max(FIGURE_1, key=lambda name: score(FIGURE_1[name]))
     with heading:
-        outcome = (
-            "and it did generate them"
-            if winner == kept["truth"]
-            else f"though {kept['truth']} generated them"
-        )
-        say_answer(f"On {kept['rows']:,} simulated rows, {winner} scores best, {outcome}")
+        outcome = "and it did generate them" if winner == truth else f"though {truth} generated them"
+        say_answer(f"On {rows:,} simulated rows, {winner} scores best, {outcome}")
         say(
             "Removing the line b – c from G gives three different ",
             term("essential graph", "essential graphs"),
@@ -60,13 +52,9 @@ def _column(name: str, step: Comparison, best: bool, dataset: Dataset) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         say_answer(f"{name} ★ best" if best else name)
         if st.button("Open in workbench", key=f"open-{name}", size="small"):
+            handover = Handover((step.g,), FIGURE_1_POSITIONS, dataset.source)
             go_to(
-                "workbench",
-                lambda now: (
-                    now.open(Step(step.g, "Figure 1's G"), FIGURE_1_POSITIONS)
-                    .with_data(dataset)
-                    .push(Step(graph, f"Figure 1's {name}"))
-                ),
+                "workbench", lambda now: handover.apply(now, "Figure 1's G").push(graph, f"Figure 1's {name}")
             )
     picture(graph, FIGURE_1_POSITIONS, differences(step.g, graph), height=150)
     assert step.score and step.log_bayes_factor is not None

@@ -11,6 +11,9 @@ from egviz.ui.jobs import Job
 from egviz.ui.widgets import chart, plain
 
 POLL_SECONDS = 0.5
+STOPPED = "Stopped early. "
+ENDINGS = {"stopped": STOPPED, "failed": "Cut short. "}
+OUTDATED = "Out of date, as the data or the settings have changed. "
 
 
 def watch(job: Job, draw: Callable[[Job], object] | None = None, key: str = "job") -> None:
@@ -33,6 +36,11 @@ def watch(job: Job, draw: Callable[[Job], object] | None = None, key: str = "job
             draw(job)
 
     panel()
+
+
+def caveat(job: Job, stale: bool) -> str:
+    """What a headline must begin with, if the job's results are not the full answer to what is now asked."""
+    return OUTDATED * stale + ENDINGS.get("stopped" if job.stopping else job.state, "")
 
 
 def _stop(job: Job) -> None:

@@ -178,8 +178,9 @@ class Jobs(dict[str, Job]):
         tag: object = None,
         on_end: Callable[[Any], object] | None = None,
     ) -> Job:
-        """Start a job in place of any other of that name."""
-        self.discard(name)
+        """Start a job in place of any other of that name, which still hands in what it has found."""
+        if name in self:
+            self[name].stop()
         job = self[name] = Job(generator, tag, on_end)
         return job
 

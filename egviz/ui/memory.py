@@ -31,9 +31,9 @@ class Memory:
     def set(self, name: str, value: object) -> None:
         self._values[self.key(name)] = value
 
-    def widget(self, name: str, default: object, typed: bool = False) -> dict[str, Any]:
+    def widget(self, name: str, default: object, **options: Any) -> dict[str, Any]:
         """Arguments that tie a widget to a value."""
-        return remembered(self.key(name), self.get(name, default), None, self._values, typed)
+        return remembered(self.key(name), self.get(name, default), None, self._values, **options)
 
     def pick(
         self,
@@ -55,7 +55,7 @@ class Memory:
             format_func=show,
             required=True,
             label_visibility="visible" if labelled else "collapsed",
-            **self.widget(name, first),
+            **self.widget(name, first, labels=list(map(show, options))),
         )
         return self.get(name, first)
 

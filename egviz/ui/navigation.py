@@ -1,46 +1,60 @@
-"""The pages, grouped by task."""
+"""The pages, by what the user wants to do."""
 
 from functools import partial
 from importlib import import_module
+from typing import NamedTuple
 
 import streamlit as st
 from streamlit.navigation import page as navigation
 
-from egviz.ui.session import Change, updated
-from egviz.ui.views import VIEWS, WORKBENCH, Page
+from egviz.ui.session import Change, session
+from egviz.ui.views import LINKED_PATHS, PREDICTORS
+from egviz.workspace.state import Workspace
 
-_PAGES = (
-    WORKBENCH,
-    Page("data", "", "Data", "table", "data.page"),
-    Page("files", "", "Open and save", "folder_open", "files.page"),
-    Page("search", "Search", "Find the best models", "search", "search.page"),
-    Page("race", "Search", "Race the algorithms", "speed", "search.race"),
-    *(view.page for view in VIEWS.values() if view.page),
-    Page("figure-1", "Learn", "Figure 1", "compare", "figure1"),
-    Page("lessons", "Learn", "Lessons", "school", "lessons.page"),
-    Page("exercises", "Learn", "Exercises", "quiz", "exercises.page"),
-    Page("atlas", "Learn", "Atlas", "map", "atlas.page"),
-    Page("experiments", "Learn", "Gaussian experiments", "science", "experiments"),
-)
-PAGES = {page.path: page for page in _PAGES}
+
+class Page(NamedTuple):
+    """An entry of the navigation. Its `module` has a `page()`, and is imported on the first visit."""
+
+    group: str
+    title: str
+    icon: str
+    module: str
+
+
+PAGES = {
+    "workbench": Page("", "Workbench", "schema", "workbench.page"),
+    "data": Page("", "Data", "table", "data.page"),
+    "files": Page("", "Open and save", "folder_open", "files.page"),
+    "search": Page("Search", "Find the best models", "search", "search.page"),
+    PREDICTORS: Page("Search", "Find predictors", "target", "regression.page"),
+    "race": Page("Search", "Race the algorithms", "speed", "search.race"),
+    "figure-1": Page("Learn", "Figure 1", "compare", "figure1"),
+    "lessons": Page("Learn", "Lessons", "school", "lessons.page"),
+    "exercises": Page("Learn", "Exercises", "quiz", "exercises.page"),
+    "atlas": Page("Learn", "Atlas", "map", "atlas.page"),
+    "experiments": Page("Learn", "Gaussian experiments", "science", "experiments"),
+}
 
 
 def page_of(path: str) -> navigation.Page:
     page = PAGES[path]
     run, icon = partial(_run, page.module), f":material/{page.icon}:"
-    return st.Page(run, title=page.title, icon=icon, url_path=path, default=page is WORKBENCH)
+    return st.Page(run, title=page.title, icon=icon, url_path=path, default=path == "workbench")
 
 
 def current_page() -> navigation.Page:
     groups: dict[str, list[navigation.Page]] = {}
     for path, page in PAGES.items():
         groups.setdefault(page.group, []).append(page_of(path))
+    for path, family in LINKED_PATHS.items():
+        turn = partial(go_to, "workbench", partial(Workspace.in_family, family=family))
+        groups[""].append(st.Page(turn, title="Workbench", url_path=path, visibility="hidden"))
     return st.navigation(groups, position="top")
 
 
 def go_to(path: str, change: Change) -> None:
     """Make a change and show another page. Call it under `if st.button(...)`, not from a callback."""
-    if updated(change):
+    if session().update(change):
         st.switch_page(page_of(path))
     st.rerun()
 

@@ -1,104 +1,20 @@
-"""Each browser tab's work, held by the server so that it outlives a refresh, and how a page changes it."""
+"""This tab's session, and how a page and its widgets change it."""
 
+import atexit
 import secrets
 import threading
-import time
-from collections.abc import Callable, Container, Hashable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Any, TypeVar, cast
+from collections.abc import Callable, Container
+from typing import Any, cast
 
 import streamlit as st
 
-from egviz.errors import EgvizError
-from egviz.ui.jobs import Jobs
+from egviz.ui.sessions import Session, Sessions
 from egviz.workspace.state import Workspace
 
-GRACE_SECONDS = 8.0  # a refresh comes back well within this; a closed tab does not
-# On one's own computer a tab that the browser has put to sleep looks closed, and its work must wait for it.
-IDLE_SECONDS, IDLE_SECONDS_IN_A_ROOM = 30 * 86_400.0, 2 * 3600.0
-MAX_IDLE_SESSIONS = 200
-
-T = TypeVar("T")
-
-
-@dataclass(eq=False)
-class Session:
-    """`kept` is for a page's own state. `notice` is the last refusal, until something succeeds."""
-
-    workspace: Workspace
-    token: str = field(default_factory=lambda: secrets.token_urlsafe(24))
-    jobs: Jobs = field(default_factory=Jobs)
-    kept: dict[str, Any] = field(default_factory=dict)
-    notice: str = ""
-    projector: bool = False
-    lock: threading.RLock = field(default_factory=threading.RLock)
-    tabs: int = 0
-    left_at: float = field(default_factory=time.monotonic)
-    _memos: dict[str, tuple[Hashable, Any]] = field(default_factory=dict)
-
-    def memo(self, name: str, key: Hashable, compute: Callable[[], T]) -> T:
-        """`compute()`, remembered under `name` for as long as `key` stays equal."""
-        entry = self._memos.get(name)
-        if entry is None or entry[0] != key:
-            entry = self._memos[name] = key, compute()
-        return cast(T, entry[1])
-
-    def rest(self) -> None:
-        """Let go of all that can be had again."""
-        self._memos.clear()
-        self.jobs.stop_all()
-
-
-class Sessions:
-    """All visitors' sessions. Only its random token, which stays in the tab's storage, leads to one."""
-
-    def __init__(self) -> None:
-        self.idle_seconds = IDLE_SECONDS
-        self._sessions: dict[str, Session] = {}
-        self._lock = threading.Lock()
-
-    def find(self, token: str) -> Session | None:
-        return self._sessions.get(token)
-
-    def attend(self, session: Session) -> Session:
-        with self._lock:
-            session.tabs += 1
-            self._sessions[session.token] = session
-        return session
-
-    def leave(self, session: Session) -> None:
-        with self._lock:
-            session.tabs -= 1
-            session.left_at = time.monotonic()
-
-    def keep_sweeping(self) -> None:
-        while True:
-            time.sleep(1)
-            self.sweep()
-
-    def sweep(self, now: float | None = None) -> None:
-        """Stop the jobs of closed tabs, and evict sessions that have been idle too long or are too many."""
-        now = now or time.monotonic()
-        with self._lock:
-            idle = [
-                session
-                for session in self._sessions.values()
-                if not session.tabs and now - session.left_at >= GRACE_SECONDS
-            ]
-            idle.sort(key=lambda session: -session.left_at)
-            for rank, session in enumerate(idle):
-                if rank >= MAX_IDLE_SESSIONS or now - session.left_at >= self.idle_seconds:
-                    del self._sessions[session.token]
-        for session in idle:
-            session.rest()
-
-
 Change = Callable[[Workspace], Workspace]
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 SESSIONS = Sessions()
-opening: Callable[[], Workspace] = Workspace.figure_1
-"""What a new visitor starts with. `egviz FILE...` replaces it."""
 
 
 def session() -> Session:
@@ -111,21 +27,7 @@ def workspace() -> Workspace:
 
 def update(change: Change) -> None:
     """Make a change. A refused one only leaves a notice."""
-    updated(change)
-
-
-def updated(change: Change) -> bool:
-    """`update`, saying whether the change was made."""
-    return update_session(session(), change)
-
-
-def update_session(mine: Session, change: Change) -> bool:
-    with mine.lock:
-        try:
-            mine.workspace, mine.notice = change(mine.workspace), ""
-        except EgvizError as error:
-            mine.notice = str(error)
-        return not mine.notice
+    session().update(change)
 
 
 def change_button(label: str, change: Change, **options: Any) -> None:
@@ -133,47 +35,31 @@ def change_button(label: str, change: Change, **options: Any) -> None:
     st.button(label, on_click=update, args=(change,), **options)
 
 
-def bound(
-    key: str, value: Any, change: Callable[[Workspace, Any], Workspace], typed: bool = False
-) -> dict[str, Any]:
-    """Arguments that make a widget show `value` and apply `change` to what the user picks.
-
-    Text that was `typed` stays in its box when it is refused, so that it can be corrected.
-    """
-    instead_of, refused = st.session_state.get(f"{key}:refused", (None, None))
-    # Set on every run, or a widget that another page also has would come up empty.
-    st.session_state[key] = refused if typed and refused is not None and instead_of == value else value
-
-    def apply() -> None:
-        picked = st.session_state[key]
-        st.session_state[f"{key}:refused"] = value, None if updated(lambda w: change(w, picked)) else picked
-
-    return {"key": key, "on_change": apply}
+def holder() -> str:
+    """This connection's name."""
+    name: str = st.session_state.setdefault("holder", secrets.token_hex(8))
+    return name
 
 
-@contextmanager
-def tucked(key: str, value: Any, change: Callable[[Workspace, Any], Workspace]) -> Iterator[dict[str, Any]]:
-    """`bound` for a widget in a popover. While that is shut, the browser would go on sending its old value.
-
-    So a value that was changed elsewhere gets a new widget.
-    """
-    turn = st.session_state.get(f"{key}:turn", 0)
-    turn += st.session_state.get(f"{key}-{turn}", value) != value
-    st.session_state[f"{key}:turn"] = turn
-    with st.container(key=key):
-        yield bound(f"{key}-{turn}", value, change)
-
-
-def attach(token: str | None) -> None:
-    """Give this connection the session that `token` names, or a new one."""
-    found = SESSIONS.find(token or "")
-    if found is not None and found is not st.session_state.get("session"):
+def attach(secret: str, token: str = "", held_as: str = "") -> None:
+    """Give this connection the work that its tab had, or else its browser's latest."""
+    _keep_house()
+    if "session" not in st.session_state:
+        turn_to(SESSIONS.arrive(SESSIONS.browser(secret), token, held_as))
+    elif (mine := session()).holder != holder():  # another tab took it up while this one slept
         _lease.clear()
-        st.session_state["session"] = found
-    elif "session" not in st.session_state:
-        st.session_state["session"] = Session(opening())
-    _start_sweeping()
+        turn_to(SESSIONS.reopen(mine.browser, mine.token))
     _lease(session())
+
+
+def turn_to(other: Session) -> None:
+    """Show other work in this tab. What was on screen stays among the recent work."""
+    before: Session | None = st.session_state.get("session")
+    if before is not None and before is not other and before.holder == holder():
+        other.kept, before.kept, before.notice = before.kept, {}, ""
+    other.holder = holder()
+    _lease.clear()
+    st.session_state["session"] = _lease(other)
 
 
 # Streamlit releases these resources when its tab closes or reloads.
@@ -183,8 +69,44 @@ def _lease(_session: Session) -> Session:
 
 
 @st.cache_resource(show_spinner=False)
-def _start_sweeping() -> None:
-    threading.Thread(target=SESSIONS.keep_sweeping, daemon=True).start()
+def _keep_house() -> None:
+    SESSIONS.room = st.get_option("server.address") not in LOOPBACK
+    threading.Thread(target=SESSIONS.keep_house, daemon=True).start()
+    atexit.register(SESSIONS.save)
+
+
+def bound(
+    key: str,
+    value: Any,
+    change: Callable[[Workspace, Any], Workspace],
+    typed: bool = False,
+    labels: object = None,
+) -> dict[str, Any]:
+    """Arguments that make a widget show `value` and apply `change` to what the user picks.
+
+    A browser sends every widget's value with each click, and may still have the one before. So a value that
+    changed elsewhere gets a new widget, and only the user ever changes an old one. Text that was `typed`
+    stays in its box when it is refused, so that it can be corrected. The browser knows an option by its
+    label, so give any `labels` that may change.
+    """
+    state = st.session_state
+    turn, last, labelled = state.setdefault("bound", {}).get(key, (0, value, labels))
+    held = state.get(_numbered(key, turn), last)
+    refused = typed and last == value and state.get("refused") == (key, held)
+    turn += (held != value and not refused) or labels != labelled
+    state["bound"][key], name = (turn, value, labels), _numbered(key, turn)
+    # Set on every run, or a widget in a shut popover would come up empty.
+    state[name] = held if refused else value
+
+    def apply() -> None:
+        picked = state[name]
+        state["refused"] = None if session().update(lambda now: change(now, picked)) else (key, picked)
+
+    return {"key": name, "on_change": apply}
+
+
+def _numbered(key: str, turn: int) -> str:
+    return f"{key}--{turn}" if turn else key
 
 
 def remembered(
@@ -192,18 +114,24 @@ def remembered(
     default: Any,
     allowed: Container[Any] | None = None,
     kept: dict[str, Any] | None = None,
-    typed: bool = False,
+    **options: Any,
 ) -> dict[str, Any]:
-    """`bound` for a value that is no part of the workspace. It is `kept` across pages and refreshes."""
-    values = session().kept.setdefault("widgets", {}) if kept is None else kept
+    """`bound` for a value that is no part of the work. It is `kept` across pages and refreshes."""
+    values = choices() if kept is None else kept
 
     def remember(workspace: Workspace, value: object) -> Workspace:
         values[key] = value
         return workspace
 
     value = values.get(key, default)
-    return bound(key, value if allowed is None or value in allowed else default, remember, typed)
+    return bound(key, value if allowed is None or value in allowed else default, remember, **options)
+
+
+def choices() -> dict[str, Any]:
+    """The values that are `remembered`."""
+    values: dict[str, Any] = session().kept.setdefault("widgets", {})
+    return values
 
 
 def forget(key: str) -> None:
-    session().kept.get("widgets", {}).pop(key, None)
+    choices().pop(key, None)

@@ -1,12 +1,12 @@
 """What surrounds every page: the visitor's session, the style, the navigation and the notice."""
 
 import gc
-import secrets
 import threading
 from functools import cache
 from importlib import import_module
 
 import streamlit as st
+from starlette.formparsers import MultiPartParser
 from streamlit import net_util
 
 from egviz.assets import asset
@@ -15,8 +15,9 @@ from egviz.plots.network import vis_library
 from egviz.ui.data_bar import asking_about_gaps
 from egviz.ui.files.link import follow_link
 from egviz.ui.navigation import current_page
-from egviz.ui.session import attach, session
-from egviz.ui.widgets import refusal, reporting
+from egviz.ui.session import session
+from egviz.ui.tab import connect, run_name, saving
+from egviz.ui.widgets import plain, refusal, reporting
 
 # Streamlit would fetch a named icon from the web.
 _ICON = (
@@ -29,29 +30,36 @@ _PROJECTOR = ".katex{font-size:1.4em!important} html{font-size:17px!important}"
 
 def main() -> None:
     stay_offline()
+    MultiPartParser.spool_max_size = 0  # no limit; an upload above it would pass through a temporary file
     st.set_page_config(page_title="egviz", page_icon=_ICON, layout="wide")
     page = current_page()
     with st.container(key="plumbing"):
-        _settle()
-    with st.container(key="notice", gap=None):
-        notice = st.empty()
-        # The navigation bar does not show which page of a menu is open.
-        st.html(f'<p class="eg-title">egviz · <b>{page.title}</b></p>')
+        connect()
+        # Constant and apart from the canvas, so that the browser receives the library only once.
+        st.components.v2.component("egviz_vis", js=_vis_loader())(key="vis")
+        projector = "session" in st.session_state and session().projector
+        st.html(f"<style>{_style()}{_PROJECTOR * projector}</style>")
+    notices = st.container(key="notice", gap=None)
     if "session" not in st.session_state:
         return
     mine = session()
     if mine.kept.setdefault("page", page.url_path) != page.url_path:
-        mine.kept["page"], mine.notice = page.url_path, ""
+        mine.notice = ""
+    mine.kept["page"] = page.url_path
     follow_link()
-    if mine.notice:
-        with notice:
+    mine = session()
+    with notices:
+        saving(page.title)
+        if mine.notice:
             refusal(mine.notice)
     with reporting(refusal), st.container(key=f"page-{page.url_path or 'workbench'}"), asking_about_gaps():
         page.run()
-    st.session_state["runs"] = runs = st.session_state.get("runs", 0) + 1
+    if mine.news:
+        st.toast(plain(mine.news), duration="long")
+        mine.news = ""
     _warm_up()
-    # Browser tests and benchmarks wait for this to change.
-    st.container(key="end").html(f'<span data-run="{runs}"></span>')
+    st.container(key="end").html(f'<span data-run="{run_name()}"></span>')
+    st.session_state["runs"] = st.session_state.get("runs", 0) + 1
 
 
 def stay_offline() -> None:
@@ -73,25 +81,6 @@ def _warm_up() -> None:
     timer = threading.Timer(1.5, load)
     timer.daemon = True
     timer.start()
-
-
-def _settle() -> None:
-    """Find the visitor's session. A browser that has been here is first asked for its token."""
-    # A tab that reconnects after a long sleep resends its old answer, so each question is numbered.
-    question = st.session_state.setdefault("question", secrets.token_hex(4))
-    answer = (st.session_state.get("tab", {}).get("token") or {}).get(question)
-    if answer is not None or "session" in st.session_state or st.context.cookies.get("egviz") != "1":
-        attach(answer)
-    mine = st.session_state.get("session")
-    tab = st.components.v2.component("egviz_tab", js=asset("ui/tab.js"))
-    tab(
-        key="tab",
-        data={"token": mine.token if mine else None, "question": question, "heard": answer is not None},
-        on_token_change=lambda: None,
-    )
-    # Constant and apart from the canvas, so that the browser receives the library only once.
-    st.components.v2.component("egviz_vis", js=_vis_loader())(key="vis")
-    st.html(f"<style>{_style()}{_PROJECTOR if mine and mine.projector else ''}</style>")
 
 
 @cache

@@ -3,29 +3,34 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from egviz.families.essential.family import ESSENTIAL
+from egviz.families.family import Family
+from egviz.families.gaussian.family import GAUSSIAN
+from egviz.families.loglinear.family import HIERARCHICAL
 from egviz.graphs.components import moral_graph
-from egviz.workspace.edits import drawable
-from egviz.workspace.loglinear import current_model, step_to
-from egviz.workspace.state import Step, Workspace
+from egviz.graphs.mixed import Positions
+from egviz.workspace import loglinear
+from egviz.workspace.history import drawable
+from egviz.workspace.state import Workspace
 
-
-class Page(NamedTuple):
-    """An entry of the navigation. Its `module` has a `page()`, and is imported on the first visit."""
-
-    path: str
-    group: str
-    title: str
-    icon: str
-    module: str
+PREDICTORS = "regression"
+"""The path of the page that finds predictors."""
+# A share link of format 1 tells its family by its path.
+LINKED_PATHS = {"loglinear": HIERARCHICAL, "gaussian": GAUSSIAN}
+Opening = Callable[[Workspace, Any, str, Positions | None], Workspace]
 
 
 class View(NamedTuple):
     """The defaults suit a family that a plug-in adds."""
 
-    page: Page | None = None
-    """Where its models are edited."""
-    step: Callable[[Workspace, Any, str], Step] | None = None
-    """A model as a step with a label, if that page has a canvas."""
+    drawn_in: Family | None = None
+    """The family in which the workbench edits its models."""
+    bench: str = ""
+    """The module of the workbench that does so."""
+    opened: Opening | None = None
+    """Takes a model to the workbench, under a label and in any layout."""
+    page: str = ""
+    """The path of a page of its own that shows its models instead."""
     drawn: Callable[[Workspace], object] = lambda now: now.graph
     """The model that the canvas stands for."""
     estimates: str = ""
@@ -36,35 +41,41 @@ class View(NamedTuple):
     """Whether a model's graph has all the variables, and so gives each its Markov blanket."""
     told_by_graph: bool = False
     job: str = "search"
-    """Under a name of its own, a look at its page does not cancel another family's search."""
+    """Under a name of its own, its search runs beside another family's."""
 
 
-def _graph_step(now: Workspace, graph: Any, label: str) -> Step:
-    return Step(drawable(graph), label)
+def _as_graph(family: Family) -> Opening:
+    return lambda now, graph, label, at: now.open(drawable(graph), label, at, family=family)
 
 
 def _undirected(now: Workspace) -> object:
     return moral_graph(now.graph)
 
 
-WORKBENCH = Page("workbench", "", "Workbench", "schema", "workbench.page")
-LOG_LINEAR_PAGE = Page("loglinear", "More models", "Log-linear", "grid_on", "loglinear.page")
-GAUSSIAN_PAGE = Page("gaussian", "More models", "Gaussian", "scatter_plot", "gaussian.page")
-REGRESSION_PAGE = Page("regression", "More models", "Regression", "target", "regression.page")
-_COUNTS = View(
-    LOG_LINEAR_PAGE, step_to, _undirected, "loglinear.estimates", directed=False, told_by_graph=True
+def _terms(now: Workspace) -> object:
+    return loglinear.model_of(now.step) if now.step.generators else _undirected(now)
+
+
+_UNDIRECTED = View(drawn=_undirected, directed=False, told_by_graph=True)
+_COUNTS = _UNDIRECTED._replace(
+    drawn_in=HIERARCHICAL,
+    bench="loglinear",
+    opened=lambda now, model, label, at: loglinear.opened(now, model, label, positions=at),
+    estimates="loglinear.estimates",
 )
-_MEASUREMENTS = _COUNTS._replace(page=GAUSSIAN_PAGE, step=_graph_step, estimates="gaussian.estimates")
+_MEASUREMENTS = _UNDIRECTED._replace(
+    drawn_in=GAUSSIAN, bench="gaussian", opened=_as_graph(GAUSSIAN), estimates="gaussian.estimates"
+)
 
 VIEWS = {
-    "essential": View(WORKBENCH, _graph_step, told_by_graph=True),
+    "essential": View(ESSENTIAL, "essential", _as_graph(ESSENTIAL), told_by_graph=True),
     "decomposable": _COUNTS,
     "graphical": _COUNTS,
-    "hierarchical": _COUNTS._replace(drawn=current_model, told_by_graph=False),
+    "hierarchical": _COUNTS._replace(drawn=_terms, told_by_graph=False),
     "gaussian": _MEASUREMENTS,
     "gaussian-decomposable": _MEASUREMENTS,
     "regression": View(
-        REGRESSION_PAGE,
+        page=PREDICTORS,
         estimates="regression.results",
         directed=False,
         part="predictor",

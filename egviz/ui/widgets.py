@@ -1,5 +1,6 @@
 """Small pieces that every page uses. Users' text goes through them, and stays text."""
 
+import math
 import re
 import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -95,12 +96,22 @@ def number(value: float, digits: int = 2, signed: bool = False) -> str:
     return f"{value:{'+' if signed else ''}z,.{digits}f}".replace("-", "−")
 
 
+def decimals(spread: float) -> int:
+    """The places that show a spread to two figures."""
+    return min(max(1 - math.floor(math.log10(spread)), 0), 20) if 0 < spread < math.inf else 2
+
+
+def give_or_take(value: float, spread: float) -> str:
+    """In ordinary digits, however large.
+
+    >>> give_or_take(434_321.7, 51_230.4), give_or_take(-0.01234, 0.0021)
+    ('434,322 ± 51,230', '−0.0123 ± 0.0021')
+    """
+    return f"{number(value, decimals(spread))} ± {number(spread, decimals(spread))}"
+
+
 def figure(found: Estimate, sign: str = "", digits: int = 4) -> str:
     return found.figure(f"{sign}z,", digits).replace("-", "−")
-
-
-def score_line(found: Estimate, *more: str) -> None:
-    say("Log ", term("marginal likelihood"), " ", strong(figure(found)), f" ({found.accuracy})", *more, ".")
 
 
 def scoring_note(scoring: Scoring | None, prior: bool = True) -> None:
@@ -126,6 +137,18 @@ def picture(
 
 def chart(figure: go.Figure, key: str, **options: Any) -> Any:
     return st.plotly_chart(figure, key=key, config={"displayModeBar": False}, **options)
+
+
+def file_box(label: str, key: str, take: Callable[[str, bytes], object], **options: Any) -> None:
+    """Passes on a file's name and content. The box then empties, so that the same file can be given again."""
+    name = f"{key}--{st.session_state.get(f'{key}:given', 0)}"
+
+    def given() -> None:
+        if file := st.session_state[name]:
+            st.session_state[f"{key}:given"] = st.session_state.get(f"{key}:given", 0) + 1
+            take(file.name, file.getvalue())
+
+    st.file_uploader(label, key=name, on_change=given, **options)
 
 
 def table_height(rows: int, most: int) -> int:

@@ -1,6 +1,6 @@
 """Changing how data is read, one decision at a time."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from egviz.data.reading import ColumnReading, Role, Scale
@@ -80,6 +80,39 @@ def as_found(choices: Choices, name: str) -> Choices:
     """Forget all that was decided about one column."""
     cleared = {field: _without(getattr(choices, field), name) for field in _PER_COLUMN}
     return with_missing_level(choices.changed(**cleared), name, False)
+
+
+def for_columns(choices: Choices, kept: Mapping[str, str]) -> Choices:
+    """With only what was decided about these columns, under their new names. A filter stays as it is."""
+    fields: dict[str, Any] = {
+        field: {kept[name]: value for name, value in getattr(choices, field).items() if name in kept}
+        for field in _PER_COLUMN
+    }
+    columns = tuple(kept[name] for name in choices.columns or () if name in kept)
+    levelled = tuple(kept[name] for name in choices.missing_as_level if name in kept)
+    return choices.changed(columns=columns or None, missing_as_level=levelled, **fields)
+
+
+def carried(choices: Choices, columns: Sequence[str], reads: Callable[[Choices], bool]) -> Choices:
+    """Those made of an earlier copy of a file, as far as the one with these `columns` `reads` under them."""
+    spelled = {name.casefold(): name for name in columns} | {name: name for name in columns}
+    present = {old: new for old in choices.named if (new := spelled.get(old) or spelled.get(old.casefold()))}
+    if reads(whole := for_columns(choices, present)):
+        return whole
+    unfiltered, kept = choices.changed(where=()), dict[str, str]()
+
+    def holding(names: Mapping[str, str]) -> Choices:
+        return for_columns(unfiltered, names).changed(columns=whole.columns)
+
+    # A role may be what makes the file readable at all.
+    for old in dict.fromkeys([*choices.roles, *choices.changed(columns=None).named]):
+        if old in present and reads(holding(kept | {old: present[old]})):
+            kept[old] = present[old]
+    found = holding(kept)
+    for condition in choices.where:
+        if reads(filtered := found.changed(where=(*found.where, condition))):
+            found = filtered
+    return found
 
 
 def _without(mapping: Mapping[str, Any], name: str) -> dict[str, Any]:

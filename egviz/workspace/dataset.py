@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from typing import Any, cast
 
 from egviz.cache import BoundedCache
-from egviz.data.covariance import Covariance
+from egviz.data.covariance import Data
 from egviz.data.simulate import simulate
 from egviz.data.table import Table
 from egviz.errors import EgvizError
@@ -49,21 +49,53 @@ class Upload:
     filename: str
     content: bytes = field(repr=False)
 
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()
+
 
 Source = Bundled | Simulation | Upload
 FIGURE_1_DATA = Simulation(FIGURE_1["G"], 1000)  # with half as many, a search often misses G
 
 
-@dataclass(frozen=True)
 class Dataset:
-    """Build one with `load`. The source and the choices determine the data."""
+    """Build one with `load`. The source and the choices determine the `data`, which is read when needed."""
 
-    source: Source
-    choices: Choices
-    data: Table | Covariance = field(compare=False)
-    _spaces: BoundedCache[object, Space[Any]] = field(
-        default_factory=lambda: BoundedCache(6), compare=False, repr=False
-    )
+    def __init__(self, source: Source, choices: Choices, data: Data | None = None) -> None:
+        self.source, self.choices, self._data = source, choices, data
+        self._spaces = BoundedCache[object, Space[Any]](6)
+        self.saved: Any = None
+        """What saving has worked out about the data, so that it need not be read again."""
+
+    @property
+    def data(self) -> Data:
+        if (data := self._data) is None:
+            data = self._data = load(self.source, self.choices).data
+        return data
+
+    def release(self) -> None:
+        """Free an upload's table, since a history may hold many readings of a large file."""
+        if isinstance(self.source, Upload):
+            self._data = None
+            self._spaces = BoundedCache(self._spaces.limit)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return self.data.names
+
+    @cached_property
+    def left_out(self) -> frozenset[str]:
+        """The source's columns that are not variables."""
+        if isinstance(self.data, Table) and self.data.reading:
+            return frozenset(column.name for column in self.data.reading.columns).difference(self.names)
+        if self.choices == (whole := Choices(sample_size=self.choices.sample_size)):
+            return frozenset()
+        return frozenset(load(self.source, whole).names).difference(self.names)
+
+    @property
+    def own(self) -> bool:
+        """Whether it is the user's, and so may be private."""
+        return isinstance(self.source, Upload)
 
     @property
     def title(self) -> str:
@@ -89,13 +121,19 @@ class Dataset:
                 return _digest(["sample", key])
             case Simulation(graph, rows, seed):
                 return _digest(["simulation", graph.nodes, graph.edges, rows, seed])
-            case Upload(filename, content):
-                return _digest(["upload", filename, hashlib.sha256(content).hexdigest()])
+            case Upload() as upload:
+                return _digest(["upload", upload.filename, upload.sha256])
 
     @cached_property
     def fingerprint(self) -> str:
         """Equal for equal sources and choices, so that a result can name the data it belongs to."""
         return _digest([self.origin, self.choices.model_dump(mode="json", exclude_defaults=True)])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Dataset) and self.fingerprint == other.fingerprint
+
+    def __repr__(self) -> str:
+        return f"Dataset({self.title!r})"
 
     def __hash__(self) -> int:
         return hash(self.fingerprint)

@@ -1,8 +1,8 @@
 """A workspace for others to read: a report that fetches nothing, a script that replays it, and LaTeX."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from importlib.metadata import version
-from pathlib import PureWindowsPath
 from string import Template
 from textwrap import indent
 from typing import Any
@@ -12,11 +12,12 @@ from markupsafe import Markup
 from pydantic import BaseModel
 
 from egviz.assets import asset
+from egviz.data.table import Table
 from egviz.errors import EgvizError
 from egviz.families.essential.family import ESSENTIAL
 from egviz.families.family import FAMILIES
 from egviz.formats.data import data_lines
-from egviz.formats.files import MEGABYTE
+from egviz.formats.tables.choices import Choices
 from egviz.graphs.classes import class_size
 from egviz.graphs.conditions import violations
 from egviz.graphs.mixed import MixedGraph
@@ -33,16 +34,20 @@ from egviz.plots.marks import PLAIN, differences
 from egviz.plots.svg import graph_svg
 from egviz.scores.comparison import strength
 from egviz.scores.estimate import Estimate
+from egviz.scores.scoring import Scoring
 from egviz.workspace.dataset import Bundled, Dataset, Simulation
-from egviz.workspace.saved import packed
+from egviz.workspace.history import Step
+from egviz.workspace.saved import copy_of, packed
+from egviz.workspace.sharing import on_show, veiled
 from egviz.workspace.state import Workspace
-from egviz.workspace.steps import ScoredStep, scored_steps
+from egviz.workspace.steps import ScoredStep, scored_steps, space_of
 
 _LARGEST_THUMBNAIL = 60
 
 
 def report_html(workspace: Workspace) -> str:
     """The model, the steps and the searches. It describes the data but holds none of its rows."""
+    workspace = on_show(workspace)
 
     def picture(graph: MixedGraph, before: MixedGraph | None = None) -> Markup:
         """In the layout on screen, if that is of the same variables."""
@@ -50,6 +55,7 @@ def report_html(workspace: Workspace) -> str:
         return Markup(graph_svg(graph, known, differences(before, graph) if before else PLAIN))
 
     dataset = workspace.dataset
+    reading = dataset.data.reading if dataset and isinstance(dataset.data, Table) else None
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -60,11 +66,12 @@ def report_html(workspace: Workspace) -> str:
         version=version("egviz"),
         font=Markup(asset("plots/independence.css")),
         now=workspace,
-        entries=scored_steps(workspace),
-        data_lines=data_lines(dataset.data) if dataset else [],
+        entries=scored_steps(workspace.history),
+        data_lines=reading.of_variables().sentences() if reading else dataset and data_lines(dataset.data),
         priors=dataset and dataset.score(workspace.settings).Settings.declared().values(),
-        scoring=dataset and dataset.space(ESSENTIAL, workspace.settings).scoring,
+        scoring=dataset and _scoring(workspace.step),
         families=FAMILIES,
+        essential=ESSENTIAL,
         largest_thumbnail=_LARGEST_THUMBNAIL,
         picture=picture,
         violations=violations,
@@ -75,28 +82,43 @@ def report_html(workspace: Workspace) -> str:
     )
 
 
-MAX_EMBEDDED_BYTES = 5 * MEGABYTE
+def _scoring(step: Step) -> Scoring | None:
+    with suppress(EgvizError):
+        return space_of(step).scoring
+    return step.dataset.space(ESSENTIAL, step.settings).scoring if step.dataset else None
+
+
+MAX_EMBEDDED_CELLS = 2_000_000
+DATA_FILE = "replay-data.parquet"
 
 
 def replay_script(workspace: Workspace) -> str:
     """The steps up to the one on screen, and the searches that hold for the present data and settings."""
     if workspace.dataset is None:
         raise EgvizError("A script replays the numbers, and without data there are none.")
-    steps = list(map(_step_row, scored_steps(workspace)))
+    steps = list(map(_step_row, scored_steps(on_show(workspace).history)))
     searches = [_plain(result.record().arguments()) for result in reversed(workspace.results)]
     return Template(asset("workspace/script.py.txt")).substitute(
-        settings=repr(dict(workspace.settings.changed(knowledge=None, explanatory=()))),
         steps=_listed(steps),
         searches=_listed(searches),
-        data=indent(_loading(workspace.dataset), "    "),
+        data=indent(_loading(veiled(workspace.dataset)), "    "),
     )
 
 
-def _step_row(entry: ScoredStep) -> tuple[str, str | None, str, str | bool]:
-    if entry.model is None or entry.estimate is None:
-        return entry.step.label, None, entry.reason, False
-    within = entry.within.key if entry.within else entry.bayes_factor is not None
-    return entry.step.label, entry.model.family.key, entry.model.text, within
+def _step_row(entry: ScoredStep) -> dict[str, Any]:
+    step = entry.step
+    if step.dataset is None or entry.estimate is None:
+        return {"label": step.label, "model": entry.reason}
+    settings = dict(step.settings.changed(knowledge=None, explanatory=()))
+    row: dict[str, Any] = {
+        "label": step.label,
+        "model": entry.text,
+        "family": step.family.key,
+        "settings": settings,
+    }
+    if step.variables != step.dataset.names:
+        row["variables"] = step.variables
+    return row | ({"within": entry.within.key if entry.within else True} if entry.bayes_factor else {})
 
 
 def _plain(arguments: Mapping[str, Any]) -> dict[str, Any]:
@@ -110,30 +132,40 @@ def _listed(values: Iterable[object]) -> str:
     return "[\n" + "".join(f"    {value!r},\n" for value in values) + "]"
 
 
+def travels_apart(dataset: Dataset) -> bool:
+    """Whether the rows are too many to stand in the script."""
+    return dataset.own and isinstance(dataset.data, Table) and dataset.data.codes.size > MAX_EMBEDDED_CELLS
+
+
 def _loading(dataset: Dataset) -> str:
-    """The body of the function that gives the data."""
-    source = dataset.source
-    chosen = ", ".join(f"{k}={v!r}" for k, v in dataset.choices.model_dump(exclude_defaults=True).items())
-    choices = f"choices = egviz.Choices({chosen})\n"
+    """The body of the function that gives the data. Of a file, it has only the rows and columns in use."""
+    source, data = dataset.source, dataset.data
     if isinstance(source, Bundled):
-        return f"{choices}return egviz.SAMPLES[{source.key!r}].load(choices)"
+        return f"{_chosen(dataset.choices)}return egviz.SAMPLES[{source.key!r}].load(choices)"
     if isinstance(source, Simulation):
         graph = f"egviz.parse_graph({str(source.graph)!r}).over({source.graph.nodes!r})"
         table = f"egviz.simulate(graph, rows={source.rows}, seed={source.seed})"
-        return f"{choices}graph = {graph}\nreturn egviz.read_table({table}, choices)"
-    if len(source.content) > MAX_EMBEDDED_BYTES:
-        name = PureWindowsPath(source.filename).name  # which knows both kinds of slash
+        return f"{_chosen(dataset.choices)}graph = {graph}\nreturn egviz.read_table({table}, choices)"
+    if not isinstance(data, Table):
+        matrix = _listed(data.matrix.tolist())
+        return f"matrix = {matrix}\nreturn egviz.Covariance.from_matrix({data.names!r}, matrix, {data.rows})"
+    file, choices = copy_of(dataset)
+    if travels_apart(dataset):
         return (
-            f"{choices}# The file is too large to include. Put it beside this script.\n"
-            f"return egviz.read_data(Path(__file__).with_name({name!r}), choices)"
+            f"{_chosen(choices)}# The rows are too many to include. Put their file beside this script.\n"
+            f"return egviz.read_data(Path(__file__).with_name({DATA_FILE!r}), choices)"
         )
-    copy = packed(source.content)
+    copy = packed(file.content)
     lines = "".join(f'    "{copy[at : at + 96]}"\n' for at in range(0, len(copy), 96))
     return (
-        f"{choices}# A copy of the data file, gzipped. For the file itself: egviz.read_data(path, choices).\n"
-        f"copy = (\n{lines})\n"
-        f"return egviz.parse_data(gzip.decompress(base64.b64decode(copy)), {source.filename!r}, choices)"
+        f"{_chosen(choices)}# The rows and columns in use, as gzipped Parquet.\ncopy = (\n{lines})\n"
+        'return egviz.parse_data(gzip.decompress(base64.b64decode(copy)), "data.parquet", choices)'
     )
+
+
+def _chosen(choices: Choices) -> str:
+    made = ", ".join(f"{k}={v!r}" for k, v in choices.model_dump(exclude_defaults=True).items())
+    return f"choices = egviz.Choices({made})\n"
 
 
 _MOST_STATEMENTS = 12
@@ -141,7 +173,7 @@ _MOST_STATEMENTS = 12
 
 def formulas_latex(workspace: Workspace) -> str:
     r"""The model on screen, then the Bayes factor of each step. It needs \usepackage{amsmath}."""
-    entries = scored_steps(workspace)
+    entries = scored_steps(on_show(workspace).history)
     lines = [r"% Needs \usepackage{amsmath}. f(a \mid b) stands for f(D_a \mid D_b).", *_model(entries[-1])]
     for number, entry in enumerate(entries):
         lines += _step_lines(number, entry)
@@ -150,8 +182,8 @@ def formulas_latex(workspace: Workspace) -> str:
 
 def _model(entry: ScoredStep) -> list[str]:
     lines = []
-    if entry.model and entry.model.essential:
-        lines.append(rf"\[ f(D \mid G) = {factorisation_latex(entry.model.essential)} \]")
+    if entry.essential:
+        lines.append(rf"\[ f(D \mid G) = {factorisation_latex(entry.essential)} \]")
     elif entry.step.generators:
         lines.append(rf"\[ G = {''.join(f'[{set_latex(term)}]' for term in entry.step.generators)} \]")
     if entry.estimate:

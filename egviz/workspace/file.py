@@ -1,21 +1,24 @@
 """The workspace file: all of a user's work as versioned JSON, with the data."""
 
 import re
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import replace
+from functools import cache
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from egviz.errors import EgvizError, counted
-from egviz.families.family import FAMILIES, ModelSettings
+from egviz.families.family import FAMILIES, SETTINGS, ModelSettings
 from egviz.families.result import SearchRecord, restored_settings, saved_settings
 from egviz.formats.files import MEGABYTE, require_size
 from egviz.saved import format1, format2
 from egviz.searches.method import methods_of
 from egviz.workspace import saved
-from egviz.workspace.dataset import Upload
-from egviz.workspace.state import OF_THE_DATA, KeptSearch, Workspace
+from egviz.workspace.dataset import Dataset, Upload
+from egviz.workspace.state import KeptSearch, Workspace
+from egviz.workspace.switching import with_data
 
 MAX_WORKSPACE_BYTES = 1_500 * MEGABYTE
 _SUBJECT = "The workspace file"
@@ -31,57 +34,69 @@ def is_workspace(content: bytes) -> bool:
     return bool(re.match(rb'(?:\xef\xbb\xbf)?\s*\{\s*"[^"]*"\s*:', content[:1000]))
 
 
-def workspace_bytes(workspace: Workspace) -> bytes:
-    """The file. It leaves out searches of files that the user has since replaced, and so those files too."""
-    in_use = [dataset for dataset in (workspace.dataset, workspace.upload) if dataset]
-    uploads = list(dict.fromkeys(d.source for d in in_use if isinstance(d.source, Upload)))
-    searches = [
-        kept
-        for kept in workspace.searches
-        if not isinstance(kept.dataset.source, Upload) or kept.dataset.source in uploads
-    ]
-    datasets = {dataset.fingerprint: dataset for dataset in (*(kept.dataset for kept in searches), *in_use)}
-    places = {fingerprint: k for k, fingerprint in enumerate(datasets)}
+def workspace_bytes(
+    workspace: Workspace, kept: Callable[[Upload], format2.File] = saved.embedded, copies: bool = True
+) -> bytes:
+    """The file, with every step and search. It has each data file as that is `kept`."""
+    places = {dataset: k for k, dataset in enumerate(workspace.datasets)}
+    uploads = list(dict.fromkeys(d.source for d in places if isinstance(d.source, Upload)))
+    data, room = [], 2 * saved.MAX_COPIED_CELLS * copies
+    for dataset in places:
+        digest, copy, cells = saved.reading_of(dataset)
+        as_read = None
+        if copy and cells <= room:
+            as_read, room = {"file": kept(copy[0]), "choices": copy[1].model_dump()}, room - cells
+        data.append({"recipe": saved.recipe(dataset, uploads), "digest": digest, "as_read": as_read})
     file = {
         "format": "egviz workspace",
         "version": saved.VERSION,
-        "drawing": saved.saved_drawing(workspace),
-        "current": places[workspace.dataset.fingerprint] if workspace.dataset else None,
-        "upload": places[workspace.upload.fingerprint] if workspace.upload else None,
-        "shelved": {origin: saved_settings(settings) for origin, settings in workspace.shelved.items()},
+        "drawing": saved.saved_drawing(workspace, places),
         "searches": [
-            {
-                "data": places[k.dataset.fingerprint],
-                "settings": saved_settings(k.settings),
-                "record": k.result.record(),
-            }
-            for k in searches
+            {"data": places[k.dataset], "settings": saved_settings(k.settings), "record": k.record}
+            for k in workspace.searches
         ],
-        "data": [
-            saved.saved_data(dataset, uploads, copied=dataset in in_use) for dataset in datasets.values()
-        ],
-        "files": list(map(saved.saved_file, uploads)),
+        "data": data,
+        "files": list(map(kept, uploads)),
+        "upload": None,
+        "shelved": {origin: saved_settings(settings) for origin, settings in workspace.shelved.items()},
     }
     return format2.Workspace.model_validate(file).model_dump_json().encode()
 
 
-def parse_workspace(content: bytes) -> tuple[Workspace, list[str]]:
+def parse_workspace(content: bytes, stored: saved.Stored = lambda _: None) -> tuple[Workspace, list[str]]:
     """The workspace, and sentences on whatever did not come back just as it was saved."""
     file = _validated(content)
-    uploads = list(map(saved.restored_file, file.files))
-    datasets, notes = {}, []
-    for place in {file.current, file.upload}:
-        if place is not None:
-            datasets[place], copied = saved.restored_data(file.data[place], uploads)
-            if copied:
-                notes.append(f"This egviz reads the data differently, so it uses {datasets[place].title}.")
-    for place in {search.data for search in file.searches}.difference(datasets):
+    uploads = [saved.restored_file(each, stored) for each in file.files]
+    datasets: list[Dataset | None] = []
+    notes = [
+        f"It does not hold {f.filename}." for f, found in zip(file.files, uploads, strict=True) if not found
+    ]
+    needed = {file.upload, *(step.data for step in file.drawing.steps)}
+    for place, data in enumerate(file.data):
+        dataset, copied = None, False
+        with nullcontext() if place in needed else suppress(EgvizError):
+            dataset, copied = saved.restored_data(data, uploads, stored)
+        datasets.append(dataset)
+        if dataset and copied:
+            notes.append(f"This egviz reads the data differently, so it uses {dataset.title}.")
+    searches = _searches(file, datasets)
+    if lost := len(file.searches) - len(searches):
+        notes.append(f"Left out {counted(lost, 'search', 'searches')} of data that now reads differently.")
+    workspace = replace(saved.restored_drawing(file.drawing, datasets, _SUBJECT), searches=searches)
+    return _with_other_data(workspace, file, datasets), list(dict.fromkeys(notes))
+
+
+def _searches(file: format2.Workspace, datasets: Sequence[Dataset | None]) -> tuple[KeptSearch, ...]:
+    @cache
+    def unchanged(place: int) -> Dataset | None:
         with suppress(EgvizError):
-            datasets[place], _ = saved.restored_data(file.data[place], uploads)
-    unchanged = {place: d for place, d in datasets.items() if saved.digest(d.data) == file.data[place].digest}
+            if (dataset := datasets[place]) and saved.digest(dataset.data) == file.data[place].digest:
+                return dataset
+        return None
+
     searches = []
     for search in file.searches:
-        dataset = unchanged.get(search.data)
+        dataset = unchanged(search.data)
         settings = restored_settings(search.settings, dataset.data if dataset else None)
         key, method = search.record.family, search.record.options.get("method")
         # Opening without it, and saving again, would lose the search.
@@ -91,18 +106,26 @@ def parse_workspace(content: bytes) -> tuple[Workspace, list[str]]:
             with suppress(EgvizError):
                 result = SearchRecord(**dict(search.record)).restore(dataset.data)
                 searches.append(KeptSearch(dataset, settings, result))
-    if lost := len(file.searches) - len(searches):
-        notes.append(f"Left out {counted(lost, 'search', 'searches')} of data that now reads differently.")
-    current, upload = (None if place is None else datasets[place] for place in (file.current, file.upload))
-    workspace = saved.restored_drawing(file.drawing, current)
+    return tuple(searches)
+
+
+def _with_other_data(
+    now: Workspace, file: format2.Workspace, datasets: Sequence[Dataset | None]
+) -> Workspace:
+    """Format 1 kept a file and settings apart from the steps, and one score and prior served all its data."""
     shelved = {origin: restored_settings(settings) for origin, settings in file.shelved.items()}
-    # In format 1, one score and one model prior served all data.
-    for dataset in datasets.values() if file.drawing.settings.score == format2.BY_BINS else ():
-        then = restored_settings(file.drawing.settings, dataset.data)
-        own = {name: then[name] for name in OF_THE_DATA if name in then}
-        if own and dataset is not current:
-            shelved[dataset.origin] = shelved.get(dataset.origin, ModelSettings()).changed(**own)
-    return replace(workspace, searches=tuple(searches), upload=upload, shelved=shelved), notes
+    if (settings := file.drawing.settings[0]).score == format2.BY_BINS:
+        for dataset in (each for each in datasets if each and each.origin != now.step.origin):
+            then = restored_settings(settings, dataset.data)
+            own = {n: v for n, v in then.items() if n != "knowledge" and not SETTINGS[n].variables}
+            if own:
+                shelved[dataset.origin] = shelved.get(dataset.origin, ModelSettings()).changed(**own)
+    now = replace(now, shelved=shelved)
+    if file.upload is None or (upload := datasets[file.upload]) in (None, now.dataset):
+        return now
+    aside = with_data(now, upload)
+    history = replace(aside.history, at=now.history.at, tip=now.history.tip)
+    return replace(aside, history=history, selection=now.selection)
 
 
 def _validated(content: bytes) -> format2.Workspace:
@@ -112,7 +135,7 @@ def _validated(content: bytes) -> format2.Workspace:
         raise EgvizError("This JSON file is not an egviz workspace.")
     version = saved.validated(_Header, content, _SUBJECT).version
     file = saved.in_newest_format(format1.Workspace, format2.Workspace, version, content, _SUBJECT)
-    places = [file.current, file.upload, *(search.data for search in file.searches)]
+    places = [file.upload, *(search.data for search in file.searches)]
     if any(place is not None and place >= len(file.data) for place in places):
         raise EgvizError(f"{_SUBJECT} is damaged: it refers to data that it does not hold.")
     return file

@@ -12,9 +12,10 @@ from egviz.formats.samples import SAMPLES
 from egviz.graphs.essential import member_dag
 from egviz.saved import format1, format2
 from egviz.workspace import saved
-from egviz.workspace.dataset import MAX_SIMULATED_ROWS, Upload
-from egviz.workspace.edits import drawable
-from egviz.workspace.state import History, Step, Workspace
+from egviz.workspace.dataset import MAX_SIMULATED_ROWS
+from egviz.workspace.history import History, drawable
+from egviz.workspace.sharing import on_show, veiled, without_uploads
+from egviz.workspace.state import Workspace
 
 MAX_TOKEN_CHARACTERS = 7_800  # leaves room for the address within 8 kB
 MAX_UNPACKED_BYTES = MEGABYTE
@@ -25,15 +26,16 @@ _SUBJECT = "The link"
 
 def share_token(workspace: Workspace, history: bool = True) -> str:
     """The value of the link's one parameter."""
-    steps = workspace.history.steps if history else (workspace.history.current,)
-    shared = replace(
-        workspace,
-        history=History(tuple(map(_discreet, steps))).jumped(workspace.history.at),
-        positions={name: (round(x, 1), round(y, 1)) for name, (x, y) in workspace.positions.items()},
+    if not history:
+        alone = replace(workspace.step, label="Start", kind=None, private="")
+        workspace = replace(workspace, history=History.along([alone]))
+    shown = without_uploads(on_show(workspace))
+    rounded = tuple({n: (round(x, 1), round(y, 1)) for n, (x, y) in each.items()} for each in shown.layouts)
+    dataset = shown.dataset
+    drawing = saved.saved_drawing(replace(shown, layouts=rounded), {dataset: 0} if dataset else {})
+    link = format2.Link.model_validate(
+        {"drawing": drawing, "data": dataset and saved.recipe(veiled(dataset))}
     )
-    dataset = workspace.dataset
-    data = None if dataset is None or isinstance(dataset.source, Upload) else saved.recipe(dataset)
-    link = format2.Link.model_validate({"drawing": saved.saved_drawing(shared), "data": data})
     _require_little_work(link)
     content = link.model_dump_json().encode()
     token = f"{saved.VERSION}.{base64.urlsafe_b64encode(zlib.compress(content, 9)).decode().rstrip('=')}"
@@ -62,13 +64,7 @@ def parse_token(token: str) -> Workspace:
         raise damaged
     link = saved.in_newest_format(format1.Link, format2.Link, version, content, _SUBJECT)
     _require_little_work(link)
-    return saved.restored_drawing(link.drawing, saved.followed(link.data) if link.data else None)
-
-
-def _discreet(step: Step) -> Step:
-    """Even a file's name may say more than its owner means to share."""
-    label = f"{step.label.removesuffix(step.private)}a file" if step.private else step.label
-    return replace(step, label=label, private="")
+    return saved.restored_drawing(link.drawing, [saved.followed(link.data)] if link.data else [], _SUBJECT)
 
 
 def _require_little_work(link: format2.Link) -> None:

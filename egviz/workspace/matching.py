@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 
 from egviz.errors import EgvizError
-from egviz.workspace.state import Step, Workspace
+from egviz.workspace.history import named_in, renamed_in
+from egviz.workspace.state import Workspace
 
 _LIKENESS = 0.8
 _MOST_COMPARED = 200_000
@@ -17,9 +18,9 @@ def unmatched(workspace: Workspace) -> tuple[list[str], list[str]]:
     """The names that the data lacks, and the variables that are not yet a vertex."""
     if workspace.dataset is None:
         return [], []
-    variables, knowledge = workspace.dataset.data.names, workspace.settings.knowledge
+    variables = workspace.dataset.names
     known, drawn = set(variables), set(workspace.graph.nodes)
-    names = dict.fromkeys([*workspace.graph.nodes, *(knowledge.variables if knowledge else ())])
+    names = dict.fromkeys([*workspace.graph.nodes, *named_in(workspace.settings)])
     strangers = [name for name in names if name not in known]
     taken = drawn if drawn.issuperset(strangers) else set()
     return strangers, [name for name in variables if name not in taken]
@@ -49,26 +50,23 @@ def in_order(workspace: Workspace) -> dict[str, str]:
     variables = workspace.dataset.data.names if workspace.dataset else ()
     nodes = workspace.graph.nodes
     numbered = all(re.fullmatch(r"[XV]?\d+", name) for name in nodes)
-    if numbered and len(workspace.unknown()) == len(nodes) == len(variables):
+    if numbered and len(workspace.step.unknown) == len(nodes) == len(variables):
         return dict(zip(sorted(nodes, key=lambda name: (len(name), name)), variables, strict=True))
     return {}
 
 
 def matched(workspace: Workspace, new_names: Mapping[str, str | None]) -> Workspace:
     """Rename vertices and the knowledge's names in one step. A name matched to None is deleted."""
-    renames = {old: new for old, new in new_names.items() if new is not None}
-    graph, generators = workspace.graph, workspace.history.current.generators
-    kept = {name: renames.get(name, name) for name in graph.nodes if new_names.get(name, name) is not None}
-    if repeated := [name for name, count in Counter(kept.values()).items() if count > 1]:
+
+    def kept(names: Iterable[str]) -> dict[str, str]:
+        return {name: new for name in names if (new := new_names.get(name, name)) is not None}
+
+    vertices, chosen = kept(workspace.graph.nodes), workspace.step.chosen
+    if repeated := [name for name, count in Counter(vertices.values()).items() if count > 1]:
         raise EgvizError(f"Two vertices cannot both be the variable {repeated[0]}.")
-    if knowledge := workspace.settings.knowledge:
-        staying = [name for name in knowledge.variables if new_names.get(name, name) is not None]
-        workspace = workspace.with_settings(knowledge=knowledge.restricted(staying).renamed(renames) or None)
-    if generators is not None:
-        terms = (tuple(kept[name] for name in term if name in kept) for term in generators)
-        generators = tuple(filter(None, terms))
-    step = Step(graph.induced(kept).renamed(kept), "Match names to the data", generators=generators)
-    return workspace.moved({new: workspace.positions[old] for old, new in kept.items()}).push(step)
+    step, chosen = workspace.step.renamed(vertices), renamed_in(chosen, kept(named_in(chosen)))
+    moved = workspace.moved({new: workspace.positions[old] for old, new in vertices.items()})
+    return moved.take("Match names to the data", graph=step.graph, generators=step.generators, chosen=chosen)
 
 
 def _letters(name: str) -> str:

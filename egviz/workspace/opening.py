@@ -1,8 +1,10 @@
 """Open any file into a workspace: a saved workspace, data, a graph, a network or knowledge."""
 
+import hashlib
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -20,10 +22,14 @@ from egviz.formats.samples import SAMPLES
 from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.plots.geometry import RADIUS, half_width
 from egviz.workspace.dataset import Bundled, Upload, load
-from egviz.workspace.edits import drawable
 from egviz.workspace.file import MAX_WORKSPACE_BYTES, is_workspace, parse_workspace
+from egviz.workspace.history import History, drawable
 from egviz.workspace.link import parse_token
-from egviz.workspace.state import History, Step, Workspace
+from egviz.workspace.saved import Stored
+from egviz.workspace.state import Workspace
+from egviz.workspace.store import beside
+from egviz.workspace.switching import with_data
+from egviz.workspace.uploading import read_upload
 
 Kind = Literal["workspace", "data", "network", "graph", "knowledge"]
 _ORDER: tuple[Kind, ...] = ("workspace", "data", "graph", "knowledge")
@@ -44,6 +50,7 @@ class Opened(NamedTuple):
 def open_files(paths: Iterable[Path], tell: Callable[[str], object] = print) -> Workspace:
     """What `egviz FILE...` starts with, telling how each file was read. A sample's name counts as data."""
     files: dict[Kind, tuple[str, bytes | Bundled]] = {}
+    stored: Stored = dict[str, bytes]().get
     for path in paths:
         sample = str(path).lower() in SAMPLES and not path.is_file()
         content = Bundled(str(path).lower()) if sample else read_bytes(path, MAX_WORKSPACE_BYTES)
@@ -52,19 +59,32 @@ def open_files(paths: Iterable[Path], tell: Callable[[str], object] = print) -> 
         if kind in files:
             raise EgvizError(f"{files[kind][0]} and {path.name} are of one kind ({kind}); open one of them.")
         files[kind] = path.name, content
+        if kind == "workspace":  # an autosave has its data beside it
+            stored = partial(beside, path.parent)
     workspace = Workspace.of(MixedGraph.build())
     for name, content in (files[kind] for kind in _ORDER if kind in files):
         if isinstance(content, Bundled):
-            workspace = workspace.with_data(load(content))
+            workspace = with_data(workspace, load(content))
             continue
         try:
-            workspace, _, reading, _ = open_file(workspace, name, content, sampling="data" not in files)
+            workspace, _, reading, _ = open_file(
+                workspace, name, content, sampling="data" not in files, stored=stored
+            )
         except EgvizError as error:
             raise EgvizError(f"{name}: {error}") from None
         tell(f"Opened {name}. {reading}")
     if "workspace" in files:
         return workspace
-    return replace(workspace, history=History((workspace.history.current,)))
+    start = replace(workspace.step, label="Start", private="", layout=0)
+    return Workspace(History.along([start]), (workspace.positions,))
+
+
+def opening_of(workspace: Workspace) -> str:
+    """Equal whenever the same files are opened."""
+    steps = [
+        (str(s.graph), s.dataset and s.dataset.fingerprint, repr(s.chosen)) for s in workspace.history.steps
+    ]
+    return hashlib.sha256(ascii(steps).encode()).hexdigest()[:16]
 
 
 def kind_of(content: bytes) -> Kind:
@@ -87,26 +107,27 @@ def kind_of(content: bytes) -> Kind:
 
 
 def open_file(
-    workspace: Workspace, name: str, content: bytes, transposed: bool = False, sampling: bool = True
+    workspace: Workspace,
+    name: str,
+    content: bytes,
+    transposed: bool = False,
+    sampling: bool = True,
+    stored: Stored = lambda _: None,
 ) -> Opened:
-    """A workspace file replaces `workspace`; all else is added. With `sampling`, a network brings data."""
+    """A workspace file is other work; all else is a step. With `sampling`, a network brings data."""
     match kind := kind_of(content):
         case "workspace":
-            return _open_workspace(content)
+            return _open_workspace(content, stored)
         case "data":
-            dataset = load(Upload(name, content))
-            return Opened(workspace.with_data(dataset), kind, " ".join(data_lines(dataset.data)))
+            dataset, kept = read_upload(workspace, Upload(name, content))
+            return Opened(with_data(workspace, dataset), kind, " ".join([*data_lines(dataset.data), kept]))
         case "knowledge":
             return _open_knowledge(workspace, content)
         case "graph" | "network":
             opened = open_graph(workspace, name, parse_graph_file(content, transposed=transposed))
             # The user's own data is never displaced by a simulation.
-            own = workspace.upload and workspace.upload.source
-            if (
-                kind == "graph"
-                or not sampling
-                or (isinstance(own, Upload) and kind_of(own.content) != "network")
-            ):
+            files = (each.source for each in workspace.uploads if isinstance(each.source, Upload))
+            if kind == "graph" or not sampling or any(kind_of(own.content) != "network" for own in files):
                 return opened
             sampled = sample_network(opened.workspace, name, content)
             reading = f"{opened.reading} The data is simulated from its tables."
@@ -125,20 +146,20 @@ def open_text(workspace: Workspace, text: str) -> Opened:
 
 def open_graph(workspace: Workspace, name: str, file: GraphFile) -> Opened:
     """The graph as it is, DAG or not, in the file's layout if it has one."""
-    step = Step(drawable(file.graph), f"Open {name}", private=name)
+    after = workspace.open(drawable(file.graph), f"Open {name}", _spread(file.positions), private=name)
     kind: Kind = "network" if file.network else "graph"
-    return Opened(workspace.open(step, _spread(file.positions)), kind, file.reading, file)
+    return Opened(after, kind, file.reading, file)
 
 
 def sample_network(workspace: Workspace, name: str, content: bytes) -> Workspace:
     """With rows drawn from a BIF file as the data."""
-    return workspace.with_data(load(Upload(name, content)))
+    return with_data(workspace, load(Upload(name, content)))
 
 
-def _open_workspace(content: bytes) -> Opened:
+def _open_workspace(content: bytes, stored: Stored) -> Opened:
     if not is_workspace(content):  # it was gzipped, or saved again in another encoding
         content = as_text(content).encode()
-    workspace, notes = parse_workspace(content)
+    workspace, notes = parse_workspace(content, stored)
     steps, searches = len(workspace.history.steps), len(workspace.searches)
     on = f", on {workspace.dataset.title}" if workspace.dataset else ""
     reading = f"Workspace: {counted(steps, 'step')} and {counted(searches, 'search', 'searches')}{on}."
@@ -146,7 +167,7 @@ def _open_workspace(content: bytes) -> Opened:
 
 
 def _open_knowledge(workspace: Workspace, content: bytes) -> Opened:
-    knowledge = parse_knowledge(content, workspace.dataset.data.names if workspace.dataset else ())
+    knowledge = parse_knowledge(content, workspace.dataset.names if workspace.dataset else ())
     reading = (
         f"Knowledge: {counted(len(knowledge.tiers), 'tier')}, {len(knowledge.forbidden):,} "
         f"forbidden and {len(knowledge.required):,} required arrows. Searches of graphs keep to it."

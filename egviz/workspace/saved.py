@@ -8,9 +8,11 @@ import base64
 import gzip
 import hashlib
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar
+from dataclasses import replace
+from functools import cache
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, ValidationError
@@ -18,19 +20,27 @@ from pydantic import BaseModel, ValidationError
 from egviz.data.covariance import Data
 from egviz.data.table import Table
 from egviz.errors import EgvizError
+from egviz.families.essential.family import ESSENTIAL
+from egviz.families.family import Family, ModelSettings
+from egviz.families.gaussian.family import GAUSSIAN
+from egviz.families.loglinear.family import HIERARCHICAL
 from egviz.families.result import restored_settings, saved_settings
 from egviz.formats.files import MAX_TABLE_BYTES, unzipped
 from egviz.formats.graph_file import excerpt
 from egviz.formats.tables.choices import Choices
+from egviz.graphs.conditions import is_essential
 from egviz.graphs.mixed import Edge, MixedGraph
-from egviz.plots.layout import placed
 from egviz.saved import format1, format2
 from egviz.saved.migrations import upgraded
 from egviz.workspace.dataset import Bundled, Dataset, Simulation, Upload, load
-from egviz.workspace.state import History, Step, Workspace
+from egviz.workspace.history import DRAWABLE, History, Step
+from egviz.workspace.state import Workspace
 
 VERSION = 2
 MAX_COPIED_CELLS, MAX_COPIED_COLUMNS = 5_000_000, 2_000
+_AS_THEY_ARE = "label", "kind", "generators", "private", "layout", "parent"
+Stored = Callable[[str], bytes | None]
+"""The content of a file that is kept apart, by its SHA-256."""
 S = TypeVar("S", bound=BaseModel)
 
 
@@ -72,32 +82,71 @@ def restored_graph(saved: format1.Graph) -> MixedGraph:
     return MixedGraph.from_edges(saved.nodes, edges)
 
 
-def saved_drawing(workspace: Workspace) -> format2.Drawing:
-    """A workspace without its data and its searches."""
-    steps = workspace.history.steps
-    drawn = {name for step in steps for name in step.graph.nodes}
-    return format2.Drawing(
-        steps=tuple(
-            format2.Step.model_validate(vars(step) | {"graph": saved_graph(step.graph)}) for step in steps
-        ),
-        at=workspace.history.at,
-        positions={n: np.clip(at, -1e9, 1e9).tolist() for n, at in workspace.positions.items() if n in drawn},
-        selection=workspace.selection,
-        settings=saved_settings(workspace.settings),
-    )
+def saved_drawing(workspace: Workspace, places: Mapping[Dataset, int]) -> dict[str, Any]:
+    """A workspace without its data, which has these `places`, and without its searches."""
+    history, settings = workspace.history, dict[ModelSettings, int]()
+    steps = [
+        {
+            **{name: getattr(step, name) for name in _AS_THEY_ARE},
+            "graph": saved_graph(step.graph),
+            "family": step.family.key,
+            "data": places.get(step.dataset) if step.dataset else None,
+            "settings": settings.setdefault(step.chosen, len(settings)),
+        }
+        for step in history.steps
+    ]
+    return {
+        "steps": steps,
+        "at": history.at,
+        "tip": history.tip,
+        "layouts": [
+            {name: [min(max(x, -1e9), 1e9) for x in at] for name, at in layout.items()}
+            for layout in workspace.layouts
+        ],
+        "settings": list(map(saved_settings, settings)),
+        "selection": workspace.selection,
+    }
 
 
-def restored_drawing(saved: format2.Drawing, dataset: Dataset | None) -> Workspace:
-    steps = tuple(
-        Step(restored_graph(s.graph), s.label, s.kind, s.generators, s.private) for s in saved.steps
-    )
-    for step in steps:
+def restored_drawing(saved: format2.Drawing, datasets: Sequence[Dataset | None], subject: str) -> Workspace:
+    @cache
+    def settings(place: int, dataset: Dataset | None) -> ModelSettings:
+        migrated = saved.settings[place].score == format2.BY_BINS
+        return restored_settings(saved.settings[place], dataset.data if dataset and migrated else None)
+
+    steps, damaged = [], EgvizError(f"{subject} is damaged: it refers to something that it does not hold.")
+    for k, each in enumerate(saved.steps):
+        limits = (each.parent, k), (each.data, len(datasets)), (each.layout, len(saved.layouts))
+        if any(n is not None and n >= most for n, most in (*limits, (each.settings, len(saved.settings)))):
+            raise damaged
+        dataset = None if each.data is None else datasets[each.data]
+        step = Step(
+            restored_graph(each.graph),
+            dataset=dataset,
+            chosen=settings(each.settings, dataset),
+            **{name: getattr(each, name) for name in _AS_THEY_ARE},
+        )
         # This refuses a name that is no vertex.
         step.graph.mask(name for term in step.generators or () for name in term)
-    history = History(steps).jumped(saved.at)
-    positions = placed(history.current.graph, saved.positions)
-    settings = restored_settings(saved.settings, dataset.data if dataset else None)
-    return Workspace(history, positions, dataset, settings).select(saved.selection)
+        family = DRAWABLE[each.family] if each.family else _implied_family(step)
+        if (family is not ESSENTIAL and step.graph.arrows) or (
+            family is not HIERARCHICAL and step.generators
+        ):
+            raise EgvizError(f"{subject} is damaged: step {k} is no model of its family.")
+        steps.append(replace(step, family=family))
+    if max(saved.at, saved.tip) >= len(steps):
+        raise damaged
+    history = History(tuple(steps), saved.tip, saved.tip)
+    return Workspace(history, saved.layouts).jump(saved.at).select(saved.selection)
+
+
+def _implied_family(step: Step) -> Family:
+    """In format 1, lines that are no essential graph were a model unless drawn among essential graphs."""
+    if step.generators is not None:
+        return HIERARCHICAL
+    if step.graph.arrows or step.kind == "Drawn" or is_essential(step.graph):
+        return ESSENTIAL
+    return GAUSSIAN if step.dataset and step.dataset.score(step.settings).measurements else HIERARCHICAL
 
 
 def recipe(dataset: Dataset, uploads: Sequence[Upload] = ()) -> dict[str, Any]:
@@ -113,8 +162,9 @@ def recipe(dataset: Dataset, uploads: Sequence[Upload] = ()) -> dict[str, Any]:
 
 
 def followed(
-    how: format2.Sample | format2.Simulation | format2.Upload, uploads: Sequence[Upload] = ()
-) -> Dataset:
+    how: format2.Sample | format2.Simulation | format2.Upload, uploads: Sequence[Upload | None] = ()
+) -> Dataset | None:
+    """None if its file was not kept. A file is read when it is needed."""
     choices = Choices(**how.choices.model_dump())
     if isinstance(how, format2.Sample):
         return load(Bundled(how.name), choices)
@@ -122,29 +172,50 @@ def followed(
         return load(Simulation(restored_graph(how.graph), how.rows, how.seed), choices)
     if how.file >= len(uploads):
         raise EgvizError("The workspace file is damaged: it refers to a file that it does not hold.")
-    return load(uploads[how.file], choices)
+    return Dataset(upload, choices) if (upload := uploads[how.file]) else None
 
 
-def saved_data(dataset: Dataset, uploads: Sequence[Upload], copied: bool) -> dict[str, Any]:
-    copy = _copy(dataset) if copied else None
-    return {"recipe": recipe(dataset, uploads), "digest": digest(dataset.data), "as_read": copy}
+class Reading(NamedTuple):
+    """What a file says of a table: its digest and, unless it is large, a copy of so many `cells`."""
+
+    digest: str
+    copy: tuple[Upload, Choices] | None = None
+    cells: int = 0
 
 
-def restored_data(saved: format2.Data, uploads: Sequence[Upload]) -> tuple[Dataset, bool]:
+def reading_of(dataset: Dataset) -> Reading:
+    if dataset.saved is None:
+        data = dataset.data
+        cells = data.codes.size if isinstance(data, Table) else 0
+        small = 0 < cells <= MAX_COPIED_CELLS and len(data.names) <= MAX_COPIED_COLUMNS
+        dataset.saved = Reading(digest(data), copy_of(dataset) if small else None, cells)
+    found: Reading = dataset.saved
+    return found
+
+
+def restored_data(
+    saved: format2.Data, uploads: Sequence[Upload | None], stored: Stored
+) -> tuple[Dataset | None, bool]:
     """The data, and whether it is the copy."""
     if saved.as_read is None:
-        return followed(saved.recipe, uploads), False
+        if (dataset := followed(saved.recipe, uploads)) and dataset.own:
+            dataset.saved = Reading(saved.digest)
+        return dataset, False
     with suppress(EgvizError):
-        if digest((dataset := followed(saved.recipe, uploads)).data) == saved.digest:
+        if (dataset := followed(saved.recipe, uploads)) and digest(dataset.data) == saved.digest:
             return dataset, False
-    return load(restored_file(saved.as_read.file), Choices(**saved.as_read.choices.model_dump())), True
+    copy = restored_file(saved.as_read.file, stored)
+    return (load(copy, Choices(**saved.as_read.choices.model_dump())), True) if copy else (None, False)
 
 
-def saved_file(upload: Upload) -> format1.File:
-    return format1.File(filename=upload.filename, content=packed(upload.content))
+def embedded(upload: Upload) -> format2.File:
+    return format2.File(filename=upload.filename, content=packed(upload.content), sha256=upload.sha256)
 
 
-def restored_file(saved: format1.File) -> Upload:
+def restored_file(saved: format2.File, stored: Stored) -> Upload | None:
+    if saved.content is None:
+        content = stored(saved.sha256 or "")
+        return None if content is None else Upload(saved.filename, content)
     try:
         content = base64.b64decode(saved.content, validate=True)
     except ValueError:
@@ -174,15 +245,13 @@ def digest(data: Data) -> str:
     return found.hexdigest()[:16]
 
 
-def _copy(dataset: Dataset) -> dict[str, Any] | None:
+def copy_of(dataset: Dataset) -> tuple[Upload, Choices]:
+    """Only the rows and columns in use, as a file with choices that leave nothing to be inferred."""
     import pyarrow as pa
     import pyarrow.parquet
 
     table = dataset.data
-    if not isinstance(table, Table) or table.codes.size > MAX_COPIED_CELLS:
-        return None
-    if len(table.names) > MAX_COPIED_COLUMNS:
-        return None
+    assert isinstance(table, Table)
     columns = {
         name: table.measurements[name]
         if name in table.measurements
@@ -198,7 +267,4 @@ def _copy(dataset: Dataset) -> dict[str, Any] | None:
     choices = Choices().changed(
         roles=roles | {counts: "frequency"}, missing_values=(), scale="none", scales=table.scales
     )
-    return {
-        "file": saved_file(Upload(f"{title} (as saved)", content.getvalue())),
-        "choices": choices.model_dump(),
-    }
+    return Upload(f"{title} (as saved)", content.getvalue()), choices

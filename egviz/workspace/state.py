@@ -4,59 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from functools import cached_property
+from typing import Any
 
-from egviz.families.family import FAMILIES, SETTINGS, ModelSettings
-from egviz.families.result import SearchResult
+from egviz.checked import Option
+from egviz.errors import listing
+from egviz.families.essential.family import ESSENTIAL
+from egviz.families.family import FAMILIES, SETTINGS, Family, ModelSettings
+from egviz.families.gaussian.family import GAUSSIAN
+from egviz.families.loglinear.family import HIERARCHICAL
+from egviz.families.result import SearchRecord, SearchResult
+from egviz.graphs.components import moral_graph
 from egviz.graphs.figure1 import FIGURE_1, FIGURE_1_POSITIONS
 from egviz.graphs.mixed import MixedGraph, Positions
-from egviz.graphs.moves.move import BlockedMove, Move
+from egviz.graphs.moves.move import Move
 from egviz.plots.layout import layout, placed
-from egviz.scores.comparison import MAX_RANKED_VERTICES
 from egviz.scores.default import usual_score
 from egviz.scores.subset import SubsetScore
-from egviz.workspace.dataset import FIGURE_1_DATA, Bundled, Dataset, Upload, load
+from egviz.workspace.dataset import FIGURE_1_DATA, Dataset, load
+from egviz.workspace.history import Generators, History, Step
 
-
-@dataclass(frozen=True)
-class Step:
-    """A graph and how it was reached. `kind` names the move, if it was one.
-
-    A hierarchical log-linear model says more than its graph, so such a step also has its `generators`.
-    `private` is the end of the label if that names a file, which a share link leaves out.
-    """
-
-    graph: MixedGraph
-    label: str
-    kind: str | None = None
-    generators: tuple[tuple[str, ...], ...] | None = None
-    private: str = ""
-
-
-@dataclass(frozen=True)
-class History:
-    steps: tuple[Step, ...]
-    at: int = 0
-
-    @property
-    def current(self) -> Step:
-        return self.steps[self.at]
-
-    @property
-    def past(self) -> tuple[Step, ...]:
-        """The steps before the current one, latest first."""
-        return self.steps[: self.at][::-1]
-
-    def pushed(self, step: Step) -> Self:
-        """With a new step after the current one, in place of any that were undone."""
-        return replace(self, steps=(*self.steps[: self.at + 1], step), at=self.at + 1)
-
-    def jumped(self, at: int) -> Self:
-        return replace(self, at=min(max(at, 0), len(self.steps) - 1))
-
-
-MAX_KEPT_SEARCHES = 20
-OF_THE_DATA = "score", "binned", "edge_penalty"
+SWITCH = "Family"
+"""The kind of a step that only takes the model into another family."""
+FAMILY_NAMES = {ESSENTIAL: "Essential graph", HIERARCHICAL: "Log-linear model", GAUSSIAN: "Gaussian graph"}
 
 
 @dataclass(frozen=True)
@@ -67,32 +37,35 @@ class KeptSearch:
     settings: ModelSettings
     result: SearchResult
 
+    @cached_property
+    def record(self) -> SearchRecord:
+        return self.result.record()
+
     def holds(self, dataset: Dataset | None, settings: ModelSettings) -> bool:
         """A setting that only another family reads, such as a regression's response, makes no difference."""
-        own, data = FAMILIES[self.result.space.family].own, self.dataset.data
-        same_data = dataset is not None and dataset.fingerprint == self.dataset.fingerprint
-        return same_data and own(settings, data) == own(self.settings, data)
+        own = FAMILIES[self.result.space.family].own
+        return dataset == self.dataset and own(settings, dataset.data) == own(self.settings, dataset.data)
 
 
 @dataclass(frozen=True)
 class Workspace:
-    """`selection` is up to two vertices. `upload` keeps the user's own data while they look at a sample."""
+    """Steps share `layouts`, so that Undo leaves dragged vertices alone. `selection` is up to two vertices.
+
+    `shelved` has settings that a file of format 1 kept for other data, by its origin.
+    """
 
     history: History
-    positions: Positions
-    dataset: Dataset | None = None
-    settings: ModelSettings = field(default_factory=ModelSettings)
+    layouts: tuple[Positions, ...]
     searches: tuple[KeptSearch, ...] = ()
-    upload: Dataset | None = None
     selection: tuple[str, ...] = ()
-    preview: Move | BlockedMove | None = None
+    preview: Any = None
     shelved: Mapping[str, ModelSettings] = field(default_factory=dict)
 
     @classmethod
     def of(
         cls, graph: MixedGraph, dataset: Dataset | None = None, positions: Positions | None = None
     ) -> Workspace:
-        return cls(History((Step(graph, "Start"),)), placed(graph, positions or {}), dataset)
+        return cls(History((Step(graph, "Start", dataset=dataset),)), (placed(graph, positions or {}),))
 
     @classmethod
     def figure_1(cls) -> Workspace:
@@ -100,20 +73,41 @@ class Workspace:
         return cls.of(FIGURE_1["G"], load(FIGURE_1_DATA), FIGURE_1_POSITIONS).select(("b", "c"))
 
     @property
-    def graph(self) -> MixedGraph:
-        return self.history.current.graph
+    def step(self) -> Step:
+        return self.history.current
 
-    def unknown(self, graph: MixedGraph | None = None) -> list[str]:
-        """The vertices, of `graph` or the current one, that the data lacks."""
-        if self.dataset is None:
-            return []
-        variables = set(self.dataset.data.names)
-        return [name for name in (graph or self.graph).nodes if name not in variables]
+    @property
+    def graph(self) -> MixedGraph:
+        return self.step.graph
+
+    @property
+    def dataset(self) -> Dataset | None:
+        return self.step.dataset
+
+    @property
+    def settings(self) -> ModelSettings:
+        return self.step.settings
+
+    @property
+    def positions(self) -> Positions:
+        return self.layouts[self.step.layout]
+
+    @property
+    def datasets(self) -> list[Dataset]:
+        """Every reading of every source in the work: the present one, then the latest first."""
+        used = [step.dataset for step in (self.step, *self.history.steps[::-1])]
+        return list(dict.fromkeys(filter(None, used + [kept.dataset for kept in self.searches[::-1]])))
+
+    @property
+    def uploads(self) -> list[Dataset]:
+        """The latest reading of each of the user's files."""
+        latest = {dataset.origin: dataset for dataset in self.datasets[::-1] if dataset.own}
+        return [dataset for dataset in self.datasets if latest.get(dataset.origin) is dataset]
 
     @property
     def score(self) -> SubsetScore | None:
-        """The score, if there is data for every vertex."""
-        return self.dataset.score(self.settings) if self.dataset and not self.unknown() else None
+        """The score of essential graphs, if there is data for every vertex."""
+        return self.dataset.score(self.settings) if self.dataset and not self.step.unknown else None
 
     @property
     def results(self) -> list[SearchResult]:
@@ -121,125 +115,128 @@ class Workspace:
         return [kept.result for kept in reversed(self.searches) if kept.holds(self.dataset, self.settings)]
 
     def keep(self, search: KeptSearch) -> Workspace:
-        return replace(self, searches=(*self.searches, search)[-MAX_KEPT_SEARCHES:])
+        return replace(self, searches=(*self.searches, search))
 
-    def push(self, step: Step) -> Workspace:
-        """Take a step. Vertices stay where they are."""
-        current = self.history.current
-        if (step.graph, step.generators) == (current.graph, current.generators):
+    def take(self, label: str, positions: Positions | None = None, **changes: Any) -> Workspace:
+        """A step that changes these fields of the present one, and with `positions` its layout."""
+        now, layouts = self.step, self.layouts
+        step = replace(replace(now, label=label, kind=None, private=""), **changes)
+        if positions is not None and any(self.positions.get(name) != at for name, at in positions.items()):
+            step, layouts = replace(step, layout=len(layouts)), (*layouts, positions)
+        if replace(step, label=now.label, kind=now.kind, private=now.private) == now:
             return self
-        return self._showing(self.history.pushed(step))
+        return replace(self, layouts=layouts)._showing(self.history.pushed(step))
 
-    def open(self, step: Step, positions: Positions | None = None) -> Workspace:
-        """Take a step to a graph from elsewhere, which brings its own layout or gets a new one."""
-        arranged = placed(step.graph, positions) if positions else layout(step.graph)
-        return self.push(step).moved(arranged)
+    def push(
+        self,
+        graph: MixedGraph,
+        label: str,
+        positions: Positions | None = None,
+        generators: Generators | None = None,
+        **changes: Any,
+    ) -> Workspace:
+        """A step to another model. It stays in the present family, if it can."""
+        family = HIERARCHICAL if generators else ESSENTIAL if graph.arrows else self.step.family
+        return self.take(label, positions, graph=graph, generators=generators, **{"family": family} | changes)
 
-    def amend(self, step: Step, before: MixedGraph) -> Workspace:
-        """A small change from `before` leaves the picture alone; a different graph gets its own layout."""
-        fresh = len(step.graph.skeleton().lines - before.skeleton().lines)
-        return self.open(step) if fresh > max(2, len(step.graph.edges) / 2) else self.push(step)
+    def open(
+        self, graph: MixedGraph, label: str, positions: Positions | None = None, **changes: Any
+    ) -> Workspace:
+        """`push` for a graph from elsewhere, which brings its own layout or gets a new one."""
+        return self.push(graph, label, placed(graph, positions) if positions else layout(graph), **changes)
+
+    def amend(self, graph: MixedGraph, label: str, **changes: Any) -> Workspace:
+        """A small change leaves the picture alone; a different graph gets its own layout."""
+        fresh = len(graph.skeleton().lines - self.graph.skeleton().lines)
+        return (self.open if fresh > max(2, len(graph.edges) / 2) else self.push)(graph, label, **changes)
 
     def apply(self, move: Move) -> Workspace:
-        return self.push(Step(move.result, str(move), move.kind))
+        return self.push(move.result, str(move), kind=move.kind)
 
-    def jump(self, at: int) -> Workspace:
-        return self._showing(self.history.jumped(at))
+    def in_family(self, family: Family) -> Workspace:
+        """The same model, or the nearest that the family has. After a mere look, the earlier one returns."""
+        step, label = self.step, FAMILY_NAMES[family]
+        while step.family is not family and step.kind == SWITCH and step.parent is not None:
+            step = self.history.steps[step.parent]
+        if step.family is not family:
+            step = Step(self.graph if family is ESSENTIAL else moral_graph(self.graph), label)
+            label += ", from the moral graph" * (step.graph != self.graph)
+        return self.take(label, graph=step.graph, generators=step.generators, family=family, kind=SWITCH)
+
+    def jump(self, at: int | None) -> Workspace:
+        return self if at is None else self._showing(self.history.jumped(at))
 
     def undo(self) -> Workspace:
-        return self.jump(self.history.at - 1)
+        return self.jump(self.step.parent)
 
     def redo(self) -> Workspace:
-        return self.jump(self.history.at + 1)
+        return self.jump(self.history.following)
 
     def moved(self, positions: Positions) -> Workspace:
-        return replace(self, positions={**self.positions, **positions})
+        layouts = list(self.layouts)
+        layouts[self.step.layout] = {**self.positions, **positions}
+        return replace(self, layouts=tuple(layouts))
 
     def select(self, names: Iterable[str]) -> Workspace:
         chosen = [name for name in dict.fromkeys(names) if name in self.graph.nodes]
         return replace(self, selection=tuple(chosen[:2]), preview=None)
 
-    def previewing(self, move: Move | BlockedMove | None) -> Workspace:
+    def previewing(self, move: object) -> Workspace:
         return replace(self, preview=move)
 
     def with_settings(self, **changes: Any) -> Workspace:
-        return replace(self, settings=self.settings.changed(**changes))
+        """What is selected or previewed stays, so that its evidence can be watched as the prior changes."""
+        chosen = self.step.chosen.changed(**changes)
+        changed = (name for name in changes if getattr(chosen, name) != getattr(self.step.chosen, name))
+        after = self.take("; ".join(setting_words(name, chosen) for name in changed), chosen=chosen)
+        return replace(after, selection=self.selection, preview=self.preview)
 
     def with_score(self, key: str | None) -> Workspace:
         """Choose a score. The data's usual one is no choice, and so follows changes to its columns."""
         usual = self.dataset and usual_score(self.dataset.data).key
         return self.with_settings(score=None if key == usual else key, binned=False)
 
-    def with_data(self, dataset: Dataset | None) -> Workspace:
-        """Switch data. The graph stays if it still applies, and otherwise starts afresh as a new step."""
-        if dataset is None:
-            return replace(self._with_settings_for(None), dataset=None, preview=None)
-        own = isinstance(dataset.source, Upload)
-        before = self.dataset.source if self.dataset else None
-        # Two samples may both call a variable A and mean different things.
-        unrelated = (
-            isinstance(before, Bundled) and isinstance(dataset.source, Bundled) and before != dataset.source
+    def restoring(self, search: KeptSearch) -> Workspace:
+        """With the settings of a search of the present data."""
+        then = (
+            s.chosen
+            for s in reversed(self.history.steps)
+            if s.dataset == self.dataset and s.settings == search.settings
         )
-        switched = self._with_settings_for(dataset, unrelated)
-        switched = replace(switched, dataset=dataset, upload=dataset if own else self.upload, preview=None)
-        if dataset.source == before or not (unrelated or switched.unknown()):
-            return switched.on_the_data(keep_edges=True)
-        # A graph that was waiting for its data stays, so that differing names can be matched.
-        if own and self.graph.edges and (before is None or self.unknown()):
-            return switched
-        if dataset.source == FIGURE_1_DATA:
-            return switched.open(Step(FIGURE_1["G"], "Figure 1's G"), FIGURE_1_POSITIONS).select(("b", "c"))
-        return switched.on_the_data()
+        return self.take("The settings of an earlier search", chosen=next(then, search.settings))
 
     def objection(self, graph: MixedGraph) -> str | None:
         """How a graph breaks the background knowledge about its vertices, if it does."""
         knowledge = self.settings.knowledge
         return knowledge.restricted(graph.nodes).objection(graph) if knowledge else None
 
-    def on_the_data(self, keep_edges: bool = False) -> Workspace:
-        """A vertex for each variable, or for as many of a wide table's as the canvas can use."""
-        if self.dataset is None:
-            return self
-        names = self.dataset.data.names
-        drawn = set(self.graph.nodes if keep_edges else ()).intersection(names)
-        shown = drawn.union(
-            names[: max(MAX_RANKED_VERTICES - len(drawn), 0)] if len(names) > MAX_RANKED_VERTICES else names
-        )
-        nodes = [name for name in names if name in shown]
-        title = self.dataset.title
-        graph = self.graph.induced(nodes) if keep_edges else MixedGraph.build(nodes)
-        step = Step(graph, f"{'The variables of' if keep_edges else 'No edges, on'} {title}")
-        step = replace(step, private=title) if isinstance(self.dataset.source, Upload) else step
-        if not keep_edges:
-            return self.open(step)
-        return self if graph == self.graph else self.push(step)
-
-    def _with_settings_for(self, dataset: Dataset | None, unrelated: bool = False) -> Workspace:
-        """The score, the model prior and settings that name variables belong to their data.
-
-        They are shelved with it, and return with it.
-        """
-        naming = [name for name, each in SETTINGS.items() if each.variables]
-        about = ModelSettings(**{n: getattr(self.settings, n) for n in ("knowledge", *naming, *OF_THE_DATA)})
-        shelved = dict(self.shelved)
-        if self.dataset and about:
-            shelved[self.dataset.origin] = about
-        if dataset is None:
-            return replace(self, shelved=shelved)
-        own = shelved.get(dataset.origin, ModelSettings() if self.dataset else self.settings)
-        wanted = shelved.pop(dataset.origin, ModelSettings() if unrelated else self.settings)
-        names = dataset.data.names
-        kept = {name: _among(getattr(wanted, name), names) for name in naming}
-        kept |= {name: getattr(own, name) for name in OF_THE_DATA}
-        knowledge = (wanted.knowledge and wanted.knowledge.restricted(names)) or None
-        return replace(self, shelved=shelved).with_settings(knowledge=knowledge, **kept)
+    def directed(self, graph: MixedGraph) -> MixedGraph:
+        """A graph of the present family, with the lines directed that the knowledge decides."""
+        knowledge = self.settings.knowledge if self.step.family is ESSENTIAL else None
+        return knowledge.directed(graph) if knowledge else graph
 
     def _showing(self, history: History) -> Workspace:
-        positions = placed(history.current.graph, self.positions)
-        return replace(self, history=history, positions=positions, selection=(), preview=None)
+        after = replace(self, history=history, selection=(), preview=None)
+        if after.dataset and after.dataset is not self.dataset:
+            _ = after.dataset.data  # a file that can no longer be read is refused now, and not on every page
+            for step in history.steps:
+                if step.dataset and step.dataset not in (self.dataset, after.dataset):
+                    step.dataset.release()
+        positions = placed(after.graph, after.positions)
+        return after if positions is after.positions else after.moved(positions)
 
 
-def _among(value: str | tuple[str, ...] | None, names: tuple[str, ...]) -> str | tuple[str, ...] | None:
+def setting_words(name: str, settings: ModelSettings) -> str:
+    """A setting and its value, for a label."""
+    option, value = SETTINGS[name], getattr(settings, name)
+    if name not in settings:
+        return f"{option.title}: {'none' if name == 'knowledge' else 'the default'}"
+    return option_words(option, value.summary if name == "knowledge" else value)
+
+
+def option_words(option: Option, value: Any) -> str:
+    if isinstance(value, bool):
+        return f"{option.title}: {'on' if value else 'off'}"
     if isinstance(value, tuple):
-        return tuple(name for name in value if name in names)
-    return value if value in names else None
+        return f"{option.title}: {listing(value, 4)}"
+    return f"{option.title}: {option.labels.get(value) or format(value, 'g' * isinstance(value, float))}"

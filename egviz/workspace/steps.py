@@ -1,16 +1,79 @@
-"""The steps taken so far with their numbers, for the report, the script and the formulas."""
+"""Each step's numbers, under its own data, family and settings. Pages and exports take them from here."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 from egviz.errors import EgvizError
-from egviz.families.drawings import Drawn, common_family, drawn_model
-from egviz.families.family import Family
+from egviz.families.essential.family import ESSENTIAL
+from egviz.families.family import FAMILIES, Family
+from egviz.families.loglinear.family import HIERARCHICAL
 from egviz.families.search import compare
+from egviz.graphs.conditions import is_essential
+from egviz.graphs.essential import completion
+from egviz.graphs.mixed import MixedGraph
 from egviz.scores.comparison import Comparison
 from egviz.scores.conflict import Conflict
 from egviz.scores.estimate import Estimate
-from egviz.workspace.edits import DRAWN
-from egviz.workspace.state import Step, Workspace
+from egviz.searches.space import Space
+from egviz.workspace import loglinear
+from egviz.workspace.history import History, Step
+
+
+def class_of(step: Step) -> MixedGraph | None:
+    """The essential graph that has the step's model, if there is one. A DAG stands for its class."""
+    if step.generators is not None:
+        return None
+    return step.graph if is_essential(step.graph) else None if step.graph.lines else completion(step.graph)
+
+
+def model_text(step: Step) -> str | None:
+    """None for a drawing that is no model of its family."""
+    if step.family is HIERARCHICAL:
+        return str(loglinear.model_of(step))
+    graph = class_of(step) if step.family is ESSENTIAL else step.graph
+    return None if graph is None else str(graph)
+
+
+def space_of(step: Step, names: tuple[str, ...] | None = None) -> Space[Any]:
+    """Of the step's variables, or of `names`."""
+    if step.dataset is None:
+        raise EgvizError("No data.")
+    if step.unknown or not step.variables:
+        raise EgvizError("On other variables.")
+    return step.dataset.space(step.family, step.settings, names or step.variables)
+
+
+def estimate_of(step: Step) -> Estimate:
+    if (text := model_text(step)) is None:
+        raise EgvizError("Not an essential graph.")
+    space = space_of(step)
+    return space.estimate(space.parse(text))
+
+
+def drawn_estimate(step: Step) -> Estimate:
+    """Of only the variables that have a vertex. The others are independent, so their part comes off."""
+    subsets, drawn = space_of(step).subsets, set(step.graph.nodes)
+    assert subsets is not None
+    rest = sum(subsets.log_marginal(1 << v) for v, name in enumerate(subsets.names) if name not in drawn)
+    return estimate_of(step) - subsets.estimate(rest)
+
+
+def last_change(history: History) -> tuple[int, int] | None:
+    """The places of the last step that changed the model, and of the model that it is weighed against.
+
+    There is none across a change of family, data or vertices. A drawing that is no model is passed over.
+    """
+    now, places = history.current, history.leading_to(history.at)
+    taken = places.pop()
+    for k in reversed(places):
+        step = history.steps[k]
+        if (step.family, step.origin, {*step.graph.nodes}) != (now.family, now.origin, {*now.graph.nodes}):
+            return None
+        if step.model == now.model and history.steps[taken].parent == k:
+            taken = k
+        elif step.family is not ESSENTIAL or class_of(step) is not None:
+            return (taken, k) if step.model != now.model else None
+    return None
 
 
 @dataclass(frozen=True)
@@ -18,7 +81,8 @@ class ScoredStep:
     """`reason` is why there is no `estimate`. The rest is against the last model, `within` a family."""
 
     step: Step
-    model: Drawn | None
+    text: str | None
+    essential: MixedGraph | None
     estimate: Estimate | None = None
     reason: str = ""
     bayes_factor: Estimate | None = None
@@ -31,50 +95,38 @@ class ScoredStep:
         return self.weighed.conflict if self.weighed else None
 
 
-def model_of(workspace: Workspace, step: Step) -> Drawn | None:
-    measurements = workspace.dataset is not None and workspace.dataset.score(workspace.settings).measurements
-    return drawn_model(step.graph, step.generators, step.kind != DRAWN, measurements)
-
-
-def scored_steps(workspace: Workspace) -> list[ScoredStep]:
-    """Every step up to the one on screen, scored on the present data."""
+def scored_steps(history: History) -> list[ScoredStep]:
+    """The steps that lead to the one on screen."""
     entries: list[ScoredStep] = []
-    for step in workspace.history.steps[: workspace.history.at + 1]:
-        entry = ScoredStep(step, model_of(workspace, step))
+    for step in (history.steps[k] for k in history.leading_to(history.at)):
+        entry = ScoredStep(step, model_text(step), class_of(step))
         try:
-            entry = replace(entry, estimate=_estimate(workspace, entry))
+            entry = replace(entry, estimate=estimate_of(step))
         except EgvizError as error:
             entry = replace(entry, reason=str(error))
-        # Drawing by hand passes through graphs that are no model.
-        last = next((earlier for earlier in reversed(entries) if earlier.model), None)
-        entries.append(_weighed(workspace, last, entry) if last else entry)
+        last = next((earlier for earlier in reversed(entries) if earlier.text is not None), None)
+        comparable = last and last.step.origin == step.origin and last.step.model != step.model
+        entries.append(_weighed(last, entry) if last and comparable and entry.text is not None else entry)
     return entries
 
 
-def _estimate(workspace: Workspace, entry: ScoredStep) -> Estimate:
-    if entry.model is None:
-        raise EgvizError("Not an essential graph.")
-    if workspace.dataset is None:
-        raise EgvizError("No data.")
-    if workspace.unknown(entry.step.graph):
-        raise EgvizError("On other variables.")
-    space = workspace.dataset.space(entry.model.family, workspace.settings)
-    return space.estimate(space.parse(entry.model.text))
-
-
-def _weighed(workspace: Workspace, last: ScoredStep, entry: ScoredStep) -> ScoredStep:
-    before, after, dataset = last.model, entry.model, workspace.dataset
-    if not (before and after):
+def _weighed(last: ScoredStep, entry: ScoredStep) -> ScoredStep:
+    before, after = last.step, entry.step
+    if last.essential and entry.essential and set(before.graph.nodes) & set(after.graph.nodes):
+        entry = replace(entry, comparison=compare(last.essential, entry.essential))
+    if not (entry.estimate and last.estimate and last.text and entry.text):
         return entry
-    if before.essential and after.essential and set(entry.step.graph.nodes) & set(last.step.graph.nodes):
-        entry = replace(entry, comparison=compare(before.essential, after.essential))
-    if not (dataset and entry.estimate and last.estimate):
+    # Scores of other variables, of bins against values, or under another prior make no Bayes factor.
+    if (before.dataset, before.settings, before.variables) != (
+        after.dataset,
+        after.settings,
+        after.variables,
+    ):
         return entry
-    # A log-linear model of measurements is of their bins, which is other data.
-    if len({type(dataset.space(model.family, workspace.settings).subsets) for model in (before, after)}) > 1:
+    if type(space_of(before).subsets) is not type(space_of(after).subsets):
         return entry
-    if (family := common_family(before, after)) is None:
+    if before.family is not after.family and (before.graph.arrows or after.graph.arrows):
         return replace(entry, bayes_factor=entry.estimate - last.estimate)
-    space = dataset.space(family, workspace.settings)
-    weighed = space.compare(space.parse(before.text), space.parse(after.text))
-    return replace(entry, bayes_factor=weighed.estimate, within=family, weighed=weighed)
+    space = space_of(before if after.family is ESSENTIAL else after)
+    weighed = space.compare(space.parse(last.text), space.parse(entry.text))
+    return replace(entry, bayes_factor=weighed.estimate, within=FAMILIES[space.family], weighed=weighed)

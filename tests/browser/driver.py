@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
@@ -16,7 +17,9 @@ expect.set_options(timeout=30_000)
 _SETTLED = """run => {
   const app = document.querySelector('[data-testid=stApp]'), end = document.querySelector('[data-run]');
   if (document.querySelector('[data-testid=stException]')) return true;
-  return app?.dataset.testScriptState === 'notRunning' && end && end.dataset.run !== run;
+  const boards = document.querySelectorAll('[class*=st-key][class*=-canvas]').length;
+  const drawn = window.egvizTab?.idle && (!boards || egvizTab.boards.size > 0);
+  return app?.dataset.testScriptState === 'notRunning' && end && end.dataset.run !== run && drawn;
 }"""
 _PLACE = """(root, names) => {
   const { network, surface } = root.board, box = surface.getBoundingClientRect();
@@ -33,12 +36,13 @@ def free_port():
 
 
 @contextmanager
-def serving(*arguments, log=subprocess.DEVNULL, host="127.0.0.1", environment=None):
-    """Run the `egviz` command on loopback, and give its address and process."""
-    port = free_port()
+def serving(*arguments, log=subprocess.DEVNULL, host="127.0.0.1", environment=None, folder=None, port=None):
+    """Run the `egviz` command on loopback, and give its address and process. It saves work in `folder`."""
+    port, scratch = port or free_port(), TemporaryDirectory()
+    environment = {**(environment or os.environ), "EGVIZ_DATA_DIR": str(folder or scratch.name)}
     command = [sys.executable, "-m", "egviz", *map(str, arguments), "--port", str(port), "--no-browser"]
     command += ["--host", host]
-    with subprocess.Popen(command, stdout=log, stderr=log, env=environment) as process:
+    with scratch, subprocess.Popen(command, stdout=log, stderr=log, env=environment) as process:
         try:
             while True:
                 assert process.poll() is None, "the server did not start"
@@ -62,10 +66,11 @@ def launch_chromium(playwright):
 class App:
     """One visitor in a browser context of their own. Each action waits for the app to answer it."""
 
-    def __init__(self, browser, url, theme="light"):
-        self.url = url
-        screen = {"width": 1366, "height": 768}
-        self.context = browser.new_context(viewport=screen, color_scheme=theme, reduced_motion="reduce")
+    def __init__(self, browser, url, theme="light", width=1366, beside=None):
+        """It is another tab in the browser of an app that it is `beside`."""
+        self.url, screen = url, {"width": width, "height": 768}
+        options = {"viewport": screen, "color_scheme": theme, "reduced_motion": "reduce"}
+        self.context = beside.context if beside else browser.new_context(**options)
         self.page = self.context.new_page()
         self.page.set_default_timeout(60_000)
         self.problems = []
@@ -85,7 +90,6 @@ class App:
 
     def _settle(self, run):
         self.page.wait_for_function(_SETTLED, arg=run)
-        self.page.locator(".board:not([data-pending='0'])").first.wait_for(state="detached")
         assert not self.page.get_by_test_id("stException").count(), "the page raised an exception"
 
     @contextmanager
@@ -138,17 +142,18 @@ class App:
 
     def part(self, key):
         # Streamlit keeps an outgoing chart, under the same key, until its successor is drawn.
-        return self.page.locator(f".st-key-{key}:not([data-retained=true], [data-retained=true] *)")
+        keyed = f":is(.st-key-{key}, [class*='st-key-{key}--'])"
+        return self.page.locator(f"{keyed}:not([data-retained=true], [data-retained=true] *)")
 
     def shows(self, text, key=None):
         expect(self.part(key) if key else self.page.get_by_test_id("stMain")).to_contain_text(text)
 
     def has_graph(self, text):
-        expect(self.part("graph-text").locator("textarea")).to_have_value(text)
+        expect(self.part("canvas").locator("textarea")).to_have_value(text)
 
     @property
     def graph_text(self):
-        return self.part("graph-text").locator("textarea").input_value()
+        return self.part("canvas").locator("textarea").input_value()
 
     @property
     def board(self):

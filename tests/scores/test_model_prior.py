@@ -10,6 +10,7 @@ from egviz import ModelSettings, make_space, search
 from egviz.workspace.dataset import Bundled, Upload, load
 from egviz.workspace.exports import report_html
 from egviz.workspace.state import KeptSearch, Workspace
+from egviz.workspace.switching import with_data
 
 
 @pytest.mark.parametrize("family", egviz.FAMILIES)
@@ -40,17 +41,17 @@ def test_wide_noise_has_hardly_an_edge(kind):
 
 
 def test_the_score_and_the_prior_stay_with_their_data():
-    now = Workspace.figure_1().with_data(load(Bundled("penguins"))).with_score("bdeu")
-    away = now.with_settings(edge_penalty=0).with_data(load(Bundled("marks")))
+    now = with_data(Workspace.figure_1(), load(Bundled("penguins"))).with_score("bdeu")
+    away = with_data(now.with_settings(edge_penalty=0), load(Bundled("marks")))
     assert (away.score.key, away.settings.edge_penalty) == ("wishart", None)
-    back = away.with_data(now.dataset)
+    back = with_data(away, now.dataset)
     assert (back.score.key, back.settings.edge_penalty) == ("bdeu", 0)
 
 
 def test_the_notebook_the_report_and_the_record_say_how_it_was_scored():
     frame = tables.with_gaps(tables.mixed_table(12, 300, 0, skewed=True).frame, 0.05, 0).assign(same=1)
     dataset = load(Upload("mine.csv", frame.rename(columns=lambda n: f"<i>{n}").to_csv(index=False).encode()))
-    result, now = search(dataset.data, "ges"), Workspace.figure_1().with_data(dataset)
+    result, now = search(dataset.data, "ges"), with_data(Workspace.figure_1(), dataset)
     for page in result._repr_html_(), report_html(now.keep(KeptSearch(dataset, now.settings, result))):
         assert "<i>" not in page
         for words in (

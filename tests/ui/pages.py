@@ -4,11 +4,12 @@ from streamlit.testing.v1 import AppTest
 
 
 def script(module):
+    import secrets
     from importlib import import_module
 
     from egviz.ui.session import attach
 
-    attach(None)
+    attach(secrets.token_hex(24))
     import_module(f"egviz.ui.{module}.page").page()
 
 

@@ -11,6 +11,7 @@ from egviz.ui.lessons.page import lessons
 from egviz.ui.teaching.handover import Handover
 from egviz.workspace.dataset import Bundled, Upload, load
 from egviz.workspace.state import Workspace
+from egviz.workspace.switching import with_data
 from tests.ui.pages import opened, ran, text
 
 PLACES = [(name, k + 1) for name, lesson in lessons().items() for k in range(len(lesson.parts))]
@@ -23,12 +24,18 @@ def test_a_lesson_survives_each_of_its_choices_and_hands_over(name, part, monkey
     monkeypatch.setattr(Run, "load", lambda *_: pytest.fail("a lesson waited for the compiler"))
     app = opened("lessons", lesson=name, part=part)
     assert "Try it." in text(app) and "Your turn." in text(app)
-    for key in [group.key for group in app.get("button_group") if group.key.startswith(name)]:
-        for label in app.button_group(key).options:
-            ran(app.button_group(key).select(label))
-    workspace = handed[-1].apply(Workspace.figure_1(), "From a lesson")
+
+    def groups():
+        return {g.key.partition("--")[0]: g for g in app.get("button_group") if g.key.startswith(name)}
+
+    for key in groups():
+        for label in groups()[key].options:
+            ran(groups()[key].select(label))
+    workspace = handed[-1].apply(Workspace.figure_1().with_settings(ess=77), "From a lesson")
     assert workspace.graph == handed[-1].graphs[-1]
-    assert handed[-1].data is None or (workspace.dataset.source == handed[-1].data and workspace.score)
+    assert (workspace.score and workspace.dataset.source) == handed[-1].data
+    assert workspace.settings.ess == handed[-1].ess
+    assert not with_data(workspace, load(Bundled("titanic"))).settings
 
 
 def test_the_manuals_one_file_adds_a_lesson(tmp_path, monkeypatch, request):
@@ -83,7 +90,7 @@ def test_a_sketch_keeps_its_vertices_and_the_work_so_far():
 def test_the_atlas_takes_any_data(source):
     app = opened("atlas")
     session = app.session_state["session"]
-    session.workspace = session.workspace.with_data(source and load(source))
+    session.workspace = with_data(session.workspace, source and load(source))
     for panel in ("Search", "Graph", "Shortest path"):
         session.kept["atlas"][1]["atlas-panel"] = panel
         ran(app)

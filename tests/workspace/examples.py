@@ -4,17 +4,22 @@
 missing. It never replaces one: their point is that they do not change.
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from egviz import FAMILIES, Choices, Knowledge, parse_graph, perlman_moves, search
+from egviz import FAMILIES, Choices, Knowledge, ModelSettings, parse_graph, perlman_moves, search
 from egviz.workspace import file, link
 from egviz.workspace.dataset import Bundled, Simulation, Upload, load
+from egviz.workspace.history import History
 from egviz.workspace.saved import VERSION
-from egviz.workspace.state import KeptSearch, Step, Workspace
+from egviz.workspace.state import KeptSearch, Workspace
+from egviz.workspace.store import Store, Work
+from egviz.workspace.switching import with_data
 
 FROZEN = Path(__file__).parent / "frozen"
+BROWSER = "a browser's secret"
 NAMES = ("social-class", "âge", "年齢", "a_b$%#}")
 SURVEY = "\n".join(
     [",".join([*NAMES, "n"])]
@@ -27,6 +32,12 @@ SURVEY = "\n".join(
 
 def named(text):
     return parse_graph(text).renamed(dict(zip("abcd", NAMES, strict=True)))
+
+
+def starting(now, dataset, **settings):
+    return replace(
+        now, history=History((replace(now.step, dataset=dataset, chosen=ModelSettings(**settings)),))
+    )
 
 
 def searched(workspace, family, method="auto", **choices):
@@ -43,15 +54,15 @@ def survey():
     now = Workspace.of(
         named("a -> b -> c; d"), positions={name: (100.5 * k, k * k * 40) for k, name in enumerate(NAMES)}
     )
-    now = now.with_data(dataset).with_settings(ess=2.5, knowledge=knowledge)
-    now = now.push(Step(named("a -- b -- c; d"), "Complete"))
+    now = starting(now, dataset, ess=2.5, knowledge=knowledge)
+    now = now.push(named("a -- b -- c; d"), "Complete")
     now = now.apply(next(move for move in perlman_moves(now.graph) if len(move.result.edges) == 3))
-    now = now.push(Step(named("a -> b -- c; d"), "A flag")).push(
-        Step(named("a -- b -- c -- d -- a"), "A cycle")
+    now = now.push(named("a -> b -- c; d"), "A flag").push(
+        named("a -- b -- c -- d -- a"), "A cycle", family=FAMILIES["hierarchical"]
     )
     pairs = (NAMES[:2], NAMES[1:3], NAMES[:3:2], NAMES[3:])
-    now = now.push(Step(named("a -- b -- c -- a; d"), "No three-way term", generators=pairs))
-    now = now.push(Step(named("a; b; c; d"), "Undone")).undo().select(NAMES[:2])
+    now = now.push(named("a -- b -- c -- a; d"), "No three-way term", generators=pairs)
+    now = now.push(named("a; b; c; d"), "Undone").undo().select(NAMES[:2])
     now = searched(now, "essential", knowledge=knowledge, edges=True)
     now = searched(now, "decomposable", "mc3", iterations=40, seed=3)
     now = searched(now, "hierarchical", "moss", max_models=40, finalists=2, seed=1)
@@ -62,25 +73,29 @@ def measurements():
     rng = np.random.default_rng(0)
     values = rng.normal(size=(40, 4)).cumsum(axis=1).round(3)
     content = "\n".join([",".join(NAMES), *(",".join(map(str, row)) for row in values)]).encode()
-    now = Workspace.of(named("a -- b -- c -- d")).with_data(load(Upload("heights.csv", content)))
-    now = now.push(Step(named("a -- b -- c -- d -- a"), "Close the cycle"))
+    now = with_data(Workspace.of(named("a -- b -- c -- d")), load(Upload("heights.csv", content)))
+    now = now.push(named("a -- b -- c -- d -- a"), "Close the cycle", family=FAMILIES["gaussian"])
     now = searched(now, "gaussian", "greedy", finalists=2)
     return searched(searched(now, "gaussian-decomposable"), "essential", "ges")
 
 
 def titanic():
-    now = Workspace.of(parse_graph("Class; Sex; Age; Survived"), load(Bundled("titanic"))).with_settings(
-        ess=4
-    )
-    now = now.push(Step(parse_graph("Class -> Survived <- Sex; Age"), "Two causes"))
+    graph, dataset = parse_graph("Class; Sex; Age; Survived"), load(Bundled("titanic"))
+    now = starting(Workspace.of(graph), dataset, ess=4)
+    now = now.push(parse_graph("Class -> Survived <- Sex; Age"), "Two causes")
     return now.moved({"Age": (12.5, -300)})
+
+
+def own_table():
+    dataset = load(Upload("survey.csv", SURVEY), Choices(roles={"n": "frequency"}))
+    return Workspace.of(named("a; b; c; d"), dataset).push(named("a -- b; c; d"), "Join")
 
 
 def simulation():
     """Simulated data in use, beside an upload and a sample that were searched before."""
-    now = searched(measurements().with_data(load(Bundled("czech"))), "graphical", "greedy", finalists=1)
+    now = searched(with_data(measurements(), load(Bundled("czech"))), "graphical", "greedy", finalists=1)
     drawn = load(Simulation(parse_graph("a -> c <- b; c -> d"), 300, 7), Choices(columns=["a", "b", "c"]))
-    return searched(now.with_data(drawn), "essential", "exact")
+    return searched(with_data(now, drawn), "essential", "exact")
 
 
 if __name__ == "__main__":
@@ -91,6 +106,12 @@ if __name__ == "__main__":
         choices = {"ess": 2, "max_models": 300, "finalists": 2, "top": 3, "seed": 5, "replicates": 20}
         found = search("czech", "sss", family="graphical", edges="bootstrap", workers=1, **choices)
         path.write_text(found.record().model_dump_json())
+    if not (FROZEN / "folder-1").exists():
+        store, mine = Store(FROZEN / "folder-1", BROWSER), searched(own_table(), "essential")
+        store.write(Work("first", "Première", "", "", 0), mine)
+        store.write_progress(
+            store.progress().model_copy(update={"done": (("score", 1),), "place": ("score", 2)})
+        )
     for example in (titanic, Workspace.figure_1):
         if not (path := FROZEN / f"link-{VERSION}-{example.__name__}.txt").exists():
             path.write_text(link.share_token(example()) + "\n")

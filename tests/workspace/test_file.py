@@ -15,8 +15,10 @@ from egviz.workspace import exports, saved
 from egviz.workspace.dataset import FIGURE_1_DATA, Bundled, Simulation, Upload, load
 from egviz.workspace.exports import formulas_latex, replay_script, report_html
 from egviz.workspace.file import parse_workspace, workspace_bytes
-from egviz.workspace.state import Step, Workspace
+from egviz.workspace.sharing import on_show
+from egviz.workspace.state import Workspace
 from egviz.workspace.steps import scored_steps
+from egviz.workspace.switching import with_data
 from tests.mutation import mutants, refusals
 from tests.workspace import examples
 from tests.workspace.examples import NAMES, SURVEY, named, searched
@@ -27,7 +29,7 @@ EXAMPLES = pytest.mark.parametrize("example", [survey, measurements, examples.ti
 
 def numbers(workspace):
     """Every figure, as the report and the script print it."""
-    entries = scored_steps(workspace)
+    entries = scored_steps(on_show(workspace).history)
     found = [scored for result in workspace.results for scored in result.models]
     values = [entry.estimate.value for entry in entries if entry.estimate]
     values += [entry.bayes_factor.value for entry in entries if entry.bayes_factor]
@@ -58,31 +60,38 @@ def run(text, folder, capsys):
 def test_a_workspace_reopens_whole(example):
     before = example()
     after, notes = parse_workspace(workspace_bytes(before))
-    for part in ("history", "positions", "dataset", "upload", "settings", "selection", "shelved"):
+    for part in ("history", "positions", "layouts", "dataset", "uploads", "settings", "selection", "shelved"):
         assert getattr(after, part) == getattr(before, part)
     assert after.graph.nodes == before.graph.nodes and not notes
     assert [r.to_pandas().to_csv() for r in after.results] == [r.to_pandas().to_csv() for r in before.results]
     assert workspace_bytes(after) == workspace_bytes(before)
 
 
-def test_work_on_other_data_returns_with_it_but_a_replaced_file_is_not_saved():
+def test_work_on_other_data_returns_with_it_and_a_replaced_file_is_saved_too():
     titanic = load(Bundled("titanic"))
-    elsewhere = searched(survey().with_data(titanic), "decomposable").with_data(load(Bundled("czech")))
+    elsewhere = with_data(searched(with_data(survey(), titanic), "decomposable"), load(Bundled("czech")))
     back, _ = parse_workspace(workspace_bytes(elsewhere))
-    assert len(back.with_data(titanic).results) == 1
-    own = back.with_data(back.upload)
+    assert len(with_data(back, titanic).results) == 1
+    own = with_data(back, back.uploads[0])
     assert own.settings == survey().settings and len(own.results) == 4
 
-    replaced = json.loads(
-        workspace_bytes(survey().with_data(load(Upload("other.csv", b"x,y\na,b\nb,a\na,a\nb,b"))))
-    )
-    assert [data["filename"] for data in replaced["files"]] == ["other.csv"] and not replaced["searches"]
+    other = with_data(survey(), load(Upload("other.csv", b"x,y\na,b\nb,a\na,a\nb,b")))
+    replaced, _ = parse_workspace(workspace_bytes(other))
+    assert [each.title for each in replaced.uploads] == ["other.csv", "survey.csv"]
+    assert len(replaced.undo().results) == 4
+
+
+def test_no_search_is_ever_evicted():
+    now = searched(examples.titanic(), "decomposable")
+    for _ in range(120):
+        now = now.keep(now.searches[0])
+    assert len(parse_workspace(workspace_bytes(now))[0].searches) == 121
 
 
 def test_searches_under_other_choices_and_of_other_simulations_are_saved():
     fewer = load(Upload("survey.csv", SURVEY), Choices(columns=NAMES[:2]))
     drawn = load(Simulation(parse_graph("p -- q"), 50, 3))
-    now = searched(searched(survey().with_data(drawn), "decomposable").with_data(fewer), "decomposable")
+    now = searched(with_data(searched(with_data(survey(), drawn), "decomposable"), fewer), "decomposable")
     content = workspace_bytes(now)
     back, notes = parse_workspace(content)
     assert [kept.dataset for kept in back.searches] == [survey().dataset] * 4 + [drawn, fewer] and not notes
@@ -94,7 +103,9 @@ def test_searches_under_other_choices_and_of_other_simulations_are_saved():
     [
         (lambda c: c.update(version=3, novelty=1), "newer egviz: it is in format 3"),
         (lambda c: c.update(format="other"), "not an egviz workspace"),
-        (lambda c: c.update(current=7), "data that it does not hold"),
+        (lambda c: c.update(upload=7), "data that it does not hold"),
+        (lambda c: c["drawing"]["steps"][1].update(parent=1), "something that it does not hold"),
+        (lambda c: c["drawing"]["steps"][0].update(family="gaussian"), "no model of its family"),
         (lambda c: c["files"][0].update(path="survey.csv"), "damaged at 'files.0.path'"),
         (
             lambda c: c["data"][0].update(
@@ -104,13 +115,13 @@ def test_searches_under_other_choices_and_of_other_simulations_are_saved():
         ),
         (lambda c: c["files"][0].update(content="é"), "base64"),
         (lambda c: c["drawing"]["steps"][0].update(generators=[["z"]]), "no vertex named z"),
-        (lambda c: c["drawing"]["positions"].update(a=[1e300, 0]), "positions"),
+        (lambda c: c["drawing"]["layouts"][0].update(a=[1e300, 0]), "layouts"),
         (
             lambda c: c["searches"][0]["record"].update(weights=dict.fromkeys(map(str, range(10**5 + 1)), 1)),
             "100000",
         ),
         (lambda c: c["searches"][0]["record"].update(family="trees"), "needs a plug-in"),
-        (lambda c: c["drawing"]["settings"].update(depth=2), "depth belongs to a plug-in"),
+        (lambda c: c["drawing"]["settings"][0].update(depth=2), "depth belongs to a plug-in"),
     ],
 )
 def test_a_refusal_names_its_cause(change, message):
@@ -162,8 +173,7 @@ def test_the_copy_of_a_table_keeps_measurements_bins_and_awkward_levels():
         Upload("a.csv", "\n".join(["x,count,z", *lines]).encode()),
         choices.changed(roles={"count": "measurement"}),
     )
-    copy = saved.saved_data(dataset, [dataset.source], copied=True)["as_read"]
-    before, after = dataset.data, load(saved.restored_file(copy["file"]), Choices(**copy["choices"])).data
+    before, after = dataset.data, load(*saved.copy_of(dataset)).data
     assert after.levels == before.levels and after.to_pandas().equals(before.to_pandas())
 
 
@@ -182,15 +192,15 @@ def test_a_file_cannot_name_a_scheduler():
 
 
 def test_steps_are_scored_by_their_own_family():
-    entries = scored_steps(survey())
-    families = [entry.model and entry.model.family.key for entry in entries]
-    assert families == ["essential", "essential", "essential", None, "graphical", "hierarchical"]
+    entries = scored_steps(survey().history)
+    families = [entry.text and entry.step.family.key for entry in entries]
+    assert families == ["essential", "essential", "essential", None, "hierarchical", "hierarchical"]
     assert entries[1].bayes_factor.value == 0 and entries[3].bayes_factor is None
     assert entries[4].bayes_factor.value == pytest.approx(
         entries[4].estimate.value - entries[2].estimate.value
     )
     assert entries[2].bayes_factor.exact and not entries[5].bayes_factor.exact
-    assert scored_steps(measurements())[1].model.family.key == "gaussian"
+    assert scored_steps(measurements().history)[-1].step.family.key == "gaussian"
 
 
 @EXAMPLES
@@ -209,7 +219,7 @@ def test_the_script_keeps_the_choices_made_of_simulated_data(tmp_path, capsys):
 
 
 def test_a_search_that_ran_out_of_time_replays_to_the_same_end(tmp_path, capsys):
-    now = Workspace.figure_1().with_data(load(Bundled("czech")))
+    now = with_data(Workspace.figure_1(), load(Bundled("czech")))
     now = searched(now, "decomposable", "sss", iterations=10**6, seconds=0.02)
     assert now.results[0].ending == "seconds"
     printed = run(replay_script(now), tmp_path, capsys)
@@ -217,8 +227,8 @@ def test_a_search_that_ran_out_of_time_replays_to_the_same_end(tmp_path, capsys)
 
 
 def test_a_script_reads_a_large_file_from_beside_itself(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(exports, "MAX_EMBEDDED_BYTES", 10)
-    (tmp_path / "survey.csv").write_bytes(SURVEY)
+    monkeypatch.setattr(exports, "MAX_EMBEDDED_CELLS", 10)
+    (tmp_path / exports.DATA_FILE).write_bytes(saved.copy_of(survey().dataset)[0].content)
     workspace = Workspace.of(named("a -- b; c; d"), survey().dataset)
     text = replay_script(workspace)
     assert "b64decode" not in text and numbers(workspace)[0] in run(text, tmp_path, capsys)
@@ -228,7 +238,7 @@ def test_users_text_stays_text(tmp_path, capsys):
     name = "\"\"\"'''); raise SystemExit #<script>$steps{{ 1 }}"
     content = '"{}",b\nx,y\ny,x\nx,x\ny,y\n'.format(name.replace('"', '""')).encode()
     now = Workspace.of(MixedGraph.build([name, "b"]), load(Upload(f"{name}\n.csv", content)))
-    now = now.push(Step(MixedGraph.build(lines=[(name, "b")]), f"\n{name}\n\\input{{x}}"))
+    now = now.push(MixedGraph.build(lines=[(name, "b")]), f"\n{name}\n\\input{{x}}")
     now = searched(now, "essential", edges=True)
     assert name in run(replay_script(now), tmp_path, capsys)
     report = report_html(now)
@@ -238,6 +248,6 @@ def test_users_text_stays_text(tmp_path, capsys):
 
 
 def test_a_report_and_formulas_need_no_data_and_no_essential_graph():
-    now = Workspace.of(parse_graph("a -- b; c")).push(Step(parse_graph("a -> b <- c"), "Add"))
+    now = Workspace.of(parse_graph("a -- b; c")).push(parse_graph("a -> b <- c"), "Add")
     assert r"f(D \mid G) = f(a)\, f(c)\, f(b \mid a,c)" in formulas_latex(now)
-    assert "not an essential graph" in report_html(now.push(Step(parse_graph("a -> b -- c"), "A flag")))
+    assert "not an essential graph" in report_html(now.push(parse_graph("a -> b -- c"), "A flag"))

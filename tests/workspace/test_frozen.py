@@ -9,6 +9,7 @@ from egviz.families.family import SETTINGS
 from egviz.workspace import file, link
 from egviz.workspace.dataset import Bundled, load
 from egviz.workspace.saved import VERSION, digest
+from egviz.workspace.switching import with_data
 from tests.workspace.examples import FROZEN, NAMES, named
 
 EVERY_FORMAT = pytest.mark.parametrize("version", range(1, VERSION + 1))
@@ -60,7 +61,7 @@ def test_a_file_with_a_simulation_a_sample_and_measurements(version):
     ]
     assert str(workspace.searches[3].result.best.model) == "[AC][AE][BC][BE][DE][F]"
     assert workspace.score(parse_graph("a -> c <- b")) == pytest.approx(-583.9664, abs=1e-4)
-    assert workspace.upload.data.continuous and workspace.upload.data.rows == 40
+    assert workspace.uploads[0].data.continuous and workspace.uploads[0].data.rows == 40
 
 
 @EVERY_FORMAT
@@ -113,8 +114,8 @@ def test_format_1_keeps_its_bins_complete_rows_and_uniform_prior():
     for kept in workspace.searches:
         again = kept.result.record().replay(kept.dataset.data)
         assert again.best.log_score == pytest.approx(kept.result.best.log_score, abs=1e-8)
-    assert len(workspace.with_data(workspace.searches[0].dataset).results) == 1
-    assert workspace.with_data(load(Bundled("nhefs"))).score.key == "mixed"
+    assert len(with_data(workspace, workspace.searches[0].dataset).results) == 1
+    assert with_data(workspace, load(Bundled("nhefs"))).score.key == "mixed"
 
 
 def test_what_format_1_leaves_unsaid_does_not_follow_the_live_defaults(monkeypatch):

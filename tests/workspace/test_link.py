@@ -8,7 +8,8 @@ import pytest
 from egviz import EgvizError, MixedGraph, parse_graph
 from egviz.workspace.dataset import Bundled, Simulation, Upload, load
 from egviz.workspace.link import parse_token, share_token
-from egviz.workspace.state import Step, Workspace
+from egviz.workspace.state import Workspace
+from egviz.workspace.switching import with_data
 from tests.mutation import mutants, refusals
 from tests.workspace.examples import titanic
 
@@ -32,10 +33,10 @@ def test_a_link_gives_the_graph_its_layout_its_history_and_its_data(example):
 
 
 def test_a_link_holds_nothing_of_an_upload_but_the_names_of_its_variables():
-    own = Workspace.figure_1().with_data(load(Upload("secret.csv", b"x,y\nsecret,b\nb,secret\nb,b\nb,b")))
+    own = with_data(Workspace.figure_1(), load(Upload("secret.csv", b"x,y\nsecret,b\nb,secret\nb,b\nb,b")))
     assert "secret" in own.history.current.label
-    replaced = own.with_data(load(Upload("other.csv", b"p,q\na,b\nb,a\nb,b\nb,b")))
-    for workspace in (own, own.with_data(load(Bundled("titanic"))), replaced):
+    replaced = with_data(own, load(Upload("other.csv", b"p,q\na,b\nb,a\nb,b\nb,b")))
+    for workspace in (own, with_data(own, load(Bundled("titanic"))), replaced):
         assert "secret" not in unpacked(share_token(workspace))
     assert parse_token(share_token(own)).dataset is None
 
@@ -48,14 +49,14 @@ def test_a_link_is_under_8_kb_or_refused():
 
     workspace = Workspace.of(graph())
     for _ in range(5):
-        workspace = workspace.push(Step(graph(), "Another"))
+        workspace = workspace.push(graph(), "Another")
     with pytest.raises(EgvizError, match="8 kB"):
         share_token(workspace)
     token = share_token(workspace, history=False)
     assert len(token) < 8000 and parse_token(token).graph == workspace.graph
 
 
-def with_data(**data):
+def with_recipe(**data):
     content = json.loads(unpacked(share_token(titanic())))
     return token_of(json.dumps(content | {"data": {"choices": {}} | data}))
 
@@ -70,13 +71,13 @@ STAR = {"nodes": [], "arrows": [[f"v{k}", "hub"] for k in range(16)], "lines": [
         (lambda: "3" + share_token(titanic())[1:], "newer egviz"),
         (lambda: "1." + "A" * 9000, "limit of 8 kB"),
         (lambda: token_of(" " * 5_000_000), "limit of 1 MB"),
-        (lambda: with_data(source="upload", filename="a.csv", content=""), "damaged at 'data'"),
+        (lambda: with_recipe(source="upload", filename="a.csv", content=""), "damaged at 'data'"),
         (
-            lambda: with_data(source="sample", name="alarm", choices={"sample_size": 5_000_000}),
+            lambda: with_recipe(source="sample", name="alarm", choices={"sample_size": 5_000_000}),
             "100,000 rows",
         ),
-        (lambda: with_data(source="sample", name="snps", choices={"sample_size": 5_000}), "1,000 rows"),
-        (lambda: with_data(source="simulation", graph=STAR, rows=10, seed=0), "100,000 probabilities"),
+        (lambda: with_recipe(source="sample", name="snps", choices={"sample_size": 5_000}), "1,000 rows"),
+        (lambda: with_recipe(source="simulation", graph=STAR, rows=10, seed=0), "100,000 probabilities"),
     ],
 )
 def test_a_refusal_names_its_cause(token, message):

@@ -1,12 +1,19 @@
 import pytest
 
 from egviz.errors import EgvizError
+from egviz.families.loglinear.family import HIERARCHICAL
 from egviz.families.loglinear.score import LogLinearScore
 from egviz.workspace.dataset import Bundled, load
-from egviz.workspace.loglinear import current_model, drawn, previous_model, ranked_moves, typed
+from egviz.workspace.edits import apply_edit as drawn
+from egviz.workspace.loglinear import model_of, ranked_moves, typed
 from egviz.workspace.state import Workspace
+from egviz.workspace.switching import with_data
 
-CZECH = Workspace.figure_1().with_data(load(Bundled("czech")))
+CZECH = with_data(Workspace.figure_1(), load(Bundled("czech"))).in_family(HIERARCHICAL)
+
+
+def current_model(now):
+    return model_of(now.step)
 
 
 @pytest.mark.parametrize(
@@ -36,8 +43,8 @@ def test_an_edit_that_changes_no_edge_takes_no_step(edit):
 
 
 def test_typing_can_bring_in_variables_that_are_not_drawn():
-    assert str(current_model(typed(CZECH.with_data(None), "[age,sex][sex,job]"))) == "[age,sex][sex,job]"
-    wide = CZECH.with_data(load(Bundled("snps")))
+    assert str(current_model(typed(with_data(CZECH, None), "[age,sex][sex,job]"))) == "[age,sex][sex,job]"
+    wide = with_data(CZECH, load(Bundled("snps"))).in_family(HIERARCHICAL)
     assert current_model(typed(wide, "[response,sim20000]")).blanket("response") == ("sim20000",)
     with pytest.raises(EgvizError, match="no variable named X"):
         typed(CZECH, "[AX]")
@@ -53,5 +60,5 @@ def test_moves_are_ranked_and_apply_once():
         worse.value < found.value == pytest.approx(score(best.result, "corrected").value - score(model).value)
     )
     after = best.applied(now)
-    assert (current_model(after), previous_model(after)) == (best.result, model)
+    assert (current_model(after), current_model(after.undo())) == (best.result, model)
     assert best.applied(after) is after

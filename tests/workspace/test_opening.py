@@ -13,6 +13,7 @@ from egviz.workspace.link import share_token
 from egviz.workspace.matching import in_order, likely_matches, matched, unmatched
 from egviz.workspace.opening import kind_of, open_file, open_files, open_text
 from egviz.workspace.state import Workspace
+from egviz.workspace.switching import with_data
 from tests.formats.test_bif import BY_ROWS, VARIABLES
 from tests.formats.test_graph_forms import FORMS, MIXED
 from tests.workspace.examples import titanic
@@ -87,7 +88,7 @@ def test_a_network_brings_its_own_data_but_never_displaces_the_users():
         opened.graph == parse_graph("Age -> Sick <- Rash") and opened.dataset.data.names == opened.graph.nodes
     )
     assert open_file(opened, "next.bif", BIF).workspace.dataset.title == "next.bif"
-    own = START.with_data(load(Upload("mine.csv", DATA)))
+    own = with_data(START, load(Upload("mine.csv", DATA)))
     assert open_file(own, "ward.bif", BIF).workspace.dataset == own.dataset
 
 
@@ -104,7 +105,7 @@ def test_a_layout_is_kept_and_enlarged_only_if_names_would_overlap():
 
 def test_names_are_matched_in_the_graph_its_layout_and_the_knowledge():
     now = open_text(
-        START.with_data(load(Upload("mine.csv", DATA))), "AGE -> social_class <- hidden"
+        with_data(START, load(Upload("mine.csv", DATA))), "AGE -> social_class <- hidden"
     ).workspace
     now = now.with_settings(knowledge=Knowledge(tiers=[["AGE", "hidden"], ["Job"]]))
     proposed = likely_matches(*unmatched(now))
@@ -118,6 +119,6 @@ def test_names_are_matched_in_the_graph_its_layout_and_the_knowledge():
 
 
 def test_an_unlabelled_matrix_is_matched_by_position_and_never_by_likeness():
-    now = open_text(START.with_data(load(Upload("mine.csv", DATA))), "0 0 1\n0 0 0\n0 0 0").workspace
+    now = open_text(with_data(START, load(Upload("mine.csv", DATA))), "0 0 1\n0 0 0\n0 0 0").workspace
     assert matched(now, in_order(now)).graph.arrows == {("age", "job")}
     assert likely_matches(["protein2"], ["protein3"]) == {}

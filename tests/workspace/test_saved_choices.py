@@ -33,9 +33,11 @@ def test_the_recipe_the_copy_and_the_script_give_the_same_table():
     dataset = load(UPLOAD, CHOICES)
     table = dataset.data
     assert (table.ordered, table.scales) == ({"buy"}, {"pay": "ranks", "rent": "log"}) and table.gaps
-    data = format2.Data.model_validate(saved.saved_data(dataset, [UPLOAD], copied=True))
-    assert saved.restored_data(data, [UPLOAD]) == (dataset, False)
-    copy, copied = saved.restored_data(data, [Upload("people.csv", b"a\nx\ny")])
+    (data,) = format2.Workspace.model_validate_json(
+        file.workspace_bytes(Workspace.of(parse_graph("buy"), dataset))
+    ).data
+    assert saved.restored_data(data, [UPLOAD], {}.get) == (dataset, False)
+    copy, copied = saved.restored_data(data, [Upload("people.csv", b"a\nx\ny")], {}.get)
     assert copied and copy.data.to_pandas().equals(table.to_pandas())
     script = {"__name__": "replay"}
     exec(replay_script(Workspace.of(parse_graph("buy; job"), dataset)), script)
@@ -46,7 +48,7 @@ def test_the_recipe_the_copy_and_the_script_give_the_same_table():
 
 def test_format_1_reads_as_it_did():
     old = json.loads((FROZEN / "format-1-survey.egviz.json").read_bytes())
-    old |= {"searches": [], "files": [saved.saved_file(UPLOAD).model_dump()]}
+    old |= {"searches": [], "files": [saved.embedded(UPLOAD).model_dump(exclude={"sha256"})]}
     old["data"][0] |= {"recipe": {"source": "upload", "file": 0, "choices": {}}, "as_read": None}
     table = file.parse_workspace(json.dumps(old).encode())[0].dataset.data
     assert (table.rows, table.ordered, table.scales) == (len(FRAME.dropna()), set(), {})

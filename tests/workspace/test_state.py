@@ -3,14 +3,17 @@ import pytest
 from egviz import FIGURE_1, Choices, Edge, EgvizError, Knowledge, parse_graph, perlman_moves, search
 from egviz.workspace.dataset import FIGURE_1_DATA, Bundled, Upload, load
 from egviz.workspace.edits import apply_edit
+from egviz.workspace.history import DRAWABLE
 from egviz.workspace.state import KeptSearch, Workspace
+from egviz.workspace.switching import with_data
 
+ESSENTIAL, HIERARCHICAL, GAUSSIAN = DRAWABLE.values()
 OWN = Upload("own.csv", b"x,y,z\n" + b"u,u,v\nv,u,u\nv,v,u\nu,v,v\n" * 3)
 
 
-def edited(workspace, *edits, undirected=False):
+def edited(workspace, *edits):
     for action, *names in map(str.split, edits):
-        workspace = apply_edit(workspace, {"action": action, "names": names}, undirected)
+        workspace = apply_edit(workspace, {"action": action, "names": names})
     return workspace
 
 
@@ -29,13 +32,15 @@ def test_drawing_and_walking_the_history():
     assert [str(step.graph) for step in now.history.steps] == graphs
     assert now.positions == start.positions
     assert str(edited(now, "undo", "undo", "redo").graph) == graphs[-2]
-    assert len(edited(now.jump(1), "line a c").history.steps) == 3
+    branched = edited(now.jump(1), "line a c")
+    assert branched.redo() is branched and branched.undo().redo().graph == branched.graph
+    assert branched.jump(2).redo().history.at == 3 and branched.jump(6).graph == now.graph
     assert now.jump(0).undo().graph == start.graph
 
 
 def test_a_new_vertex_gets_a_free_name_and_keeps_its_place_when_renamed():
     now = apply_edit(Workspace.figure_1(), {"action": "vertex", "x": 5, "y": 300})
-    assert (now.unknown(), now.score) == (["f"], None)
+    assert (now.step.unknown, now.score) == (["f"], None)
     now = apply_edit(now, {"action": "rename", "name": "f", "to": " âge "})
     assert now.positions["âge"] == (5, 300)
     restored = apply_edit(edited(Workspace.figure_1(), "delete c"), {"action": "vertex"})
@@ -60,9 +65,17 @@ def test_a_refused_edit_names_the_cause(edit, cause):
         apply_edit(Workspace.figure_1(), edit)
 
 
-def test_an_undirected_page_edits_the_moral_graph():
-    now = edited(Workspace.of(parse_graph("a -> c <- b; d")), "arrow c d", undirected=True)
-    assert now.graph == parse_graph("a -- b -- c -- a; c -- d")
+def test_another_family_takes_the_moral_graph_and_a_mere_look_loses_no_arrow():
+    start = Workspace.of(parse_graph("a -> c <- b; d"))
+    look = start.in_family(GAUSSIAN).in_family(HIERARCHICAL)
+    assert look.in_family(ESSENTIAL).graph == start.graph
+    now = edited(look, "arrow c d")
+    assert now.graph == now.in_family(ESSENTIAL).graph == parse_graph("a -- b -- c -- a; c -- d")
+
+
+def test_undo_brings_back_a_layout_that_was_tidied_away_but_leaves_a_drag_alone():
+    dragged = edited(Workspace.figure_1(), "line a d").moved({"a": (7, 7)})
+    assert edited(dragged, "tidy", "undo").positions["a"] == dragged.undo().positions["a"] == (7, 7)
 
 
 def test_a_preview_ends_with_the_graph_it_belongs_to():
@@ -73,37 +86,37 @@ def test_a_preview_ends_with_the_graph_it_belongs_to():
 
 
 def test_other_data_starts_a_new_graph_and_undo_returns_to_the_old():
-    now = Workspace.figure_1().with_data(load(Bundled("czech")))
+    now = with_data(Workspace.figure_1(), load(Bundled("czech")))
     assert (now.graph.nodes, now.graph.edges) == (tuple("ABCDEF"), ())
     assert now.undo().graph == FIGURE_1["G"]
-    assert not edited(now, "line A B").with_data(load(Bundled("rochdale"))).graph.edges
-    assert now.with_data(load(FIGURE_1_DATA)).graph == FIGURE_1["G"]
+    assert not with_data(edited(now, "line A B"), load(Bundled("rochdale"))).graph.edges
+    assert with_data(now, load(FIGURE_1_DATA)).graph == FIGURE_1["G"]
 
 
 def test_a_graph_drawn_before_its_data_stays():
-    assert Workspace.of(parse_graph("x -- y")).with_data(load(OWN)).graph == parse_graph("x -- y; z")
-    assert Workspace.of(parse_graph("X -- y")).with_data(load(OWN)).unknown() == ["X"]
+    assert with_data(Workspace.of(parse_graph("x -- y")), load(OWN)).graph == parse_graph("x -- y; z")
+    assert with_data(Workspace.of(parse_graph("X -- y")), load(OWN)).step.unknown == ["X"]
 
 
 def test_dropping_a_column_keeps_the_other_edges():
-    now = edited(Workspace.figure_1().with_data(load(OWN)), "line x y", "line y z")
-    assert now.with_data(load(OWN, Choices(roles={"z": "omit"}))).graph.edges == (Edge("x", "y", False),)
+    now = edited(with_data(Workspace.figure_1(), load(OWN)), "line x y", "line y z")
+    assert with_data(now, load(OWN, Choices(roles={"z": "omit"}))).graph.edges == (Edge("x", "y", False),)
 
 
 def test_knowledge_and_results_leave_with_their_data_and_return_with_it():
     knowledge = Knowledge(forbidden_adjacencies=[("x", "z")])
-    now = Workspace.figure_1().with_data(load(OWN)).with_settings(knowledge=knowledge)
+    now = with_data(Workspace.figure_1(), load(OWN)).with_settings(knowledge=knowledge)
     result = search(now.score, method="greedy", knowledge=knowledge)
     now = now.keep(KeptSearch(now.dataset, now.settings, result))
     assert now.objection(parse_graph("x -- z")) and not now.objection(parse_graph("x -- y"))
     assert not now.with_settings(ess=2).results
     assert now.with_settings(ess=2).with_settings(ess=1, response="x").results == [result]
-    away = now.with_data(load(Bundled("czech")))
+    away = with_data(now, load(Bundled("czech")))
     assert (away.results, away.settings.knowledge) == ([], None)
-    back = away.with_data(away.upload)
+    back = with_data(away, away.uploads[0])
     assert (back.results, back.settings.knowledge) == ([result], knowledge)
 
 
 def test_a_wide_table_puts_only_some_variables_on_the_canvas():
-    now = Workspace.figure_1().with_data(load(Bundled("snps")))
+    now = with_data(Workspace.figure_1(), load(Bundled("snps")))
     assert len(now.graph.nodes) == 50 and now.score.rows == 42

@@ -14,10 +14,9 @@ from egviz.data.network import BayesianNetwork
 from egviz.data.table import Floats
 from egviz.errors import EgvizError
 from egviz.formats.data import DataLike, as_table
-from egviz.graphs.conditions import is_essential
-from egviz.graphs.essential import meek_closure, member_dag
+from egviz.graphs.essential import member_dag
 from egviz.graphs.knowledge import Knowledge
-from egviz.graphs.mixed import Edge, MixedGraph
+from egviz.graphs.mixed import MixedGraph
 from egviz.lazy import pd
 from egviz.scores.estimate import tails
 
@@ -40,7 +39,8 @@ def fit(
     if not (math.isfinite(ess) and ess > 0):
         raise EgvizError("The equivalent sample size must be a positive number.")
     table = as_table(data)
-    dag = _member(graph.over(table.names), knowledge)
+    graph = graph.over(table.names)
+    dag = member_dag(knowledge.directed(graph) if knowledge else graph)
     families = [[*members(parents), v] for v, parents in enumerate(dag.pa)]
     cells = [table.cells(family) for family in families]
     if sum(cells) > MAX_FITTED_CELLS:
@@ -50,18 +50,6 @@ def fit(
             f"that of {dag.nodes[v]} and its {len(families[v]) - 1} parents alone has {cells[v]:,}."
         )
     return FittedNetwork(dag, table.levels, tuple(map(table.contingency, families)), ess)
-
-
-def _member(graph: MixedGraph, knowledge: Knowledge | None) -> MixedGraph:
-    """Direct the lines that the knowledge allows only one way, and what that forces, then the rest."""
-    if knowledge and is_essential(graph) and knowledge.allows(graph):
-        may, index = knowledge.rules(graph.nodes).may, graph.index
-        edges = []
-        for a, b, directed in graph.edges:
-            forward, backward = may[index(b)] >> index(a) & 1, may[index(a)] >> index(b) & 1
-            edges.append(Edge(a, b, directed or not backward) if forward else Edge(b, a, True))
-        graph = meek_closure(MixedGraph.from_edges(graph.nodes, edges))
-    return member_dag(graph)
 
 
 @dataclass(frozen=True, eq=False)

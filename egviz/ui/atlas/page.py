@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import streamlit as st
 
 from egviz.errors import EgvizError, counted
+from egviz.families.essential.family import ESSENTIAL
 from egviz.graphs.classes import class_size
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.moves.move import KINDS, Move
@@ -18,13 +19,14 @@ from egviz.teaching.atlas import ATLAS_SIZES, MAX_ROUTE_VERTICES, Atlas, Landsca
 from egviz.teaching.feedback import edge_list, percent
 from egviz.teaching.searching import STEP_LIMITS, walk
 from egviz.ui.atlas.map import atlas_map, candidate_table, frame_overlay, frame_picture, standing
-from egviz.ui.data_bar import data_bar
+from egviz.ui.data_bar import data_bar, settings_in_force
 from egviz.ui.memory import Memory
 from egviz.ui.session import session, workspace
 from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.prose import load_style, table
 from egviz.ui.widgets import (
     GLOSSARY,
+    figure,
     picture,
     say,
     say_answer,
@@ -41,13 +43,14 @@ LINKS = {"boundary": "Inclusion", "perlman": "Perlman's moves"}
 def page() -> None:
     load_style()
     data_bar()
+    settings_in_force(ESSENTIAL, searching=False)
     now, choices = workspace(), Memory("atlas")
     # With fewer than three columns there is still a map, but no posterior.
     dataset = now.dataset if now.dataset and len(now.dataset.data.names) >= min(ATLAS_SIZES) else None
     variables = dataset.data.names if dataset else tuple("abcd")
     left, right = st.columns([67, 33], gap="medium")
     with left.container(gap="xsmall"):
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        with st.container(horizontal=True, vertical_alignment="center"):
             names = st.multiselect(
                 "Three or four columns",
                 variables,
@@ -144,9 +147,18 @@ def graph_panel(view: View) -> Overlay:
     graph, positions = view.atlas.graphs[k], polygon(view.atlas.names)
     picture(graph, positions, height=210)
     say(standing(view.atlas, view.landscape, k), f" It stands for {counted(class_size(graph), 'DAG')}.")
+    if view.landscape:
+        score = view.landscape.score
+        say(
+            "Log ",
+            term("marginal likelihood"),
+            " ",
+            strong(figure(score.estimate(score(graph)))),
+            ", of these columns.",
+        )
     claims = ";  ".join(map(str, implications(graph))) or "nothing"
     say("It ", term("⫫", "implies"), " ", strong(claims), ".")
-    Handover((graph,), polygon(view.atlas.names, 1.8)).button("From the atlas")
+    Handover((graph,), polygon(view.atlas.names, 1.8), of_the_work=True).button("From the atlas")
     return Overlay(current=k, looked_at=view.atlas.links[k])
 
 
@@ -173,7 +185,9 @@ def search_panel(view: View) -> Overlay:
     with story_side:
         say(frames[at].story)
     candidate_table(frames[at], 4)
-    Handover((frames[at].graph,), polygon(view.atlas.names, 1.8)).button("From a search of the atlas")
+    Handover((frames[at].graph,), polygon(view.atlas.names, 1.8), of_the_work=True).button(
+        "From a search of the atlas"
+    )
     return frame_overlay(view.atlas, frames, at)
 
 
@@ -203,7 +217,7 @@ def route_panel(view: View) -> Overlay:
         move = route[at - 1]
         verb = "asserts" if move.removes else "drops"
         say_note(f"{KINDS[move.kind]}. It {verb} {' and '.join(map(str, move.tests))}.")
-    Handover(tuple(graphs), polygon(start.nodes, 1.8)).button("Along a shortest path")
+    Handover(tuple(graphs), polygon(start.nodes, 1.8), of_the_work=True).button("Along a shortest path")
     if start.nodes != atlas.names:
         say_note("These graphs have other vertices than the map, so it does not show them.")
         return Overlay()

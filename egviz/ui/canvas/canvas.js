@@ -23,9 +23,8 @@ function element(tag, className, parent) {
 
 class Board {
   constructor(parent, data) {
-    this.client = Math.random().toString(36).slice(2);
-    this.serial = 0;
-    this.outbox = [];
+    this.to = data.to;
+    this.dropped = new Map();
     this.patches = [];
     this.mode = "select";
     this.root = element("div", "board", parent);
@@ -37,6 +36,7 @@ class Board {
     this.tip = element("div", "tip", this.root);
     const fit = { textContent: "Fit", title: "Show the whole graph", onclick: () => this.fit() };
     Object.assign(element("button", "fit", this.root), fit);
+    if (data.text !== null) this.addText(parent);
     this.nodes = new vis.DataSet();
     this.edges = new vis.DataSet();
     this.network = new vis.Network(
@@ -45,12 +45,36 @@ class Board {
       { ...data.options, interaction: { selectConnectedEdges: false, zoomView: false, tooltipDelay: 150 } },
     );
     this.surface.querySelector(".vis-network").tabIndex = -1;
-    this.addButtons(data.tools);
     this.listen();
   }
 
+  addText(parent) {
+    const box = (this.text = element("textarea", "text", parent));
+    Object.assign(box, { rows: 2, spellcheck: false, ariaLabel: "The model as text" });
+    box.oninput = () => {
+      this.typing = true;
+      this.refreshTools();
+    };
+    box.onblur = () => {
+      if (!this.typing) return;
+      const text = box.value;
+      this.later(() => {
+        this.typing = box.value !== text;
+        this.send({ action: "text", text });
+      });
+    };
+    box.onkeydown = (event) => {
+      event.stopPropagation();
+      if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) this.root.focus({ preventScroll: true });
+    };
+  }
+
   addButtons(tools) {
+    if (String(tools) === this.tools) return;
+    this.tools = String(tools);
     this.buttons = {};
+    this.toolbar.replaceChildren();
+    if (!tools.includes(this.mode)) this.setMode("select");
     for (const tool of tools.length > 1 ? tools : []) {
       const { label, key, tip } = MODES[tool] ?? COMMANDS[tool];
       const button = (this.buttons[tool] = element("button", "", this.toolbar));
@@ -62,17 +86,22 @@ class Board {
 
   listen() {
     const { network, root, surface } = this;
-    network.on("click", (event) => this.click(event));
-    network.on("doubleClick", ({ nodes, pointer }) => {
-      if (nodes.length && this.buttons.rename) this.rename(nameOf(nodes[0]));
-      else if (!nodes.length && this.buttons.vertex && this.mode === "select") this.addVertex(pointer.canvas);
+    network.on("click", ({ pointer }) => this.later((mode) => this.click(pointer.DOM, mode)));
+    network.on("doubleClick", ({ pointer }) => {
+      const node = network.getNodeAt(pointer.DOM);
+      if (node !== undefined && this.buttons.rename && this.mode === "select") this.rename(nameOf(node));
+      else if (this.buttons.vertex && this.mode === "select") this.later(() => this.addVertex(pointer.DOM));
     });
     network.on("dragStart", ({ nodes }) => (this.dragged = nodes[0]));
     network.on("dragEnd", ({ nodes }) => {
       this.dragged = undefined;
       if (!nodes.length || this.mode !== "select") return;
       const { x, y } = network.getPosition(nodes[0]);
-      this.send({ action: "move", name: nameOf(nodes[0]), x, y });
+      this.dropped.set(nodes[0], x);
+      this.later(() => {
+        if (this.dropped.get(nodes[0]) === x) this.dropped.delete(nodes[0]);
+        this.send({ action: "move", name: nameOf(nodes[0]), x, y });
+      });
     });
     network.on("beforeDrawing", (context) => this.shade(context));
     network.on("afterDrawing", (context) => this.drawBand(context));
@@ -87,22 +116,29 @@ class Board {
     root.addEventListener("keydown", (event) => this.key(event));
   }
 
-  show(data, setStateValue) {
-    this.setStateValue = setStateValue;
-    const confirmed = new Map(data.acknowledged).get(this.client) ?? 0;
-    this.outbox = this.outbox.filter((edit) => edit.serial > confirmed);
-    this.root.dataset.pending = this.outbox.length;
+  show(data) {
+    window.egvizTab?.boards.add(this);
+    this.run = data.run;
+    this.addButtons(data.tools);
+    if (this.text) this.text.placeholder = data.placeholder;
+    if (this.text && !this.typing) this.text.value = data.text;
+    this.selection = data.selection;
+    this.selectTip = data.tip;
+    this.draw(data);
+    this.refreshTools();
+  }
+
+  draw(data) {
     const style = getComputedStyle(this.root);
     const ink = (this.ink = style.getPropertyValue("--st-text-color").trim());
     const paper = (this.paper = style.getPropertyValue("--st-background-color").trim());
     const ids = data.nodes.map((node) => idOf(node.label));
-    const unsettled = new Set(this.outbox.filter((edit) => edit.action === "move").map((edit) => idOf(edit.name)));
     const size = data.options.nodes.font.size * data.emphasis;
     let rearranged = this.emphasis !== data.emphasis;
     const nodes = data.nodes.map(({ x, y, ...node }, v) => {
-      const held = ids[v] === this.dragged || unsettled.has(ids[v]);
+      const held = ids[v] === this.dragged || this.dropped.has(ids[v]);
       const was = this.nodes.get(ids[v]) && this.network.getPosition(ids[v]);
-      rearranged ||= !held && (was ? Math.hypot(was.x - x, was.y - y) > 2 : !this.inView({ x, y }));
+      rearranged ||= !held && (was ? Math.hypot(was.x - x, was.y - y) > 2 : !this.inView({ x, y }, data.widths[v]));
       const color = { background: paper, border: node.color?.border ?? ink };
       const look = {
         color,
@@ -119,20 +155,19 @@ class Board {
     this.edges.clear();
     this.nodes.remove(gone);
     this.nodes.update(nodes);
-    const font = { color: ink, strokeColor: paper, strokeWidth: 5 };
+    const font = { color: ink, background: paper, strokeWidth: 0 };
     this.edges.add(data.edges.map((edge) => ({ color: ink, font, ...edge, from: ids[edge.from], to: ids[edge.to] })));
-    this.patches = data.patches.map((patch) => patch.map(idOf));
-    if (!this.outbox.length) this.selection = data.selection;
+    this.patches = data.patches.map((group) => group.map((patch) => patch.map(idOf)));
+    this.tints = data.tints;
     this.emphasis = data.emphasis;
-    this.selectTip = data.tip;
     if (rearranged || gone.length > 1) this.fit();
     this.root.setAttribute("aria-label", `Graph of ${nodes.length} vertices and ${data.edges.length} edges`);
-    this.refreshTools();
   }
 
-  inView(position) {
+  inView(position, halfWidth) {
     const { x, y } = this.network.canvasToDOM(position);
-    return x > 10 && y > 10 && x < this.surface.clientWidth - 10 && y < this.surface.clientHeight - 10;
+    const half = Math.max(10, (halfWidth * (this.emphasis ?? 1) - 10) * this.network.getScale());
+    return x > half && y > 10 && x < this.surface.clientWidth - half && y < this.surface.clientHeight - 10;
   }
 
   fit() {
@@ -146,54 +181,67 @@ class Board {
     this.network.moveTo({ position: { x: (left + right) / 2, y: (top + bottom) / 2 }, scale });
   }
 
-  refreshTools() {
+  applies(tool) {
     const [a, b] = this.selection.map(idOf);
     const joined = b !== undefined && this.network.getConnectedNodes(a).includes(b);
     const single = this.selection.length === 1;
-    const enabled = { flip: joined, rename: single, delete: joined || single };
+    return { flip: joined, rename: single, delete: joined || single }[tool] ?? true;
+  }
+
+  refreshTools() {
     for (const [tool, button] of Object.entries(this.buttons)) {
       if (tool in MODES) button.setAttribute("aria-pressed", tool === this.mode);
-      button.disabled = enabled[tool] === false;
+      // Not disabled, since the click that selects may still be on its way.
+      button.classList.toggle("idle", !this.applies(tool));
     }
-    this.tip.textContent = this.mode === "select" ? this.selectTip : MODES[this.mode].tip;
+    const tip = this.mode === "select" ? this.selectTip : MODES[this.mode].tip;
+    this.tip.textContent = this.typing ? "Press Ctrl-Enter, or click elsewhere, to draw the text." : tip;
     this.root.classList.toggle("drawing", this.mode !== "select");
   }
 
+  later(gesture) {
+    const mode = this.mode;
+    window.egvizTab.later(() => gesture(mode));
+  }
+
   send(edit) {
-    this.outbox.push({ ...edit, serial: ++this.serial });
-    this.root.dataset.pending = this.outbox.length;
-    this.setStateValue("outbox", { client: this.client, edits: this.outbox });
+    window.egvizTab.send(this.to, edit);
   }
 
   select(names) {
-    this.selection = names;
     this.send({ action: "select", names });
-    this.refreshTools();
+  }
+
+  setMode(mode) {
+    this.mode = mode;
+    this.network.setOptions({ interaction: { dragNodes: mode === "select", dragView: mode === "select" } });
   }
 
   use(tool) {
     if (tool in MODES) {
-      this.mode = tool;
-      this.network.setOptions({ interaction: { dragNodes: tool === "select", dragView: tool === "select" } });
+      this.setMode(tool);
       this.refreshTools();
-    } else if (tool === "rename") {
-      this.rename(this.selection[0]);
-    } else {
-      this.send({ action: tool, names: this.selection });
-      this.root.focus({ preventScroll: true });
-      if (tool === "tidy") this.fit();
+      return;
     }
+    this.root.focus({ preventScroll: true });
+    this.later(() => {
+      if (!this.root.isConnected || !this.applies(tool)) return;
+      if (tool === "rename") this.rename(this.selection[0]);
+      else this.send({ action: tool, names: this.selection });
+      if (tool === "tidy") this.fit();
+    });
   }
 
-  click({ pointer }) {
-    const node = this.network.getNodeAt(pointer.DOM);
-    const edge = this.network.getEdgeAt(pointer.DOM);
+  click(point, mode) {
+    if (!this.root.isConnected) return;
+    const node = this.network.getNodeAt(point);
+    const edge = this.network.getEdgeAt(point);
     if (node !== undefined) {
       const name = nameOf(node);
       const [first, second] = this.selection;
       this.select(first !== undefined && second === undefined && first !== name ? [first, name] : [name]);
-    } else if (this.mode === "vertex") {
-      this.addVertex(pointer.canvas);
+    } else if (mode === "vertex") {
+      this.addVertex(point);
     } else if (edge !== undefined) {
       const { from, to } = this.edges.get(edge);
       this.select([nameOf(from), nameOf(to)]);
@@ -202,7 +250,8 @@ class Board {
     }
   }
 
-  addVertex({ x, y }) {
+  addVertex(point) {
+    const { x, y } = this.network.DOMtoCanvas(point);
     this.send({ action: "vertex", x: Math.round(x), y: Math.round(y) });
   }
 
@@ -214,7 +263,7 @@ class Board {
     input.ariaLabel = "New name";
     input.onblur = () => {
       input.onblur = null;
-      if (input.value !== name) this.send({ action: "rename", name, to: input.value });
+      if (input.value !== name) this.later(() => this.send({ action: "rename", name, to: input.value }));
       input.remove();
     };
     input.onkeydown = (event) => {
@@ -230,12 +279,11 @@ class Board {
     const key = event.key.toLowerCase().replace("backspace", "delete");
     const tool = Object.keys(this.buttons).find((name) => (MODES[name] ?? COMMANDS[name]).key === key);
     if (event.ctrlKey || event.metaKey) {
-      if (key !== "z" && key !== "y") return;
-      this.send({ action: key === "y" || event.shiftKey ? "redo" : "undo" });
+      return;
     } else if (key === "escape") {
       this.use("select");
-      this.select([]);
-    } else if (tool && !this.buttons[tool].disabled) {
+      this.later(() => this.select([]));
+    } else if (tool) {
       this.use(tool);
     } else if (key.length > 1 || key === " ") {
       return;
@@ -252,8 +300,9 @@ class Board {
 
   startBand(event) {
     this.root.focus({ preventScroll: true });
-    const from = this.network.getNodeAt(this.pointer(event));
-    if (from !== undefined && (this.mode === "line" || this.mode === "arrow")) this.band = { from };
+    if (this.mode !== "line" && this.mode !== "arrow") return;
+    const start = this.pointer(event);
+    this.band = { start, from: this.network.getNodeAt(start) };
   }
 
   stretchBand(event) {
@@ -264,11 +313,13 @@ class Board {
 
   endBand(event) {
     if (!this.band) return;
-    const { from } = this.band;
-    const to = this.network.getNodeAt(this.pointer(event));
+    const ends = [this.band.start, this.pointer(event)];
     this.band = null;
     this.network.redraw();
-    if (to !== undefined && to !== from) this.send({ action: this.mode, names: [nameOf(from), nameOf(to)] });
+    this.later((mode) => {
+      const [from, to] = ends.map((point) => (this.root.isConnected ? this.network.getNodeAt(point) : undefined));
+      if (from && to && to !== from) this.send({ action: mode, names: [nameOf(from), nameOf(to)] });
+    });
   }
 
   paint(context, points, colour, width) {
@@ -282,28 +333,35 @@ class Board {
   }
 
   drawBand(context) {
-    if (this.band?.to) this.paint(context, [this.network.getPosition(this.band.from), this.band.to], this.ink, 2);
+    const { from, to } = this.band ?? {};
+    if (from && to && this.nodes.get(from)) this.paint(context, [this.network.getPosition(from), to], this.ink, 2);
   }
 
   shade(context) {
     const at = this.network.getPositions();
     const width = 60 * this.emphasis;
-    // Opaque, so that overlapping patches do not darken.
-    const colour = `color-mix(in srgb, #8a8f98 17%, ${this.paper})`;
-    for (const patch of this.patches) this.paint(context, patch.map((id) => at[id]), colour, width);
-    for (const id of new Set(this.patches.flat())) {
-      const { x, y } = at[id];
-      const straight = Math.max((this.network.body.nodes[id].shape.width ?? 0) / 2 - 20, 0.1);
-      this.paint(context, [{ x: x - straight, y }, { x: x + straight, y }], colour, width);
-    }
+    this.patches.forEach((group, k) => {
+      const shapes = group.map((patch) => patch.map((id) => at[id]));
+      for (const id of new Set(group.flat())) {
+        const { x, y } = at[id];
+        const straight = Math.max((this.network.body.nodes[id].shape.width ?? 0) / 2 - 20, 0.1);
+        shapes.push([{ x: x - straight, y }, { x: x + straight, y }]);
+      }
+      // Opaque, so that its patches do not darken one another, and with a rim, to stand apart from other groups.
+      const colour = `color-mix(in srgb, ${this.tints[k % this.tints.length]} 17%, ${this.paper})`;
+      for (const shape of k ? shapes : []) this.paint(context, shape, this.paper, width + 6);
+      for (const shape of shapes) this.paint(context, shape, colour, width);
+    });
   }
 }
 
-export default function ({ data, parentElement, setStateValue }) {
-  parentElement.draw = () => (parentElement.board ??= new Board(parentElement, data)).show(data, setStateValue);
+export default function ({ data, parentElement }) {
+  parentElement.draw = () => (parentElement.board ??= new Board(parentElement, data)).show(data);
   if (globalThis.vis) parentElement.draw();
   else window.addEventListener("egviz-vis", () => parentElement.draw(), { once: true });
   return () => {
+    window.egvizTab?.boards.delete(parentElement.board);
+    parentElement.board?.text?.remove();
     parentElement.board?.network.destroy();
     parentElement.board?.root.remove();
     parentElement.board = undefined;

@@ -15,8 +15,9 @@ from egviz.formats.tables.choices import MAX_BINS, Binning, Choices
 from egviz.formats.tables.sheet import number_text, parse_number
 from egviz.plots.distribution import distribution_figure, heights
 from egviz.plots.palette import BLUE
-from egviz.ui.draft import choice, column_alone, entered, remembered, revise
-from egviz.ui.session import session
+from egviz.ui.draft import choice, column_alone, entered, revise
+from egviz.ui.session import choices as kept_choices
+from egviz.ui.session import remembered, session
 from egviz.ui.widgets import chart, say_note
 from egviz.workspace import choosing
 
@@ -48,7 +49,7 @@ def show(
                 ),
             )
     names = [column.name for column in listed]
-    kept = session().kept
+    kept = kept_choices()
     if kept.get(_CHOSEN) not in names:
         # A variable with a note is the likeliest to need attention.
         kept[_CHOSEN] = min(listed, key=lambda column: (not _is_variable(column), not column.note)).name
@@ -121,7 +122,7 @@ def _overview(columns: Sequence[ColumnReading], table: Table | None, meanings: M
 
     def clicked() -> None:
         for row, _ in entered("data-overview").selection.cells:
-            session().kept[_CHOSEN] = names[row]
+            kept_choices()[_CHOSEN] = names[row]
 
     needless = {"Meaning": not meanings, "Missing": not frame["Missing"].any(), "Distribution": table is None}
     st.dataframe(
@@ -223,6 +224,7 @@ def _scale_and_bins(column: ColumnReading, choices: Choices) -> None:
                     "data-bin-cuts",
                     " ".join(map(number_text, binning.cuts)),
                     lambda old, text: rebinned("cuts", old, _cuts(text)),
+                    typed=True,
                 ),
             )
         elif binning:
@@ -263,6 +265,7 @@ def _declare(column: ColumnReading, choices: Choices) -> None:
             "data-levels",
             "\n".join(levels),
             lambda old, text: choosing.with_levels(old, column.name, text.splitlines()),
+            typed=True,
         ),
     )
     if column.role == "ordered":

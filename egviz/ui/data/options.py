@@ -19,7 +19,6 @@ from egviz.ui.session import session
 from egviz.ui.widgets import say_note
 from egviz.workspace.choosing import with_filter, with_layout, with_variables
 from egviz.workspace.dataset import MAX_SIMULATED_ROWS, Bundled, Dataset, Simulation, Upload
-from egviz.workspace.state import Step
 
 _FOUND = "As found"
 _LAYOUTS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -132,7 +131,7 @@ def _drawn(source: Bundled | Upload, choices: Choices, rows: int) -> None:
             else SAMPLES[source.key].true_graph()
         )
         assert dag is not None
-        go_to("workbench", lambda now: now.open(Step(dag, "The true graph")))
+        go_to("workbench", lambda now: now.open(dag, "The true graph"))
 
 
 def _all_options(source: Bundled | Upload, choices: Choices, found: Sheet | None) -> None:

@@ -18,8 +18,8 @@ from egviz.graphs.essential import completion
 from egviz.ui.data import columns, options
 from egviz.ui.data_bar import data_bar
 from egviz.ui.draft import Draft, contents, discard, entered, offer, subject
-from egviz.ui.session import session, update, updated, workspace
-from egviz.ui.widgets import picture, say, say_answer, say_fault, say_note
+from egviz.ui.session import session, update, workspace
+from egviz.ui.widgets import file_box, picture, say, say_answer, say_fault, say_note
 from egviz.workspace.dataset import (
     MAX_SIMULATED_ROWS,
     MAX_SIMULATED_VERTICES,
@@ -29,6 +29,7 @@ from egviz.workspace.dataset import (
     Upload,
     load,
 )
+from egviz.workspace.switching import with_data
 
 _PREVIEW_ROWS = 200
 _PREVIEW_COLUMNS = 60
@@ -172,7 +173,7 @@ def _preview(current: Draft | Dataset) -> None:
 def _bring() -> None:
     upload, paste = st.columns(2, gap="medium")
     with upload:
-        st.file_uploader("A file", key="data-file", on_change=_uploaded)
+        file_box("A file", "data-file", _uploaded)
         say(
             "CSV, TSV, text with spaces, Excel or Parquet: a row for each observation, or for each cell "
             "of a table with its count."
@@ -189,17 +190,16 @@ def _bring() -> None:
         st.form_submit_button("Read the table", type="primary", on_click=_pasted, key="data-paste-go")
 
 
-def _uploaded() -> None:
-    if file := entered("data-file"):
-        update(lambda now: offer(now, Upload(file.name, file.getvalue())))
-        st.session_state[TAB_KEY] = TABS[0]
+def _uploaded(name: str, content: bytes) -> None:
+    update(lambda now: offer(now, Upload(name, content)))
+    st.session_state[TAB_KEY] = TABS[0]
 
 
 def _pasted() -> None:
     text = session().kept["data-pasted"] = entered("data-pasted")
     upload = Upload("Pasted table", text.encode(errors="replace"))
     # Refused text stays in view, to be corrected.
-    if updated(lambda now: offer(now, upload)):
+    if session().update(lambda now: offer(now, upload)):
         st.session_state[TAB_KEY] = TABS[0]
 
 
@@ -229,6 +229,6 @@ def _simulate() -> None:
 
 def _simulated() -> None:
     rows, seed = entered("data-simulated-rows"), entered("data-simulated-seed")
-    if updated(lambda now: now.with_data(load(Simulation(now.graph, rows, seed)))):
+    if session().update(lambda now: with_data(now, load(Simulation(now.graph, rows, seed)))):
         discard()
         st.session_state[TAB_KEY] = TABS[0]

@@ -26,7 +26,7 @@ _NOTES = {
 
 
 def export_panel(now: Workspace) -> None:
-    graph, positions = now.graph, now.positions
+    graph, positions = now.directed(now.graph), now.positions
     try:
         name_fonts(graph)
         no_png = ""
@@ -66,7 +66,7 @@ _MOST_ROWS = 2_000
 
 def fitted_panel(now: Workspace) -> None:
     data = now.dataset.data if now.dataset else None
-    if not isinstance(data, Table) or now.unknown() or not now.graph.nodes:
+    if not isinstance(data, Table) or now.step.unknown or not now.graph.nodes:
         say("Probability tables need rows of data, with a variable for every vertex.")
         return
     settings = now.settings

@@ -1,12 +1,12 @@
-"""Follow a share link, and keep whatever work it or a workspace file takes the place of."""
+"""Follow a share link, and open other work without touching what is on screen."""
 
 import streamlit as st
 
-from egviz.ui.session import session, updated
+from egviz.errors import EgvizError
+from egviz.ui.session import SESSIONS, session, turn_to
 from egviz.workspace.state import Workspace
 
 PARAMETER = "share"
-SET_ASIDE = "set-aside"
 
 
 def follow_link() -> None:
@@ -16,15 +16,17 @@ def follow_link() -> None:
         return
     from egviz.workspace.link import parse_token  # kept off the first screen's path
 
+    try:
+        begin(parse_token(token))
+    except EgvizError as error:
+        session().notice = str(error)
     del st.query_params[PARAMETER]
-    before = session().workspace
-    if updated(lambda _: parse_token(token)) and set_aside(before):
-        st.toast("The link's graph is on screen. Your earlier work waits under Open and save.")
+    st.rerun()  # the tab has yet to hear which work is now its own
 
 
-def set_aside(replaced: Workspace) -> bool:
-    """Keep a workspace that had work in it, and say whether it had."""
-    worked = bool(len(replaced.history.steps) > 1 or replaced.upload or replaced.searches)
-    if worked:
-        session().kept[SET_ASIDE] = replaced
-    return worked
+def begin(workspace: Workspace | None = None) -> None:
+    """Other work, or a fresh start."""
+    before = session()
+    turn_to(SESSIONS.begin(before.browser, workspace))
+    if before.changed:
+        session().news = "Your earlier work is under Open and save, in Recent work."

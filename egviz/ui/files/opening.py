@@ -6,19 +6,21 @@ from typing import NamedTuple
 import streamlit as st
 
 from egviz.errors import counted, listing
+from egviz.families.essential.family import ESSENTIAL
 from egviz.formats.graph_file import GraphFile
 from egviz.formats.graphs import matrix
 from egviz.graphs.conditions import violations
 from egviz.graphs.essential import completion
-from egviz.plots.marks import PLAIN, witness
-from egviz.ui.files.link import SET_ASIDE, set_aside
+from egviz.plots.marks import PLAIN, Marks, witness
+from egviz.ui.files.link import begin
 from egviz.ui.navigation import page_of
 from egviz.ui.session import change_button, session, update
-from egviz.ui.widgets import picture, plain, say, say_answer, say_note, term
+from egviz.ui.widgets import file_box, picture, plain, say, say_answer, say_note, term
 from egviz.workspace.dataset import Upload
+from egviz.workspace.history import Step
 from egviz.workspace.matching import in_order, likely_matches, matched, unmatched
 from egviz.workspace.opening import Kind, Opened, open_file, open_text, sample_network
-from egviz.workspace.state import Step, Workspace
+from egviz.workspace.state import FAMILY_NAMES, Workspace
 
 _LAST = "last-opened"
 _MOST_DRAWN = 150
@@ -37,22 +39,18 @@ class _Last(NamedTuple):
 
 
 def opening_panel(now: Workspace) -> None:
-    # A new key empties the box, so that the same file can be opened again.
-    key = f"open-file-{st.session_state.get('files-opened', 0)}"
-    with st.container(key="open-file"):
-        st.file_uploader(
-            "Open a workspace, a graph, a network or background knowledge",
-            key=key,
-            on_change=_uploaded,
-            args=(key,),
-            help="Graphs: DAGitty, Tetrad text, DOT, GraphML, adjacency matrices, arc lists and bnlearn "
-            "model strings. Networks: BIF. Knowledge: Tetrad's files. The content tells which it is.",
-        )
+    file_box(
+        "Open a workspace, a graph, a network or background knowledge",
+        "open-file",
+        _open,
+        help="Graphs: DAGitty, Tetrad text, DOT, GraphML, adjacency matrices, arc lists and bnlearn "
+        "model strings. Networks: BIF. Knowledge: Tetrad's files. The content tells which it is.",
+    )
     with st.expander("Paste a graph or a link instead"), st.form("paste", border=False):
         st.text_area("Text", key="pasted", placeholder="[A][B|A][C|A:B]", label_visibility="collapsed")
         st.form_submit_button("Open the text", on_click=_pasted)
     last: _Last | None = session().kept.get(_LAST)
-    if last and last.step != now.history.current:
+    if last and last.step is not now.step:
         last = None
     with st.container(key="reading", gap="xsmall"):
         if last:
@@ -63,11 +61,11 @@ def opening_panel(now: Workspace) -> None:
 
 def _on_screen(now: Workspace, last: _Last | None) -> None:
     graph, found = now.graph, violations(now.graph)
-    if loglinear := now.history.current.generators is not None:
+    if undirected := now.step.family is not ESSENTIAL:
         found = []
     essential = completion(graph) if found else None
-    if loglinear:
-        say("On screen: the graph of a ", term("hierarchical model", "log-linear model"), ".")
+    if undirected:
+        say(f"On screen: {FAMILY_NAMES[now.step.family]}, with {counted(len(graph.edges), 'edge')}.")
     elif not found:
         size = f"{counted(len(graph.nodes), 'vertex', 'vertices')} and {counted(len(graph.edges), 'edge')}"
         say("On screen: an ", term("essential graph"), f" with {size}.")
@@ -77,8 +75,8 @@ def _on_screen(now: Workspace, last: _Last | None) -> None:
         say("On screen: not an ", term("essential graph"), f". {found[0]}")
     with st.container(horizontal=True, vertical_alignment="center"):
         if essential:
-            step = Step(essential, "Complete to the essential graph")
-            change_button("Show its essential graph", lambda w: w.push(step), type="primary")
+            label = "Complete to the essential graph"
+            change_button("Show its essential graph", lambda w: w.push(essential, label), type="primary")
         if last and last.file and last.file.format == matrix.TITLE:
             st.button(
                 "Flip the arrows",
@@ -89,21 +87,18 @@ def _on_screen(now: Workspace, last: _Last | None) -> None:
         if last and last.kind == "network" and now.dataset and now.dataset.title != last.name:
             change_button(
                 "Simulate data from it",
-                lambda w: _sampled(w, last),
+                lambda w: sample_network(w, last.name, last.content),
                 help="Rows drawn from the network's tables take the place of your uploaded data.",
             )
-        if SET_ASIDE in session().kept:
-            change_button("Back to the earlier work", _swapped, icon=":material/history:")
-        path, where = ("loglinear", "Log-linear page") if loglinear else ("workbench", "workbench")
-        st.page_link(page_of(path), label=f"Go to the {where}", icon=":material/arrow_forward:")
+        st.page_link(page_of("workbench"), label="Go to the workbench", icon=":material/arrow_forward:")
     if 0 < len(graph.nodes) <= _MOST_DRAWN:
-        picture(graph, now.positions, witness(found[0]) if found and not essential else PLAIN, height=320)
-
-
-def _uploaded(key: str) -> None:
-    if file := st.session_state[key]:
-        st.session_state["files-opened"] = st.session_state.get("files-opened", 0) + 1
-        _open(file.name, file.getvalue())
+        plain_marks = Marks(shaded=()) if undirected else PLAIN
+        picture(
+            now.directed(graph),
+            now.positions,
+            witness(found[0]) if found and not essential else plain_marks,
+            280,
+        )
 
 
 def _pasted() -> None:
@@ -118,27 +113,15 @@ def _open(name: str, content: bytes, transposed: bool = False) -> None:
 def _take(name: str, content: bytes, transposed: bool, opener: Callable[[Workspace], Opened]) -> None:
     def change(now: Workspace) -> Workspace:
         after, kind, reading, file = opener(now)
-        if kind == "workspace":
-            set_aside(now)
         session().kept[_LAST] = _Last(
-            name, kind, reading, after.history.current, file, content if file else b"", transposed
+            name, kind, reading, after.step, file, content if file else b"", transposed
         )
-        return after
+        if kind != "workspace":
+            return after
+        begin(after)
+        return now
 
     update(change)
-
-
-def _sampled(now: Workspace, last: _Last) -> Workspace:
-    sampled = sample_network(now, last.name, last.content)
-    set_aside(now)
-    return sampled
-
-
-def _swapped(now: Workspace) -> Workspace:
-    earlier: Workspace = session().kept.pop(SET_ASIDE, now)
-    session().kept.pop(_LAST, None)
-    set_aside(now)
-    return earlier
 
 
 _MOST_ASKED = 24
@@ -150,7 +133,7 @@ def matching_panel(now: Workspace) -> None:
     names, variables = unmatched(now)
     if not names or now.dataset is None:
         return
-    key = tuple(names), now.dataset.fingerprint
+    key = *names, now.dataset
     proposed = session().memo("matches", key, lambda: likely_matches(names, variables))
     own = isinstance(now.dataset.source, Upload)
     if not proposed and not own:

@@ -4,25 +4,26 @@ from urllib.parse import urljoin, urlsplit
 
 import streamlit as st
 
-from egviz.errors import EgvizError
-from egviz.ui.data_bar import data_bar
+from egviz.errors import EgvizError, counted, listing
+from egviz.ui.data_bar import data_bar, settings_in_force
 from egviz.ui.files.exports import export_panel, fitted_panel
 from egviz.ui.files.link import PARAMETER
 from egviz.ui.files.opening import matching_panel, opening_panel
+from egviz.ui.files.recent import recent_panel
 from egviz.ui.session import session, workspace
-from egviz.ui.views import WORKBENCH, view_of
 from egviz.ui.widgets import explained_download, open_tab, say, say_note, strong
-from egviz.workspace.dataset import Upload
-from egviz.workspace.exports import MAX_EMBEDDED_BYTES, replay_script, report_html
+from egviz.workspace.exports import DATA_FILE, replay_script, report_html, travels_apart
 from egviz.workspace.file import workspace_bytes
 from egviz.workspace.link import share_token
+from egviz.workspace.saved import copy_of
+from egviz.workspace.sharing import contents, on_show
 from egviz.workspace.state import Workspace
-from egviz.workspace.steps import model_of
 
 
 def page() -> None:
-    data_bar(history=True)
+    data_bar()
     now = workspace()
+    settings_in_force(now.step.family, searching=False)
     left, right = st.columns(2, gap="large")
     with left.container(gap="xsmall", key="files-in"):
         opening_panel(now)
@@ -35,44 +36,53 @@ def page() -> None:
 
 def saving_panel(now: Workspace) -> None:
     # A search may end after the page is drawn, so each file is made from the session as it then stands.
-    mine = session()
-    source = now.dataset.source if now.dataset else None
-    holds = f"It holds a copy of {now.upload.title}." if now.upload else ""
+    mine, dataset, shown = session(), now.dataset, on_show(now)
+    files = listing(dict.fromkeys(each.title for each in now.uploads), 6)
     explained_download(
         "Workspace",
         lambda: workspace_bytes(mine.workspace),
         "workspace.egviz.json",
-        f"Everything, to reopen here: the graph, layout, history, settings, knowledge and searches. {holds}",
+        "For yourself: every step and search, to reopen here. "
+        + f"It holds the whole of {files}." * bool(files),
         primary=True,
     )
+    with st.container(key="going-out", gap="xxsmall", border=True):
+        say(strong("For others. "), "These hold only what is on show: ", " ".join(contents(shown)))
+        say_note("They have nothing of other data, of undone steps, or of columns that are left out.")
+    searches = f" and {counted(len(shown.searches), 'search', 'searches')}" * bool(shown.searches)
+    named = f" It names {dataset.title} and its {counted(len(dataset.names), 'variable')}," if dataset else ""
     explained_download(
         "Report",
         lambda: report_html(mine.workspace),
         "report.html",
-        "The model, steps and searches as one page to read offline. It holds no rows of data.",
+        f"Those steps{searches}, as a page to read offline.{named}{' but has no rows.' * bool(dataset)}",
     )
-    embeds = isinstance(source, Upload) and len(source.content) <= MAX_EMBEDDED_BYTES
+    rows, apart = "", dataset is not None and travels_apart(dataset)
+    if dataset and dataset.own and not apart:
+        rows = f" It holds {counted(dataset.data.rows, 'row')} of {listing(dataset.names, 12)}."
     explained_download(
         "Python script",
         lambda: replay_script(mine.workspace),
         "replay.py",
-        f"Replays the steps and searches, and prints the same numbers. {holds if embeds else ''}"
-        if source
-        else "Replays the steps and searches, once there is data.",
-        disabled=source is None,
+        f"Replays those steps{searches}"
+        + (f", with the same numbers.{rows}" if dataset else ", once there is data."),
+        disabled=dataset is None,
     )
+    if dataset and apart:
+        purpose = "Every row of the columns in use. The script needs this file beside it."
+        explained_download("Its data", lambda: copy_of(dataset)[0].content, DATA_FILE, purpose)
     with st.container(key="share", gap="xsmall"):
-        _link(now, own_data=isinstance(source, Upload))
+        _link(now, own_data=bool(dataset and dataset.own))
 
 
 def _link(now: Workspace, own_data: bool) -> None:
-    held = "the graph, its layout and its history"
+    held = "those steps and their layout"
     try:
         try:
             token = share_token(now)
         except EgvizError:
             token = share_token(now, history=False)
-            held = "the graph and its layout (the history is too long for a link)"
+            held = "only the last step, as the others are too long for a link"
     except EgvizError as error:
         say(strong("Share link. "), str(error))
         return
@@ -81,16 +91,14 @@ def _link(now: Workspace, own_data: bool) -> None:
     )
     say(strong("Share link. "), f"It holds {held}. ", data if now.dataset else "")
     here = st.context.url or ""
-    model = model_of(now, now.history.current)
-    home = view_of(model.family.key).page if model else None
-    page = home.path if home and home is not WORKBENCH else ""
-    st.code(f"{urljoin(here, './' + page)}?{PARAMETER}={token}", language=None)
+    st.code(f"{urljoin(here, './')}?{PARAMETER}={token}", language=None)
     if urlsplit(here).hostname in ("localhost", "127.0.0.1"):
         say_note("The address is on your own computer, so others should paste the link into this page.")
 
 
 _PANELS = {
     "Save and share": saving_panel,
+    "Recent work": recent_panel,
     "Export the graph": export_panel,
     "Probability tables": fitted_panel,
 }

@@ -13,6 +13,7 @@ from egviz.ui.data_bar import projector_toggle
 from egviz.ui.lessons import content
 from egviz.ui.lessons.slide import Slide
 from egviz.ui.memory import Address, Memory
+from egviz.ui.session import session
 from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.prose import load_style
 from egviz.ui.widgets import say_note
@@ -53,7 +54,9 @@ def page() -> None:
     load_style()
     memory = Memory("lessons")
     places = [(name, k + 1) for name, lesson in lessons().items() for k in range(len(lesson.parts))]
-    done: set[Place] = memory.get("done", set())
+    browser = session().browser
+    progress = browser.progress
+    start = progress.place if progress.place in places else places[0]
 
     def go(place: Place) -> None:
         memory.set("lesson", place[0])
@@ -61,13 +64,14 @@ def page() -> None:
 
     address = Address(("lesson", "part"), lambda query: go(place_of(query)))
     bar = st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="lesson-bar")
-    name = memory.get("lesson", places[0][0])
-    lesson, part = lessons()[name], memory.get(f"part-of-{name}", 1)
+    name = memory.get("lesson", start[0])
+    lesson, part = lessons()[name], memory.get(f"part-of-{name}", start[1] if name == start[0] else 1)
     titles, at = list(lesson.parts), places.index((name, part))
     slide = Slide(f"{name}-{part}")
     handover = lesson.parts[titles[part - 1]](slide)
-    if slide.feedback and slide.feedback.right:
-        done.add((name, part))
+    done = {*progress.done, *[(name, part)] * bool(slide.feedback and slide.feedback.right)}
+    if (done, (name, part)) != ({*progress.done}, start):
+        browser.progress = progress.model_copy(update={"done": tuple(sorted(done)), "place": (name, part)})
     with slide.foot:
         say_note(
             f"{len(done)} of the {len(places)} tasks done", ", including this one" * ((name, part) in done)
@@ -91,9 +95,8 @@ def page() -> None:
             width=250,
             **memory.widget("lesson", name),
         )
-        memory.pick(
-            f"part-of-{name}", "Part", range(1, len(titles) + 1), show=lambda k: titles[k - 1], labelled=False
-        )
+        parts = {k: title + " ✓" * ((name, k) in done) for k, title in enumerate(titles, 1)}
+        memory.pick(f"part-of-{name}", "Part", parts, show=parts.__getitem__, labelled=False)
         st.space("stretch")
         handover.button(f"From lesson {lesson.number}")
         address.show({"lesson": name, "part": str(part)}, "lesson")

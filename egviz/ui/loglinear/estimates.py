@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from egviz.errors import counted
+from egviz.errors import counted, listing
 from egviz.families.loglinear.averaging import implied_regression, term_inclusion
 from egviz.families.loglinear.estimates import Coefficients, coefficients, fitted_counts
 from egviz.families.loglinear.model import LogLinearModel
@@ -16,7 +16,6 @@ from egviz.families.result import SearchResult
 from egviz.formats.csv_out import safe_csv
 from egviz.formats.samples import SAMPLES
 from egviz.plots.estimates import coefficient_figure, inclusion_figure, residual_figure
-from egviz.ui.loglinear.drawing import blanket_line
 from egviz.ui.search.questions import averaging
 from egviz.ui.session import remembered, session, workspace
 from egviz.ui.widgets import (
@@ -146,6 +145,13 @@ def counts_panel(score: LogLinearScore, model: LogLinearModel) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         download("All cells (CSV)", lambda: safe_csv(counts.to_pandas(), index=True), "fitted-counts.csv")
         say_note("The table starts with the largest residuals.")
+
+
+def blanket_line(model: LogLinearModel, name: str) -> None:
+    if not (blanket := model.blanket(name)):
+        say(strong(name), " has an empty ", term("Markov blanket"), ": it is independent of all the rest.")
+        return
+    say("The ", term("Markov blanket"), " of ", strong(name), " is ", strong(listing(blanket, 12)), ".")
 
 
 def _response(names: tuple[str, ...]) -> str:

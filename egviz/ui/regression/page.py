@@ -3,19 +3,21 @@
 import streamlit as st
 
 from egviz.errors import counted
+from egviz.families.family import ModelSettings
 from egviz.families.regression.family import REGRESSION
 from egviz.families.regression.scores import CountScore
 from egviz.families.regression.selection import weighing
 from egviz.families.regression.space import RegressionSpace
 from egviz.searches.run import Progress
 from egviz.ui.data_bar import needed_data
-from egviz.ui.job_panel import watch
 from egviz.ui.jobs import Job
 from egviz.ui.regression.results import show_results
-from egviz.ui.search.problem import Request, begin_search, choose_options, family_settings
-from egviz.ui.session import session, updated
+from egviz.ui.search.found import show_found
+from egviz.ui.search.problem import Request, begin_search, choose_options, family_settings, in_force
+from egviz.ui.session import session
 from egviz.ui.widgets import number, refusal, reporting, say, say_answer, say_note, term
 from egviz.workspace.dataset import Bundled, load
+from egviz.workspace.switching import with_data
 
 EXAMPLES = {
     "snps": "Simulated SNPs: 42 samples, as on the slides",
@@ -38,18 +40,15 @@ def page() -> None:
         assert isinstance(space, RegressionSpace)
         with st.container():
             say_note(_scope(space))
-    with st.container():
+    with st.container(gap="xsmall"):
+        in_force(request, choices)
         if go or session().kept.pop("regression-example", False):
             with reporting(refusal):
                 begin_search(request, **choices, **weighing(space))
-        job = request.job()
-        if job is not None:
-            watch(job, _best_so_far, "predictors")
-    if job is not None and job.active:
+    prompt = st.container()
+    if show_found(request, _best_so_far, show_results):
         return
-    if results := request.results():
-        show_results(results[0], headed=True)
-    else:
+    with prompt:
         say_answer(f"Which variables predict {space.score.response}?")
         say(
             "The search weighs sets of the other variables against each other, and gives each its ",
@@ -68,17 +67,15 @@ def _scope(space: RegressionSpace) -> str:
     return f"Linear {'discriminants' if score.levels else 'regressions'} {scope}."
 
 
-def _best_so_far(job: Job) -> None:
-    now = job.latest
-    if isinstance(now, Progress) and now.best_model is not None:
-        say_answer(f"The best of {counted(now.evaluated, 'model')} so far")
-        say(f"{now.best_model}, with log score {number(now.best_score)}")
+def _best_so_far(_: Job, now: Progress, caveat: str) -> None:
+    say_answer(caveat, f"The best of {counted(now.evaluated, 'model')} so far")
+    say(f"{now.best_model}, with log score {number(now.best_score)}")
 
 
 def _examples() -> None:
     def run(key: str) -> None:
-        session().kept["regression-example"] = updated(
-            lambda now: now.with_data(load(Bundled(key))).with_settings(response=None, max_predictors=None)
+        session().kept["regression-example"] = session().update(
+            lambda now: with_data(now, load(Bundled(key))).take("Default settings", chosen=ModelSettings())
         )
 
     with st.container(key="list-regression-examples", gap="xsmall", width=480):

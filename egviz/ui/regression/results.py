@@ -25,6 +25,8 @@ from egviz.ui.search.top_models import OPENED
 from egviz.ui.session import session
 from egviz.ui.widgets import (
     chart,
+    decimals,
+    give_or_take,
     number,
     open_tab,
     plain,
@@ -42,9 +44,9 @@ TABLE_HEIGHT = 330
 _SCORE_HELP = "The log marginal likelihood of the response y given the predictors A. Higher is better."
 
 
-def _answer(selection: Selection) -> None:
+def _answer(selection: Selection, caveat: str) -> None:
     with st.container(gap="xxsmall", key="regression-answer"):
-        say_answer(selection.summary)
+        say_answer(caveat, selection.summary)
         space = selection.space
         if len(selection.chosen) == space.max_predictors < len(space.score.candidates):
             say_note(
@@ -61,12 +63,13 @@ def _answer(selection: Selection) -> None:
             )
 
 
-def show_results(result: SearchResult, headed: bool = False) -> None:
+def show_results(result: SearchResult, caveat: str | None = None) -> None:
+    """With a `caveat`, which may be empty, it has a headline of its own."""
     if not result.options.edges and averaging(result) is None:
         return
     selection = session().memo("selection", result, lambda: Selection(result))
-    if headed:
-        _answer(selection)
+    if caveat is not None:
+        _answer(selection, caveat)
     left, right = st.columns([11, 9], gap="medium")
     with left.container(gap="xxsmall", key="regression-inclusion"):
         chart(inclusion_figure(selection, _planted(selection), 350), "regression-plot")
@@ -183,7 +186,7 @@ def prediction_view(selection: Selection) -> None:
             else:
                 step = float(f"{offered / 2:.1g}")
                 row[name] = st.number_input(
-                    plain(name), value=row[name], step=step, format="%.4g", key=key, width=165
+                    plain(name), value=row[name], step=step, format=f"%.{decimals(step)}f", key=key, width=165
                 )
     predicted = average.predict(row).iloc[0]
     with shown:
@@ -193,7 +196,7 @@ def prediction_view(selection: Selection) -> None:
             say(", ".join(f"{other}: {share:.3f}" for other, share in rest))
         else:
             mean, deviation = predicted
-            say_answer(f"{selection.response} is predicted to be {mean:.4g} ± {deviation:.2g}")
+            say_answer(f"{selection.response} is predicted to be {give_or_take(mean, deviation)}")
             say("That is the mean and standard deviation of one new observation.")
     held = " Every other predictor is held at its mean or commonest level." * (len(row) > MOST_BOXES)
     say_note(f"{selection.prediction_note}{held}")

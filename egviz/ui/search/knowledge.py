@@ -6,11 +6,12 @@ from typing import Any
 
 import streamlit as st
 
-from egviz.errors import counted
+from egviz.errors import listing
 from egviz.formats.knowledge import knowledge_text, parse_knowledge
 from egviz.graphs.knowledge import Knowledge
 from egviz.ui.session import bound, update, workspace
-from egviz.ui.widgets import plain, say_note
+from egviz.ui.widgets import file_box, plain, say_note
+from egviz.workspace.dataset import Dataset
 from egviz.workspace.state import Workspace
 
 _RULES = {
@@ -21,31 +22,29 @@ _RULES = {
 _MOST_RULES_SHOWN = 30
 
 
-def knowledge_summary(known: Knowledge | None) -> str:
-    if not known:
-        return ""
-    tiers, rules = sum(map(bool, known.tiers)), sum(len(getattr(known, kind)) for kind in _RULES)
-    parts = [counted(tiers, "tier")] * bool(tiers) + [counted(rules, "rule")] * bool(rules)
-    if known.max_parents is not None:
-        parts.append(f"at most {counted(known.max_parents, 'parent')}")
-    return ", ".join(parts)
-
-
-def knowledge_editor(names: Sequence[str]) -> None:
-    known = workspace().settings.knowledge or Knowledge()
+def knowledge_editor(dataset: Dataset) -> None:
+    names = dataset.names
+    known, shown = (
+        workspace().step.chosen.knowledge or Knowledge(),
+        workspace().settings.knowledge or Knowledge(),
+    )
+    hidden = [name for name in known.variables if name in dataset.left_out]
     with st.container(border=True, key="knowledge"):
-        say_note("A model is allowed if one of its DAGs obeys all of this.")
+        say_note(
+            "A model is allowed if one of its DAGs obeys all of this.",
+            f" What you said of {listing(hidden)} waits until it is back in use." * bool(hidden),
+        )
         tiers, rules, file = st.columns([4, 5, 3], gap="medium")
         with tiers.container(gap="xsmall"):
-            _tiers(known, names)
+            _tiers(known, names, hidden)
         with rules.container(gap="xsmall"):
-            _rules(known, names)
+            _rules(shown, names)
         with file.container(gap="xsmall"):
-            _file(known, names)
+            _file(shown, names)
 
 
 def _edited(now: Workspace, edit: Callable[[Knowledge], dict[str, Any]]) -> Workspace:
-    known = now.settings.knowledge or Knowledge()
+    known = now.step.chosen.knowledge or Knowledge()
     return now.with_settings(knowledge=Knowledge(**dict(known) | edit(known)) or None)
 
 
@@ -53,11 +52,11 @@ def _edit(edit: Callable[[Knowledge], dict[str, Any]]) -> None:
     update(partial(_edited, edit=edit))
 
 
-def _tiers(known: Knowledge, names: Sequence[str]) -> None:
+def _tiers(known: Knowledge, names: Sequence[str], hidden: Sequence[str]) -> None:
     def fill(k: int, now: Workspace, chosen: list[str]) -> Workspace:
         # A variable put in one tier leaves the others.
         tiers = [[name for name in tier if name not in chosen] for tier in (*known.tiers, ())]
-        tiers[k] = chosen
+        tiers[k] = [*chosen, *(name for name in tiers[k] if name in hidden)]
         used = [j for j, tier in enumerate(tiers) if tier]
         closed = [used.index(j) for j in known.closed_tiers if j in used]
         return _edited(now, lambda _: {"tiers": [tiers[j] for j in used], "closed_tiers": closed})
@@ -66,14 +65,15 @@ def _tiers(known: Knowledge, names: Sequence[str]) -> None:
         others = set(known.closed_tiers) - {k}
         return _edited(now, lambda _: {"closed_tiers": sorted(others | {k} if closed else others)})
 
-    for k, tier in enumerate((*known.tiers, ())):
+    for k, whole in enumerate((*known.tiers, ())):
+        tier = [name for name in whole if name not in hidden]
         with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
             st.multiselect(
                 f"Tier {k + 1}" + (", the earliest" if k == 0 else ""),
                 dict.fromkeys([*names, *tier]),
                 help="No arrow points to an earlier tier. A variable in no tier is free." if k == 0 else None,
                 placeholder="Choose variables",
-                **bound(f"tier-{k}", list(tier), partial(fill, k)),
+                **bound(f"tier-{k}", tier, partial(fill, k)),
             )
             if tier:
                 closed = bound(f"tier-{k}-closed", k in known.closed_tiers, partial(close, k))
@@ -128,18 +128,13 @@ def _without(kind: str, pair: tuple[str, str], known: Knowledge) -> dict[str, An
 
 
 def _file(known: Knowledge, names: Sequence[str]) -> None:
-    def read(now: Workspace) -> Workspace:
-        found = parse_knowledge(st.session_state["knowledge-file"].getvalue(), names)
+    def read(content: bytes, now: Workspace) -> Workspace:
+        found = parse_knowledge(content, names)
         found.check(names)
         return now.with_settings(knowledge=found or None)
 
-    def uploaded() -> None:
-        if st.session_state["knowledge-file"]:
-            update(read)
-
-    st.file_uploader(
-        "Or a Tetrad knowledge file", key="knowledge-file", max_upload_size=5, on_change=uploaded
-    )
+    label = "Or a Tetrad knowledge file"
+    file_box(label, "knowledge-file", lambda _, content: update(partial(read, content)), max_upload_size=5)
     with st.container(horizontal=True):
         st.download_button(
             "Save", partial(knowledge_text, known), "knowledge.txt", disabled=not known, on_click="ignore"

@@ -3,22 +3,23 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import import_module
-from typing import Any
+from typing import cast
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from egviz.errors import counted
+from egviz.errors import counted, listing
 from egviz.families.result import SearchResult
 from egviz.plots.search import progress_figure
 from egviz.runtime.compiling import warm_in_background
 from egviz.scores.counting import KERNELS
 from egviz.searches.method import methods_of
 from egviz.searches.run import Point, Progress
-from egviz.searches.space import Space
-from egviz.ui.data_bar import needed_data
-from egviz.ui.job_panel import live_chart, watch
+from egviz.ui.data_bar import needed_data, offer_matches
+from egviz.ui.job_panel import live_chart
 from egviz.ui.jobs import Job
-from egviz.ui.search.knowledge import knowledge_editor, knowledge_summary
+from egviz.ui.search.found import show_found
+from egviz.ui.search.knowledge import knowledge_editor
 from egviz.ui.search.problem import (
     Request,
     begin_search,
@@ -27,10 +28,11 @@ from egviz.ui.search.problem import (
     choose_start,
     described_choice,
     family_settings,
+    in_force,
 )
 from egviz.ui.search.questions import blanket_view, edges_view, path_view, prior_view
 from egviz.ui.search.top_models import (
-    MOST_ON_A_CARD,
+    as_known,
     drawing,
     drawn_layout,
     open_button,
@@ -47,11 +49,13 @@ from egviz.ui.widgets import (
     reporting,
     say,
     say_answer,
+    say_fault,
     say_note,
     scoring_note,
     strong,
     term,
 )
+from egviz.workspace.history import named_in
 
 
 def page() -> None:
@@ -63,7 +67,7 @@ def page() -> None:
         method = described_choice("Method", methods, 140, remembered("search-method", "auto", methods))
         start = choose_start(request, "search")
         with st.popover("Options", icon=":material/settings:"):
-            choices = {"method": method, **choose_options(request, method, "search")}
+            choices = choose_options(request, method, "search")
             family_settings(request)
         # The editor closes, to leave room for the result.
         go = st.button(
@@ -75,23 +79,23 @@ def page() -> None:
             args=("search-knowledge",),
         )
         editing = "knowledge" in request.family.Settings.declared() and _knowledge_toggle(request)
-    with st.container():
+    with st.container(gap="xsmall"):
+        in_force(request, choices, "knowledge")
         if editing:
-            knowledge_editor(dataset.data.names)
+            knowledge_editor(dataset)
         if go:
             with reporting(refusal):
-                begin_search(request, start=request.start(start, choices["seed"]), **choices)
+                begin_search(request, method=method, start=request.start(start, choices["seed"]), **choices)
     compiling = warm_in_background(KERNELS)
-    job = request.job()
-    _ = request.space  # Raises if this family cannot be searched, once the controls to change that are shown.
-    unfinished = job is not None and (job.active or _found_only_progress(job))
-    if job is not None and (unfinished or job.message):
-        watch(job, partial(_live, request), "search")
-    if unfinished:
+    if names := [name for name in named_in(request.settings) if name not in dataset.names]:
+        say_fault(f"Your knowledge or settings name {listing(names)}, which the data lacks.")
+        offer_matches()
         return
-    if results := request.results():
-        show_result(results[0])
-    else:
+    _ = request.space  # Raises if this family cannot be searched, once the controls to change that are shown.
+    prompt = st.container()
+    if show_found(request, _live, show_result):
+        return
+    with prompt:
         say_answer(f"Press Search to find the best models for {dataset.title}.")
         say(strong(f"{request.family.title}. "), request.family.description)
         say(strong(f"{methods[method].title}. "), methods[method].description)
@@ -100,49 +104,40 @@ def page() -> None:
 
 
 def _knowledge_toggle(request: Request) -> bool:
-    summary = knowledge_summary(request.settings.knowledge)
+    summary = request.settings.knowledge and request.settings.knowledge.summary
     # The switch only shows the editor, so its label must not suggest that it turns the knowledge off.
     label = f"Edit knowledge (in force: {summary})" if summary else "Add background knowledge"
     return st.toggle(label, **remembered("search-knowledge", False))
 
 
-def _found_only_progress(job: Job) -> bool:
-    """Whether the job's process ended before it could hand in more than its best model."""
-    return isinstance(job.latest, Progress) and job.latest.best_model is not None
-
-
-def _live(request: Request, job: Job) -> None:
-    if _found_only_progress(job):
-        show_progress(request.space, job.latest, job.active)
-
-
 _MOST_STEADY = 10
 
 
-def show_progress(space: Space[Any], progress: Progress, running: bool) -> None:
-    best = number(progress.best_score, 4)
-    say_answer(f"Best log score so far: {best}, after {counted(progress.evaluated, 'model')}")
+def _live(job: Job, progress: Progress, caveat: str) -> None:
+    """The climb leads. A job whose process ended before it could hand in its results stays like this."""
+    space, best, running = cast(Request, job.tag).space, number(progress.best_score, 4), job.active
+    say_answer(caveat, f"Best log score so far: {best}, after {counted(progress.evaluated, 'model')}")
     model = space.parse(str(progress.best_model))
     graph, known = space.graph(model), workspace().positions
-    left, right = st.columns([5, 7], gap="medium")
-    with left.container(horizontal_alignment="center", gap="xsmall"):
+    left, right = st.columns([8, 4], gap="medium")
+    with left:
+        _curves(progress.curve, st.columns(2), 380, running)
+    with right.container(horizontal_alignment="center", gap="xsmall"):
         # A small graph takes the canvas's positions, so that vertices stay put while the edges change.
         steady = running and len(graph.nodes) <= _MOST_STEADY and all(name in known for name in graph.nodes)
-        drawing(graph, known if steady else None, unmarked(space), height=330)
+        drawing(as_known(space, graph), known if steady else None, unmarked(space), height=280)
         if not running:
             open_button(space, model, "The best model of an unfinished search", "open-unfinished")
-    with right:
-        _curves(progress.curve, running)
 
 
-def show_result(result: SearchResult) -> None:
+def show_result(result: SearchResult, caveat: str) -> None:
     view = view_of(result.space.family)
     with st.container(gap="xxsmall", key="search-result"):
         best = result.best
         kind = term("marginal likelihood", "log marginal likelihood")
         found = "The best model" if result.proven else "The best model found"
         size = counted(len(best.graph.edges), view.part)
-        say_answer(f"{found} has {size} and ", kind, f" {score_text(best, 4)}")
+        say_answer(caveat, f"{found} has {size} and ", kind, f" {score_text(best, 4)}")
         say_note(result.summary)
         scoring_note(result.scoring)
         if result.ending == "failed":
@@ -173,16 +168,20 @@ def show_result(result: SearchResult) -> None:
 
 def _best_view(result: SearchResult) -> None:
     best = result.best
-    large = len(best.graph.nodes) > MOST_ON_A_CARD
-    left, right = st.columns([1, 1] if large else [5, 7], gap="medium")
+    left, right = st.columns([8, 4], gap="medium")
     with left.container(horizontal_alignment="center", gap="xsmall"):
-        positions = drawn_layout(best.graph)
-        drawing(best.graph, positions, unmarked(result.space), height=400 if large else 300)
-        open_button(result.space, best.model, "The best model of a search", "open-best", positions)
-        with st.container(height=80, border=False):
-            say_note(str(best.model))
-    with right.container(gap="xsmall"):
-        _curves(result.curve)
+        positions, graph = drawn_layout(best.graph), as_known(result.space, best.graph)
+        drawing(graph, positions, unmarked(result.space), height=380 if len(graph.nodes) > 8 else 330)
+        with st.container(horizontal=True, wrap=False):
+            open_button(result.space, best.model, "The best model of a search", "open-best", positions)
+            with st.container(height=60, border=False):
+                say_note(
+                    str(best.model), ". Your knowledge directs some of its lines." * (graph != best.graph)
+                )
+    with right.container(gap="xxsmall"):
+        _curves(result.curve, [st.container(), st.container()], 175)
+        if result.space.edge_penalty:
+            say_note("The log score includes the prior over models.")
         if state := result.convergence:
             say_note(
                 f"{counted(state.chains, 'chain')} of {state.steps:,} steps accepted "
@@ -193,8 +192,10 @@ def _best_view(result: SearchResult) -> None:
             say_note(note)
 
 
-def _curves(curve: Sequence[Point], live: bool = False) -> None:
-    for column, near in zip(st.columns(2), (False, True), strict=True):
-        with column.container(gap=None):
+def _curves(
+    curve: Sequence[Point], places: Sequence[DeltaGenerator], height: int, live: bool = False
+) -> None:
+    for place, near in zip(places, (False, True), strict=True):
+        with place.container(gap=None):
             say_note("The top of the climb" if near else "The whole search")
-            live_chart(partial(progress_figure, curve, 330, near), f"search-curve-{near}", live)
+            live_chart(partial(progress_figure, curve, height, near), f"search-curve-{near}", live)

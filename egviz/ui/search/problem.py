@@ -1,27 +1,28 @@
 """What the pages that search ask first: the family, its settings, the start and the options."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import streamlit as st
 
 from egviz.errors import EgvizError
-from egviz.families.family import FAMILIES, Family, ModelSettings
+from egviz.families.family import FAMILIES, Family, ModelSettings, every_option
 from egviz.families.result import SearchRecord, SearchResult
 from egviz.families.search import recorded, search
 from egviz.formats.samples import SAMPLES
 from egviz.searches.method import Method, methods_of, resolved
 from egviz.searches.space import Space
 from egviz.ui.controls import option_control, setting_control
-from egviz.ui.data_bar import shown_settings
+from egviz.ui.data_bar import settings_in_force, shown_settings
 from egviz.ui.jobs import Job
-from egviz.ui.session import bound, remembered, session, update, update_session, workspace
+from egviz.ui.session import bound, remembered, session, update, workspace
 from egviz.ui.views import usual_family, view_of
-from egviz.ui.widgets import plain
+from egviz.ui.widgets import plain, say_note, strong
 from egviz.workspace.dataset import Bundled, Dataset
-from egviz.workspace.state import KeptSearch, Workspace
+from egviz.workspace.state import KeptSearch, option_words
 
 _MOST_LISTED = 1_000
 _SHOWN_ELSEWHERE = "knowledge", "response", "score"
@@ -37,20 +38,25 @@ class Request:
 
     @classmethod
     def of(cls, dataset: Dataset, family: Family) -> "Request":
+        settings = workspace().settings
         if "response" in family.Settings.declared():
-            _choose_response(dataset)
-        return cls(dataset, family, family.own(workspace().settings, dataset.data))
+            settings = settings.changed(response=_choose_response(dataset))
+        return cls(dataset, family, family.own(settings, dataset.data))
 
-    @property
+    @cached_property
     def space(self) -> Space[Any]:
         return session().memo("space", self, lambda: self.family.space(self.dataset.data, self.settings))
 
     def job(self) -> Job | None:
-        return session().jobs.current(view_of(self.family.key).job, self)
+        """The latest, which goes on even if it was asked something else."""
+        return session().jobs.get(view_of(self.family.key).job)
+
+    def answered_by(self, kept: KeptSearch) -> bool:
+        return kept.result.space.family == self.family.key and kept.holds(self.dataset, self.settings)
 
     def results(self) -> list[SearchResult]:
         """This family's searches that still hold, latest first."""
-        return [found for found in workspace().results if found.space.family == self.family.key]
+        return [kept.result for kept in reversed(workspace().searches) if self.answered_by(kept)]
 
     def start(self, choice: str, seed: int | None) -> str | None:
         """The starting model as text."""
@@ -106,6 +112,14 @@ def choose_options(request: Request, method: str, page: str) -> dict[str, Any]:
         }
 
 
+def in_force(request: Request, options: Mapping[str, Any], *without: str) -> None:
+    """The settings, and the `options` of this page, that are not at their defaults."""
+    settings_in_force(request.family, True, "response", *without)
+    declared = every_option()
+    if said := [option_words(declared[name], value) for name, value in options.items() if value is not None]:
+        say_note(strong("Options on this page. "), "; ".join(said), ".")
+
+
 def family_settings(request: Request, *without: str) -> None:
     """The settings that the family reads and that the page does not show already."""
     shown = {*shown_settings(workspace()), *_SHOWN_ELSEWHERE, *without}
@@ -114,30 +128,27 @@ def family_settings(request: Request, *without: str) -> None:
             setting_control(option, f"search-{name}", request.dataset.data.names)
 
 
-def _choose_response(dataset: Dataset) -> None:
-    names = dataset.data.names
-    if workspace().settings.response is None:
+def _choose_response(dataset: Dataset) -> str:
+    names, response = dataset.names, workspace().settings.response
+    if response not in names:
         usual = SAMPLES[dataset.source.key].response if isinstance(dataset.source, Bundled) else None
-        update(lambda now: now.with_settings(response=usual if usual in names else names[0]))
-    response = workspace().settings.response
-    wide = len(names) > _MOST_LISTED
-
-    def change(now: Workspace, name: str) -> Workspace:
-        dataset.data.index(name)
-        return now.with_settings(response=name)
-
-    st.selectbox(
-        "Response",
-        dict.fromkeys([*names[:_MOST_LISTED], response]),
-        accept_new_options=wide,
-        help="Type the name of a column that is not listed." if wide else None,
-        width=170,
-        **bound("search-response", response, change),
-    )
+        response = usual if usual in names else names[0]
+    listed = names[:_MOST_LISTED]
+    if len(names) > _MOST_LISTED:
+        binding = remembered("response-find", "")
+        part = st.text_input(
+            "Find a response", placeholder="Part of its name", width=170, **binding
+        ).casefold()
+        listed = tuple(name for name in names if part in name.casefold())[:_MOST_LISTED]
+    binding = bound("search-response", response, lambda now, name: now.with_settings(response=name))
+    st.selectbox("Response", dict.fromkeys([*listed, response]), width=170, **binding)
+    return str(response)
 
 
 def begin_search(request: Request, **choices: Any) -> None:
     """Start the job. Its result joins the workspace, whichever page is showing by then."""
+    if request.settings.response:
+        update(lambda now: now.with_settings(response=request.settings.response))
     mine, data, settings = session(), request.dataset.data, workspace().settings
     choices = {name: value for name, value in choices.items() if value is not None}
     resolved(request.space, **choices)  # refuses a bad one before a process starts
@@ -145,7 +156,7 @@ def begin_search(request: Request, **choices: Any) -> None:
     def keep(last: object) -> None:
         if isinstance(last, SearchRecord):
             found = KeptSearch(request.dataset, settings, last.restore(data))
-            update_session(mine, lambda now: now.keep(found))
+            mine.update(lambda now: now.keep(found))
 
     work = partial(recorded, search, data, family=request.family.key, settings=request.settings, **choices)
     if (job := view_of(request.family.key).job) == "search":

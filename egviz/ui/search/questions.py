@@ -22,11 +22,11 @@ from egviz.ui.job_panel import watch
 from egviz.ui.jobs import Job
 from egviz.ui.navigation import go_to
 from egviz.ui.search.top_models import KEY, cards, compared, drawing, drawn_layout, open_button
-from egviz.ui.session import remembered, session, update_session
+from egviz.ui.session import remembered, session
 from egviz.ui.views import view_of
 from egviz.ui.widgets import chart, csv_download, number, say, say_note, strong, switch, term
-from egviz.workspace.edits import drawable
-from egviz.workspace.state import Step, Workspace
+from egviz.workspace.history import Step, drawable
+from egviz.workspace.state import Workspace
 
 SECONDS = 60.0
 
@@ -79,7 +79,7 @@ def _weighing(result: SearchResult, question: str) -> None:
 
             def keep(last: object) -> None:
                 if isinstance(last, SearchRecord) and (last.edges or last.bootstrap):
-                    update_session(mine, partial(_replaced, result, last))
+                    mine.update(partial(_replaced, result, last))
 
             mine.jobs.start("search-edges", work, id(result.models), keep)
             st.rerun()
@@ -103,8 +103,8 @@ def _shown(result: SearchResult, edges: EdgeProbabilities) -> None:
         name = "Majority graph" if edges.basis == "bootstrap" else "Median-probability graph"
         with st.container(horizontal=True, vertical_alignment="center"):
             kind = switch("Drawing", ["Likely edges", name])
-            if kind == name and view.page and view.step and st.button("Open", key="open-median"):
-                go_to(view.page.path, lambda now: now.open(Step(drawable(median), name)))
+            if kind == name and view.drawn_in and st.button("Open", key="open-median"):
+                go_to("workbench", lambda now: now.open(drawable(median), name, family=view.drawn_in))
         graph, marks = edge_drawing(edges, 0.5 if kind == name else FAINTEST_EDGE)
         if partial_graph:
             graph = graph.induced(dict.fromkeys(end for edge in graph.edges for end in edge[:2]))
@@ -200,11 +200,11 @@ def path_view(result: SearchResult) -> None:
     steps, scores = session().memo("ges-path", (result.search_scores, result.options, id(result)), traced)
 
     def replayed(now: Workspace) -> Workspace:
-        now = now.open(steps[0], wide_layout(steps[-1].graph))
+        now = now.open(steps[0].graph, steps[0].label, wide_layout(steps[-1].graph), family=steps[0].family)
         first = now.history.at
         for step in steps[1:]:
-            now = now.push(step)
-        return now.jump(first + 1)
+            now = now.push(step.graph, step.label)
+        return now.jump(first).redo()
 
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         short = result.best.log_score - scores[-1] - result.space.log_prior(steps[-1].graph)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from typing import NamedTuple, cast
 
 import streamlit as st
 
@@ -12,9 +13,8 @@ from egviz.runtime.worker import streamed
 from egviz.searches.method import SearchOptions, methods_of
 from egviz.ui.controls import option_control
 from egviz.ui.data_bar import needed_data
-from egviz.ui.job_panel import live_chart, watch
-from egviz.ui.search.knowledge import knowledge_summary
-from egviz.ui.search.problem import Request, choose_family, choose_start, family_settings
+from egviz.ui.job_panel import STOPPED, caveat, live_chart, watch
+from egviz.ui.search.problem import Request, choose_family, choose_start, family_settings, in_force
 from egviz.ui.session import remembered, session
 from egviz.ui.views import view_of
 from egviz.ui.widgets import number, refusal, reporting, say_answer, say_note, scoring_note
@@ -22,6 +22,16 @@ from egviz.ui.widgets import number, refusal, reporting, say_answer, say_note, s
 _BUDGETS = (100, 300, 1_000, 3_000, 10_000, 30_000, 100_000, 300_000, 1_000_000, 3_000_000)
 _WALKS = ("greedy", "moss", "sss", "mc3")
 _MOST_RUNNERS = 7
+
+
+class Entry(NamedTuple):
+    """All that a race was asked."""
+
+    request: Request
+    runners: list[Runner]
+    budget: int
+    start: str
+    seed: int
 
 
 def page() -> None:
@@ -33,18 +43,21 @@ def page() -> None:
         budget = _budget(request)
         with st.popover("Runners", icon=":material/checklist:"):
             runners = _runners(request)
-            seed = option_control(SearchOptions.declared()["seed"], "search-seed", 0) or 0
+            seed = option_control(SearchOptions.declared()["seed"], "race-seed", 0)
             family_settings(request, "neighbourhood")
         go = st.button("Race", type="primary", icon=":material/flag:", key="race-go")
-        if summary := knowledge_summary(request.settings.knowledge):
-            st.caption(f"With background knowledge: {summary}")
-    with st.container():
+    entry = Entry(request, runners, budget, start, seed or 0)
+    with st.container(gap="xsmall"):
+        in_force(request, {"seed": seed}, "neighbourhood")
         if go:
             with reporting(refusal):
-                _begin(request, runners, budget, request.start(start, seed), seed)
+                _begin(entry)
     scoring_note(request.space.scoring)
-    if job := session().jobs.current("race", request):
-        watch(job, lambda job: show_standings(job.latest, "race"), "race")
+    job = session().jobs.get("race")
+    if job and (job.active or cast(Entry, job.tag).request.dataset.origin == dataset.origin):
+        watch(job, lambda job: show_standings(job.latest, "race", caveat(job, job.tag != entry)), "race")
+        if job.state == "stopped" and not (job.latest and job.latest.ranking()):
+            say_answer("The race was stopped before it began.")
     else:
         say_answer("Which method finds good models soonest? Press Race.")
         say_note(
@@ -86,7 +99,8 @@ def _runners(request: Request) -> list[Runner]:
     return [offered[name] for name in chosen]
 
 
-def _begin(request: Request, runners: list[Runner], budget: int, start: str | None, seed: int) -> None:
+def _begin(entry: Entry) -> None:
+    request, runners, budget, start, seed = entry
     if not runners:
         raise EgvizError("Choose at least one method under Runners.")
     proven = [found for found in request.results() if found.proven]
@@ -99,19 +113,21 @@ def _begin(request: Request, runners: list[Runner], budget: int, start: str | No
         optimum=proven[0].search_scores[0] if proven else None,
         family=request.family.key,
         settings=request.settings,
-        start=start,
+        start=request.start(start, seed),
         seed=seed,
     )
-    session().jobs.start("race", work, request)
+    session().jobs.start("race", work, entry)
 
 
-def show_standings(standings: Standings, key: str, references: Mapping[str, float] | None = None) -> None:
+def show_standings(
+    standings: Standings, key: str, caveat: str, references: Mapping[str, float] | None = None
+) -> None:
     """`references` are scores to rule across the charts, by name, besides the true optimum."""
     ranking, live = standings.ranking(), not standings.over
     if not ranking:
         return
     with st.container(gap="xxsmall", key=f"{key}-standings"):
-        say_answer(_verdict(standings))
+        say_answer(caveat, _verdict(standings, stopped=STOPPED in caveat))
         left, right = st.columns([7, 5], gap="medium")
         with left:
             near = st.session_state.get(f"{key}-near", False)
@@ -138,14 +154,14 @@ def show_standings(standings: Standings, key: str, references: Mapping[str, floa
             st.toggle("Zoom in", key=f"{key}-near", help="Show only the top of the curves.", width=130)
 
 
-def _verdict(standings: Standings) -> str:
+def _verdict(standings: Standings, stopped: bool) -> str:
     first, *others = standings.ranking()
     best = first.scores[0]
     level = [str(lane.runner) for lane in others if lane.scores[0] >= best - 1e-6]
     optimal = standings.optimum is not None and best >= standings.optimum - 1e-6
     goal = f"the true optimum, {number(best)}" if optimal else f"the best score, {number(best)}"
-    if not standings.over:
-        return f"{first.runner} leads, with {number(best)}"
+    if stopped or not standings.over:
+        return f"{first.runner} {'was ahead' if stopped else 'leads'}, with {number(best)}"
     if not level:
         return f"{'Only ' if others else ''}{first.runner} reached {goal}"
     rest = listing(level, 3) if len(level) == 1 else f"{len(level)} others"

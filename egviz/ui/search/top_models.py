@@ -15,9 +15,9 @@ from egviz.plots.marks import PLAIN, Marks, changes_in_words, differences
 from egviz.plots.search import wide_layout
 from egviz.searches.result import ScoredModel
 from egviz.searches.space import Space
-from egviz.ui.navigation import go_to
+from egviz.ui.navigation import PAGES, go_to
 from egviz.ui.session import remembered, session
-from egviz.ui.views import WORKBENCH, view_of
+from egviz.ui.views import view_of
 from egviz.ui.widgets import csv_download, figure, number, picture, say, say_note, strong, term
 
 OPENED = "opened-model"
@@ -40,15 +40,22 @@ def open_button(
     positions: Positions | None = None,
     brief: bool = False,
 ) -> None:
-    """Takes a model to the page that edits its family, if there is one."""
-    page, step = view_of(space.family)[:2]
-    if page is None:
+    """Takes a model to the workbench, or to its family's own page, if it has either."""
+    view = view_of(space.family)
+    if not (view.opened or view.page):
         return
-    where = "in the workbench" if page is WORKBENCH else f"on the {page.title} page"
+    where = "in the workbench" if view.opened else f"under {PAGES[view.page].title}"
     if st.button("Open" if brief else f"Open {where}", key=key, size="small"):
-        if step is None:
-            session().kept[OPENED] = str(model)
-        go_to(page.path, lambda now: now.open(step(now, model, label), positions) if step else now)
+        if opened := view.opened:
+            go_to("workbench", lambda now: opened(now, model, label, positions))
+        session().kept[OPENED] = str(model)
+        go_to(view.page, lambda now: now)
+
+
+def as_known(space: Space[Any], graph: MixedGraph) -> MixedGraph:
+    """With the lines directed that the search's knowledge decides."""
+    knowledge = space.problem and view_of(space.family).directed and space.problem.settings.knowledge
+    return knowledge.directed(graph) if knowledge else graph
 
 
 def drawing(
@@ -74,13 +81,13 @@ def cards(count: int) -> Iterator[DeltaGenerator]:
 
 def unmarked(space: Space[Any]) -> Marks:
     """Chain components are shaded only where arrows give them a meaning."""
-    return PLAIN if view_of(space.family).page is WORKBENCH else Marks(shaded=())
+    return PLAIN if view_of(space.family).directed else Marks(shaded=())
 
 
 def compared(result: SearchResult, graph: MixedGraph, height: int = 130) -> None:
     """A graph against the best one, in marks and in words. Of a large graph, only the part that differs."""
     nodes = tuple(dict.fromkeys(result.best.graph.nodes + graph.nodes))
-    best, graph = result.best.graph.over(nodes), graph.over(nodes)
+    best, graph = (as_known(result.space, each).over(nodes) for each in (result.best.graph, graph))
     marks = replace(differences(best, graph), shaded=unmarked(result.space).shaded)
     changes, part = changes_in_words(best, graph), ""
     if len(nodes) > MOST_ON_A_CARD and marks.edges:

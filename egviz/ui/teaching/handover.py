@@ -5,34 +5,50 @@ from itertools import pairwise
 
 import streamlit as st
 
+from egviz.families.essential.family import ESSENTIAL
+from egviz.families.family import ModelSettings
+from egviz.families.loglinear.family import HIERARCHICAL
 from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.plots.marks import changes_in_words
 from egviz.ui.navigation import go_to
 from egviz.workspace.dataset import Source, load
-from egviz.workspace.state import Step, Workspace
+from egviz.workspace.history import Generators
+from egviz.workspace.state import Workspace
 
 
 @dataclass(frozen=True)
 class Handover:
-    """`graphs` join the history in order. With no `data`, the workspace keeps its own."""
+    """`graphs` join the history in order, with their own `data` or none, and under their own prior.
+
+    Those that are `of_the_work` stay on its data and settings.
+    """
 
     graphs: tuple[MixedGraph, ...]
     positions: Positions | None = None
     data: Source | None = None
     selection: tuple[str, ...] = ()
     ess: float = 1.0
-    generators: tuple[tuple[str, ...], ...] | None = None
-    """Those of a log-linear model, which opens on that family's page."""
+    generators: Generators | None = None
+    """Those of a log-linear model."""
+    of_the_work: bool = False
 
     def button(self, label: str) -> None:
-        text = "Open in workbench" if self.generators is None else "Open as log-linear model"
-        if st.button(text, key="handover", icon=":material/schema:"):
-            go_to("workbench" if self.generators is None else "loglinear", lambda now: self.apply(now, label))
+        if st.button("Open in workbench", key="handover", icon=":material/schema:"):
+            go_to("workbench", lambda now: self.apply(now, label))
 
     def apply(self, now: Workspace, label: str) -> Workspace:
-        if self.data:
-            now = now.with_data(load(self.data)).with_settings(ess=self.ess)
-        now = now.open(Step(self.graphs[0], label, generators=self.generators), self.positions)
+        dataset, chosen = self.data and load(self.data), ModelSettings(ess=self.ess)
+        if self.of_the_work and now.dataset and set(self.graphs[0].nodes) <= set(now.dataset.names):
+            dataset, chosen = now.dataset, now.step.chosen
+        now = now.open(
+            self.graphs[0],
+            label,
+            self.positions,
+            generators=self.generators,
+            family=HIERARCHICAL if self.generators else ESSENTIAL,
+            dataset=dataset,
+            chosen=chosen,
+        )
         for before, after in pairwise(self.graphs):
-            now = now.push(Step(after, changes_in_words(before, after).removesuffix(".") or label))
+            now = now.push(after, changes_in_words(before, after).removesuffix(".") or label)
         return now.select(self.selection)

@@ -11,9 +11,9 @@ from egviz.graphs.text import parse_graph
 from egviz.plots.marks import PLAIN, Marks
 from egviz.ui.canvas.component import canvas
 from egviz.ui.memory import Memory
-from egviz.ui.session import bound, session, update_session
+from egviz.ui.session import bound, session
 from egviz.workspace.edits import Edit, apply_edit
-from egviz.workspace.state import Step, Workspace
+from egviz.workspace.state import Workspace
 
 _TOOLS = ("select", "line", "arrow", "flip", "delete")
 
@@ -89,7 +89,7 @@ class Sketch:
         graph, names = parse_graph(text), self._start.nodes
         if unknown := [name for name in graph.nodes if name not in names]:
             raise EgvizError(f"There is no vertex named {listing(unknown)} here. Use {listing(names)}.")
-        self._memory.set(self._name, self._now.push(Step(graph.over(names), "Type a graph")))
+        self._memory.set(self._name, self._now.push(graph.over(names), "Type a graph"))
         return workspace
 
 
@@ -101,4 +101,4 @@ def _guarded(receive: Callable[[Edit], None]) -> Callable[[Edit], bool]:
         receive(edit)
         return workspace
 
-    return lambda edit: update_session(mine, lambda workspace: attempt(workspace, edit))
+    return lambda edit: mine.update(lambda workspace: attempt(workspace, edit))

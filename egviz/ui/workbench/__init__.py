@@ -1,1 +1,1 @@
-"""The main page: draw, check, transform and weigh an essential graph."""
+"""The main page: draw, check, transform and weigh a model of any family that can be drawn."""

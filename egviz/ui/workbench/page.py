@@ -1,150 +1,123 @@
 """The workbench: the canvas with what it is showing, beside the evidence for the step under discussion."""
 
-from collections.abc import Sequence
+from contextlib import suppress
 from html import escape
+from importlib import import_module
 
 import streamlit as st
 
-from egviz.families.search import compare
-from egviz.graphs.conditions import Protection, Violation, is_essential, protections, violations
-from egviz.graphs.mixed import MixedGraph
-from egviz.graphs.moves.move import KINDS, BlockedMove, Move
-from egviz.plots.marks import PLAIN, Marks, differences, witness
-from egviz.scores.comparison import weigh_move
-from egviz.scores.scoring import Scoring
-from egviz.ui.canvas.component import graph_text, workspace_canvas
-from egviz.ui.data_bar import data_bar, missing_data
-from egviz.ui.evidence import apply_row, checklist, step_evidence, taken_row
-from egviz.ui.session import session, workspace
-from egviz.ui.widgets import Html, figure, say, say_answer, say_fault, say_note, scoring_note, strong, term
-from egviz.ui.workbench.panels import class_panel, gallery, history_panel, moves_panel, repair_panel
-from egviz.workspace.edits import shown_step, taken_from
-from egviz.workspace.state import Workspace
+from egviz.errors import EgvizError, IncompleteRows, counted
+from egviz.graphs.moves.move import KINDS
+from egviz.graphs.text import parse_drawing
+from egviz.ui.canvas.component import canvas, edit_menu
+from egviz.ui.data_bar import asking_about_gaps, data_bar, missing_data, settings_in_force
+from egviz.ui.session import change_button, session, workspace
+from egviz.ui.tab import refused_text
+from egviz.ui.views import view_of
+from egviz.ui.widgets import Html, figure, reporting, say, say_answer, say_note, scoring_note, strong, term
+from egviz.ui.workbench.bench import Bench, Offer
+from egviz.ui.workbench.history import history_panel
+from egviz.workspace.edits import apply_edit
+from egviz.workspace.history import Step
+from egviz.workspace.steps import drawn_estimate, estimate_of, last_change, model_text, space_of
+from egviz.workspace.switching import with_data
 
 
 def page() -> None:
-    data_bar(history=True)
+    data_bar(family=True)
     now = workspace()
-    found = violations(now.graph)
-    left, middle, right = st.columns([45, 22, 33] if session().projector else [41, 25, 34], gap="medium")
-    with left.container(gap="xsmall", key="drawing"):
-        drawing_panel(now, found)
-    offered: Move | None = None
-    moves, history, members = middle.tabs(
-        ["Moves", "History", "Class"], key="workbench-tabs", on_change="rerun"
+    settings_in_force(now.step.family, searching=False)
+    kind: type[Bench] = import_module(f"egviz.ui.workbench.{view_of(now.step.family.key).bench}").BENCH
+    tabs = f"workbench-tabs-{kind.details}"
+    bench = kind(now, detailed=st.session_state.get(tabs) == kind.details)
+    widths = [45, 22, 33] if session().projector else [41, 25, 34]
+    left, middle, *right = st.columns(
+        [widths[0], sum(widths[1:])] if bench.detailed else widths, gap="medium"
     )
-    if history.open:
-        with history.container(gap="xsmall"):
-            history_panel(now)
-    elif found:
-        with (moves if moves.open else members).container(gap="xsmall", key="repair"):
-            repair_panel(now.graph, found)
-    elif members.open:
-        with members.container(gap="xsmall"):
-            class_panel(now)
-        with right:
-            gallery(now)
+    with left.container(gap="xsmall", key="drawing"):
+        _drawing(bench)
+    moves, history, details = middle.tabs(["Moves", "History", kind.details], key=tabs, on_change="rerun")
+    if bench.detailed:
+        with details.container(gap="xsmall", key="details"), reporting(), asking_about_gaps():
+            bench.show_details()
         return
+    change, offer = last_change(now.history), None
+    if history.open:
+        with history.container(gap="xsmall", key="history"):
+            history_panel(now)
     else:
-        with moves.container(gap="xsmall", key="moves"):
-            offered = moves_panel(now, suggest=previous_graph(now) is None)
-    with right.container(gap="xsmall", key="evidence"):
-        step_panel(now, offered, essential=not found)
+        with moves.container(gap="xsmall", key="moves"), suppress(IncompleteRows):
+            offer = bench.moves(suggest=change is None)
+    with right[0].container(gap="xsmall", key="evidence"), reporting(), asking_about_gaps():
+        _evidence(bench, offer, change)
+        if now.dataset is None or now.step.unknown:
+            missing_data()
+        bench.example()
 
 
-def drawing_panel(now: Workspace, found: Sequence[Violation]) -> None:
-    guards = _guards(now)
-    workspace_canvas(*_picture(now, found, guards))
-    checklist(found, explain=False)
-    if now.preview:
-        say_note(strong("Preview. "), "Thick green is added, dashed is removed, and orange is redirected.")
-    elif guards:
-        say(strong(str(guards[0].edges[0])), " is ", term("strongly protected"), ", by the light blue edges.")
-        for guard in guards[:3]:
-            say_note(f"Configuration {guard.configuration}. {guard.reason}")
-    graph_text(now.graph)
-    if not found and (score := now.score):
-        total = score.estimate(score(now.graph))
-        say(
-            "This graph's log ",
-            term("marginal likelihood"),
-            " is ",
-            strong(figure(total)),
-            f" ({total.accuracy}).",
-        )
-        scoring_note(session().memo("scoring", score, lambda: Scoring.of(score)), prior=False)
-    if now.history.current.generators is not None:
-        say_note("This is only the graph of the model on the Log-linear page.")
-    if not found and (objection := now.objection(now.graph)):
-        say_fault(f"It breaks your background knowledge. {objection}")
+def _drawing(bench: Bench) -> None:
+    now, refused = bench.now, refused_text()
+    graph, marks = bench.picture()
+    canvas(
+        graph,
+        now.positions,
+        None,
+        key="canvas",
+        marks=marks,
+        selection=now.selection,
+        hints=now.dataset.meanings if now.dataset else None,
+        tools=bench.tools,
+        text=bench.text if refused is None else refused,
+        placeholder=bench.placeholder,
+        height=380,
+    )
+    bench.caption()
+    if refused is not None and now.dataset:
+        with suppress(EgvizError):  # the notice says what is wrong with such a text
+            if not set(parse_drawing(refused)[0].nodes) <= set(now.dataset.names):
+                edit = {"action": "text", "text": refused}
+                change_button("Draw it anyway, without data", lambda w: apply_edit(with_data(w, None), edit))
+    with st.container(horizontal=True, wrap=False, gap="xsmall"):
+        # The evidence asks what to do about gaps.
+        with st.container(gap="xxsmall"), reporting(), suppress(IncompleteRows):
+            if bench.space and model_text(bench.pictured) is not None:
+                _score(bench.pictured, previewed=bench.pictured is not now.step)
+        edit_menu()
+    bench.remarks()
 
 
-def _guards(now: Workspace) -> list[Protection]:
-    edge = now.graph.edge(*now.selection) if len(now.selection) == 2 else None
-    return protections(now.graph, edge.a, edge.b) if edge and edge.directed else []
+def _score(step: Step, previewed: bool) -> None:
+    assert step.dataset
+    found = session().memo("score", step, lambda: estimate_of(step))
+    lead = "The preview's log " if previewed else "Log "
+    say(lead, term("marginal likelihood"), " ", strong(figure(found)), f" ({found.accuracy}).")
+    drawn, every = len(step.graph.nodes), len(step.dataset.names)
+    if drawn < len(step.variables):
+        alone = figure(session().memo("score-drawn", step, lambda: drawn_estimate(step)))
+        rest = counted(every - drawn, "variable")
+        say_note(f"That counts the {rest} not drawn as independent. The {drawn:,} drawn have {alone}.")
+    elif drawn < every:
+        say_note(f"That is of the {drawn:,} variables drawn, out of {every:,}.")
+    scoring_note(space_of(step).scoring, prior=False)
 
 
-def _picture(
-    now: Workspace, found: Sequence[Violation], guards: Sequence[Protection]
-) -> tuple[MixedGraph, Marks]:
-    match now.preview:
-        case Move(result=result):
-            return result, differences(now.graph, result)
-        case BlockedMove(attempt=attempt, violation=violation):
-            return attempt, witness(violation, differences(now.graph, attempt))
-    marks = PLAIN.plus("support", edges=[edge for guard in guards for edge in guard.edges[1:]])
-    return now.graph, witness(found[0], marks) if found else marks
-
-
-def step_panel(now: Workspace, offered: Move | None, essential: bool) -> None:
-    chosen = now.preview or offered
-    if isinstance(chosen, BlockedMove):
-        say(_kind(chosen.kind), strong(chosen.description))
-        say_answer("This move is blocked")
-        say_fault(f"Afterwards, {chosen.violation}")
-        say_note("Perlman's moves redirect nothing, so the edited graph must already be essential.")
-    elif chosen:
-        _on_offer(now, chosen)
-    elif essential:
-        _taken(now)
-    if now.score is None:
-        missing_data()
-
-
-def _kind(kind: str) -> Html:
-    return Html(f'<abbr title="{escape(KINDS[kind])}">{kind}</abbr> · ')
-
-
-def _on_offer(now: Workspace, move: Move) -> None:
-    def applied(w: Workspace) -> Workspace:
-        # A double click must not apply the move to its own result.
-        return taken_from(w, shown_step(w, undirected=False), w.apply(move)) if w.graph == move.source else w
-
-    apply_row(str(move), applied, "apply", [_kind(move.kind)])
-    if objection := now.objection(move.result):
-        say_fault(f"It breaks your background knowledge. {objection}")
-    score = now.score
-    step_evidence(session().memo("step", (move, score), lambda: weigh_move(move, score)))
-
-
-def previous_graph(now: Workspace) -> tuple[int, MixedGraph] | None:
-    """The last essential graph and how many steps back it is, if it is another one on the same vertices."""
-    for back, step in enumerate(now.history.past, 1):
-        if is_essential(step.graph):
-            comparable = set(step.graph.nodes) == set(now.graph.nodes) and step.graph != now.graph
-            # A step to or from a hierarchical model has another Bayes factor than its graphs have.
-            comparable &= step.generators is None and now.history.current.generators is None
-            return (back, step.graph) if comparable else None
-    return None
-
-
-def _taken(now: Workspace) -> None:
-    if (previous := previous_graph(now)) is None:
+def _evidence(bench: Bench, offer: Offer | None, change: tuple[int, int] | None) -> None:
+    if bench.interjects():
+        return
+    if offer:
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            say("On offer: ", _kind(offer.kind), strong(str(offer.move)))
+            change_button("Apply", offer.take, key="apply", type="primary")
+        bench.weigh(offer)
+    elif change:
+        steps, (taken, before) = bench.now.history.steps, change
+        since = f", against step {before}" if steps[taken].parent != before else ""
+        say(f"Step {taken}, taken: ", _kind(steps[taken].kind), strong(steps[taken].label), since)
+        bench.weigh_taken(steps[before])
+    else:
         say_answer("Choose a move to weigh it")
         say("Pick one under Moves, click an edge or two vertices, or draw on the canvas.")
-        return
-    (back, before), score, kind = previous, now.score, now.history.current.kind
-    taken_row(now.history, [_kind(kind)] if kind in KINDS else [], back)
-    step_evidence(
-        session().memo("step", (before, now.graph, score), lambda: compare(before, now.graph, score))
-    )
+
+
+def _kind(kind: str | None) -> Html:
+    return Html(f'<abbr title="{escape(KINDS[kind])}">{kind}</abbr> · ' if kind in KINDS else "")

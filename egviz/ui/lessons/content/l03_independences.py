@@ -58,7 +58,7 @@ def paths(slide: Slide) -> Handover:
             slide.set("given", sorted(set(slide.get("given", names[:0])) ^ set(names)))
 
     with slide.stage:
-        with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
             a = st.selectbox("From", CLINIC.nodes, width=105, **slide.widget("a", GOAL.a))
             others = [name for name in CLINIC.nodes if name != a]
             if slide.get("b", GOAL.b) == a:

@@ -57,7 +57,7 @@ def growing(slide: Slide) -> Handover:
         try_this="Grow the sample. Change the seed to see how little a few dozen rows settle.",
     )
     with slide.stage:
-        with st.container(horizontal=True, vertical_alignment="bottom", wrap=False, gap="medium"):
+        with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
             truth = slide.pick("truth", "The data come from", FIGURE_1, "G1")
             rows = st.select_slider("Rows, N", SIZES, format_func="{:,}".format, **slide.widget("rows", NOW))
             seed = st.number_input("Seed", 0, 10**6, width=120, **slide.widget("seed", 0))

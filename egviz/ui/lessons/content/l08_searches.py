@@ -65,7 +65,7 @@ def _shown(slide: Slide, frames: list[Frame], at: int, note: str = "") -> Handov
 
 
 def _controls(slide: Slide) -> DeltaGenerator:
-    return slide.stage.container(horizontal=True, vertical_alignment="bottom", wrap=False)
+    return slide.stage.container(horizontal=True, vertical_alignment="bottom")
 
 
 def moss(slide: Slide) -> Handover:

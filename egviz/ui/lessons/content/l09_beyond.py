@@ -49,7 +49,7 @@ def fitting(slide: Slide) -> Handover:
     )
     slide.ask("Which model does a single sweep fit exactly?", one_sweep_options(data, MODELS))
     with slide.stage:
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        with st.container(horizontal=True, vertical_alignment="center"):
             model = MODELS[slide.pick("model", "Model", MODELS, labelled=False)]
             steps = ipf_steps(data, model, SWEEPS)
             at = slide.stepper("step", len(steps) - 1, about=model)

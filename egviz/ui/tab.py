@@ -1,0 +1,101 @@
+"""The page's link with its tab (tab.js): which work is the tab's, the edits that it sends, and saving."""
+
+import secrets
+from collections.abc import Callable
+from html import escape
+
+import streamlit as st
+
+from egviz.assets import asset
+from egviz.ui.session import SESSIONS, attach, holder, session
+from egviz.ui.sessions import Session
+from egviz.ui.widgets import plain
+from egviz.workspace.edits import Edit, apply_edit
+
+COOKIE = "egviz-browser"
+WORKSPACE = "workspace"
+"""Where the edits of the work itself are sent."""
+
+
+def connect() -> None:
+    """Find the visitor's session, and take in its edits. A browser that has been here is first asked."""
+    sent, known = st.session_state.get("tab", {}), st.context.cookies.get(COOKIE)
+    known = known if isinstance(known, str) and len(known) >= 32 else None
+    secret = st.session_state.setdefault("secret", known or secrets.token_hex(24))
+    # A tab that reconnects resends its old answer, so each is addressed to one connection.
+    claim = (sent.get("claim") or {}).get(holder())
+    if claim is not None or "session" in st.session_state or not known:
+        attach(secret, *map(str, (claim or ())[:2]))
+    mine: Session | None = st.session_state.get("session")
+    data = {
+        "cookie": f"{COOKIE}={secret}",
+        "holder": holder(),
+        "token": mine and mine.token,
+        "confirmed": mine and _received(mine, sent.get("outbox")),
+    }
+    tab = st.components.v2.component("egviz_tab", js=asset("ui/tab.js"))
+    tab(key="tab", data=data, on_claim_change=lambda: None, on_outbox_change=lambda: None)
+
+
+def _received(mine: Session, outbox: dict[str, list[Edit]] | None) -> dict[str, int]:
+    """Streamlit loses one-off events during a rerun, so a tab resends its edits until they are confirmed."""
+    with mine.lock:
+        confirmed: dict[str, int] = mine.kept.setdefault("confirmed", {})
+        for page, edits in (outbox or {}).items():
+            for edit in (edit for edit in edits if edit["serial"] > confirmed.get(page, 0)):
+                confirmed[page] = edit["serial"]
+                if edit["to"] == WORKSPACE:
+                    _edit(mine, edit)
+                elif receiver := mine.kept.get("receivers", {}).get(edit["to"]):
+                    receiver(edit)
+        return {page: confirmed.get(page, 0) for page in outbox or ()}
+
+
+def _edit(mine: Session, edit: Edit) -> None:
+    if not mine.update(lambda now: apply_edit(now, edit)) and edit["action"] == "text":
+        mine.kept["refused-text"] = mine.workspace.history, edit["text"]
+
+
+def refused_text() -> str | None:
+    """What was typed and refused stays in its box, until the work moves on."""
+    history, text = session().kept.get("refused-text", (None, None))
+    return text if history is session().workspace.history else None
+
+
+def receive(name: str, receiver: Callable[[Edit], object]) -> None:
+    """Have the edits that are sent to `name` passed on, in order and once each."""
+    session().kept.setdefault("receivers", {})[name] = receiver
+
+
+def run_name() -> str:
+    """It changes with each run that reaches the end of the page, and the tab waits for that."""
+    return f"{holder()}-{st.session_state.get('runs', 0)}"
+
+
+def whereabouts() -> str:
+    """Where work is kept, in a sentence or two."""
+    if SESSIONS.room:
+        return (
+            "Your drawings and lesson progress are saved on the server, for this browser alone. Files that "
+            "you upload are only in its memory, so download a workspace file to keep them."
+        )
+    folder = session().browser.store.root
+    return f"Your work and its data are saved as you go, for this browser alone, in {folder}."
+
+
+@st.fragment
+def saving(title: str) -> None:
+    """Whether the work is safe. Saving ends after the page is drawn, so the tab asks again by a button."""
+    mine = session()
+    state = "Not saved" if mine.problem else "Saving" if mine.unsaved else "Saved" if mine.changed else ""
+    st.html(
+        f'<p class="eg-title" data-saving="{state}"><small title="{escape(whereabouts())}">{state}</small> '
+        # The navigation bar does not show which page of a menu is open.
+        f"<span>egviz · <b>{title}</b></span></p>"
+    )
+    st.button("Check", key="check-saving")
+    if mine.problem:
+        st.error(
+            plain(f"Your latest work is not saved: {mine.problem}. Download it under Open and save."),
+            icon=":material/sync_problem:",
+        )

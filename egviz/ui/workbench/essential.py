@@ -1,0 +1,269 @@
+"""Essential graphs on the workbench: Theorem 1's checklist, the moves, the class, or a repair."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+
+import streamlit as st
+
+from egviz.errors import EgvizError, counted, listing
+from egviz.families.search import compare
+from egviz.graphs.classes import chain_components, class_members, class_size, sample_members
+from egviz.graphs.conditions import Protection, Violation, protections, violations
+from egviz.graphs.essential import completion
+from egviz.graphs.mixed import MixedGraph
+from egviz.graphs.moves.move import KINDS, BlockedMove, Move
+from egviz.graphs.moves.perlman import perlman_moves_at
+from egviz.plots.formulas import factor_latex, factors
+from egviz.plots.marks import PLAIN, Marks, differences, witness
+from egviz.scores.comparison import RankedMove, ranked_moves, weigh_move
+from egviz.ui.canvas.component import ALL_TOOLS, selection_picker
+from egviz.ui.evidence import MoveRow, checklist, move_list, step_evidence
+from egviz.ui.session import change_button, session, update
+from egviz.ui.widgets import picture, plain, say, say_answer, say_fault, say_note, strong, term
+from egviz.ui.workbench.bench import Bench, Offer
+from egviz.workspace.history import Step
+from egviz.workspace.state import FAMILY_NAMES, Workspace
+from egviz.workspace.steps import class_of
+
+_PAGE = 6
+
+
+class EssentialBench(Bench):
+    tools, placeholder, details = ALL_TOOLS, "a -- b; b -> c; d", "Class"
+
+    @cached_property
+    def found(self) -> list[Violation]:
+        return violations(self.now.graph)
+
+    @cached_property
+    def pictured(self) -> Step:
+        match self.now.preview:
+            case Move(result=graph) | BlockedMove(attempt=graph):
+                return replace(self.now.step, graph=graph)
+        return self.now.step
+
+    @cached_property
+    def _guards(self) -> list[Protection]:
+        now = self.now
+        edge = now.graph.edge(*now.selection) if len(now.selection) == 2 else None
+        return protections(now.graph, edge.a, edge.b) if edge and edge.directed else []
+
+    def picture(self) -> tuple[MixedGraph, Marks]:
+        now, graph = self.now, self.pictured.graph
+        if now.preview:
+            marks = differences(now.graph, graph)
+        else:
+            marks = PLAIN.plus("support", edges=[edge for guard in self._guards for edge in guard.edges[1:]])
+        if isinstance(now.preview, BlockedMove) or self.found:
+            return graph, witness(now.preview.violation if now.preview else self.found[0], marks)
+        return now.directed(graph), replace(marks, shaded=marks.groups(graph))
+
+    def caption(self) -> None:
+        checklist(violations(self.pictured.graph) if self.now.preview else self.found, explain=False)
+
+    def remarks(self) -> None:
+        now, graph = self.now, self.pictured.graph
+        if now.preview:
+            say_note(
+                strong("Preview. "), "Thick green is added, dashed is removed, and orange is redirected."
+            )
+        elif guards := self._guards:
+            protected = strong(str(guards[0].edges[0])), " is ", term("strongly protected")
+            say(*protected, ", by the light blue edges.")
+            for guard in guards[:3]:
+                say_note(f"Configuration {guard.configuration}. {guard.reason}")
+        if known := [str(e) for e in now.directed(graph).edges if e.directed and e[:2] not in graph.arrows]:
+            say_note(f"Your knowledge directs {listing(known, 6)}. The data alone cannot.")
+        if not self.found and not now.preview and (objection := now.objection(graph)):
+            say_fault(f"It breaks your background knowledge. {objection}")
+
+    def moves(self, suggest: bool) -> Offer | None:
+        now = self.now
+        if self.found:
+            repair_panel(now.graph, self.found)
+            return None
+        selection_picker()
+        pair = (now.selection[0], now.selection[1]) if len(now.selection) == 2 else None
+        score = now.score
+        try:
+            ranked = session().memo(
+                f"moves-{bool(pair)}", (now.graph, score, pair), lambda: ranked_moves(now.graph, score, pair)
+            )
+        except EgvizError as error:
+            say_note(str(error))
+            return None
+        best = _legal(now, ranked if pair else _filtered(ranked), suggest or bool(pair))
+        if pair:
+            _blocked(now, perlman_moves_at(now.graph, *pair)[1])
+            change_button(
+                "Show all legal moves", lambda w: w.select(()), type="tertiary", icon=":material/list:"
+            )
+        if not isinstance(move := now.preview or best, Move):
+            return None
+        # A double click must not apply the move to its own result.
+        return Offer(move, lambda w: w.apply(move) if w.step is now.step else w, move.kind)
+
+    def interjects(self) -> bool:
+        if isinstance(blocked := self.now.preview, BlockedMove):
+            say(f"{blocked.kind} · ", strong(blocked.description))
+            say_answer("This move is blocked")
+            say_fault(f"Afterwards, {blocked.violation}")
+            say_note("Perlman's moves redirect nothing, so the edited graph must already be essential.")
+        return isinstance(blocked, BlockedMove) or class_of(self.now.step) is None
+
+    def weigh(self, offer: Offer) -> None:
+        move, score = offer.move, self.now.score
+        if objection := self.now.objection(move.result):
+            say_fault(f"It breaks your background knowledge. {objection}")
+        step_evidence(session().memo("step", (move, score), lambda: weigh_move(move, score)))
+
+    def weigh_taken(self, before: Step) -> None:
+        g, h, score = class_of(before), class_of(self.now.step), self.now.score
+        assert g is not None and h is not None
+        if g == h:
+            say_answer("The model is the same")
+            say("The two graphs stand for one class of DAGs, so no data can tell them apart.")
+        else:
+            step_evidence(session().memo("step", (g, h, score), lambda: compare(g, h, score)))
+
+    def show_details(self) -> None:
+        if self.found:
+            repair_panel(self.now.graph, self.found)
+            return
+        left, right = st.columns([25, 34], gap="medium")
+        with left.container(gap="xsmall"):
+            class_panel(self.now)
+        with right.container(gap="xsmall"):
+            gallery(self.now)
+
+
+BENCH = EssentialBench
+
+
+def _filtered(ranked: Sequence[RankedMove]) -> Sequence[RankedMove]:
+    kinds = st.multiselect(
+        "Kinds of move",
+        KINDS,
+        format_func=lambda kind: f"{kind}: {KINDS[kind]}",
+        placeholder="Filter by kind",
+        label_visibility="collapsed",
+        key="move-kinds",
+        persist_state="page",
+    )
+    return [entry for entry in ranked if entry.move.kind in kinds] if kinds else ranked
+
+
+def _legal(now: Workspace, ranked: Sequence[RankedMove], suggest: bool) -> Move | None:
+    offered, exact = ranked[0].move if suggest and ranked else None, not now.score or now.score.exact
+
+    def describe(entry: RankedMove) -> MoveRow:
+        move = entry.move
+        more = f" and {len(move.tests) - 1} more" if len(move.tests) > 1 else ""
+        notes = [f"{move.kind} · {'asserts' if move.removes else 'drops'} {move.tests[0]}{more}"]
+        if now.objection(move.result):
+            notes.append("⚠ Breaks your knowledge")
+        pick = partial(update, partial(_previewing, move.source, move))
+        return MoveRow(
+            str(move), entry.log_bayes_factor, move is (now.preview or offered), pick, exact, notes
+        )
+
+    order = (", by log ", term("Bayes factor"), ". Click to preview.") if now.score else (".",)
+    say_note(counted(len(ranked), "legal move"), *order)
+    move_list(ranked, describe, _PAGE, (now.graph, now.selection))
+    return offered
+
+
+def _previewing(source: MixedGraph, move: Move | BlockedMove, now: Workspace) -> Workspace:
+    return now.previewing(move if now.graph == source else None)
+
+
+def _blocked(now: Workspace, blocked: Sequence[BlockedMove]) -> None:
+    if not blocked:
+        return
+    say_note("Blocked. Click one to see why.")
+    with st.container(gap="xxsmall", key="list-blocked"):
+        for k, move in enumerate(blocked[:_PAGE]):
+            change_button(
+                f"{move.kind} · {plain(move.description)}",
+                partial(_previewing, now.graph, move),
+                key=f"blocked-{k}",
+                icon=":material/block:",
+                type="primary" if move == now.preview else "secondary",
+                width="stretch",
+                wrap=True,
+            )
+
+
+_MOST_MEMBERS = 12
+_MOST_PICTURED_VERTICES = 15
+_MOST_FACTORS = 60
+
+
+def class_panel(now: Workspace) -> None:
+    graph = now.graph
+    size, components = class_size(graph), chain_components(graph)
+    say_answer(f"It stands for {counted(size, 'DAG')}")
+    say(
+        f"They all imply the same independences. It has {len(components):,} ",
+        term("chain component", "chain component" + "s" * (len(components) != 1)),
+        ".",
+    )
+    with st.container(height=470, border=False, gap="xsmall"):
+        terms = [factor_latex(factor) for factor in factors(graph)]
+        if len(terms) <= _MOST_FACTORS:
+            st.latex(r"\begin{aligned} f(D \mid G) = {}& " + r" \\ & ".join(terms) + r"\end{aligned}")
+        for tau in [tau for tau in components if len(tau.nodes) > 1][:_MOST_MEMBERS]:
+            separators = (
+                (" and ", term("separator", "separators"), f" {_sets(tau.separators)}")
+                if tau.separators
+                else ()
+            )
+            say_note(
+                strong(_sets([tau.nodes])),
+                " has ",
+                term("clique", "cliques"),
+                f" {_sets(tau.cliques)}",
+                *separators,
+                ".",
+            )
+
+
+def gallery(now: Workspace) -> None:
+    graph = now.graph
+    if len(graph.nodes) > _MOST_PICTURED_VERTICES:
+        return
+    listed = class_size(graph) <= _MOST_MEMBERS
+    say("Every DAG of the class" if listed else f"{_MOST_MEMBERS} DAGs of the class, drawn at random")
+    with st.grid(2, min_column_width=120, gap="xxsmall"):
+        for dag in class_members(graph) if listed else sample_members(graph, _MOST_MEMBERS):
+            picture(dag, now.positions, height=82 if len(graph.nodes) < 7 else 170)
+
+
+def _sets(sets: Iterable[Iterable[str]]) -> str:
+    return " ".join("{" + ", ".join(names) + "}" for names in sets)
+
+
+_MOST_LISTED = 4
+
+
+def repair_panel(graph: MixedGraph, found: Sequence[Violation]) -> None:
+    say_answer("Not an ", term("essential graph"), " yet")
+    say_fault(str(found[0]))
+    if completed := completion(graph):
+        change_button(
+            "Complete it" if graph.lines else "Turn this DAG into its essential graph",
+            lambda now: now.push(completed, "Complete to the essential graph"),
+            type="primary",
+            help="Keep every adjacency and immorality, and direct exactly the edges that they force.",
+        )
+    else:
+        say("No DAG has these arrows and immoralities. Change an edge, or undo.")
+    if not graph.arrows:
+        say_note("An undirected model may have such a cycle. Take it as a:")
+        for family, name in list(FAMILY_NAMES.items())[1:]:
+            change_button(name, partial(Workspace.in_family, family=family), size="small")
+    for violation in found[1:_MOST_LISTED]:
+        say_note(f"Also, {violation}")
+    if len(found) > _MOST_LISTED:
+        say_note(f"And {len(found) - _MOST_LISTED:,} more.")
