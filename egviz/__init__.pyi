@@ -106,14 +106,14 @@ from .plots.svg import graph_svg as graph_svg
 from .plots.tikz import graph_tikz as graph_tikz
 from .scores.bdeu import BDeu as BDeu
 from .scores.comparison import Comparison as Comparison
-from .scores.comparison import RankedMove as RankedMove
-from .scores.comparison import ranked_moves as ranked_moves
 from .scores.comparison import weigh_move as weigh_move
 from .scores.conflict import Conflict as Conflict
 from .scores.default import default_score as default_score
 from .scores.estimate import Estimate as Estimate
 from .scores.independence import ClassicalTest as ClassicalTest
 from .scores.mixed import MixedScore as MixedScore
+from .scores.ranking import RankedMove as RankedMove
+from .scores.ranking import ranked_moves as ranked_moves
 from .scores.scoring import Scoring as Scoring
 from .scores.subset import SubsetScore as SubsetScore
 from .scores.wishart import Wishart as Wishart

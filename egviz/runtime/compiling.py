@@ -40,3 +40,14 @@ def warm_in_background(module: str) -> bool:
     """Fill numba's cache from another process, started on the first call. True while it is compiling."""
     process, began = _warming(module)
     return process.poll() is None and time.monotonic() - began > _LOADING_SECONDS
+
+
+@cache
+def load_in_background(module: str, load: Callable[[], object]) -> None:
+    """Call `load` on a thread, once another process has done any compiling."""
+
+    def when_warm() -> None:
+        if _warming(module)[0].wait() == 0:
+            load()
+
+    threading.Thread(target=when_warm, daemon=True).start()

@@ -1,20 +1,14 @@
-"""The Bayes factor of one graph against another, the tests inside it, and moves ranked by it."""
+"""The Bayes factor of one graph against another, and the tests inside it."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, islice
-from operator import itemgetter
-from typing import NamedTuple, Self
+from typing import Self
 
 from egviz.errors import EgvizError
-from egviz.graphs.conditions import require_essential
 from egviz.graphs.mixed import MixedGraph
-from egviz.graphs.moves.boundary import each_boundary_move
 from egviz.graphs.moves.chain import statements_between
 from egviz.graphs.moves.move import Move
-from egviz.graphs.moves.perlman import each_perlman_move, perlman_moves_at
 from egviz.graphs.separation import Independence
 from egviz.scores.conflict import Conflict, conflict
 from egviz.scores.estimate import Estimate
@@ -145,55 +139,3 @@ def weigh_move(move: Move, score: SubsetScore | None = None) -> Comparison:
     b ⫫ c | a
     """
     return Comparison.of(move.source, move.result, score, move)
-
-
-# Cβ alone has about n³/2 moves on n vertices.
-MAX_RANKED_VERTICES = 50
-MAX_RANKED_MOVES = 70_000
-
-
-class RankedMove(NamedTuple):
-    """A `move` with its `log_bayes_factor`, which is None without a score.
-
-    >>> egviz.ranked_moves(egviz.parse_graph("a; b"))[0].log_bayes_factor is None
-    True
-    """
-
-    move: Move
-    log_bayes_factor: float | None
-
-
-def ranked_moves(
-    graph: MixedGraph, score: SubsetScore | None = None, at: tuple[str, str] | None = None
-) -> list[RankedMove]:
-    """The legal moves of an essential `graph`, best first by `score`: all, or those `at` two vertices.
-
-    A move that is in both neighbourhoods keeps Perlman's name.
-
-    >>> print(egviz.ranked_moves(egviz.parse_graph("B; C; D"), egviz.BDeu("czech"))[0].move)
-    Add B – C
-    """
-    require_essential(graph)
-    moves: Iterable[Move]
-    if at:
-        pair = graph.index(at[0]), graph.index(at[1])
-        moves = chain(perlman_moves_at(graph, *at)[0], each_boundary_move(graph, [pair]))
-    elif len(graph.nodes) <= MAX_RANKED_VERTICES:
-        moves = chain(each_perlman_move(graph), each_boundary_move(graph))
-    else:
-        raise EgvizError(
-            f"All moves are ranked for up to {MAX_RANKED_VERTICES} vertices. Select two vertices."
-        )
-    listed = list(islice(moves, MAX_RANKED_MOVES + 1))
-    if len(listed) > MAX_RANKED_MOVES:
-        raise EgvizError(f"There are more moves than the limit of {MAX_RANKED_MOVES:,} for ranking.")
-    # Only a move of one statement can be in both neighbourhoods.
-    distinct: dict[tuple[int, int], Move] = {}
-    for move in listed:
-        if len(move.statements) == 1:
-            a, b, given = move.statements[0]
-            distinct.setdefault((1 << a | 1 << b, given), move)
-    moves = [*distinct.values(), *(move for move in listed if len(move.statements) > 1)]
-    if score is None:
-        return [RankedMove(move, None) for move in moves]
-    return sorted(map(RankedMove, moves, map(score.log_bayes_factor, moves)), key=itemgetter(1), reverse=True)

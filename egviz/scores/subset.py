@@ -232,5 +232,10 @@ class SubsetScore(ABC):
             )
         return BoundedCache(MAX_CACHED_SUBSETS, lambda subset: score.compute(subset) if subset else 0.0)
 
+    @cached_property
+    def _scratch(self) -> dict[str, Any]:
+        """For what others work out from this score and would use again. It does not travel with it."""
+        return {}
+
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_cache"}
+        return {name: value for name, value in vars(self).items() if name not in ("_cache", "_scratch")}

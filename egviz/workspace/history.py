@@ -13,12 +13,13 @@ from egviz.families.family import SETTINGS, Family, ModelSettings
 from egviz.families.gaussian.family import GAUSSIAN
 from egviz.families.loglinear.family import HIERARCHICAL
 from egviz.graphs.mixed import MixedGraph
-from egviz.scores.comparison import MAX_RANKED_VERTICES
 from egviz.workspace.dataset import Dataset
 
 DRAWABLE = {family.key: family for family in (ESSENTIAL, HIERARCHICAL, GAUSSIAN)}
 """The families whose models can be drawn. Each includes the narrower ones that a search offers."""
 MAX_DRAWN_VERTICES, MAX_DRAWN_EDGES = 1000, 5000
+MOST_SHOWN = 50
+"""The variables of a wide table that the canvas starts with."""
 Generators = tuple[tuple[str, ...], ...]
 
 
@@ -69,7 +70,7 @@ class Step:
         """What its score is of: the data's, unless they are too many for an undirected model."""
         if self.dataset is None or self.unknown:
             return self.graph.nodes
-        narrow = self.family is ESSENTIAL or len(self.dataset.names) <= MAX_RANKED_VERTICES
+        narrow = self.family is ESSENTIAL or len(self.dataset.names) <= MOST_SHOWN
         return self.dataset.names if narrow else self.graph.nodes
 
     def renamed(self, kept: Mapping[str, str]) -> Step:

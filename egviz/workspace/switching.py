@@ -8,10 +8,9 @@ from egviz.families.loglinear.family import HIERARCHICAL
 from egviz.graphs.figure1 import FIGURE_1, FIGURE_1_POSITIONS
 from egviz.graphs.mixed import MixedGraph
 from egviz.scores.bdeu import BDeu
-from egviz.scores.comparison import MAX_RANKED_VERTICES
 from egviz.scores.default import usual_score
 from egviz.workspace.dataset import FIGURE_1_DATA, Bundled, Dataset, Simulation, Source, load
-from egviz.workspace.history import Step, restricted
+from egviz.workspace.history import MOST_SHOWN, Step, restricted
 from egviz.workspace.state import Workspace
 
 OF_THE_DATA = "score", "binned", "edge_penalty"
@@ -106,5 +105,5 @@ def _over(step: Step, dataset: Dataset, wanted: set[str] | None = None) -> Step:
     if not drawn <= set(dataset.names):
         return step  # its names are yet to be matched
     new = [name for name in dataset.names if name not in drawn and (wanted is None or name in wanted)]
-    drawn.update(new[: max(MAX_RANKED_VERTICES - len(drawn), 0)])
+    drawn.update(new[: max(MOST_SHOWN - len(drawn), 0)])
     return replace(step, graph=step.graph.over([name for name in dataset.names if name in drawn]))

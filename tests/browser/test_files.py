@@ -90,7 +90,8 @@ def test_a_messy_spreadsheet_is_searched_saved_reopened_replayed_and_shared(visi
     other.shows("There is no data")
     assert "share" not in other.page.url
     other.visit(FILES)
-    other.click("Back to the earlier work")
+    other.click("Recent work", "tab")
+    other.click("Open", exact=True)
     other.shows("400 rows")
 
 

@@ -19,7 +19,7 @@ def test_the_manuals_family_score_and_method_work_in_the_app(browser, tmp_path):
             app.click(view, "radio")
 
         app.visit("Workbench")
-        app.type("graph-text", "B -- C")
+        app.type("canvas", "B -- C")
         app.page.get_by_role("button", name="Settings").click()
         app.choose("setting-score", "BIC")
         app.type("setting-weight", "2")

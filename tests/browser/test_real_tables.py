@@ -13,11 +13,13 @@ def test_a_mixed_table_with_gaps_from_a_step_to_a_search(visitor):
     app.page.keyboard.press("Escape")
     given = "qsmk -> wt82_71; exercise -> wt82_71; wt71 -> wt82_71"
     for text in f"{given}; age", f"{given}; age -> wt82_71":
-        app.type("graph-text", text)
+        app.type("canvas", text)
     app.shows("The evidence on this step conflicts", "evidence")
     app.press("better-score")
     app.shows("Very strong evidence for this step", "evidence")
     app.click("Undo")
+    app.shows("Score: BDeu", "in-force")
+    app.press("reset-score")
     app.shows("Score: Mixed", "drawing")
 
     app.visit("Find the best models", "Search")
@@ -33,4 +35,4 @@ def test_a_log_linear_model_asks_before_it_drops_many_rows(visitor):
     app.upload("gappy.csv", "\n".join(["a,b,c", *rows]).encode())
     app.shows("What should be done about the gaps?")
     app.press("gaps-drop")
-    app.shows("Dropped for gaps: 12 rows", "loglinear-model")
+    app.shows("Dropped for gaps: 12 rows", "drawing")

@@ -25,7 +25,9 @@ def test_the_first_screen_and_a_move(visitor):
     expect(app.part("evidence").locator(".scatterlayer .point")).to_have_count(10)
     app.press("blocked-0")
     app.shows("is a cycle of 4 lines with no chord", "evidence")
+    app.shows("✗ Chordal components", "drawing")
     app.click("b ⫫ c | a")
+    app.shows("The preview's log marginal likelihood −3,025.66", "drawing")
     app.has_graph(G)
     app.click("Apply")
     applied = "a -- b; a -- c; b -> d; c -> d; d -> e"
@@ -36,7 +38,10 @@ def test_the_first_screen_and_a_move(visitor):
     x, y = app.place("e")
     app.drag((x, y), (x - 20, y + 90))
     moved = app.board.evaluate("root => root.board.network.getPositions()")
-    app.click("Undo")
+    app.type("canvas", "a -- ")
+    app.part("evidence").click(position={"x": 5, "y": 5})
+    with app.rerun():
+        app.page.keyboard.press("Control+z")
     app.has_graph(G)
     app.open()
     assert app.board.evaluate("root => root.board.network.getPositions()") == moved
@@ -52,7 +57,7 @@ def test_drawing_an_invalid_graph_and_repairing_it(visitor):
     app = visitor()
     app.draw("Line", "a", "e")
     app.shows("✗ Chordal components")
-    app.shows("is a cycle of 4 lines with no chord", "repair")
+    app.shows("is a cycle of 4 lines with no chord", "moves")
     assert app.board.evaluate(LIT, PINK) in ("abde", "acde")
     app.draw("Line", "a", "d")
     expect(app.page.locator(".eg-checks .broken")).to_have_count(0)
@@ -86,7 +91,7 @@ def test_drawing_an_invalid_graph_and_repairing_it(visitor):
 def test_bad_input_changes_nothing_and_names_stay_text(visitor):
     app = visitor()
     for text, cause in (("a -> ", "needs a vertex after it"), ("a -- zed", "no variable named zed")):
-        app.type("graph-text", text)
+        app.type("canvas", text)
         app.shows(cause, "notice")
         app.has_graph(text)
     app.upload("empty.csv", b"")
@@ -118,7 +123,7 @@ def test_figure_1(visitor):
     app.press("open-G2")
     app.shows("It asserts b ⫫ c | d", "evidence")
     app.shows("evidence for this step", "evidence")
-    app.visit("Gaussian", "More models")
+    app.choose("family", "Gaussian")
     app.has_graph(G)
-    app.visit("Workbench")
+    app.choose("family", "Essential")
     app.has_graph("b -- d; c -- d; d -- e; b -> a; c -> a")

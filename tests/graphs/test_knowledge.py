@@ -1,5 +1,9 @@
+import random
+from itertools import combinations, permutations
+
 import pytest
 
+import egviz
 from egviz import parse_graph
 from egviz.errors import EgvizError
 from egviz.graphs.knowledge import Knowledge
@@ -73,3 +77,18 @@ def test_knowledge_follows_the_variables():
     assert Knowledge(max_parents=0)
     with pytest.raises(EgvizError, match="no variable named c"):
         knowledge.simplest(["a", "b"])
+
+
+def test_knowledge_directs_just_the_lines_on_which_its_dags_agree():
+    rng, names, directed = random.Random(0), "abcde", 0
+    for _ in range(200):
+        order = rng.sample(names, 5)
+        graph = egviz.essential_graph(
+            egviz.MixedGraph.build(names, [p for p in combinations(order, 2) if rng.random() < 0.6])
+        )
+        forbidden = rng.sample(list(permutations(names, 2)), 3)
+        dags = [dag.arrows for dag in egviz.class_members(graph) if not dag.arrows & set(forbidden)]
+        found = egviz.Knowledge(forbidden=forbidden).directed(graph)
+        assert found.arrows == (frozenset.intersection(*dags) if dags else graph.arrows)
+        directed += found != graph
+    assert directed > 50

@@ -1,7 +1,11 @@
+import random
+from itertools import combinations
+
 import pytest
 
 import egviz
-from egviz import BDeu, Independence, parse_graph
+from egviz import BDeu, Edge, Independence, MixedGraph, parse_graph
+from egviz.scores.ranking import rankings
 from tests import brute
 
 TABLE = brute.random_table([2, 3, 2, 4])
@@ -35,3 +39,28 @@ def test_rochdales_published_figures():
     assert (test.statistic, test.df) == (pytest.approx(60.82293), 2)
     best = parse_graph("A -- C -- G -- A; C -- E; {A B} -> D; {B D} -> H; {E G} -> {B F}")
     assert score(best) == pytest.approx(-2685.784489, abs=1e-6)
+
+
+@pytest.mark.parametrize("sample", ["alarm", "growth", "nhefs"])
+@pytest.mark.parametrize("seed", range(4))
+def test_immoralities_in_bulk_are_the_legal_ones_with_their_own_bayes_factors(sample, seed):
+    rng, score = random.Random(seed), egviz.default_score(sample)
+    names = rng.sample(score.names, 8)
+    arrows = [pair for pair in combinations(names, 2) if rng.random() < 0.12 + 0.08 * seed]
+    graph = egviz.essential_graph(MixedGraph.build(names, arrows))
+    expected = set()
+    for tau in (tau.nodes for tau in egviz.chain_components(graph)):
+        for pair in combinations([name for name in names if name not in tau], 2):
+            if not any(graph.edge(a, b) for a in pair for b in (*tau, *pair) if a != b):
+                added = [Edge(a, t, True) for a in pair for t in tau]
+                alone = not any(graph.nb[graph.index(a)] for a in pair)
+                if alone and egviz.is_essential(
+                    after := MixedGraph.from_edges(names, [*graph.edges, *added])
+                ):
+                    expected.add(after)
+    *earlier, last = (each for each in rankings(graph, score) if each is not None)
+    found = list(last.of_kinds(["Cβ"]))
+    assert len(found) == len(expected) and {move.result for move, _ in found} == expected
+    for move, gain in found:
+        assert gain == pytest.approx(score.bayes_factor(graph, move.result).value, abs=1e-6)
+    assert last.complete and not any(each.complete for each in earlier)

@@ -30,12 +30,7 @@ def perlman_moves(graph: MixedGraph) -> list[Move]:
 
 def each_perlman_move(graph: MixedGraph) -> Iterator[Move]:
     """The legal moves of a graph known to be essential, one at a time."""
-    site = _Site(graph)
-    for a, b in combinations(range(len(graph.nodes)), 2):
-        if (move := site.line_move(a, b)) and site.is_legal(move):
-            yield move
-    for tau in site.components:
-        yield from filter(site.is_legal, site.bundle_moves(tau, graph.everything))
+    return Site(graph).moves()
 
 
 def perlman_moves_at(graph: MixedGraph, first: str, second: str) -> tuple[list[Move], list[BlockedMove]]:
@@ -48,7 +43,7 @@ def perlman_moves_at(graph: MixedGraph, first: str, second: str) -> tuple[list[M
     a, b = graph.index(first), graph.index(second)
     if a == b:
         raise EgvizError("Choose two different vertices.")
-    site = _Site(graph)
+    site = Site(graph)
     tried = [move] if (move := site.line_move(a, b)) else []
     tried += [*site.bundle_moves(site.component[b], 1 << a), *site.bundle_moves(site.component[a], 1 << b)]
     legal = [move for move in tried if site.is_legal(move)]
@@ -78,7 +73,7 @@ def _edited(move: Move) -> MixedGraph:
     return MixedGraph(move.source.nodes, tuple(pa), tuple(nb))
 
 
-class _Site:
+class Site:
     """An essential graph with what the preconditions ask about: its components and their order."""
 
     def __init__(self, graph: MixedGraph) -> None:
@@ -87,8 +82,21 @@ class _Site:
         self.component = {v: tau for tau in self.components for v in members(tau)}
         self.below = {tau: reach(graph.forward, tau) for tau in self.components}
         self.children = {tau: union(graph.ch, tau) for tau in self.components}
+        # Cβ's new arrows protect each other, and a tail that is not among these protects every old one.
+        self.near = {
+            tau: union(graph.adj, graph.pa[lowest(tau)]) | union(graph.pa, self.children[tau])
+            for tau in self.components
+        }
         self.singletons = mask_of(lowest(tau) for tau in self.components if tau.bit_count() == 1)
         self.order = {tau: list(perfect_order(graph.nb, tau)) for tau in self.components}
+
+    def moves(self, immoralities: bool = True) -> Iterator[Move]:
+        """The legal moves, with or without Cβ, of which n vertices have about n³/2."""
+        for a, b in combinations(range(len(self.graph.nodes)), 2):
+            if (move := self.line_move(a, b)) and self.is_legal(move):
+                yield move
+        for tau in self.components:
+            yield from filter(self.is_legal, self.bundle_moves(tau, self.graph.everything, immoralities))
 
     def line_move(self, a: int, b: int) -> Move | None:
         """Aα, Aβ or Bδ, whichever has its precondition met."""
@@ -100,7 +108,7 @@ class _Site:
         # Components with the same parents are never comparable.
         return self._line("Bδ", a, b) if g.pa[a] == g.pa[b] else None
 
-    def bundle_moves(self, tau: int, tails: int) -> Iterator[Move]:
+    def bundle_moves(self, tau: int, tails: int, immoralities: bool = True) -> Iterator[Move]:
         """The B and C moves into τ that have a tail among `tails`."""
         g = self.graph
         parents = g.pa[lowest(tau)]
@@ -112,15 +120,20 @@ class _Site:
                 yield Move("Bβ", g, self._bundle(a, tau, parents), _edited)
             elif g.pa[a] != parents:
                 yield Move("Bγ", g, self._bundle(a, tau, parents), _edited)
-        for kind, pool in (("Cα", parents & self.singletons), ("Cβ", outside & self.singletons)):
+        for kind, pool in (("Cα", parents & self.singletons), ("Cβ", self.new_tails(tau) * immoralities)):
             for tail in members(pool & tails):
                 pool ^= 1 << tail
                 for other in members(pool & ~g.adj[tail]):
-                    a, b = min(tail, other), max(tail, other)
-                    rest = parents & ~(1 << a | 1 << b)
-                    with_a = self._bundle(b, tau, rest | 1 << a)
-                    alone = self._bundle(a, tau, rest)
-                    yield Move(kind, g, with_a + alone if kind == "Cα" else alone + with_a, _edited)
+                    yield self.immorality(kind, tau, min(tail, other), max(tail, other))
+
+    def new_tails(self, tau: int) -> int:
+        """Cβ takes any two of these that are not adjacent."""
+        return self.singletons & ~self.graph.pa[lowest(tau)] & ~self.below[tau]
+
+    def immorality(self, kind: str, tau: int, a: int, b: int) -> Move:
+        rest = self.graph.pa[lowest(tau)] & ~(1 << a | 1 << b)
+        with_a, alone = self._bundle(b, tau, rest | 1 << a), self._bundle(a, tau, rest)
+        return Move(kind, self.graph, with_a + alone if kind == "Cα" else alone + with_a, _edited)
 
     def unmet_preconditions(self, a: int, b: int) -> Iterator[Move]:
         """The ways to join a and b that no move allows, so that each can be shown with its witness."""
@@ -141,8 +154,7 @@ class _Site:
         g = self.graph
         a, b, _ = move.statements[0]
         children = self.children[self.component[b]]
-        if move.kind == "Cβ" and not g.pa[b] and not children & (g.ch[a] | g.ch[move.statements[-1][0]]):
-            # The commonest move. Its new arrows protect each other, and no old one is near enough to matter.
+        if move.kind == "Cβ" and ~self.near[self.component[b]] & (1 << a | 1 << move.statements[-1][0]):
             return True
         common = g.nb[a] & g.nb[b]
         if move.kind == "Aα" and not is_clique(g.nb, common):

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 import streamlit as st
 
-from egviz.errors import EgvizError, counted, listing
+from egviz.errors import counted, listing
 from egviz.families.search import compare
 from egviz.graphs.classes import chain_components, class_members, class_size, sample_members
 from egviz.graphs.conditions import Protection, Violation, protections, violations
@@ -16,17 +16,22 @@ from egviz.graphs.moves.move import KINDS, BlockedMove, Move
 from egviz.graphs.moves.perlman import perlman_moves_at
 from egviz.plots.formulas import factor_latex, factors
 from egviz.plots.marks import PLAIN, Marks, differences, witness
-from egviz.scores.comparison import RankedMove, ranked_moves, weigh_move
+from egviz.runtime.compiling import load_in_background
+from egviz.scores.comparison import weigh_move
+from egviz.scores.counting import KERNELS, kernels
+from egviz.scores.ranking import RankedMove, Ranking, rankings
+from egviz.ui.background import Task
 from egviz.ui.canvas.component import ALL_TOOLS, selection_picker
 from egviz.ui.evidence import MoveRow, checklist, move_list, step_evidence
 from egviz.ui.session import change_button, session, update
-from egviz.ui.widgets import picture, plain, say, say_answer, say_fault, say_note, strong, term
+from egviz.ui.widgets import picture, plain, reporting, say, say_answer, say_fault, say_note, strong, term
 from egviz.ui.workbench.bench import Bench, Offer
 from egviz.workspace.history import Step
 from egviz.workspace.state import FAMILY_NAMES, Workspace
 from egviz.workspace.steps import class_of
 
 _PAGE = 6
+_MANY_VERTICES = 15  # from here on, the compiled kernels rank noticeably faster
 
 
 class EssentialBench(Bench):
@@ -85,15 +90,23 @@ class EssentialBench(Bench):
             return None
         selection_picker()
         pair = (now.selection[0], now.selection[1]) if len(now.selection) == 2 else None
-        score = now.score
-        try:
-            ranked = session().memo(
-                f"moves-{bool(pair)}", (now.graph, score, pair), lambda: ranked_moves(now.graph, score, pair)
-            )
-        except EgvizError as error:
-            say_note(str(error))
+        with reporting(say_note):
+            return self._ranked(pair, suggest)
+        return None
+
+    def _ranked(self, pair: tuple[str, str] | None, suggest: bool) -> Offer | None:
+        now, score = self.now, self.now.score
+        if score and len(now.graph.nodes) > _MANY_VERTICES and score.marginals().load:
+            load_in_background(KERNELS, kernels)
+        task = session().memo(
+            f"moves-{bool(pair)}", (now.graph, score, pair), lambda: Task(rankings(now.graph, score, pair))
+        )
+        with st.container():
+            ranked = task.latest()
+        if ranked is None:
+            say_note("Ranking the moves. Meanwhile you can draw, or select two vertices.")
             return None
-        best = _legal(now, ranked if pair else _filtered(ranked), suggest or bool(pair))
+        best = _legal(now, ranked if pair else _filtered(ranked), ranked.complete and (suggest or bool(pair)))
         if pair:
             _blocked(now, perlman_moves_at(now.graph, *pair)[1])
             change_button(
@@ -116,7 +129,11 @@ class EssentialBench(Bench):
         move, score = offer.move, self.now.score
         if objection := self.now.objection(move.result):
             say_fault(f"It breaks your background knowledge. {objection}")
-        step_evidence(session().memo("step", (move, score), lambda: weigh_move(move, score)))
+        step_evidence(
+            session().memo(
+                "step", (move.source, move.kind, move.statements, score), lambda: weigh_move(move, score)
+            )
+        )
 
     def weigh_taken(self, before: Step) -> None:
         g, h, score = class_of(before), class_of(self.now.step), self.now.score
@@ -141,7 +158,7 @@ class EssentialBench(Bench):
 BENCH = EssentialBench
 
 
-def _filtered(ranked: Sequence[RankedMove]) -> Sequence[RankedMove]:
+def _filtered(ranked: Ranking) -> Ranking:
     kinds = st.multiselect(
         "Kinds of move",
         KINDS,
@@ -151,10 +168,14 @@ def _filtered(ranked: Sequence[RankedMove]) -> Sequence[RankedMove]:
         key="move-kinds",
         persist_state="page",
     )
-    return [entry for entry in ranked if entry.move.kind in kinds] if kinds else ranked
+    return (
+        session().memo("moves-filtered", (ranked, *kinds), lambda: ranked.of_kinds(kinds))
+        if kinds
+        else ranked
+    )
 
 
-def _legal(now: Workspace, ranked: Sequence[RankedMove], suggest: bool) -> Move | None:
+def _legal(now: Workspace, ranked: Ranking, suggest: bool) -> Move | None:
     offered, exact = ranked[0].move if suggest and ranked else None, not now.score or now.score.exact
 
     def describe(entry: RankedMove) -> MoveRow:
@@ -165,13 +186,18 @@ def _legal(now: Workspace, ranked: Sequence[RankedMove], suggest: bool) -> Move 
             notes.append("⚠ Breaks your knowledge")
         pick = partial(update, partial(_previewing, move.source, move))
         return MoveRow(
-            str(move), entry.log_bayes_factor, move is (now.preview or offered), pick, exact, notes
+            str(move), entry.log_bayes_factor, _same(move, now.preview or offered), pick, exact, notes
         )
 
     order = (", by log ", term("Bayes factor"), ". Click to preview.") if now.score else (".",)
-    say_note(counted(len(ranked), "legal move"), *order)
+    so_far = f"Still ranking. The best so far of {ranked.total:,} moves"
+    say_note(counted(len(ranked), "legal move") if ranked.complete else so_far, *order)
     move_list(ranked, describe, _PAGE, (now.graph, now.selection))
     return offered
+
+
+def _same(move: Move, other: object) -> bool:
+    return isinstance(other, Move) and (move.kind, move.statements) == (other.kind, other.statements)
 
 
 def _previewing(source: MixedGraph, move: Move | BlockedMove, now: Workspace) -> Workspace:

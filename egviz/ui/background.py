@@ -1,0 +1,60 @@
+"""Work that a page starts, and leaves to a thread if it is not done at once. Searches have `jobs` instead."""
+
+import threading
+import time
+import weakref
+from collections.abc import Iterator
+from typing import Generic, TypeVar
+
+import streamlit as st
+
+from egviz.errors import EgvizError
+
+WAIT_SECONDS, POLL_SECONDS = 0.3, 0.5
+T = TypeVar("T")
+
+
+class Task(Generic[T]):
+    """Runs `stages`, which yields ever better answers and None between them. It ends once nobody holds it."""
+
+    def __init__(self, stages: Iterator[T | None]) -> None:
+        self._stages, self._error = stages, ""
+        self._latest: T | None = None
+        self.done = False
+        # Others' turns at the processor should not count, or a busy server would leave more to poll for.
+        deadline = time.thread_time() + WAIT_SECONDS
+        while self._advance() and time.thread_time() < deadline:
+            pass
+        if not self.done:
+            threading.Thread(target=_finish, args=(weakref.ref(self),), daemon=True).start()
+
+    def _advance(self) -> bool:
+        try:
+            if (found := next(self._stages)) is not None:
+                self._latest = found
+        except StopIteration:
+            self.done = True
+        except EgvizError as error:
+            self._error, self.done = str(error), True
+        return not self.done
+
+    def latest(self) -> T | None:
+        """The best answer so far. The page is drawn again when there is a better one."""
+        done, latest = self.done, self._latest
+        if self._error:
+            raise EgvizError(self._error)
+
+        @st.fragment(run_every=POLL_SECONDS)
+        def watch() -> None:
+            if self.done or self._latest is not latest:
+                st.rerun()
+
+        if not done:
+            watch()
+        return latest
+
+
+def _finish(held: "weakref.ref[Task[T]]") -> None:
+    while (task := held()) and task._advance():
+        del task
+        time.sleep(0)  # a page that is waiting goes first
