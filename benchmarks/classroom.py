@@ -1,6 +1,6 @@
-"""Thirty visitors on loopback, each previewing and applying a move every five seconds while a search runs.
+"""A hundred visitors on loopback, each previewing and applying a move every five seconds during a search.
 
-Thirty browsers would measure the browsers, so each visitor speaks Streamlit's websocket protocol instead.
+So many browsers would measure the browsers, so each visitor speaks Streamlit's websocket protocol instead.
 """
 
 import asyncio
@@ -17,7 +17,7 @@ from websockets.asyncio.client import connect
 from benchmarks.report import markdown_table, publish
 from tests.browser.driver import serving
 
-VISITORS = 30
+VISITORS = 100
 PERIOD = 5.0
 ROUNDS = 12
 
@@ -56,7 +56,7 @@ class Visitor:
             widget = getattr(element, kind)
             self.errors += kind == "exception" or (kind == "alert" and widget.format == widget.ERROR)
             if getattr(widget, "id", ""):
-                self.widgets[widget.id.split("-", 2)[-1]] = widget
+                self.widgets[widget.id.split("-", 2)[-1].partition("--")[0]] = widget
 
     async def pick(self, key, option):
         await self.run(key, string_value=next(o for o in self.widgets[key].options if option in o))

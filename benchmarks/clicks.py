@@ -19,7 +19,8 @@ TIMED_CLICK = """([selector, expected]) => new Promise((done) => {
   const look = () => {
     const evidence = words();
     if (evidence.slice(0, 150) !== before.slice(0, 150) && evidence.includes(expected) &&
-        evidence.includes('Classical test'))
+        evidence.includes('Classical test') &&
+        document.querySelector('.st-key-moves').textContent.includes('legal moves'))
       done(performance.now() - start);
     else requestAnimationFrame(look);
   };
@@ -48,7 +49,7 @@ def first_screen(browser):
         app.page.wait_for_function(
             "() => document.querySelector('.st-key-evidence')?.textContent.includes('Log Bayes factor')"
         )
-        app.page.locator(".board[data-pending='0']").wait_for()
+        app.page.locator(".board[aria-label]").wait_for()
         seconds = time.perf_counter() - start
         app.context.close()
     return seconds

@@ -4,7 +4,6 @@ import html
 import json
 import re
 import threading
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -262,7 +261,7 @@ def test_the_workbench_scores_as_a_search_does(settings):
     now = Workspace.of(egviz.parse_graph("l1"), load(Bundled("heads"))).with_settings(**settings)
     best = egviz.search("heads", **settings).best
     assert now.score(best.model) == pytest.approx(best.log_score)
-    assert now.score(best.model) != pytest.approx(replace(now, settings=ModelSettings()).score(best.model))
+    assert now.score(best.model) != pytest.approx(now.undo().score(best.model))
 
 
 @pytest.mark.parametrize(

@@ -77,7 +77,7 @@ class Tab {
   }
 
   send(to, edit) {
-    this.outbox.push({ ...edit, to, serial: ++this.serial });
+    this.outbox.push({ ...edit, target: to, serial: ++this.serial });
     this.expectRun();
     this.setStateValue("outbox", { [this.page]: this.outbox });
   }
@@ -98,14 +98,10 @@ class Tab {
       const button = now?.querySelector("button:enabled");
       if (!button) return;
       this.expectRun();
-      this.press(button);
+      this.replaying = true;
+      button.click();
+      this.replaying = false;
     });
-  }
-
-  press(button) {
-    this.replaying = true;
-    button?.click();
-    this.replaying = false;
   }
 
   key(event) {
@@ -123,9 +119,7 @@ class Tab {
     const state = document.querySelector("[data-saving]")?.dataset.saving;
     const connected = app().dataset.testConnectionState === "CONNECTED";
     const quiet = performance.now() - this.since > 1000 && this.idle;
-    if (connected && quiet && (state === "Saving" || state === "Not saved")) {
-      this.press(document.querySelector(".st-key-check-saving button"));
-    }
+    if (connected && quiet && (state === "Saving" || state === "Not saved")) window.egvizAskSaving?.();
   }
 }
 

@@ -44,9 +44,9 @@ def _received(mine: Session, outbox: dict[str, list[Edit]] | None) -> dict[str, 
         for page, edits in (outbox or {}).items():
             for edit in (edit for edit in edits if edit["serial"] > confirmed.get(page, 0)):
                 confirmed[page] = edit["serial"]
-                if edit["to"] == WORKSPACE:
+                if edit["target"] == WORKSPACE:
                     _edit(mine, edit)
-                elif receiver := mine.kept.get("receivers", {}).get(edit["to"]):
+                elif receiver := mine.kept.get("receivers", {}).get(edit["target"]):
                     receiver(edit)
         return {page: confirmed.get(page, 0) for page in outbox or ()}
 
@@ -83,9 +83,15 @@ def whereabouts() -> str:
     return f"Your work and its data are saved as you go, for this browser alone, in {folder}."
 
 
+_ASKING = """export default ({ setStateValue }) => {
+  window.egvizAskSaving = () => setStateValue("asked", Date.now());
+};
+"""
+
+
 @st.fragment
 def saving(title: str) -> None:
-    """Whether the work is safe. Saving ends after the page is drawn, so the tab asks again by a button."""
+    """Whether the work is safe. Saving ends after the page is drawn, so the tab asks again."""
     mine = session()
     state = "Not saved" if mine.problem else "Saving" if mine.unsaved else "Saved" if mine.changed else ""
     st.html(
@@ -93,7 +99,7 @@ def saving(title: str) -> None:
         # The navigation bar does not show which page of a menu is open.
         f"<span>egviz · <b>{title}</b></span></p>"
     )
-    st.button("Check", key="check-saving")
+    st.components.v2.component("egviz_saving", js=_ASKING)(key="check-saving", on_asked_change=lambda: None)
     if mine.problem:
         st.error(
             plain(f"Your latest work is not saved: {mine.problem}. Download it under Open and save."),

@@ -37,7 +37,8 @@ def with_data(now: Workspace, dataset: Dataset | None) -> Workspace:
     # Two samples may both call a variable A and mean different things.
     unrelated = before and isinstance(before.source, Bundled) and isinstance(dataset.source, Bundled)
     fits = not unrelated and set(step.graph.nodes) <= set(dataset.names)
-    waiting = dataset.own and (before is None or bool(step.unknown) or alike(step.graph.nodes, columns))
+    respelled = {name.casefold() for name in step.graph.nodes} <= {name.casefold() for name in columns}
+    waiting = dataset.own and (before is None or bool(step.unknown) or corrected or respelled)
     keeps = bool(step.graph.edges) and (fits or waiting)
     chosen = now.shelved.get(dataset.origin, earlier.chosen if earlier else None)
     if chosen is None and (corrected or (keeps and before is None)):

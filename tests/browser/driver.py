@@ -72,7 +72,7 @@ class App:
         options = {"viewport": screen, "color_scheme": theme, "reduced_motion": "reduce"}
         self.context = beside.context if beside else browser.new_context(**options)
         self.page = self.context.new_page()
-        self.page.set_default_timeout(60_000)
+        self.page.set_default_timeout(int(os.environ.get("EGVIZ_TEST_PATIENCE_MS", 60_000)))
         self.problems = []
         self.page.on("request", self._check_request)
         self.page.on("pageerror", lambda error: self.problems.append(f"script error: {error}"))

@@ -31,6 +31,7 @@ def test_a_killed_server_reopens_with_all_but_the_last_two_seconds(browser, tmp_
                 app.shows("36 rows, 3 variables")
                 with app.rerun():
                     app.page.get_by_role("tab", name="History").click()
+                app.shows("0. Start", "history-at")
                 steps = app.part("history-at").get_by_role("radio").count() - 2
                 assert sum(at < killed - 2 for at in typed) <= steps <= len(typed)
                 del typed[steps:]
@@ -71,7 +72,7 @@ def test_tabs_recent_work_and_a_folder_that_cannot_be_written(browser, tmp_path)
         first.part("recent").get_by_role("button", name="Forget").last.click()
         first.click("Delete it")
         expect(first.part("recent").get_by_role("button", name="Forget")).to_have_count(1)
-        first.click("Open", exact=True)
+        first.click("Reopen")
         first.shows("2 vertices")
         first.page.locator("[data-saving=Saved]").wait_for()
 

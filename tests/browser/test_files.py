@@ -91,7 +91,7 @@ def test_a_messy_spreadsheet_is_searched_saved_reopened_replayed_and_shared(visi
     assert "share" not in other.page.url
     other.visit(FILES)
     other.click("Recent work", "tab")
-    other.click("Open", exact=True)
+    other.click("Reopen")
     other.shows("400 rows")
 
 

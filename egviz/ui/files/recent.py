@@ -54,7 +54,7 @@ def _entry(work: Work, on_screen: bool) -> None:
         say(strong(work.name or work.summary))
         say_note(f"{work.summary}. " * bool(work.name), f"Changed {_ago(time.time() - work.changed)}.")
     reopen = partial(_reopen, work.token)
-    label = "On screen" if on_screen else "Open"
+    label = "On screen" if on_screen else "Reopen"
     st.button(label, f"reopen-{work.token}", size="small", disabled=on_screen, on_click=reopen)
     with st.popover("Forget", size="small", key=f"forget-{work.token}"):
         st.markdown(
