@@ -4,6 +4,7 @@ So many browsers would measure the browsers, so each visitor speaks Streamlit's 
 """
 
 import asyncio
+import json
 import random
 import statistics
 import time
@@ -28,7 +29,8 @@ class Visitor:
         self.page = ""
         self.widgets = {}
         self.cached = {}
-        self.errors = 0
+        self.errors = self.serial = 0
+        self.words = ""
 
     async def run(self, key=None, **value):
         """Set one widget, as a browser would, and give the seconds until the page is complete."""
@@ -39,7 +41,7 @@ class Visitor:
             message.rerun_script.widget_states.widgets.append(WidgetState(id=self.widgets[key].id, **value))
         start = time.perf_counter()
         await self.socket.send(message.SerializeToString())
-        self.widgets = {}
+        self.widgets, self.words = {}, ""
         while True:
             reply = ForwardMsg.FromString(await asyncio.wait_for(self.socket.recv(), 60))
             if reply.metadata.cacheable:
@@ -54,9 +56,18 @@ class Visitor:
     def _note(self, element):
         if kind := element.WhichOneof("type"):
             widget = getattr(element, kind)
+            self.words += widget.body if kind == "html" else ""
             self.errors += kind == "exception" or (kind == "alert" and widget.format == widget.ERROR)
             if getattr(widget, "id", ""):
                 self.widgets[widget.id.split("-", 2)[-1].partition("--")[0]] = widget
+
+    async def press(self, name):
+        """One of the app's own buttons, as tab.js sends it."""
+        self.serial += 1
+        outbox = {"page": [{"target": name, "serial": self.serial}]}
+        wait = await self.run("tab", json_value=json.dumps({"outbox": outbox}))
+        self.errors += (name == "apply") != ("taken: " in self.words)
+        return wait
 
     async def pick(self, key, option):
         await self.run(key, string_value=next(o for o in self.widgets[key].options if option in o))
@@ -78,9 +89,9 @@ async def student(url, number, ready):
         waits, due = [], time.perf_counter() + rng.uniform(0, PERIOD)
         for _ in range(ROUNDS):
             await asyncio.sleep(due - time.perf_counter())
-            waits.append(await me.run(f"move-{rng.randrange(6)}", trigger_value=True))
+            waits.append(await me.press(f"move-{rng.randrange(6)}"))
             await asyncio.sleep(1)
-            waits.append(await me.run("apply", trigger_value=True))
+            waits.append(await me.press("apply"))
             due += PERIOD
         return waits, me.errors
 

@@ -62,8 +62,8 @@ def climb(browser, url, sample):
     previews, applications = [], []
     for step in range(2, MOVES + 2):
         for times, selector, expected in (
-            (previews, ".st-key-move-1 button", "On offer"),
-            (applications, ".st-key-apply button", f"Step {step}, taken"),
+            (previews, "[data-send=move-1]", "On offer"),
+            (applications, "[data-send=apply]", f"Step {step}, taken"),
         ):
             app.page.wait_for_timeout(700)  # a person reads before the next click
             with app.rerun():

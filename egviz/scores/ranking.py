@@ -63,6 +63,10 @@ class Ranking(Sequence[RankedMove]):
     def complete(self) -> bool:
         return len(self.gains) == self.total
 
+    @cached_property
+    def kinds_found(self) -> set[str]:
+        return {move.kind for move in self.listed} | ({"Cβ"} if len(self.immoralities) else set())
+
     def of_kinds(self, kinds: Container[str]) -> Ranking:
         return replace(self, kinds=kinds)
 

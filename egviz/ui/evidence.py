@@ -1,7 +1,9 @@
 """The evidence for one step, and what surrounds it: the list of moves, and the checklist of validity."""
 
-from collections.abc import Callable, Hashable, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import partial
+from html import escape
+from typing import Any, NamedTuple, TypeVar
 
 import streamlit as st
 
@@ -16,13 +18,16 @@ from egviz.plots.statement import data_view
 from egviz.scores.comparison import MOST_FACTORS, Comparison, odds, strength
 from egviz.scores.default import SCORE_TITLES
 from egviz.scores.subset import SubsetScore
-from egviz.ui.session import change_button, session
+from egviz.ui.buttons import button, row, tabs
+from egviz.ui.session import session, update
 from egviz.ui.widgets import (
+    Html,
     chart,
     evidence_scale,
     figure,
+    gathered,
+    html,
     number,
-    plain,
     say,
     say_answer,
     say_fault,
@@ -44,11 +49,13 @@ def verdict(step: Comparison, subject: str = "this step", offer: bool = False) -
         say_answer(f"The evidence on {subject} conflicts")
         say(conflict.why)
         if conflict.better and offer:
-            change_button(
-                f"Use the score that suits this table better: {SCORE_TITLES[conflict.better]}",
-                lambda now: now.with_score(conflict.better),
-                key="better-score",
-                size="small",
+            better = partial(update, lambda now: now.with_score(conflict.better))
+            row(
+                button(
+                    "better-score",
+                    better,
+                    f"Use the score that suits this table better: {SCORE_TITLES[conflict.better]}",
+                )
             )
     else:
         way = "for" if favoured else "against"
@@ -68,16 +75,23 @@ def verdict(step: Comparison, subject: str = "this step", offer: bool = False) -
 
 def step_evidence(step: Comparison, key: str = "evidence") -> None:
     """All that is known of a step. Without data, that is its statements and its formula."""
-    verdict(step, offer=step.score is session().workspace.score)
-    if len(step.exponents) > MOST_FACTORS:
-        say_note(
-            f"The graphs are far apart: {counted(len(step.exponents), 'factor')} remain after cancelling."
-        )
-        return
-    statements(step)
-    _formula(step)
-    if step.score and step.tests:
-        _plots(step, key)
+    with gathered():
+        verdict(step, offer=step.score is session().workspace.score)
+        if len(step.exponents) > MOST_FACTORS:
+            remaining = counted(len(step.exponents), "factor")
+            say_note(f"The graphs are far apart: {remaining} remain after cancelling.")
+            return
+        statements(step)
+    letters = _formula(step)
+    with gathered():
+        meanings = ", ".join(f"{letter} = {name}" for letter, name in letters.items())
+        said = " is the marginal likelihood of those columns.", f" Here {meanings}." * bool(letters)
+        say_note("Before and after cancelling. ", term("f", "f(…)"), *said)
+        drawn, caption = _plot(step, key) if step.score and step.tests else (None, "")
+        if isinstance(drawn, str) or drawn is None:
+            _captioned(drawn, caption, key)
+            return
+    _captioned(drawn, caption, f"{key}-data")
 
 
 def statements(step: Comparison) -> None:
@@ -101,54 +115,42 @@ def _verb(test: Independence) -> str:
     return "asserts" if test.asserted else "drops"
 
 
-def _formula(step: Comparison) -> None:
+def _formula(step: Comparison) -> Mapping[str, str]:
+    """Gives the names that it has shortened to letters."""
     room = 24 if session().projector else 34
     short, key = abbreviated(step, room)
     before, after = uncancelled_latex(short, 0 if key else room), cancelled_latex(short)
     st.latex(rf"\begin{{aligned}}\text{{BF}} &= {before} \\[6pt] &= {after}\end{{aligned}}")
-    meanings = ", ".join(f"{letter} = {name}" for letter, name in key.items())
-    say_note(
-        "Before and after cancelling. ",
-        term("f", "f(…)"),
-        " is the marginal likelihood of those columns.",
-        f" Here {meanings}." if key else "",
-    )
+    return key
 
 
 def data_behind(score: SubsetScore, statement: Independence, key: str = "data-behind") -> None:
     """What the data say of a statement: bars of counts, or points in the chart `key`."""
-    picture, caption = data_view(score, statement)
+    _captioned(*data_view(score, statement), key)
+
+
+def _captioned(picture: Any, caption: str, key: str) -> None:
     if isinstance(picture, str):
-        st.html(picture)
+        html(picture)
     elif picture is not None:
         chart(picture, key)
-    say_note(caption)
+    if caption:
+        say_note(caption)
 
 
-def _plots(step: Comparison, key: str) -> None:
-    data, prior = st.tabs(
-        ["The data behind it", "Effect of the prior"], key=f"{key}-plots", on_change="rerun"
-    )
+def _plot(step: Comparison, key: str) -> tuple[Any, str]:
+    """Offer the pictures, and give the chosen one with its caption."""
     score = step.score
     assert score
-    if prior.open:
-        with prior:
-            by_size = session().memo(f"{key}-sizes", step, step.by_prior_size)
-            if score.prior:
-                chart(prior_size_figure(by_size, getattr(score.settings, score.prior.name)), f"{key}-prior")
-            else:
-                say_note("This score has no prior whose size could be varied.")
-        return
-    with data.container(gap="xxsmall"):
-        test = step.tests[0]
-        if len(step.tests) > 1:
-            shown = {plain(str(test)): test for test in step.tests[:_MOST_STATEMENTS]}
-            first = next(iter(shown))
-            picked = st.pills(
-                "Statement", shown, default=first, required=True, size="small", label_visibility="collapsed"
-            )
-            test = shown[picked]
-        data_behind(score, test, f"{key}-data")
+    if tabs(f"{key}-plots", ["The data behind it", "Effect of the prior"]) == "Effect of the prior":
+        if not score.prior:
+            return None, "This score has no prior whose size could be varied."
+        by_size = session().memo(f"{key}-sizes", step, step.by_prior_size)
+        return prior_size_figure(by_size, getattr(score.settings, score.prior.name)), ""
+    shown = {str(test): test for test in step.tests[:_MOST_STATEMENTS]}
+    return data_view(
+        score, shown[tabs(f"{key}-statement", shown, "chip")] if len(shown) > 1 else step.tests[0]
+    )
 
 
 T = TypeVar("T")
@@ -167,25 +169,33 @@ class MoveRow(NamedTuple):
 
 def move_list(ranked: Sequence[T], describe: Callable[[T], MoveRow], rows: int, version: Hashable) -> None:
     """A page of buttons. The list starts again from the best whenever `version` changes."""
-    listed, start = st.container(gap="xxsmall", key="list-moves"), 0
-    if len(ranked) > rows:
-        key = f"moves-page-{hash((version, len(ranked)))}"
-        start = (st.pagination(-(-len(ranked) // rows), max_visible_pages=4, key=key) - 1) * rows
-    for k, row in enumerate(map(describe, ranked[start : start + rows])):
-        listed.button(
-            _weight(row) + plain(row.label) + "".join(f"  \n:small[{plain(n)}]" for n in row.notes),
-            key=f"move-{k}",
-            type="primary" if row.chosen else "secondary",
-            width="stretch",
-            wrap=True,
-            on_click=row.pick,
+    place = session().memo("moves-page", (version, len(ranked)), lambda: {"start": 0})
+    start = place["start"]
+    for k, move in enumerate(map(describe, ranked[start : start + rows])):
+        notes = (Html(f"<small>{escape(note)}</small>") for note in move.notes)
+        pressed = str(move.chosen).lower()
+        html(
+            button(
+                f"move-{k}", move.pick, _weight(move), move.label, *notes, look="listed", aria_pressed=pressed
+            )
         )
+    if len(ranked) > rows:
+
+        def turn(name: str, sign: str, to: int) -> Html:
+            action = partial(place.update, start=to) if 0 <= to < len(ranked) and to != start else None
+            return button(f"moves-{name}", action, sign, look="chip", aria_label=f"{name.title()} page")
+
+        shown = Html(f"<small>{start + 1:,}–{min(start + rows, len(ranked)):,} of {len(ranked):,}</small>")
+        back, last = (turn("first", "«", 0), turn("previous", "‹", start - rows)), (len(ranked) - 1) // rows
+        row(*back, shown, turn("next", "›", start + rows), turn("last", "»", last * rows))
 
 
-def _weight(row: MoveRow) -> str:
-    if row.weight is None:
-        return ""
-    return f"**{'' if row.exact else '≈ '}{number(row.weight, signed=True)}** &nbsp; "
+def _weight(move: MoveRow) -> str:
+    return (
+        ""
+        if move.weight is None
+        else strong(f"{'' if move.exact else '≈ '}{number(move.weight, signed=True)} ")
+    )
 
 
 _TERMS = {1: "semi-directed cycle", 2: "chordal", 3: "flag", 4: "strongly protected"}
@@ -198,6 +208,6 @@ def checklist(found: Sequence[Violation], explain: bool = True) -> None:
         ('<li class="broken">✗ ' if k in broken else "<li>✓ ") + f"{term(_TERMS[k], name)}</li>"
         for k, name in CONDITIONS.items()
     )
-    st.html(f'<ul class="eg-checks" aria-label="The four conditions of Theorem 1">{items}</ul>')
+    html(f'<ul class="eg-checks" aria-label="The four conditions of Theorem 1">{items}</ul>')
     if found and explain:
         say_fault(str(found[0]), f" ({len(found) - 1} more to fix.)" if len(found) > 1 else "")

@@ -15,7 +15,7 @@ from egviz.plots.network import vis_library
 from egviz.ui.data_bar import asking_about_gaps
 from egviz.ui.files.link import follow_link
 from egviz.ui.navigation import current_page
-from egviz.ui.session import session
+from egviz.ui.session import forget, session
 from egviz.ui.tab import connect, run_name, saving
 from egviz.ui.widgets import plain, refusal, reporting
 
@@ -45,6 +45,7 @@ def main() -> None:
     mine = session()
     if mine.kept.setdefault("page", page.url_path) != page.url_path:
         mine.notice = ""
+        forget("workbench-panel")
     mine.kept["page"] = page.url_path
     follow_link()
     mine = session()

@@ -20,6 +20,12 @@ class Tab {
     addEventListener("pagehide", () => sessionStorage.setItem("egviz-holder", this.holder));
     addEventListener("pageshow", () => sessionStorage.removeItem("egviz-holder"));
     addEventListener("click", (event) => this.click(event), true);
+    // A plain button is replaced when the page is redrawn, which may come between the press and the release.
+    addEventListener("pointerdown", (event) => {
+      this.byMouse = event.pointerType === "mouse";
+      if (this.byMouse && !event.button) this.press(event);
+    });
+    addEventListener("click", (event) => (!this.byMouse || !event.detail) && this.press(event));
     addEventListener("keydown", (event) => this.key(event));
     setInterval(() => this.checkSaving(), 1000);
     // After a sleep or a restart the server may not know this tab, and would ignore its first click.
@@ -80,6 +86,14 @@ class Tab {
     this.outbox.push({ ...edit, target: to, serial: ++this.serial });
     this.expectRun();
     this.setStateValue("outbox", { [this.page]: this.outbox });
+  }
+
+  press(event) {
+    const name = event.target.closest?.("[data-send]")?.dataset.send;
+    if (!name) return;
+    const find = () => document.querySelector(`[data-send="${name}"]:enabled`);
+    this.later(() => find() && this.send(name, {}));
+    if (event.type === "click" && !event.detail) this.later(() => find()?.focus());
   }
 
   click(event) {

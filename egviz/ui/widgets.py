@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 from html import escape
 from typing import Any, Literal, TypeVar
@@ -24,6 +25,8 @@ from egviz.scores.scoring import Scoring
 
 GLOSSARY = {name: " ".join(text.split()) for name, text in tomllib.loads(asset("ui/glossary.toml")).items()}
 _SCALE_END = 8.0
+
+_GATHERING = ContextVar[list[str] | None]("gathering", default=None)
 
 T = TypeVar("T")
 
@@ -52,7 +55,33 @@ def strong(text: str) -> Html:
 
 def say(*parts: str, style: Literal["answer", "text", "note", "witness"] = "text") -> None:
     """One paragraph, from plain strings and `term`s or `strong`s."""
-    st.html(f'<p class="eg-{style}">{"".join(p if isinstance(p, Html) else escape(p) for p in parts)}</p>')
+    html(f'<p class="eg-{style}">{joined(*parts)}</p>')
+
+
+def joined(*parts: str) -> Html:
+    return Html("".join(part if isinstance(part, Html) else escape(part) for part in parts))
+
+
+def html(markup: str) -> None:
+    if (parts := _GATHERING.get()) is None:
+        st.html(markup)
+    else:
+        parts.append(markup)
+
+
+@contextmanager
+def gathered() -> Iterator[None]:
+    """The block's `html` becomes one element, as the browser's time for a click grows with their number.
+
+    It must hold nothing else.
+    """
+    token = _GATHERING.set(parts := list[str]())
+    try:
+        yield
+    finally:
+        _GATHERING.reset(token)
+        if parts:
+            html(f'<div class="eg-stack">{"".join(parts)}</div>')
 
 
 say_answer = partial(say, style="answer")
@@ -121,7 +150,7 @@ def scoring_note(scoring: Scoring | None, prior: bool = True) -> None:
     lead = escape(f"{scoring.headline} {scoring.prior_sentence * prior}")
     if details := "".join(f"<li>{escape(sentence)}</li>" for sentence in scoring.details(40)):
         summary = f"<summary>{lead} <u>{escape(scoring.gist)}</u></summary>"
-        st.html(f'<details class="eg-note eg-scoring">{summary}<ul>{details}</ul></details>')
+        html(f'<details class="eg-note eg-scoring">{summary}<ul>{details}</ul></details>')
     else:
         say_note(Html(lead))
 
@@ -169,7 +198,7 @@ def evidence_scale(log_bayes_factor: float, against: str, favours: str) -> None:
         for width, name, depth in side
     )
     at = 50 + 50 * max(-0.98, min(0.98, log_bayes_factor / _SCALE_END))
-    st.html(
+    html(
         f'<div class="eg-scale" title="{escape(GLOSSARY["Kass and Raftery"])}">{spans}'
         f'<b style="left:{at:.1f}%">▼</b></div>'
         f'<div class="eg-ends eg-note"><span>← {escape(against)}</span><span>{escape(favours)} →</span></div>'

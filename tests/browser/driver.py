@@ -112,7 +112,11 @@ class App:
     def press(self, key):
         """Click the button that has this Streamlit key."""
         with self.rerun():
-            self.part(key).locator("button:visible").first.click()
+            self.part(key).locator("button:visible").or_(self.plain(key)).first.click()
+
+    def plain(self, key):
+        """One of the app's own HTML buttons."""
+        return self.page.locator(f"[data-send='{key}']")
 
     def choose(self, key, option):
         """Pick from the select box that has this Streamlit key."""

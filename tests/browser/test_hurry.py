@@ -33,7 +33,8 @@ def gestures(app, first, second, third):
 
         return run
 
-    undo, redo, apply, move = (click(centre(app.part(k))) for k in ("undo", "redo", "apply", "move-1"))
+    undo, redo = (click(centre(app.part(name))) for name in ("undo", "redo"))
+    apply, move = (click(centre(app.plain(name))) for name in ("apply", "move-1"))
     tool = {name: click(centre(app.board.get_by_role("button", name=name))) for name in ("Line", "Vertex")}
     return [
         *(move, apply, move, apply, undo, undo, redo, undo),
@@ -58,7 +59,7 @@ def test_a_hurry_changes_nothing(visitor, sample, names, tmp_path):
     for hurried in False, True:
         app = visitor()
         app.choose("data-picker", sample)
-        app.part("apply").wait_for()
+        app.plain("apply").wait_for()
         for gesture in gestures(app, *names):
             gesture()
             app.page.wait_for_timeout(rng.choice([20, 20, 20, 50, 100, 200]) if hurried else 20)

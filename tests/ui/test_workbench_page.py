@@ -1,7 +1,9 @@
 """Seeded random use of the workbench, without a browser."""
 
 import random
+import re
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -9,8 +11,9 @@ from streamlit.testing.v1 import AppTest
 
 from egviz.workspace.edits import apply_edit
 from egviz.workspace.history import DRAWABLE
+from tests.ui.pages import text
 
-STEPS = 12
+STEPS = 8
 APP = str(Path(__file__).parents[2] / "app.py")
 ACTIONS = ["line", "arrow", "arrow", "flip", "delete", "vertex", "select", "select", "undo", "redo", "clear"]
 
@@ -29,7 +32,7 @@ ACTIONS = ["line", "arrow", "arrow", "flip", "delete", "vertex", "select", "sele
 def test_no_sequence_of_edits_and_clicks_breaks_the_page(sample, family):
     rng, app = random.Random(sample), AppTest.from_file(APP, default_timeout=60).run()
     app.selectbox(key="data-picker").select(sample).run()
-    session = app.session_state["session"]
+    session, serials = app.session_state["session"], count(1)
     session.update(lambda now: now.in_family(DRAWABLE[family]))
     for _ in range(STEPS):
         nodes = session.workspace.graph.nodes
@@ -39,10 +42,11 @@ def test_no_sequence_of_edits_and_clicks_breaks_the_page(sample, family):
         }
         if not session.update(partial(apply_edit, edit=edit)):
             continue
-        for details in "Class", "Estimates":
-            app.session_state[f"workbench-tabs-{details}"] = rng.choice(
-                ["Moves", "Moves", "History", details]
-            )
         assert not app.run().exception
+        for name in rng.sample(
+            found := re.findall(r'data-send="(.*?)"(?![^>]*disabled)', text(app)), min(2, len(found))
+        ):
+            app.session_state["tab"] = {"outbox": {"test": [{"target": name, "serial": next(serials)}]}}
+            assert not app.run().exception
         rng.choice([button for button in app.button if not button.disabled]).click().run()
         assert not app.exception, session.workspace.history

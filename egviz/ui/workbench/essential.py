@@ -21,10 +21,22 @@ from egviz.scores.comparison import weigh_move
 from egviz.scores.counting import KERNELS, kernels
 from egviz.scores.ranking import RankedMove, Ranking, rankings
 from egviz.ui.background import Task
+from egviz.ui.buttons import button, row
 from egviz.ui.canvas.component import ALL_TOOLS, selection_picker
 from egviz.ui.evidence import MoveRow, checklist, move_list, step_evidence
-from egviz.ui.session import change_button, session, update
-from egviz.ui.widgets import picture, plain, reporting, say, say_answer, say_fault, say_note, strong, term
+from egviz.ui.session import change_button, choices, session, update
+from egviz.ui.widgets import (
+    gathered,
+    html,
+    picture,
+    reporting,
+    say,
+    say_answer,
+    say_fault,
+    say_note,
+    strong,
+    term,
+)
 from egviz.ui.workbench.bench import Bench, Offer
 from egviz.workspace.history import Step
 from egviz.workspace.state import FAMILY_NAMES, Workspace
@@ -101,17 +113,24 @@ class EssentialBench(Bench):
         task = session().memo(
             f"moves-{bool(pair)}", (now.graph, score, pair), lambda: Task(rankings(now.graph, score, pair))
         )
-        with st.container():
-            ranked = task.latest()
-        if ranked is None:
-            say_note("Ranking the moves. Meanwhile you can draw, or select two vertices.")
-            return None
-        best = _legal(now, ranked if pair else _filtered(ranked), ranked.complete and (suggest or bool(pair)))
-        if pair:
-            _blocked(now, perlman_moves_at(now.graph, *pair)[1])
-            change_button(
-                "Show all legal moves", lambda w: w.select(()), type="tertiary", icon=":material/list:"
-            )
+        ranked, best = task.latest(), None
+        with gathered():
+            if ranked is None:
+                say_note("Ranking the moves. Meanwhile you can draw, or select two vertices.")
+            else:
+                best = _legal(
+                    now, ranked if pair else _filtered(ranked), ranked.complete and (suggest or bool(pair))
+                )
+            if pair:
+                _blocked(now, perlman_moves_at(now.graph, *pair)[1])
+                row(
+                    button(
+                        "all-moves",
+                        partial(update, lambda w: w.select(())),
+                        "Show all legal moves",
+                        look="chip",
+                    )
+                )
         if not isinstance(move := now.preview or best, Move):
             return None
         # A double click must not apply the move to its own result.
@@ -159,20 +178,24 @@ BENCH = EssentialBench
 
 
 def _filtered(ranked: Ranking) -> Ranking:
-    kinds = st.multiselect(
-        "Kinds of move",
-        KINDS,
-        format_func=lambda kind: f"{kind}: {KINDS[kind]}",
-        placeholder="Filter by kind",
-        label_visibility="collapsed",
-        key="move-kinds",
-        persist_state="page",
+    """Only the kinds of move that are switched on, if any are."""
+    wanted: set[str] = choices().setdefault("move-kinds", set())
+    offered = [kind for kind in KINDS if kind in ranked.kinds_found or kind in wanted]
+    row(
+        *(
+            button(
+                f"kind-{k}",
+                partial(wanted.symmetric_difference_update, [kind]),
+                kind,
+                look="chip",
+                title=f"Only: {KINDS[kind]}",
+                aria_pressed=str(kind in wanted).lower(),
+            )
+            for k, kind in enumerate(offered)
+        )
     )
-    return (
-        session().memo("moves-filtered", (ranked, *kinds), lambda: ranked.of_kinds(kinds))
-        if kinds
-        else ranked
-    )
+    key = ranked, frozenset(wanted)
+    return session().memo("moves-filtered", key, lambda: ranked.of_kinds(key[1])) if wanted else ranked
 
 
 def _legal(now: Workspace, ranked: Ranking, suggest: bool) -> Move | None:
@@ -208,17 +231,20 @@ def _blocked(now: Workspace, blocked: Sequence[BlockedMove]) -> None:
     if not blocked:
         return
     say_note("Blocked. Click one to see why.")
-    with st.container(gap="xxsmall", key="list-blocked"):
-        for k, move in enumerate(blocked[:_PAGE]):
-            change_button(
-                f"{move.kind} · {plain(move.description)}",
-                partial(_previewing, now.graph, move),
-                key=f"blocked-{k}",
-                icon=":material/block:",
-                type="primary" if move == now.preview else "secondary",
-                width="stretch",
-                wrap=True,
+    for k, move in enumerate(blocked[:_PAGE]):
+        pick, pressed = (
+            partial(update, partial(_previewing, now.graph, move)),
+            str(move == now.preview).lower(),
+        )
+        html(
+            button(
+                f"blocked-{k}",
+                pick,
+                f"⊘ {move.kind} · {move.description}",
+                look="listed",
+                aria_pressed=pressed,
             )
+        )
 
 
 _MOST_MEMBERS = 12

@@ -30,7 +30,18 @@ from egviz.ui.draft import revise
 from egviz.ui.evidence import MoveRow, data_behind, move_list, verdict
 from egviz.ui.gaussian.estimates import estimates_panel
 from egviz.ui.session import change_button, choices, remembered, session, update
-from egviz.ui.widgets import figure, plain, reporting, say, say_answer, say_fault, say_note, strong, term
+from egviz.ui.widgets import (
+    figure,
+    gathered,
+    plain,
+    reporting,
+    say,
+    say_answer,
+    say_fault,
+    say_note,
+    strong,
+    term,
+)
 from egviz.ui.workbench.bench import Bench, Offer
 from egviz.workspace.choosing import with_variables
 from egviz.workspace.dataset import Bundled, load
@@ -110,7 +121,8 @@ class GaussianBench(Bench):
         )
         pair = now.selection if len(now.selection) == 2 else ranked[0].edge[:2] if suggest and ranked else ()
         selection_picker()
-        _moves(graph, ranked, pair)
+        with gathered():
+            _moves(graph, ranked, pair)
         if not pair:
             return None
         a, b = sorted(pair, key=graph.index)

@@ -24,6 +24,7 @@ from egviz.ui.loglinear.estimates import blanket_line, coefficients_panel, count
 from egviz.ui.session import change_button, session, update
 from egviz.ui.widgets import (
     figure,
+    gathered,
     number,
     reporting,
     say,
@@ -116,7 +117,8 @@ class LogLinearBench(Bench):
         ranked = session().memo("loglinear-moves", key, lambda: ranked_moves(model, score, now.selection))
         move = self._picked or (ranked[0][0] if suggest and ranked else None)
         selection_picker()
-        _list(now, ranked, move, scored=score is not None)
+        with gathered():
+            _list(now, ranked, move, scored=score is not None)
         return move and Offer(move, move.applied)
 
     def weigh(self, offer: Offer) -> None:

@@ -1,6 +1,7 @@
 """The workbench: the canvas with what it is showing, beside the evidence for the step under discussion."""
 
 from contextlib import suppress
+from functools import partial
 from html import escape
 from importlib import import_module
 
@@ -9,12 +10,25 @@ import streamlit as st
 from egviz.errors import EgvizError, IncompleteRows, counted
 from egviz.graphs.moves.move import KINDS
 from egviz.graphs.text import parse_drawing
+from egviz.ui.buttons import button, open_one, row, tabs
 from egviz.ui.canvas.component import canvas, edit_menu
 from egviz.ui.data_bar import asking_about_gaps, data_bar, missing_data, settings_in_force
-from egviz.ui.session import change_button, session, workspace
+from egviz.ui.session import change_button, session, update, workspace
 from egviz.ui.tab import refused_text
 from egviz.ui.views import view_of
-from egviz.ui.widgets import Html, figure, reporting, say, say_answer, say_note, scoring_note, strong, term
+from egviz.ui.widgets import (
+    Html,
+    figure,
+    gathered,
+    joined,
+    reporting,
+    say,
+    say_answer,
+    say_note,
+    scoring_note,
+    strong,
+    term,
+)
 from egviz.ui.workbench.bench import Bench, Offer
 from egviz.ui.workbench.history import history_panel
 from egviz.workspace.edits import apply_edit
@@ -22,32 +36,33 @@ from egviz.workspace.history import Step
 from egviz.workspace.steps import drawn_estimate, estimate_of, last_change, model_text, space_of
 from egviz.workspace.switching import with_data
 
+PANEL = "workbench-panel"
+
 
 def page() -> None:
     data_bar(family=True)
     now = workspace()
     settings_in_force(now.step.family, searching=False)
     kind: type[Bench] = import_module(f"egviz.ui.workbench.{view_of(now.step.family.key).bench}").BENCH
-    tabs = f"workbench-tabs-{kind.details}"
-    bench = kind(now, detailed=st.session_state.get(tabs) == kind.details)
+    panels = "Moves", "History", kind.details
+    bench = kind(now, detailed=open_one(PANEL, panels) == kind.details)
     widths = [45, 22, 33] if session().projector else [41, 25, 34]
     left, middle, *right = st.columns(
         [widths[0], sum(widths[1:])] if bench.detailed else widths, gap="medium"
     )
     with left.container(gap="xsmall", key="drawing"):
         _drawing(bench)
-    moves, history, details = middle.tabs(["Moves", "History", kind.details], key=tabs, on_change="rerun")
-    if bench.detailed:
-        with details.container(gap="xsmall", key="details"), reporting(), asking_about_gaps():
-            bench.show_details()
-        return
     change, offer = last_change(now.history), None
-    if history.open:
-        with history.container(gap="xsmall", key="history"):
+    with middle.container(gap="xsmall", key="details" if bench.detailed else "moves"):
+        if (panel := tabs(PANEL, panels)) == "History":
             history_panel(now)
-    else:
-        with moves.container(gap="xsmall", key="moves"), suppress(IncompleteRows):
-            offer = bench.moves(suggest=change is None)
+        elif panel == "Moves":
+            with suppress(IncompleteRows):
+                offer = bench.moves(suggest=change is None)
+        else:
+            with reporting(), asking_about_gaps():
+                bench.show_details()
+            return
     with right[0].container(gap="xsmall", key="evidence"), reporting(), asking_about_gaps():
         _evidence(bench, offer, change)
         if now.dataset is None or now.step.unknown:
@@ -71,19 +86,18 @@ def _drawing(bench: Bench) -> None:
         placeholder=bench.placeholder,
         height=380,
     )
-    bench.caption()
+    edit_menu()
     if refused is not None and now.dataset:
         with suppress(EgvizError):  # the notice says what is wrong with such a text
             if not set(parse_drawing(refused)[0].nodes) <= set(now.dataset.names):
                 edit = {"action": "text", "text": refused}
                 change_button("Draw it anyway, without data", lambda w: apply_edit(with_data(w, None), edit))
-    with st.container(horizontal=True, wrap=False, gap="xsmall"):
-        # The evidence asks what to do about gaps.
-        with st.container(gap="xxsmall"), reporting(), suppress(IncompleteRows):
+    with gathered():
+        bench.caption()
+        with reporting(), suppress(IncompleteRows):  # the evidence asks what to do about gaps
             if bench.space and model_text(bench.pictured) is not None:
                 _score(bench.pictured, previewed=bench.pictured is not now.step)
-        edit_menu()
-    bench.remarks()
+        bench.remarks()
 
 
 def _score(step: Step, previewed: bool) -> None:
@@ -105,9 +119,9 @@ def _evidence(bench: Bench, offer: Offer | None, change: tuple[int, int] | None)
     if bench.interjects():
         return
     if offer:
-        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-            say("On offer: ", _kind(offer.kind), strong(str(offer.move)))
-            change_button("Apply", offer.take, key="apply", type="primary")
+        words = joined("On offer: ", _kind(offer.kind), strong(str(offer.move)))
+        apply = button("apply", partial(update, offer.take), "Apply", look="primary")
+        row(Html(f'<p class="eg-text">{words}</p>'), apply, look="eg-offer")
         bench.weigh(offer)
     elif change:
         steps, (taken, before) = bench.now.history.steps, change
