@@ -25,7 +25,7 @@ _ICON = (
     f'<path d="M6 7 16 25 26 7" fill="none" stroke="{palette.BLUE}" stroke-width="3"/>'
     '<circle cx="6" cy="7" r="5"/><circle cx="26" cy="7" r="5"/><circle cx="16" cy="25" r="5"/></svg>'
 )
-_PROJECTOR = ".katex{font-size:1.4em!important} html{font-size:17px!important}"
+_PROJECTOR = ":root{--formula:1.4em} .katex{font-size:1.4em!important} html{font-size:17px!important}"
 
 
 def main() -> None:
