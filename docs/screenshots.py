@@ -32,7 +32,7 @@ def main():
         app.shows("The best model is proven")
         take(app, "search")
         app.click("Open in the workbench")
-        app.visit("Log-linear", "More models")
+        app.choose("family", "Log-linear")
         take(app, "loglinear")
         app.visit("Figure 1", "Learn")
         take(app, "figure-1")

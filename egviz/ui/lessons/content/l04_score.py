@@ -60,7 +60,7 @@ def terms(slide: Slide) -> Handover:
     slide.ask(f"Which table does the score of “{name}” never need?", unused_table_options(graph))
     with drawing:
         picture(graph, positions, piece.marks(graph), height=195)
-    with slide.stage:
+    with slide.stage.container(gap="xsmall", key="formulas"):
         for caption, latex in (
             ("*(4)* The distribution", density_latex(graph, piece)),
             ("*(20)* The score, with logarithms", score_latex(graph, score, piece)),
