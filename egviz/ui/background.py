@@ -2,7 +2,6 @@
 
 import threading
 import time
-import weakref
 from collections.abc import Iterator
 from typing import Generic, TypeVar
 
@@ -10,23 +9,22 @@ import streamlit as st
 
 from egviz.errors import EgvizError
 
-WAIT_SECONDS, POLL_SECONDS = 0.3, 0.5
+WAIT_SECONDS, POLL_SECONDS, UNWATCHED_SECONDS = 0.3, 0.5, 3.0
 T = TypeVar("T")
 
 
 class Task(Generic[T]):
-    """Runs `stages`, which yields ever better answers and None between them. It ends once nobody holds it."""
+    """Runs `stages`, which yields ever better answers and None between them. It rests while nobody looks."""
 
     def __init__(self, stages: Iterator[T | None]) -> None:
-        self._stages, self._error = stages, ""
+        self._stages, self._error, self._watched = stages, "", 0.0
         self._latest: T | None = None
+        self._thread: threading.Thread | None = None
         self.done = False
         # Others' turns at the processor should not count, or a busy server would leave more to poll for.
         deadline = time.thread_time() + WAIT_SECONDS
         while self._advance() and time.thread_time() < deadline:
             pass
-        if not self.done:
-            threading.Thread(target=_finish, args=(weakref.ref(self),), daemon=True).start()
 
     def _advance(self) -> bool:
         try:
@@ -46,15 +44,17 @@ class Task(Generic[T]):
 
         @st.fragment(run_every=POLL_SECONDS)
         def watch() -> None:
+            self._watched = time.monotonic()
             if self.done or self._latest is not latest:
                 st.rerun()
+            if not (self._thread and self._thread.is_alive()):
+                self._thread = threading.Thread(target=self._go_on, daemon=True)
+                self._thread.start()
 
         if not done:
             watch()
         return latest
 
-
-def _finish(held: "weakref.ref[Task[T]]") -> None:
-    while (task := held()) and task._advance():
-        del task
-        time.sleep(0)  # a page that is waiting goes first
+    def _go_on(self) -> None:
+        while time.monotonic() - self._watched < UNWATCHED_SECONDS and self._advance():
+            time.sleep(0)  # a page that is waiting goes first
