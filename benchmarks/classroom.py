@@ -61,10 +61,14 @@ class Visitor:
             if getattr(widget, "id", ""):
                 self.widgets[widget.id.split("-", 2)[-1].partition("--")[0]] = widget
 
+    @property
+    def holder(self):
+        return json.loads(self.widgets["tab"].json)["holder"]
+
     async def press(self, name):
         """One of the app's own buttons, as tab.js sends it."""
         self.serial += 1
-        outbox = {"page": [{"target": name, "serial": self.serial}]}
+        outbox = {self.holder: {"page": [{"target": name, "serial": self.serial}]}}
         wait = await self.run("tab", json_value=json.dumps({"outbox": outbox}))
         self.errors += (name == "apply") != ("taken: " in self.words)
         return wait

@@ -32,7 +32,10 @@ def launch(files: list[Path], host: str, port: int | None, browser: bool) -> Non
         # A room reaches the server under names that it cannot know.
         flags.append("--server.allowedHosts=*")
     threading.Thread(target=_announce, args=(host, port, browser), daemon=True).start()
-    streamlit(["run", str(package_files("egviz") / "_app.py"), *flags])
+    try:
+        streamlit(["run", str(package_files("egviz") / "_app.py"), *flags])
+    finally:
+        session.SESSIONS.close()
 
 
 def _free_port(host: str, ports: list[int]) -> int:

@@ -15,11 +15,10 @@ from egviz.formats.tables import parsing
 from egviz.formats.tables.choices import Choices
 from egviz.formats.tables.coding import code_table
 from egviz.ui.session import bound, session, update
-from egviz.workspace.choosing import LAYOUT_CHOICES
 from egviz.workspace.dataset import Bundled, Dataset, Simulation, Source, Upload, load
 from egviz.workspace.state import Workspace
 from egviz.workspace.switching import with_data
-from egviz.workspace.uploading import read_upload
+from egviz.workspace.uploading import layout_of, read_upload
 
 _DRAFT = "data-draft"
 
@@ -61,7 +60,7 @@ def contents(source: Source, choices: Choices) -> parsing.Source:
             case Simulation():
                 return load(source).data
 
-    key = source, tuple(getattr(choices, name) for name in LAYOUT_CHOICES)
+    key = source, layout_of(choices)
     return session().memo("data-contents", key, parse)
 
 

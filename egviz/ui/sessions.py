@@ -259,6 +259,15 @@ class Sessions:
         for session in (each for each in self._all if each.unsaved):
             session.save()
 
+    def close(self) -> None:
+        """Stop every search, and save what each has found."""
+        jobs = [job for session in self._all for job in list(session.jobs.values())]
+        for job in jobs:
+            job.stop()
+        for job in jobs:
+            job.wait(GRACE_SECONDS)
+        self.save()
+
     def keep_house(self) -> None:
         """For a thread of its own. Each save has another, so that a large file delays nobody else's."""
         with ThreadPoolExecutor(8) as savers, suppress(RuntimeError):  # which comes as Python exits

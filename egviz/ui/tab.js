@@ -46,9 +46,11 @@ class Tab {
       if (this.asker !== holder) this.claim(holder);
       return;
     }
+    const reconnected = this.holder !== holder;
     Object.assign(this, { token, holder, asker: holder });
     sessionStorage.setItem("egviz-work", token);
     this.outbox = this.outbox.filter((edit) => edit.serial > (confirmed[this.page] ?? 0));
+    if (reconnected && this.outbox.length) this.post();
   }
 
   claim(asker) {
@@ -84,8 +86,12 @@ class Tab {
 
   send(to, edit) {
     this.outbox.push({ ...edit, target: to, serial: ++this.serial });
+    this.post();
+  }
+
+  post() {
     this.expectRun();
-    this.setStateValue("outbox", { [this.page]: this.outbox });
+    this.setStateValue("outbox", { [this.holder]: { [this.page]: this.outbox } });
   }
 
   press(event) {

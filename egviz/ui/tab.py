@@ -22,7 +22,7 @@ def connect() -> None:
     sent, known = st.session_state.get("tab", {}), st.context.cookies.get(COOKIE)
     known = known if isinstance(known, str) and len(known) >= 32 else None
     secret = st.session_state.setdefault("secret", known or secrets.token_hex(24))
-    # A tab that reconnects resends its old answer, so each is addressed to one connection.
+    # A tab that reconnects resends its old answer and edits, so they are addressed to one connection.
     claim = (sent.get("claim") or {}).get(holder())
     if claim is not None or "session" in st.session_state or not known:
         attach(secret, *map(str, (claim or ())[:2]))
@@ -31,7 +31,7 @@ def connect() -> None:
         "cookie": f"{COOKIE}={secret}",
         "holder": holder(),
         "token": mine and mine.token,
-        "confirmed": mine and _received(mine, sent.get("outbox")),
+        "confirmed": mine and _received(mine, (sent.get("outbox") or {}).get(holder())),
     }
     tab = st.components.v2.component("egviz_tab", js=asset("ui/tab.js"))
     tab(key="tab", data=data, on_claim_change=lambda: None, on_outbox_change=lambda: None)
@@ -48,7 +48,7 @@ def _received(mine: Session, outbox: dict[str, list[Edit]] | None) -> dict[str, 
                     _edit(mine, edit)
                 elif receiver := mine.kept.get("receivers", {}).get(edit["target"]):
                     receiver(edit)
-        return {page: confirmed.get(page, 0) for page in outbox or ()}
+        return dict(list(confirmed.items())[-4:])
 
 
 def _edit(mine: Session, edit: Edit) -> None:
@@ -94,10 +94,13 @@ def saving(title: str) -> None:
     """Whether the work is safe. Saving ends after the page is drawn, so the tab asks again."""
     mine = session()
     state = "Not saved" if mine.problem else "Saving" if mine.unsaved else "Saved" if mine.changed else ""
+    words = state + ", but not your file" * (
+        state == "Saved" and mine.browser.store.withholds(mine.workspace)
+    )
     st.html(
-        f'<p class="eg-title" data-saving="{state}"><small title="{escape(whereabouts())}">{state}</small> '
+        f'<p class="eg-title" data-saving="{state}"><small title="{escape(whereabouts())}">{words}</small> '
         # The navigation bar does not show which page of a menu is open.
-        f"<span>egviz · <b>{title}</b></span></p>"
+        f"<span><i>egviz · </i><b>{title}</b></span></p>"
     )
     st.components.v2.component("egviz_saving", js=_ASKING)(key="check-saving", on_asked_change=lambda: None)
     if mine.problem:

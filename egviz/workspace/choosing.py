@@ -7,6 +7,7 @@ from egviz.data.reading import ColumnReading, Role, Scale
 from egviz.errors import EgvizError
 from egviz.formats.tables.choices import Binning, Choices
 from egviz.formats.tables.sheet import tidy
+from egviz.workspace.matching import letters
 
 _PER_COLUMN = ("roles", "scales", "bins", "merges", "levels")
 LAYOUT_CHOICES = ("sheet", "header", "delimiter", "sample_size", "seed")
@@ -95,8 +96,8 @@ def for_columns(choices: Choices, kept: Mapping[str, str]) -> Choices:
 
 def carried(choices: Choices, columns: Sequence[str], reads: Callable[[Choices], bool]) -> Choices:
     """Those made of an earlier copy of a file, as far as the one with these `columns` `reads` under them."""
-    spelled = {name.casefold(): name for name in columns} | {name: name for name in columns}
-    present = {old: new for old in choices.named if (new := spelled.get(old) or spelled.get(old.casefold()))}
+    spelled = {letters(name): name for name in columns} | {name: name for name in columns}
+    present = {old: new for old in choices.named if (new := spelled.get(old) or spelled.get(letters(old)))}
     if reads(whole := for_columns(choices, present)):
         return whole
     unfiltered, kept = choices.changed(where=()), dict[str, str]()

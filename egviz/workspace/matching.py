@@ -32,12 +32,12 @@ def likely_matches(names: Sequence[str], variables: Sequence[str]) -> dict[str, 
     >>> likely_matches(["Social class", "age", "X1", "incme"], ["âge", "social.class", "X2", "income"])
     {'Social class': 'social.class', 'age': 'âge', 'incme': 'income'}
     """
-    times = Counter(map(_letters, variables))
-    free = {key: name for name in variables if times[key := _letters(name)] == 1}
-    found = {name: free.pop(key) for name in names if (key := _letters(name)) in free}
+    times = Counter(map(letters, variables))
+    free = {key: name for name in variables if times[key := letters(name)] == 1}
+    found = {name: free.pop(key) for name in names if (key := letters(name)) in free}
     if len(names) * len(free) <= _MOST_COMPARED:
         for name in (name for name in names if name not in found):
-            key = _letters(name)
+            key = letters(name)
             # pip2 is not a misspelling of pip3.
             alike = [other for other in free if re.findall(r"\d+", other) == re.findall(r"\d+", key)]
             if close := get_close_matches(key, alike, 1, _LIKENESS):
@@ -69,5 +69,6 @@ def matched(workspace: Workspace, new_names: Mapping[str, str | None]) -> Worksp
     return moved.take("Match names to the data", graph=step.graph, generators=step.generators, chosen=chosen)
 
 
-def _letters(name: str) -> str:
+def letters(name: str) -> str:
+    """Equal for names that differ only in case, accents and punctuation."""
     return "".join(c for c in unicodedata.normalize("NFKD", name).casefold() if c.isalnum()) or name

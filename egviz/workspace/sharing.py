@@ -26,6 +26,8 @@ def on_show(now: Workspace) -> Workspace:
             # A label tells how a step came from the one before, which may not be on show.
             if step.parent != last or chosen != step.settings:
                 step = replace(step, label="Resume" if steps else "Start", kind=None, private="")
+            if not now.dataset or step.private != now.dataset.title:
+                step = step.discreet()
             steps.append(replace(step, chosen=chosen, layout=layout))
             last = k
     drawn = {name for step in steps for name in step.graph.nodes}
@@ -66,7 +68,7 @@ def without_uploads(now: Workspace, public: Container[Source] = ()) -> Workspace
     def bare(step: Step) -> Step:
         if private(step.dataset):
             step = replace(step, dataset=None, chosen=restricted(step.chosen, step.graph.nodes))
-        return step.discreet() if step.private else step
+        return step.discreet()
 
     history = replace(now.history, steps=tuple(map(bare, now.history.steps)))
     searches = tuple(kept for kept in now.searches if not private(kept.dataset))

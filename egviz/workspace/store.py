@@ -45,7 +45,7 @@ def data_folder() -> Path:
 
 
 def summary_of(workspace: Workspace) -> str:
-    steps, searches = len(workspace.history.steps) - 1, len(workspace.searches)
+    steps, searches = len(workspace.history.steps), len(workspace.searches)
     found = f", {counted(searches, 'search', 'searches')}" * bool(searches)
     return f"{workspace.dataset.title if workspace.dataset else 'No data'}: {counted(steps, 'step')}{found}"
 
@@ -60,6 +60,10 @@ class Store:
         self.public = None if public is None else list(public)
         self.root = root / ("work" if public is None else "room")
         self.folder = self.root / hashlib.sha256(browser.encode(errors="replace")).hexdigest()[:32]
+
+    def withholds(self, workspace: Workspace) -> bool:
+        """Whether some of its data is not saved."""
+        return self.public is not None and any(each.source not in self.public for each in workspace.uploads)
 
     def recent(self) -> list[Work]:
         found = []

@@ -1,6 +1,9 @@
 """Turning to other data, or to another reading of it: which graph and which settings come along."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import takewhile
+from typing import Any
 
 from egviz.families.essential.family import ESSENTIAL
 from egviz.families.family import Family, ModelSettings
@@ -11,9 +14,11 @@ from egviz.scores.bdeu import BDeu
 from egviz.scores.default import usual_score
 from egviz.workspace.dataset import FIGURE_1_DATA, Bundled, Dataset, Simulation, Source, load
 from egviz.workspace.history import MOST_SHOWN, Step, restricted
+from egviz.workspace.matching import letters, likely_matches
 from egviz.workspace.state import Workspace
 
-OF_THE_DATA = "score", "binned", "edge_penalty"
+RECENT_FILES = 5
+"""How many of the latest uploads a new one may be a corrected copy of."""
 
 
 def latest_reading(now: Workspace, source: Source) -> Dataset:
@@ -21,41 +26,30 @@ def latest_reading(now: Workspace, source: Source) -> Dataset:
     return next((dataset for dataset in now.datasets if dataset.source == source), None) or load(source)
 
 
+def example_settings(now: Workspace, dataset: Dataset | None, **settings: Any) -> ModelSettings:
+    """A published example has its own prior. What the user knows of its data changes no score, and stays."""
+    earlier = dataset and _last_on(now, dataset)
+    return ModelSettings(knowledge=earlier and earlier.chosen.knowledge, **settings)
+
+
 def with_data(now: Workspace, dataset: Dataset | None) -> Workspace:
     """One step. The graph stays if it applies; data that was used before returns as it was left."""
-    before, step = now.dataset, now.step
-    if dataset == before:
+    if dataset == now.dataset:
         return now
     if dataset is None:
-        return now.take("Without data", dataset=None, chosen=step.settings)
-    earlier = next((s for s in reversed(now.history.steps) if s.origin == dataset.origin), None)
-    if before and before.origin == dataset.origin:
-        step = _over(_without(step, dataset.left_out), dataset, set(dataset.names) - set(before.names))
-        return _taken(now, step, "Another reading of", dataset, now.step.chosen)
-    columns = *dataset.names, *dataset.left_out
-    corrected = before is not None and before.own and dataset.own and alike(before.names, columns)
-    # Two samples may both call a variable A and mean different things.
-    unrelated = before and isinstance(before.source, Bundled) and isinstance(dataset.source, Bundled)
-    fits = not unrelated and set(step.graph.nodes) <= set(dataset.names)
-    respelled = {name.casefold() for name in step.graph.nodes} <= {name.casefold() for name in columns}
-    waiting = dataset.own and (before is None or bool(step.unknown) or corrected or respelled)
-    keeps = bool(step.graph.edges) and (fits or waiting)
-    chosen = now.shelved.get(dataset.origin, earlier.chosen if earlier else None)
-    if chosen is None and (corrected or (keeps and before is None)):
-        chosen = step.chosen if dataset.own else restricted(step.chosen, dataset.names)
-    elif chosen is None:
-        related = before is None or (keeps and isinstance(dataset.source, Simulation))
-        chosen = restricted(step.chosen, dataset.names) if related else ModelSettings()
-        chosen = chosen.changed(**{name: getattr(ModelSettings(), name) for name in OF_THE_DATA if before})
+        return now.take("Without data", dataset=None, chosen=now.settings)
+    if now.step.origin == dataset.origin:
+        return _taken(now, _reread(now, dataset), "Another reading of", dataset, now.step.chosen)
+    earlier, original = _last_on(now, dataset), _original(now, dataset)
+    step = now.step if earlier or not original or _waiting(now.step) else original
+    keeps = bool(step.graph.edges) and (step is original or _applies(now, dataset))
+    known = now.shelved.get(dataset.origin, then.chosen if (then := earlier or original) else None)
+    chosen = _carried(now, dataset, keeps) if known is None else known
     now = replace(now, shelved={key: kept for key, kept in now.shelved.items() if key != dataset.origin})
     if keeps:
-        # Only a vertex that has an edge, or is spelled differently, is worth a question.
-        known, graph = {name.casefold() for name in dataset.names}, step.graph
-        gone = {
-            n for n, adj in zip(graph.nodes, graph.adj, strict=True) if not adj and n.casefold() not in known
-        }
-        step = _without(step, frozenset(gone if before else ()) | dataset.left_out)
-        return _taken(now, _over(step, dataset), "The graph on", dataset, chosen)
+        return _taken(
+            now, _over(_without(step, _gone(step, dataset)), dataset), "The graph on", dataset, chosen
+        )
     if dataset.source == FIGURE_1_DATA and not dataset.left_out:
         graph, at = FIGURE_1["G"], FIGURE_1_POSITIONS
         return now.open(graph, "Figure 1's G", at, dataset=dataset, chosen=chosen, family=ESSENTIAL).select(
@@ -66,10 +60,66 @@ def with_data(now: Workspace, dataset: Dataset | None) -> Workspace:
     return _afresh(now, dataset, chosen)
 
 
-def alike(names: tuple[str, ...], columns: tuple[str, ...]) -> bool:
-    """Whether at least half of the names are among the columns, in any letter case."""
-    folded = {name.casefold() for name in columns}
-    return 2 * sum(name.casefold() in folded for name in names) >= len(names) > 0
+def alike(earlier: Dataset, columns: Iterable[str]) -> bool:
+    """Whether a file with these columns passes for a corrected copy: it has at least half of the others."""
+    found, names = set(map(letters, columns)), (*earlier.names, *earlier.left_out)
+    return 2 * sum(letters(name) in found for name in names) >= len(names)
+
+
+def _last_on(now: Workspace, dataset: Dataset) -> Step | None:
+    steps = (now.step, *reversed(now.history.steps))
+    return next((step for step in steps if step.origin == dataset.origin), None)
+
+
+def _original(now: Workspace, dataset: Dataset) -> Step | None:
+    """The last step on a file of which this one is a corrected copy."""
+    columns, files = (*dataset.names, *dataset.left_out), now.uploads[: RECENT_FILES * dataset.own]
+    return next((_last_on(now, each) for each in files if alike(each, columns)), None)
+
+
+def _waiting(step: Step) -> bool:
+    """Whether it has a graph for which data is yet to come."""
+    return bool(step.graph.edges) and (step.dataset is None or bool(step.unknown))
+
+
+def _applies(now: Workspace, dataset: Dataset) -> bool:
+    """Whether the graph on screen may be about this data, if need be once names are matched."""
+    steps, nodes = now.history.steps, now.graph.nodes
+    line = takewhile(lambda k: steps[k].graph == now.graph, now.history.leading_to(now.history.at)[::-1])
+    drawn_on = next((data.source for k in line if (data := steps[k].dataset)), None)
+    # Two samples may both call a variable A and mean different things.
+    if isinstance(drawn_on, Bundled) and isinstance(dataset.source, Bundled) and drawn_on != dataset.source:
+        return False
+    if not dataset.own:
+        return set(nodes) <= set(dataset.names)
+    return _waiting(now.step) or set(map(letters, nodes)) <= set(map(letters, dataset.names))
+
+
+def _gone(step: Step, dataset: Dataset) -> frozenset[str]:
+    """The columns of other data that this lacks under any spelling. They may have been removed on purpose."""
+    theirs, ours = set(step.dataset.names if step.dataset else ()), set(dataset.names)
+    lacking = [name for name in step.graph.nodes if name in theirs and name not in ours]
+    spare = [name for name in dataset.names if name not in step.graph.nodes]
+    return dataset.left_out.union(lacking).difference(likely_matches(lacking, spare))
+
+
+def _carried(now: Workspace, dataset: Dataset, with_graph: bool) -> ModelSettings:
+    """Settings made without data go to the first that comes, and a simulation has those of its graph."""
+    if now.dataset is None:
+        return now.settings if with_graph and dataset.own else restricted(now.settings, dataset.names)
+    if with_graph and isinstance(dataset.source, Simulation):
+        return restricted(now.settings, dataset.names).changed(score=None, binned=False, edge_penalty=None)
+    return ModelSettings()
+
+
+def _reread(now: Workspace, dataset: Dataset) -> Step:
+    """A column that returns has its edges again, unless the rest of the graph has changed since."""
+    step, back = now.step, frozenset(dataset.names).difference(now.dataset.names if now.dataset else ())
+    line = (now.history.steps[k] for k in now.history.leading_to(now.history.at)[::-1])
+    then = next((s for s in line if s.origin == step.origin and back.intersection(s.graph.nodes)), None)
+    if then and _without(then, frozenset(then.graph.nodes).difference(step.graph.nodes)).model == step.model:
+        step = replace(then, layout=step.layout)
+    return _over(_without(step, dataset.left_out), dataset, back)
 
 
 def on_the_data(now: Workspace) -> Workspace:
@@ -100,7 +150,7 @@ def _without(step: Step, names: frozenset[str]) -> Step:
     return step.renamed({name: name for name in step.graph.nodes if name not in names})
 
 
-def _over(step: Step, dataset: Dataset, wanted: set[str] | None = None) -> Step:
+def _over(step: Step, dataset: Dataset, wanted: frozenset[str] | None = None) -> Step:
     """With a vertex for each variable, or each that is `wanted`, as far as the canvas can use them."""
     drawn = set(step.graph.nodes)
     if not drawn <= set(dataset.names):

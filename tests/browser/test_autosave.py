@@ -49,6 +49,25 @@ def test_a_killed_server_reopens_with_all_but_the_last_two_seconds(browser, tmp_
     app.context.close()
 
 
+def test_a_stopped_server_keeps_a_searchs_finds_and_the_tab_repeats_nothing(browser, tmp_path):
+    with serving("rochdale", folder=tmp_path, port=(port := free_port())) as (url, _):
+        app = App(browser, url).open()
+        app.press("apply")
+        app.visit("Find the best models", "Search")
+        with app.rerun():
+            app.page.keyboard.press("Control+z")
+        app.click("Redo")
+        app.choose("search-method", "SSS")
+        app.page.get_by_role("button", name="Options").click()
+        app.type("search-seconds", "600")
+        app.press("search-go")
+        app.shows("Best log score so far")
+    with serving("rochdale", folder=tmp_path, port=port):
+        app.shows("Stopped early", "search-result")
+        expect(app.part("undo").locator("button")).to_be_enabled()
+    app.context.close()
+
+
 def test_tabs_recent_work_and_a_folder_that_cannot_be_written(browser, tmp_path):
     with serving(folder=tmp_path / "data") as (url, _):
         first = App(browser, url).open()
@@ -69,6 +88,9 @@ def test_tabs_recent_work_and_a_folder_that_cannot_be_written(browser, tmp_path)
         first.type("work-name", "Pair")
         first.press("start-afresh")
         first.shows("5 vertices")
+        first.shows("Open in another tab", "recent")
+        second.page.close()
+        first.open("files").click("Recent work", "tab")
         first.part("recent").get_by_role("button", name="Forget").last.click()
         first.click("Delete it")
         expect(first.part("recent").get_by_role("button", name="Forget")).to_have_count(1)

@@ -98,7 +98,7 @@ def test_work_is_named_reopened_and_forgotten_with_its_data(server):
         assert {stat.S_IMODE(path.stat().st_mode) for path in server.root.rglob("*")} == {0o600, 0o700}
     later = Sessions(server.root)
     (work,) = later.recent(browser := later.browser("mine"))
-    assert (work.name, work.summary) == ("Survey", "survey.csv: 1 step, 1 search")
+    assert (work.name, work.summary) == ("Survey", "survey.csv: 2 steps, 1 search")
     again = later.reopen(browser, work.token).workspace
     assert again.history == mine.workspace.history and len(again.results) == 1
     # The folder also opens by hand, for a browser that has lost its secret.

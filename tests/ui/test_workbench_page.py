@@ -46,7 +46,9 @@ def test_no_sequence_of_edits_and_clicks_breaks_the_page(sample, family):
         for name in rng.sample(
             found := re.findall(r'data-send="(.*?)"(?![^>]*disabled)', text(app)), min(2, len(found))
         ):
-            app.session_state["tab"] = {"outbox": {"test": [{"target": name, "serial": next(serials)}]}}
+            app.session_state["tab"] = {
+                "outbox": {session.holder: {"test": [{"target": name, "serial": next(serials)}]}}
+            }
             assert not app.run().exception
         rng.choice([button for button in app.button if not button.disabled]).click().run()
         assert not app.exception, session.workspace.history

@@ -18,10 +18,11 @@ from egviz.workspace.edits import apply_edit
 from egviz.workspace.exports import formulas_latex, replay_script, report_html
 from egviz.workspace.history import DRAWABLE
 from egviz.workspace.link import parse_token, share_token
+from egviz.workspace.opening import open_file
 from egviz.workspace.saved import digest
 from egviz.workspace.sharing import contents, on_show
 from egviz.workspace.state import Workspace
-from egviz.workspace.switching import on_the_data, with_data
+from egviz.workspace.switching import with_data
 from tests.workspace.examples import searched
 
 ROWS = "u,u,{0}a,{0}{1}\nv,u,{0}b,{0}{1}x\nv,v,{0}a,{0}{1}y\nu,v,,{0}{1}z\n"
@@ -66,8 +67,7 @@ def test_the_check_would_notice():
         lambda now: with_data(with_data(now, None), load(Bundled("rochdale"))),
         lambda now: with_data(with_data(with_data(now, None), load(Bundled("czech"))), None),
         lambda now: with_data(now, load(OTHER)),
-        lambda now: on_the_data(with_data(now, load(PLAIN))),
-        lambda now: apply_edit(with_data(now, load(PLAIN)), {"action": "delete", "names": ["MARKcol"]}),
+        lambda now: with_data(now, load(PLAIN)),
         lambda now: now.jump(0),
     ],
 )
@@ -108,3 +108,9 @@ def test_a_matrix_with_a_variable_left_out():
     script = {"__name__": "replay"}
     exec(replay_script(now), script)
     assert "MARK" not in everything_shared(now) and digest(script["load_data"]()) == digest(now.dataset.data)
+
+
+def test_the_name_of_a_graphs_file():
+    assert "MARK" not in everything_shared(
+        open_file(Workspace.figure_1(), "MARK.txt", b"a -> b; c").workspace
+    )

@@ -74,3 +74,26 @@ def test_other_data_has_its_own_settings_and_each_returns_as_it_was_left():
 def test_an_unrelated_file_starts_afresh():
     after = open_file(at_work(), "other.csv", b"p,q\n" + b"a,b\nb,a\na,a\n" * 4).workspace
     assert (after.dataset.choices, str(after.graph), dict(after.settings)) == (Choices(), "p; q", {})
+
+
+def test_a_corrected_copy_is_known_after_another_file():
+    between = open_file(at_work(), "other.csv", b"p,q\n" + b"a,b\nb,a\na,a\n" * 4).workspace
+    after = open_file(between, "people.csv", table(rows=70)).workspace
+    assert (after.dataset.choices, after.graph, after.settings) == (
+        CHOICES,
+        at_work().graph,
+        at_work().settings,
+    )
+
+
+def test_a_column_returns_with_its_edges_unless_the_graph_has_moved_on():
+    fewer = with_data(at_work(), load(FILE, CHOICES.changed(roles={"job": "omit"})))
+    assert with_data(fewer, load(FILE, CHOICES)).graph == at_work().graph
+    moved_on = fewer.push(parse_graph("age -- town"), "Join")
+    assert with_data(moved_on, load(FILE, CHOICES)).graph == parse_graph("age -- town; job")
+
+
+def test_one_samples_graph_does_not_reach_another_by_way_of_no_data():
+    czech = with_data(Workspace.figure_1(), load(Bundled("czech"))).push(parse_graph("A -- B"), "Join")
+    assert not with_data(with_data(czech, None), load(Bundled("rochdale"))).graph.edges
+    assert with_data(with_data(czech, None), load(Bundled("czech"))).graph.edges

@@ -29,4 +29,7 @@ def begin(workspace: Workspace | None = None) -> None:
     before = session()
     turn_to(SESSIONS.begin(before.browser, workspace))
     if before.changed:
-        session().news = "Your earlier work is under Open and save, in Recent work."
+        searching = " Its search will stop, and keep what it has found." * any(
+            j.active for j in before.jobs.values()
+        )
+        session().news = f"Your earlier work is under Open and save, in Recent work.{searching}"

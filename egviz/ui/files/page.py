@@ -10,7 +10,7 @@ from egviz.ui.files.exports import export_panel, fitted_panel
 from egviz.ui.files.link import PARAMETER
 from egviz.ui.files.opening import matching_panel, opening_panel
 from egviz.ui.files.recent import recent_panel
-from egviz.ui.session import session, workspace
+from egviz.ui.session import LOOPBACK, session, workspace
 from egviz.ui.widgets import explained_download, open_tab, say, say_note, strong
 from egviz.workspace.exports import DATA_FILE, replay_script, report_html, travels_apart
 from egviz.workspace.file import workspace_bytes
@@ -92,7 +92,7 @@ def _link(now: Workspace, own_data: bool) -> None:
     say(strong("Share link. "), f"It holds {held}. ", data if now.dataset else "")
     here = st.context.url or ""
     st.code(f"{urljoin(here, './')}?{PARAMETER}={token}", language=None)
-    if urlsplit(here).hostname in ("localhost", "127.0.0.1"):
+    if urlsplit(here).hostname in LOOPBACK:
         say_note("The address is on your own computer, so others should paste the link into this page.")
 
 

@@ -50,13 +50,18 @@ def recent_panel(_: Workspace) -> None:
 
 
 def _entry(work: Work, on_screen: bool) -> None:
+    elsewhere = not on_screen and any(s.tabs and s.token == work.token for s in session().browser.sessions)
     with st.container(gap=None):
         say(strong(work.name or work.summary))
-        say_note(f"{work.summary}. " * bool(work.name), f"Changed {_ago(time.time() - work.changed)}.")
+        say_note(
+            f"{work.summary}. " * bool(work.name),
+            f"Changed {_ago(time.time() - work.changed)}.",
+            " Open in another tab." * elsewhere,
+        )
     reopen = partial(_reopen, work.token)
     label = "On screen" if on_screen else "Reopen"
     st.button(label, f"reopen-{work.token}", size="small", disabled=on_screen, on_click=reopen)
-    with st.popover("Forget", size="small", key=f"forget-{work.token}"):
+    with st.popover("Forget", size="small", key=f"forget-{work.token}", disabled=elsewhere):
         st.markdown(
             plain(f"Delete {work.name or 'this work'} and its copy of the data? This cannot be undone.")
         )

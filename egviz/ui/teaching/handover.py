@@ -6,7 +6,6 @@ from itertools import pairwise
 import streamlit as st
 
 from egviz.families.essential.family import ESSENTIAL
-from egviz.families.family import ModelSettings
 from egviz.families.loglinear.family import HIERARCHICAL
 from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.plots.marks import changes_in_words
@@ -14,6 +13,7 @@ from egviz.ui.navigation import go_to
 from egviz.workspace.dataset import Source, load
 from egviz.workspace.history import Generators
 from egviz.workspace.state import Workspace
+from egviz.workspace.switching import example_settings
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,8 @@ class Handover:
             go_to("workbench", lambda now: self.apply(now, label))
 
     def apply(self, now: Workspace, label: str) -> Workspace:
-        dataset, chosen = self.data and load(self.data), ModelSettings(ess=self.ess)
+        dataset = load(self.data) if self.data else None
+        chosen = example_settings(now, dataset, ess=self.ess)
         if self.of_the_work and now.dataset and set(self.graphs[0].nodes) <= set(now.dataset.names):
             dataset, chosen = now.dataset, now.step.chosen
         now = now.open(

@@ -10,7 +10,6 @@ import streamlit as st
 
 from egviz.data.table import Table
 from egviz.errors import EgvizError, counted, listing
-from egviz.families.family import ModelSettings
 from egviz.families.gaussian.estimates import GaussianEstimates, gaussian_estimates
 from egviz.families.gaussian.marginal import GaussianMarginal
 from egviz.families.gaussian.space import GaussianSpace
@@ -47,6 +46,7 @@ from egviz.workspace.choosing import with_variables
 from egviz.workspace.dataset import Bundled, load
 from egviz.workspace.history import Step
 from egviz.workspace.state import Workspace
+from egviz.workspace.switching import example_settings
 
 _EXAMPLES = {
     "marks": (
@@ -186,7 +186,9 @@ BENCH = GaussianBench
 
 def _example(now: Workspace, key: str) -> Workspace:
     (title, text), dataset = _EXAMPLES[key], load(Bundled(key))
-    return now.open(parse_graph(text).over(dataset.names), title, dataset=dataset, chosen=ModelSettings())
+    return now.open(
+        parse_graph(text).over(dataset.names), title, dataset=dataset, chosen=example_settings(now, dataset)
+    )
 
 
 def _moves(graph: MixedGraph, ranked: list[Toggle], offered: tuple[str, ...]) -> None:

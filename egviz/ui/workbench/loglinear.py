@@ -10,7 +10,6 @@ import streamlit as st
 
 from egviz.errors import IncompleteRows, counted, listing
 from egviz.experiments.rochdale import SLIDES_MODEL, Rival, rochdale_rivals
-from egviz.families.family import ModelSettings
 from egviz.families.loglinear.components import dimension
 from egviz.families.loglinear.model import LogLinearModel, parse_model
 from egviz.families.loglinear.score import LogLinearScore
@@ -40,6 +39,7 @@ from egviz.workspace.dataset import Bundled, load
 from egviz.workspace.history import Step
 from egviz.workspace.loglinear import TermMove, generators_of, model_of, opened, ranked_moves
 from egviz.workspace.state import Workspace
+from egviz.workspace.switching import example_settings
 
 _ROCHDALE = Bundled("rochdale")
 _PAGE, _MOST_SHADED = 9, 12
@@ -165,7 +165,9 @@ BENCH = LogLinearBench
 def _example(now: Workspace) -> Workspace:
     dataset = load(_ROCHDALE)
     model = parse_model(SLIDES_MODEL, dataset.names)
-    return opened(now, model, "The slides' hierarchical model", dataset=dataset, chosen=ModelSettings())
+    return opened(
+        now, model, "The slides' hierarchical model", dataset=dataset, chosen=example_settings(now, dataset)
+    )
 
 
 def _list(
