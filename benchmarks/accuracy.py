@@ -142,6 +142,11 @@ def categorical_search(frame: pd.DataFrame) -> MixedGraph:
     return graph
 
 
+def scaled_search(scale: str, frame: pd.DataFrame) -> MixedGraph:
+    graph: MixedGraph = egviz.search(egviz.read_table(frame, scale=scale)).best.model
+    return graph
+
+
 def learn(drawn: Drawn, learner: Callable[[pd.DataFrame], MixedGraph] = default_search) -> Found:
     began = time.perf_counter()  # not CPU time, which would leave out any worker processes
     try:
@@ -164,6 +169,23 @@ def mixed(bench: Bench) -> Section:
         ours, theirs = ours + figures[1], theirs + figures[2]
     section.add("Sum", (nan, ours, theirs))
     section.target("Mixed tables: errors, against half of bnlearn's", ours, theirs / 2)
+    return section
+
+
+def skew(bench: Bench) -> Section:
+    section = Section(
+        "Skewed causes that act linearly, 20 variables: wrong adjacencies",
+        ["Log-normal noise", "Default", "As they are", "Ranks"],
+    )
+    ours = plain = 0.0
+    for everywhere, rows in product((False, True), (400, 4_000)):
+        seeds = bench.seeds("skew", everywhere, rows, times=MORE)
+        drawn = [tables.linear_skewed_table(20, rows, seed, everywhere=everywhere) for seed in seeds]
+        learners = default_search, partial(scaled_search, "none"), partial(scaled_search, "ranks")
+        figures = [mean((learn(each, learner) for each in drawn), "wrong") for learner in learners]
+        section.add(f"in {'every variable' if everywhere else 'the first causes'}, {rows:,} rows", figures)
+        ours, plain = ours + figures[0], plain + figures[1]
+    section.target("Skewed causes: wrong adjacencies, against 1.5 times the true scale's", ours, 1.5 * plain)
     return section
 
 
@@ -333,7 +355,7 @@ def scale(bench: Bench) -> Section:
     return section
 
 
-CASES = {case.__name__: case for case in (mixed, noise, gaps, dependent, wide, codes, scale)}
+CASES = {case.__name__: case for case in (mixed, skew, noise, gaps, dependent, wide, codes, scale)}
 
 
 def arguments() -> argparse.Namespace:

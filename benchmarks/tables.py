@@ -54,6 +54,11 @@ def gaussian_table(size: int, rows: int, seed: int, *, degree: float = 4) -> Dra
     return _draw([0] * size, rows, degree, np.random.default_rng(seed))
 
 
+def linear_skewed_table(size: int, rows: int, seed: int, *, everywhere: bool = False) -> Drawn:
+    """Linear measurements. Those without a parent are log-normal or, `everywhere`, all noise is."""
+    return _draw([0] * size, rows, 3, np.random.default_rng(seed), "all" if everywhere else "roots")
+
+
 def network_table(source: BayesianNetwork, rows: int, seed: int, *, codes: bool = False) -> Drawn:
     """Levels are text or, with `codes`, numbered from 0 in their own order. Constants are left out."""
     table = shuffled_sample(source, rows, seed)
@@ -124,7 +129,13 @@ def _level_counts(kind: Kind, size: int, rng: np.random.Generator) -> list[int]:
     return [*rng.integers(2, 5, categories).tolist(), *[0] * (size - categories)]
 
 
-def _draw(levels: Sequence[int], rows: int, degree: float, rng: np.random.Generator) -> Drawn:
+def _draw(
+    levels: Sequence[int],
+    rows: int,
+    degree: float,
+    rng: np.random.Generator,
+    skewed_noise: Literal["none", "roots", "all"] = "none",
+) -> Drawn:
     """A random DAG in the order of `levels`: linear measurements, and multinomial logistic categories."""
     pairs = list(combinations(range(len(levels)), 2))
     count = min(len(pairs), round(degree * len(levels) / 2))
@@ -141,8 +152,11 @@ def _draw(levels: Sequence[int], rows: int, degree: float, rng: np.random.Genera
             designs.append(np.eye(k)[codes])
             columns[name] = _letters(codes)
         else:
+            noise = rng.normal(size=(rows, 1))
+            if skewed_noise == "all" or (skewed_noise == "roots" and not effects.any()):
+                noise = _standard(np.exp(noise))
             # Without rescaling, variances would grow along paths until children copied their parents.
-            designs.append(_standard(effects + rng.normal(size=(rows, 1))))
+            designs.append(_standard(effects + noise))
             columns[name] = designs[v][:, 0]
     return _shuffled(pd.DataFrame(columns), [(names[a], names[b]) for a, b in arrows], rng)
 

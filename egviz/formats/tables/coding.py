@@ -29,7 +29,7 @@ from egviz.formats.tables.sheet import (
     sheet_of_table,
     tidy,
 )
-from egviz.formats.tables.skew import scale_of
+from egviz.formats.tables.skew import scales_of
 
 MAX_ROWS = 10**12
 MOST_MISSING = 0.5
@@ -142,9 +142,9 @@ class Survey:
         ordered = self._order(coded, measurements, used, verdicts)
         codes = np.array([_gaps_last(labels) for labels in coded.values()])
         table = Table.from_codes({name: labels.levels for name, labels in coded.items()}, codes, used)
+        scales = self._scales(coded, ordered, measurements, used, verdicts)
         if not (occupied := used > 0).all():
             measurements = {name: values[occupied] for name, values in measurements.items()}
-        scales = self._scales(measurements, table.weights, verdicts)
         reading = Reading(
             self._describe(columns, weights, verdicts, coded, scales),
             table.rows,
@@ -220,7 +220,7 @@ class Survey:
                 called = name in sheet.declared and all(map(is_number, labels.levels))
                 if not called and not (fixed and in_scale_order(labels).levels != labels.levels):
                     undecided.append(name)
-        categories = {name: labels for name, labels in coded.items() if name not in measurements}
+        categories = _categories(coded, measurements)
         for name, (labels, why) in inferred_order(
             categories, undecided, ordered, measurements, weights
         ).items():
@@ -230,17 +230,22 @@ class Survey:
         return frozenset(ordered)
 
     def _scales(
-        self, measurements: dict[str, Floats], weights: Ints, verdicts: dict[str, Verdict]
+        self,
+        coded: dict[str, Labels],
+        ordered: frozenset[str],
+        measurements: dict[str, Floats],
+        weights: Ints,
+        verdicts: dict[str, Verdict],
     ) -> dict[str, Scale]:
         usual = self.choices.scale
         default: Scale | None = usual if usual != "auto" else "none" if self._sheet.measurements else None
-        scales: dict[str, Scale] = {}
-        for name, values in measurements.items():
-            scale, why = scale_of(name, values, weights, self.choices.scales.get(name, default))
-            if scale != "none":
-                scales[name] = scale
-                verdicts[name] = Verdict("measurement", "; ".join(filter(None, [verdicts[name].note, why])))
-        return scales
+        chosen = {name: self.choices.scales.get(name, default) for name in measurements}
+        if not (occupied := weights > 0).all():
+            measurements = {name: np.where(occupied, values, np.nan) for name, values in measurements.items()}
+        found = scales_of(chosen, measurements, _categories(coded, measurements), ordered, weights)
+        for name, (_, why) in found.items():
+            verdicts[name] = Verdict("measurement", "; ".join(filter(None, [verdicts[name].note, why])))
+        return {name: scale for name, (scale, _) in found.items() if scale != "none"}
 
     def columns_found(self) -> tuple[ColumnReading, ...]:
         """The columns with their roles, counting each line once."""
@@ -348,6 +353,10 @@ class Survey:
                 'Keep the rows with their gaps, leave out such columns, or make "missing" a level.'
             )
         return complete, costs
+
+
+def _categories(coded: dict[str, Labels], measurements: dict[str, Floats]) -> dict[str, Labels]:
+    return {name: labels for name, labels in coded.items() if name not in measurements}
 
 
 def _merged(labels: Labels, merges: dict[str, str]) -> Labels:

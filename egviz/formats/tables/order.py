@@ -10,15 +10,16 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import betainc, chdtrc, chdtri, rel_entr
 
-from egviz.data.table import Flags, Floats, Ints, normal_scores
+from egviz.data.table import Floats, Ints
 from egviz.formats.tables.choices import MISSING_LEVEL
 from egviz.formats.tables.columns import FEW_VALUES, Labels
+from egviz.formats.tables.sample import Sample
 from egviz.formats.tables.sheet import is_number
 from egviz.formats.tables.wording import along_scale
 
@@ -36,8 +37,7 @@ LEAST_WEIGHT = 0.4
 """The share of a table's free levels that numbered columns must hold, to take it from the exact score."""
 _CHANCE, _RARE_CHANCE, _BEYOND_DOUBT = 0.05, 0.01, 0.001
 _FEW_ROWS, _RARE = 5, 0.02
-_MOST_ROWS, _MOST_CELLS, _MOST_COLUMNS = 20_000, 2_000_000, 1_000
-_MOST_LEVELS, _MOST_INDICATORS = 100, 20
+_MOST_COLUMNS, _MOST_LEVELS = 1_000, 100
 
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _CODES = re.compile(
@@ -81,7 +81,7 @@ def inferred_order(
     tested = exact or any(candidate.span for candidate in candidates.values())
     if tested and len(categories) + len(measurements) <= _MOST_COLUMNS:
         columns = {**categories, **{name: candidate.labels for name, candidate in candidates.items()}}
-        sample = _Sample(columns, {*candidates, *ordered}, measurements, weights)
+        sample = _Trends(columns, {*candidates, *ordered}, measurements, weights)
         spans = Counter(candidate.span for candidate in candidates.values())
         for name, candidate in candidates.items():
             least = LEAST_ITEM_TREND if spans[candidate.span] >= LEAST_ITEMS else LEAST_TREND
@@ -187,49 +187,12 @@ _Parts = tuple[float, float, float, int]
 """What a model explains and misses beyond noise; and the chi-squared of the miss, with its freedom."""
 
 
-class _Sample:
-    """Some of the rows, with each column as standardised directions: its normal score, or its indicators."""
+class _Trends(Sample):
+    """How the columns depend on one another along their levels' order."""
 
-    def __init__(
-        self,
-        categories: Mapping[str, Labels],
-        scored: Collection[str],
-        measurements: Mapping[str, Floats],
-        weights: Ints,
-    ) -> None:
-        names = sorted([*categories, *measurements])
-        rows = np.flatnonzero(weights)
-        if len(rows) > (most := min(_MOST_ROWS, _MOST_CELLS // len(names))):
-            rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
-        self.weights = weights[rows]
-        self.codes = {name: labels.codes[rows].astype(np.intp) for name, labels in categories.items()}
-        self.owners: list[str] = []
-        directions, present = [], []
-        for name in names:
-            if name in measurements:
-                values = measurements[name][rows]
-            else:
-                values = np.where(self.codes[name] < 0, np.nan, self.codes[name])
-            if (seen := ~np.isnan(values)).any():
-                if name in measurements or name in scored:
-                    ranks = np.where(seen, np.unique(values, return_inverse=True)[1], np.nan)
-                    own = [normal_scores(ranks, ranks, self.weights)]
-                else:
-                    counts = np.bincount(self.codes[name][seen], self.weights[seen])
-                    common = np.argsort(-counts, kind="stable")[: 1 if len(counts) == 2 else _MOST_INDICATORS]
-                    own = [(values == level).astype(np.float64) for level in common]
-                directions += [self._standardised(direction, seen) for direction in own]
-                present += [seen] * len(own)
-                self.owners += [name] * len(own)
-        self.directions = np.array(directions)
-        self._owners = np.array(self.owners)
-        self._squared = self.directions**2
-
-    def _standardised(self, values: Floats, seen: Flags) -> Floats:
-        """A gap is at the mean, where it adds nothing to any sum."""
-        centred = np.where(seen, values - np.average(values[seen], weights=self.weights[seen]), 0)
-        spread = np.sqrt(np.average(centred**2, weights=self.weights))
-        return centred / spread if spread > 1e-9 else np.zeros_like(centred)
+    @cached_property
+    def _squared(self) -> Floats:
+        return self.directions**2
 
     def trend(self, name: str, least: float) -> bool | None:
         """Whether the column's dependence on the others lies along its order, or None if that is unclear."""
@@ -243,11 +206,11 @@ class _Sample:
         sums -= np.outer(counts, mean)
         squares = self._squared @ indicators.sum(axis=0) / rows if (codes < 0).any() else np.ones(len(mean))
         variances = np.maximum(squares - mean**2, 1e-9)
-        score = indicators @ self.directions[self.owners.index(name)] / counts
+        score = indicators @ self.directions[self.place[name]] / counts
         # Each other direction's chi-squared on the levels, and the one degree of freedom along the order.
         whole = (sums**2 / counts[:, None]).sum(axis=0) / variances
         along = (score @ sums) ** 2 / (counts @ score**2) / variances
-        linked = (whole > chdtri(free, _CHANCE / len(whole))) & (self._owners != name)
+        linked = (whole > chdtri(free, _CHANCE / len(whole))) & (self.owners != name)
         if not (links := int(linked.sum())):
             return None
         total, on = float(whole[linked].sum()), float(along[linked].sum())
@@ -260,12 +223,12 @@ class _Sample:
 
     def fit(self, ordered: Collection[str]) -> _Fit:
         """How well an additive model explains the ordered columns by their closest others."""
-        own = [self.owners.index(name) for name in sorted(ordered) if name in self.owners]
+        own = [self.place[name] for name in sorted(ordered) if name in self.place]
         closeness = np.abs((self.directions[own] * self.weights) @ self.directions.T)
         pairs, triples, fixed = np.zeros(4), np.zeros(4), []
         for k, near in zip(own, closeness, strict=True):
-            name = self.owners[k]
-            ranked = dict.fromkeys(self._owners[np.argsort(-near, kind="stable")].tolist())
+            name = str(self.owners[k])
+            ranked = dict.fromkeys(self.owners[np.argsort(-near, kind="stable")].tolist())
             if others := [other for other in ranked if other != name][:2]:
                 pair, triple = self._crossed(name, others[:1]), self._crossed(name, others)
                 pairs += _information(*pair)
@@ -281,8 +244,8 @@ class _Sample:
         _, levels, level = np.unique(self.codes[name][rows], return_index=True, return_inverse=True)
         counts = np.zeros((len(cells), len(levels)))
         np.add.at(counts, (cell, level), self.weights[rows])
-        terms = self.directions[np.ix_(np.isin(self._owners, others), rows[cells])]
-        return counts, self.directions[self.owners.index(name), rows[levels]], terms
+        terms = self.directions[np.ix_(np.isin(self.owners, others), rows[cells])]
+        return counts, self.directions[self.place[name], rows[levels]], terms
 
 
 def _pooled(codes: Ints, weights: Ints) -> Ints:

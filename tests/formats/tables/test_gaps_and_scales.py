@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from egviz import Binning, EgvizError, read_table
+from egviz import Binning, EgvizError, compare, read_table
 from egviz.plots.distribution import distribution_figure, heights
 
 GAPPY = pd.DataFrame(
@@ -86,3 +86,39 @@ def test_the_user_chooses_scales():
     assert not read_table(columns, scale="none").scales and not read_table("growth").scales
     with pytest.raises(EgvizError, match=r"c holds -.*, which has no logarithm"):
         read_table(columns, scale="log")
+
+
+def fork(cause, seed, rows=1200):
+    rng = np.random.default_rng(seed)
+    dose = cause(rng, rows)
+    return pd.DataFrame(
+        {"dose": dose, "u": 2 * dose + rng.normal(size=rows), "v": rng.normal(size=rows) - dose}
+    )
+
+
+@pytest.mark.parametrize(
+    "cause",
+    [
+        lambda rng, rows: rng.lognormal(0, 0.8, rows),
+        lambda rng, rows: rng.exponential(2, rows),
+        lambda rng, rows: rng.standard_t(3, rows),
+    ],
+)
+def test_a_skewed_cause_that_acts_linearly_keeps_its_values_and_separates_its_effects(cause):
+    frame = fork(cause, 3)
+    gappy = frame.mask(np.random.default_rng(0).random(frame.shape) < 0.1)
+    for table in map(read_table, (frame, gappy, frame.iloc[::-1, ::-1] * [1e90, -1e-90, 3] + [0, 0, 1e6])):
+        assert not table.scales and "ranks would bend" in table.reading.column("dose").note
+        assert compare("u -- dose -- v", "u -- dose -- v -- u", table).log_bayes_factor < 0
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_transforms_of_normal_columns_and_shared_outliers_still_get_ranks(seed):
+    normal = fork(lambda rng, rows: rng.normal(size=rows), seed, 400)
+    assert len(read_table(np.exp(normal)).scales) == 3
+    assert read_table(normal.assign(dose=np.exp(normal.dose))).scales == {"dose": "ranks"}
+    rng = np.random.default_rng(seed)
+    weak = normal + rng.normal(0, 3, normal.shape)
+    for frame in weak, pd.DataFrame(rng.lognormal(size=(400, 3)), columns=list("abc")):
+        frame.iloc[0] = 500
+        assert len(read_table(frame).scales) == 3
