@@ -58,6 +58,7 @@ class Covariance:
     def check(table: Table) -> None:
         """Refuse a table whose columns cannot all be standardised."""
         _check_size(table.names, table.rows)
+        table.require_quantities()
         values = np.array([table.scored(name) for name in table.names])
         if len(values) == len(values.T) == table.rows and np.allclose(values, values.T, atol=0):
             raise EgvizError(

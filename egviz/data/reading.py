@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
@@ -119,6 +120,8 @@ class Reading:
         }
         noted = defaultdict(list)
         for column in self.columns:
+            if column.role == "ordered" and not _rising(column.levels):
+                noted[f"from low to high, {'; '.join(column.levels)}"].append(column.name)
             if column.note and column.role != "omit":
                 noted[column.note].append(column.name)
         return [
@@ -153,6 +156,13 @@ class Reading:
 
     def __str__(self) -> str:
         return "\n".join(self.sentences())
+
+
+def _rising(levels: tuple[str, ...]) -> bool:
+    """Whether the levels are numbers in their own order, which needs no telling."""
+    with suppress(ValueError):
+        return sorted(levels, key=float) == list(levels)
+    return False
 
 
 def _tally(counts: tuple[tuple[str, int], ...]) -> str:

@@ -33,6 +33,7 @@ class Table:
     :param reading: How the table was read from a file, if it was.
     :param cuts: The upper bounds of each binned variable's bins but the last.
     :param ordered: The variables whose levels are in a meaningful order.
+    :param nominal: The categories whose names or dependence show that any numbers of theirs are mere codes.
     :param scales: The measurements that are scored by their logarithms, or by their ranks' normal scores.
     :param uniform_prior: Whether all models are equally likely by default, as in a sample's source.
 
@@ -50,6 +51,7 @@ class Table:
     ordered: frozenset[str] = frozenset()
     scales: Mapping[str, Scale] = field(default_factory=dict)
     uniform_prior: bool = False
+    nominal: frozenset[str] = frozenset()
 
     @classmethod
     def from_codes(
@@ -93,6 +95,16 @@ class Table:
     def numeric(self) -> bool:
         """Whether every variable has `numbers`."""
         return all(name in self.measurements or self._level_numbers(name) is not None for name in self.names)
+
+    def require_quantities(self) -> None:
+        """Refuse variables that a Gaussian model cannot take as numbers."""
+        for name in () if self.numeric else self.names:
+            self.numbers(name)
+        if codes := [name for name in self.names if name in self.nominal]:
+            raise EgvizError(
+                f"The numbers in {listing(codes)} are codes of unordered categories. Leave such a column "
+                "out, give it the role of ordered or measurement, or use the mixed score."
+            )
 
     def numbers(self, name: str) -> Floats:
         """One number per record, with NaN for a gap. Ordered levels that are words count 1, 2, 3 and so on.
@@ -188,6 +200,7 @@ class Table:
             measurements=measured,
             reading=None,
             ordered=self.ordered.intersection(names),
+            nominal=self.nominal.intersection(names),
             scales={name: scale for name, scale in self.scales.items() if name in measured},
         )
         table._scored.update((name, self._scored[name]) for name in names if name in self._scored)

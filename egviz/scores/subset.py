@@ -85,10 +85,9 @@ class SubsetScore(ABC):
         """Why the score cannot be used on this data, if it cannot."""
         if not isinstance(data, Table):
             return None if cls.measurements else "A covariance matrix has no counts."
-        if cls.measurements and not data.numeric:
+        if cls.measurements:
             try:
-                for name in data.names:
-                    data.numbers(name)
+                data.require_quantities()
             except EgvizError as error:
                 return str(error)
         return None

@@ -35,10 +35,11 @@ class Choices(Checked):
 
     :param columns: Use only these as variables. A frequency column stays in use.
     :param roles, numbers: Roles by column, and the role of every numeric variable that they do not name.
-    :param infer_order: Whether rating scales, small counts and ordered categoricals become ordered unasked.
+    :param infer_order: Whether ratings and small counts become ordered, and long runs of codes categories.
     :param where: Conditions that a row must all meet, such as `age >= 18` or `region in north, south`.
     :param missing, missing_as_level: Keep gaps, drop their rows, or make them a level of all or these.
-    :param missing_values: The cells that mean "missing", besides empty ones.
+    :param missing_values: All the cells that mean "missing" in any column, besides empty ones.
+    :param missing_in: For a column, further cells that mean "missing" in it alone.
     :param scale, scales: How all or these measurements are scored. "auto" takes ranks of skewed ones.
     :param binning, bins: Replace all or these measurements by bins. Others have both values and tertiles.
     :param merges: For a column, the new name of each level. Levels given one name become one.
@@ -59,6 +60,7 @@ class Choices(Checked):
     missing: Literal["keep", "drop", "level"] = "keep"
     missing_as_level: tuple[str, ...] = ()
     missing_values: tuple[str, ...] = MISSING_VALUES
+    missing_in: dict[str, tuple[str, ...]] = Field(default_factory=dict)
 
     scale: Literal["auto", "none", "log", "ranks"] = "auto"
     scales: dict[str, Scale] = Field(default_factory=dict)
@@ -83,7 +85,7 @@ class Choices(Checked):
     @property
     def named(self) -> list[str]:
         """Every column that these choices mention, except in conditions."""
-        each = self.roles, self.scales, self.bins, self.merges, self.levels
+        each = self.roles, self.scales, self.bins, self.merges, self.levels, self.missing_in
         groups = (self.columns or (), self.missing_as_level, *each)
         return list(dict.fromkeys(name for group in groups for name in group))
 

@@ -14,6 +14,7 @@ from egviz.data.reading import BINNED, VARIABLE_ROLES, ColumnReading, Reading, R
 from egviz.data.table import Codes, Flags, Floats, Ints, Table
 from egviz.errors import EgvizError, counted, listing
 from egviz.formats.tables.choices import MISSING_LEVEL, Binning, Choices
+from egviz.formats.tables.codes import numbered_codes
 from egviz.formats.tables.columns import MAX_LEVELS, Column, Labels, Numbers, read_columns, require_numbers
 from egviz.formats.tables.conditions import Condition
 from egviz.formats.tables.frequencies import FREQUENCY, filled_down, margins, taken
@@ -30,6 +31,7 @@ from egviz.formats.tables.sheet import (
     tidy,
 )
 from egviz.formats.tables.skew import scales_of
+from egviz.formats.tables.wording import told_order
 
 MAX_ROWS = 10**12
 MOST_MISSING = 0.5
@@ -75,6 +77,7 @@ class Survey:
         self._found: dict[str, tuple[str, ...]] = {}
         found = read_columns(sheet, choices)
         self._filled: list[Column] = []
+        self._codes: dict[str, str] = {}
         for k, name in enumerate(sheet.names):
             if choices.roles.get(name, "frequency" * bool(FREQUENCY.fullmatch(name))) == "frequency":
                 filled = filled_down(found[:k])
@@ -139,7 +142,11 @@ class Survey:
             if (fewer := usable & self._usable_rows(left, weights)[0]).sum() < usable.sum():
                 coded, measurements, cuts = self._coded(left, usable := fewer, weights, verdicts)
         used = weights[usable]
-        ordered = self._order(coded, measurements, used, verdicts)
+        if found := self._numbered_codes(columns, coded, measurements, used):
+            self._codes |= found
+            self.verdicts |= {name: Verdict("category", why) for name, why in found.items()}
+            return self.table()
+        ordered, nominal = self._order(coded, measurements, used, verdicts)
         codes = np.array([_gaps_last(labels) for labels in coded.values()])
         table = Table.from_codes({name: labels.levels for name, labels in coded.items()}, codes, used)
         scales = self._scales(coded, ordered, measurements, used, verdicts)
@@ -156,9 +163,23 @@ class Survey:
             tuple(map(tidy, self.choices.where)),
             self._filtered,
         )
-        return replace(
-            table, measurements=measurements, reading=reading, cuts=cuts, ordered=ordered, scales=scales
-        )
+        kinds = replace(table, ordered=ordered, nominal=nominal, scales=scales)
+        return replace(kinds, measurements=measurements, reading=reading, cuts=cuts)
+
+    def _numbered_codes(
+        self,
+        columns: dict[str, Column],
+        coded: dict[str, Labels],
+        measurements: dict[str, Floats],
+        weights: Ints,
+    ) -> dict[str, str]:
+        choices, sheet = self.choices, self._sheet
+        if not choices.infer_order or choices.numbers != "auto" or sheet.measurements or sheet.simulated:
+            return {}
+        undecided = [
+            name for name in measurements if name not in choices.roles and name not in choices.scales
+        ]
+        return numbered_codes(undecided, columns, _categories(coded, measurements), measurements, weights)
 
     def _coded(
         self, variables: Sequence[Column], usable: Flags, weights: Ints, verdicts: dict[str, Verdict]
@@ -196,15 +217,15 @@ class Survey:
         measurements: dict[str, Floats],
         weights: Ints,
         verdicts: dict[str, Verdict],
-    ) -> frozenset[str]:
-        """The ordered variables. This puts their levels in order, and settles their verdicts."""
+    ) -> tuple[frozenset[str], frozenset[str]]:
+        """The ordered variables, and the mere codes. This puts levels in order, and settles verdicts."""
         choices, sheet = self.choices, self._sheet
         ordered, undecided = set(), []
         for name in (name for name in self._having("category", "ordered") if name in coded):
             labels, verdict = coded[name], verdicts[name]
             numbers = isinstance(self.columns[name], Numbers)
             free = choices.infer_order and name not in choices.roles and not sheet.simulated
-            free = free and not (numbers and choices.numbers != "auto")
+            free = free and not (numbers and choices.numbers != "auto") and name not in self._codes
             fixed = name in choices.levels or name in sheet.ordered
             if verdict.role == "ordered" or (free and name in sheet.ordered):
                 if MISSING_LEVEL in labels.levels:
@@ -212,7 +233,7 @@ class Survey:
                 elif labels.distinct < 3:
                     verdicts[name] = Verdict("category", "two levels need no order" * (name in choices.roles))
                 else:
-                    coded[name] = labels if fixed else in_scale_order(labels)
+                    coded[name] = labels if fixed else _in_told_order(labels, self.columns[name])
                     verdicts[name] = verdict._replace(role="ordered")
                     ordered.add(name)
             elif free and labels.distinct > 2:
@@ -221,13 +242,12 @@ class Survey:
                 if not called and not (fixed and in_scale_order(labels).levels != labels.levels):
                     undecided.append(name)
         categories = _categories(coded, measurements)
-        for name, (labels, why) in inferred_order(
-            categories, undecided, ordered, measurements, weights
-        ).items():
+        inferred, codes = inferred_order(categories, undecided, ordered, measurements, weights)
+        for name, (labels, why) in inferred.items():
             coded[name] = labels
             verdicts[name] = Verdict("ordered", "; ".join(filter(None, [verdicts[name].note, why])))
             ordered.add(name)
-        return frozenset(ordered)
+        return frozenset(ordered), frozenset(codes | self._codes.keys())
 
     def _scales(
         self,
@@ -357,6 +377,18 @@ class Survey:
 
 def _categories(coded: dict[str, Labels], measurements: dict[str, Floats]) -> dict[str, Labels]:
     return {name: labels for name, labels in coded.items() if name not in measurements}
+
+
+def _in_told_order(labels: Labels, source: Column) -> Labels:
+    """The alphabet is no order, so the levels or their source must tell one."""
+    listed = labels.declared and list(labels.levels) != sorted(labels.levels)
+    merged_numbers = isinstance(source, Numbers) and not source.text
+    if (order := told_order(labels.levels)) is None and not (listed or merged_numbers):
+        raise EgvizError(
+            f"{labels.name} is to be ordered, but its levels do not tell their order: "
+            f"{listing(labels.levels, 12)}. Declare its levels, from the lowest to the highest."
+        )
+    return labels.mapped(labels.levels, order) if order else labels
 
 
 def _merged(labels: Labels, merges: dict[str, str]) -> Labels:

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Self
@@ -18,6 +19,7 @@ from egviz.data.table import Codes, Floats
 from egviz.errors import EgvizError, listing
 from egviz.formats.tables.choices import Choices
 from egviz.formats.tables.sheet import Sheet, decimal_mark, is_number, number_text, parse_number, tidy
+from egviz.formats.tables.wording import on_familiar_scale
 
 MAX_LEVELS = 10_000
 FEW_VALUES = 10
@@ -31,26 +33,6 @@ _SHORT_WORDS = frozenset({"no", "ja", "si", "sí", "ok", "up", "on"})
 _INITIALS = ({"y", "n"}, {"m", "f"}, {"t", "f"})
 _ALLELES = re.compile(r"(?:(.)\1+)+")
 _ALLELE_PAIR = re.compile(r"(\w+)[/|]\1")
-FAMILIAR_SCALES = (
-    (
-        "none",
-        "very low",
-        "low",
-        "some",
-        "medium",
-        "middle",
-        "moderate",
-        "normal",
-        "marked",
-        "high",
-        "very high",
-    ),
-    ("none", "mild", "moderate", "severe"),
-    ("small", "short", "medium", "large", "long"),
-    ("never", "rarely", "sometimes", "often", "always"),
-    ("strongly disagree", "disagree", "neutral", "agree", "strongly agree"),
-    ("poor", "fair", "good", "very good", "excellent"),
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,25 +115,34 @@ Column = Labels | Numbers
 
 def read_columns(sheet: Sheet, choices: Choices) -> list[Column]:
     reader = _Reader(sheet, choices)
+
+    def read(name: str, cells: pa.Array) -> Column:
+        own = choices.missing_in.get(name)
+        return (copy(reader).marking([*reader.markers, *own]) if own else reader).read(name, cells)
+
     if sheet.length < _LONG:
-        return list(map(reader.read, sheet.names, sheet.cells))
+        return list(map(read, sheet.names, sheet.cells))
     # Arrow and numpy work on long columns without Python's lock.
     with ThreadPoolExecutor(min(pa.cpu_count(), 4)) as pool:
-        return list(pool.map(reader.read, sheet.names, sheet.cells))
+        return list(pool.map(read, sheet.names, sheet.cells))
 
 
 class _Reader:
     def __init__(self, sheet: Sheet, choices: Choices) -> None:
         self.declared = sheet.declared
-        self.markers = {"", *map(tidy, () if sheet.simulated else choices.missing_values)}
-        self.marker_array = pa.array(sorted(self.markers))
-        self.sentinels = [n for marker in self.markers if (n := parse_number(marker)) is not None]
+        self.marking(() if sheet.simulated else choices.missing_values)
         self.chosen = choices.decimal
         texts = (cells for cells in sheet.cells[:200] if not pa.types.is_floating(cells.type))
         heads = (tidy(cell) for cells in texts for cell in cells[:100].to_pylist() if cell)
         self.decimal = choices.decimal or decimal_mark(heads)
         # Spreadsheets separate fields by semicolons exactly where the comma is the decimal mark.
         self.comma_means = {";": ",", ",": "."}.get(sheet.delimiter or "")
+
+    def marking(self, missing: Iterable[str]) -> Self:
+        self.markers = {"", *map(tidy, missing)}
+        self.marker_array = pa.array(sorted(self.markers))
+        self.sentinels = [n for marker in self.markers if (n := parse_number(marker)) is not None]
+        return self
 
     def read(self, name: str, cells: pa.Array) -> Column:
         values = self._plain_numbers(cells)
@@ -331,11 +322,7 @@ def _is_code(folded: str) -> bool:
 def in_order(levels: Iterable[str]) -> list[str]:
     """Along a familiar scale if the levels lie on one; otherwise alphabetically, with 2 before 10."""
     ordered = sorted(levels, key=_natural)
-    folded = {level.casefold() for level in ordered}
-    for scale in FAMILIAR_SCALES:
-        if folded.issubset(scale):
-            return sorted(ordered, key=lambda level: scale.index(level.casefold()))
-    return ordered
+    return list(on_familiar_scale(ordered) or ordered)
 
 
 @lru_cache(maxsize=4096)

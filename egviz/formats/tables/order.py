@@ -5,7 +5,6 @@ the column's shape does. One ordered column takes a table of categories from its
 one, so there the table as a whole must suit that model too.
 """
 
-import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -18,6 +17,7 @@ from scipy.special import betainc, chdtrc, chdtri, rel_entr
 
 from egviz.data.table import Floats, Ints
 from egviz.formats.tables.choices import MISSING_LEVEL
+from egviz.formats.tables.codes import named_as_code
 from egviz.formats.tables.columns import FEW_VALUES, Labels
 from egviz.formats.tables.sample import Sample
 from egviz.formats.tables.sheet import is_number
@@ -39,12 +39,6 @@ _CHANCE, _RARE_CHANCE, _BEYOND_DOUBT = 0.05, 0.01, 0.001
 _FEW_ROWS, _RARE = 5, 0.02
 _MOST_COLUMNS, _MOST_LEVELS = 1_000, 100
 
-_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_CODES = re.compile(
-    r"(region|code|type|kind|category|cat|id|site|centre|center|clinic|hospital|state|country|county|city"
-    r"|district|province|zone|race|ethnicity|ethnic|religion|marital|occupation|industry|sector|language"
-    r"|colou?r|brand|party|department|dept|species|batch|cluster|month)"
-)
 _NO_ANSWER = frozenset({-99, -98, -9, -8, -7, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9999})
 
 
@@ -70,12 +64,16 @@ def inferred_order(
     ordered: Collection[str],
     measurements: Mapping[str, Floats],
     weights: Ints,
-) -> dict[str, tuple[Labels, str]]:
-    """Those of the `undecided` categories that are ordered, each with its levels in order and the reason."""
+) -> tuple[dict[str, tuple[Labels, str]], set[str]]:
+    """Those of the `undecided` categories that are ordered, each with its levels in order and the reason.
+
+    Then come those whose name or dependence shows that their numbers are no order.
+    """
+    codes = set(filter(named_as_code, undecided))
     candidates = _candidates([categories[name] for name in sorted(undecided)])
     exact = not (measurements or ordered or _is_survey(candidates))
     if not candidates or (exact and not _worth_leaving(candidates, categories)):
-        return {}
+        return {}, codes
     shapes = {name: candidate.shape for name, candidate in candidates.items()}
     sample = None
     tested = exact or any(candidate.span for candidate in candidates.values())
@@ -87,10 +85,11 @@ def inferred_order(
             least = LEAST_ITEM_TREND if spans[candidate.span] >= LEAST_ITEMS else LEAST_TREND
             if candidate.span and (trend := sample.trend(name, least)) is not None:
                 shapes[name] = trend * (candidate.shape or "other columns rise or fall along it")
+                codes |= set() if trend else {name}
     kept = {name: candidate for name, candidate in candidates.items() if shapes[name]}
     if exact and not (_worth_leaving(kept, categories) and (not sample or sample.fit(kept).good)):
-        return {}
-    return {name: (candidate.labels, shapes[name]) for name, candidate in kept.items()}
+        return {}, codes
+    return {name: (candidate.labels, shapes[name]) for name, candidate in kept.items()}, codes - {*kept}
 
 
 def _candidates(columns: list[Labels]) -> dict[str, _Candidate]:
@@ -99,7 +98,7 @@ def _candidates(columns: list[Labels]) -> dict[str, _Candidate]:
         if not 2 < labels.distinct <= _MOST_LEVELS or MISSING_LEVEL in labels.levels:
             continue
         if span := _span(labels.levels):
-            if not _named_as_code(labels.name):
+            if not named_as_code(labels.name):
                 sure = _tails_off(labels, span)
                 counts = sure or (span[0] == 0 and labels.distinct >= LEAST_LONE_POINTS)
                 found[labels.name] = _Candidate(labels, "small counts" * counts, None if sure else span)
@@ -118,12 +117,6 @@ def _candidates(columns: list[Labels]) -> dict[str, _Candidate]:
         name: replace(c, shape="one of several items on one scale", battery=True) if c.span in items else c
         for name, c in found.items()
     }
-
-
-def _named_as_code(name: str) -> bool:
-    """A longer name is a question, such as "I am proud of my country"."""
-    words = _WORDS.findall(name)
-    return 0 < len(words) <= 3 and bool(_CODES.fullmatch(words[-1].lower()))
 
 
 def _tails_off(labels: Labels, span: tuple[float, float]) -> bool:

@@ -53,7 +53,7 @@ class Sample:
 def standardised(values: Floats, seen: Flags, weights: Ints) -> Floats:
     """A gap is at the mean, where it adds nothing to any sum."""
     filled = np.where(seen, values, 0)
-    centred = (filled - filled @ weights / max(weights @ seen, 1)) * seen
+    centred = (filled - filled @ weights / max(int(weights @ seen), 1)) * seen
     spread = np.sqrt(centred**2 @ weights / weights.sum())
     found: Floats = centred / spread if spread > 1e-9 else np.zeros_like(centred)
     return found

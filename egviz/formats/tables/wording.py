@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from egviz.formats.tables.columns import FAMILIAR_SCALES
+from egviz.formats.tables.bands import band_places
+from egviz.formats.tables.sheet import parse_number
 
-MOST_POINTS = 11
+MOST_POINTS, MOST_BANDS = 11, 40
 
 _NUMBERED = re.compile(r"\(?(-?\d{1,2})\)?(?: ?[-–:=.)] ?| )\(?([^\W\d].*?)\)?|(\D+?) ?\((-?\d{1,2})\)")
 _STRENGTHS = {
@@ -28,6 +29,20 @@ _STRENGTHS = {
 _MIDDLE = re.compile(r"neither\b.*|neutral|undecided|uncertain|unsure|not sure|mixed|(about )?the same")
 _OPPOSITES = {"bad": "good", "poor": "good", "difficult": "easy", "hard": "easy", "worse": "better"}
 _OPPOSITES |= {"oppose": "support", "false": "true", "negative": "positive"}
+# These order the levels of any category, and saved work depends on that. So add to the ladders of ratings.
+_FAMILIAR = tuple(
+    tuple(ladder.split("|"))
+    for ladder in (
+        "none|very low|low|some|medium|middle|moderate|normal|marked|high|very high",
+        "none|mild|moderate|severe",
+        "small|short|medium|large|long",
+        "never|rarely|sometimes|often|always",
+        "strongly disagree|disagree|neutral|agree|strongly agree",
+        "poor|fair|good|very good|excellent",
+    )
+)
+_COUNTED = re.compile(r"(\D*?)(\d{1,9})(?:st|nd|rd|th)?(\D*)")
+_SERIES = tuple("abcdefg"), ("0", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x")
 _LADDERS = tuple(
     tuple(ladder.split("|"))
     for ladder in (
@@ -57,14 +72,39 @@ def along_scale(levels: tuple[str, ...]) -> tuple[tuple[str, ...], bool] | None:
     >>> along_scale(("Likely", "Neither", "Somewhat unlikely", "Very unlikely"))
     (('Very unlikely', 'Somewhat unlikely', 'Neither', 'Likely'), True)
     """
-    if not 2 < len(levels) <= MOST_POINTS:
+    if not 2 < len(levels) <= MOST_BANDS:
         return None
     words = [" ".join(level.casefold().replace("_", " ").split()) for level in levels]
-    places = _rated(words) or _numbered(words)
-    rating = places is not None
-    if places := places or _on_ladder(words, FAMILIAR_SCALES):
-        return tuple(level for _, level in sorted(zip(places, levels, strict=True))), rating
-    return None
+    rated = (_rated(words) or _numbered(words)) if len(levels) <= MOST_POINTS else None
+    order = _placed(levels, rated or _on_ladder(words, _FAMILIAR) or band_places(words))
+    return (order, bool(rated)) if order else None
+
+
+def on_familiar_scale(levels: Sequence[str]) -> tuple[str, ...] | None:
+    return _placed(levels, _on_ladder([level.casefold() for level in levels], _FAMILIAR))
+
+
+def told_order(levels: tuple[str, ...]) -> tuple[str, ...] | None:
+    """The order of levels that are known to have one: numbers, a scale, or a series such as A, B, C.
+
+    >>> told_order(("stage 10", "stage 2", "stage 9")), told_order(("L", "M", "S"))
+    (('stage 2', 'stage 9', 'stage 10'), None)
+    """
+    if found := along_scale(levels):
+        return found[0]
+    numbers = [number for level in levels if (number := parse_number(level)) is not None]
+    if len(numbers) == len(levels):
+        return _placed(levels, numbers)
+    words = [level.casefold() for level in levels]
+    parts = [part for word in words if (part := _COUNTED.fullmatch(word))]
+    if len(parts) == len(levels) and len({(part[1], part[3]) for part in parts}) == 1:
+        return _placed(levels, [int(part[2]) for part in parts])
+    stems, _, ends = zip(*(word.rpartition(" ") for word in words), strict=True)
+    return _placed(levels, _on_ladder(ends, _SERIES)) if len(set(stems)) == 1 else None
+
+
+def _placed(levels: Sequence[str], places: Sequence[float] | None) -> tuple[str, ...] | None:
+    return tuple(levels[k] for k in sorted(range(len(levels)), key=places.__getitem__)) if places else None
 
 
 def _rated(words: Sequence[str]) -> list[int] | None:
@@ -112,5 +152,5 @@ def _numbered(words: Sequence[str]) -> list[int] | None:
     ends = [labels[number] for number in sorted(labels)]
     if len(ends) < 2 or len(set(numbers)) < len(numbers):
         return None
-    places = _rated(ends) or _on_ladder(ends, FAMILIAR_SCALES)
+    places = _rated(ends) or _on_ladder(ends, _FAMILIAR)
     return numbers if places and sorted(places) in (places, places[::-1]) else None

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from egviz import Binning, EgvizError, compare, read_table
+from egviz import Binning, Choices, EgvizError, compare, parse_data, read_table
 from egviz.plots.distribution import distribution_figure, heights
 
 GAPPY = pd.DataFrame(
@@ -122,3 +122,12 @@ def test_transforms_of_normal_columns_and_shared_outliers_still_get_ranks(seed):
     for frame in weak, pd.DataFrame(rng.lognormal(size=(400, 3)), columns=list("abc")):
         frame.iloc[0] = 500
         assert len(read_table(frame).scales) == 3
+
+
+def test_a_cell_may_mean_missing_in_one_column_alone():
+    text = b"vote,age,pulse\nyes,99,99\nDon't know,31.5,72.5\nNA,47,99\nno,NA,64\nyes,52,81"
+    table = parse_data(text, choices=Choices(missing_in={"vote": ["Don't know"], "age": ["99"]}))
+    assert table.gaps == {"vote": 2, "age": 2} and table.levels[0] == ("no", "yes")
+    assert table.numbers("pulse").tolist() == [99, 72.5, 99, 64, 81]
+    with pytest.raises(EgvizError, match="no column named agee"):
+        parse_data(text, choices=Choices(missing_in={"agee": ["99"]}))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from egviz import SAMPLES, parse_data, read_table
+from egviz import SAMPLES, EgvizError, parse_data, read_table
 
 AGREEMENT = [
     "Strongly disagree",
@@ -118,3 +118,49 @@ def test_the_user_and_the_source_may_give_the_order(tmp_path):
     assert not read_table(frame, infer_order=False).ordered
     frame.loc[0, "size"] = None
     assert not read_table(frame, roles={"size": "ordered"}, missing="level").ordered
+
+
+@pytest.mark.parametrize(
+    "bands",
+    [
+        ["<15k", "15-50k", "50-120k", ">120k"],
+        ["Under 18", "18–24", "25 to 64", "65+"],
+        ["Less than $5,000", "$5,000 - $19,999", "$20,000 - $99,999", "$100,000 or more"],
+        ["0", "1-2", "3-10", "11 or more"],
+        ["up to 1 year", "2-5 years", "6-10 years", "over 10 years"],
+        ["≤ -2.5", "(-2.5, 10]", "(10, 200]", "> 200"],
+        ["<500", "500-1k", "1k-2m", "2m+"],
+        [*(f"{age}-{age + 4}" for age in range(0, 85, 5)), "85 and over"],
+    ],
+)
+def test_bands_are_ordered_and_the_account_shows_how(bands):
+    table = read_table({"x": bands[::-1] * 9, "y": np.arange(9 * len(bands)) / 7})
+    assert table.ordered == {"x"} and table.levels[0] == tuple(bands)
+    assert f"x: from low to high, {'; '.join(bands)}." in str(table.reading)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["school", "college", "doctorate"],
+        ["S", "M", "L"],
+        ["1-5", "3-8", "9+"],
+        ["1-6 days", "7-8 weeks", "9+ years"],
+        ["2-1", "3-0", "4-4"],
+        ["<10", "10-20", "Prefer not to say"],
+    ],
+)
+def test_an_order_that_cannot_be_told_is_asked_for(words):
+    frame = pd.DataFrame({"x": words * 9, "y": np.arange(27) / 7})
+    assert not read_table(frame).ordered
+    for source in frame, frame.astype({"x": "category"}):
+        with pytest.raises(EgvizError, match=r"x is to be ordered.*Declare its levels"):
+            read_table(source, roles={"x": "ordered"})
+    assert read_table(frame, roles={"x": "ordered"}, levels={"x": words}).levels[0] == tuple(words)
+
+
+@pytest.mark.parametrize(
+    "series", [["A", "B", "F"], ["Stage IV", "Stage V", "Stage IX"], ["1st", "2nd", "10th"]]
+)
+def test_a_series_tells_its_order_when_asked(series):
+    assert read_table({"x": series[::-1] * 9}, roles={"x": "ordered"}).levels[0] == tuple(series)
