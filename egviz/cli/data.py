@@ -54,6 +54,9 @@ class ReadingOptions:
     missing_value: Annotated[
         Many, Option(metavar="CELLS", help="More cells that mean missing, such as -99.")
     ] = None
+    missing_in: Annotated[
+        Many, Option(metavar="NAME=CELLS", help="Cells that mean missing in one column alone.")
+    ] = None
     not_missing: Annotated[Many, Option(metavar="CELLS", help="Cells, such as NA, that are real values.")] = (
         None
     )
@@ -98,6 +101,9 @@ class ReadingOptions:
             if not old:
                 raise EgvizError(f"--merge {name}={rule} needs a new name, as in colour=pink,rose:red.")
             merges.setdefault(name, {}).update(dict.fromkeys(listed([old]), new))
+        missing_in: dict[str, list[str]] = {}
+        for name, cells in _assignments(self.missing_in, "--missing-in", "age=98,99"):
+            missing_in.setdefault(name, []).extend(listed([cells]))
         declared = _assignments(self.levels, "--levels", "size=small,medium,large")
         return Choices().changed(
             columns=listed(self.columns) if self.columns else None,
@@ -108,6 +114,7 @@ class ReadingOptions:
             missing=self.missing,
             missing_as_level=listed(self.missing_level),
             missing_values=[x for x in (*MISSING_VALUES, *listed(self.missing_value)) if x not in real],
+            missing_in=missing_in,
             scale=scales.pop("", "auto"),
             scales=scales,
             binning=bins.pop("", None),

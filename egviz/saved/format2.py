@@ -51,6 +51,7 @@ class Choices(format1.Choices):
     missing: Literal["keep", "drop", "level"] = "keep"  # type: ignore[assignment]
     infer_order: bool = True
     where: Names = ()
+    missing_in: dict[str, Names] = Field(default_factory=dict)
     scale: Literal["auto", "none", "log", "ranks"] = "auto"
     scales: dict[str, Literal["none", "log", "ranks"]] = Field(default_factory=dict)
 

@@ -11,7 +11,7 @@ _NAMES_A_SOURCE = re.compile(r"(?:No edges, on|The variables of|Open) (.*)", re.
 _MOSS = "restarts", "c_prime", "q"
 _OWN_OPTIONS: Plain = {"auto": _MOSS, "moss": _MOSS, "sss": ("restarts", "temperature", "iterations")}
 _OWN_OPTIONS |= {"exact": (), "ges": ("restarts",), "greedy": ("restarts",), "mc3": ("iterations",)}
-_AS_READ_BEFORE: Plain = {"infer_order": False, "where": (), "scale": "none", "scales": {}}
+_AS_READ_BEFORE: Plain = {"infer_order": False, "where": (), "scale": "none", "scales": {}, "missing_in": {}}
 
 
 def upgraded(saved: format1.Workspace | format1.Link) -> Plain:

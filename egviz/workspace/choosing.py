@@ -8,7 +8,7 @@ from egviz.errors import EgvizError
 from egviz.formats.tables.choices import Binning, Choices
 from egviz.formats.tables.sheet import tidy
 
-_PER_COLUMN = ("roles", "scales", "bins", "merges", "levels")
+_PER_COLUMN = ("roles", "scales", "bins", "merges", "levels", "missing_in")
 LAYOUT_CHOICES = ("sheet", "header", "delimiter", "sample_size", "seed")
 """The choices that decide which cells a file has, as against what they mean."""
 
@@ -63,6 +63,11 @@ def with_merge(choices: Choices, column: ColumnReading, levels: Sequence[str], n
 
 def with_levels(choices: Choices, name: str, levels: Iterable[str]) -> Choices:
     return choices.changed(levels=choices.levels | {name: tuple(filter(None, map(tidy, levels)))})
+
+
+def with_missing_in(choices: Choices, name: str, cells: Iterable[str]) -> Choices:
+    own = tuple(filter(None, map(tidy, cells)))
+    return choices.changed(missing_in=_without(choices.missing_in, name) | ({name: own} if own else {}))
 
 
 def with_missing_level(choices: Choices, name: str, kept: bool) -> Choices:

@@ -255,7 +255,9 @@ def copy_of(dataset: Dataset) -> tuple[Upload, Choices]:
     columns = {
         name: table.measurements[name]
         if name in table.measurements
-        else pa.DictionaryArray.from_arrays(codes.astype(np.int32), list(levels), mask=codes == len(levels))
+        else pa.DictionaryArray.from_arrays(
+            codes.astype(np.int32), list(levels), mask=codes == len(levels), ordered=name in table.ordered
+        )
         for name, levels, codes in zip(table.names, table.levels, table.codes, strict=True)
     }
     roles = {name: "measurement" if name in table.measurements else "category" for name in table.names}
