@@ -311,7 +311,7 @@ class Table:
 def normal_scores(values: Floats, order: NDArray[Any], weights: Ints) -> Floats:
     """The normal quantile of each middle rank, stretched to the straight line that best fits the values.
 
-    A slope on these is then an average slope in the variable's own units.
+    They are then about as large as the values, but a slope on them is not one in the values' units.
     """
     seen = ~np.isnan(values)
     scores, weights = np.full(len(values), np.nan), weights[seen]

@@ -157,12 +157,15 @@ def test_reading_options_are_the_librarys_choices(record, run, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(SURVEY.encode())))
     assert "24 rows used, none dropped. 6 cells are missing, in job (6)" in run("read", "-").out
     options = "--missing", "drop", "--where", "age > 30", "--scale", "age=log", "--ordered", "job"
+    assert "Declare its levels" in run("read", "survey.csv", *options, status=2).err
+    options += "--levels", "job=shop,farm,Mill"
     found = record("read", "survey.csv", *options)["reading"]
     assert (found["where"], list(found["costs"]), found["gaps"]) == (["age > 30"], ["job"], {})
     assert [(c["role"], c["scale"]) for c in found["columns"][1:3]] == [
         ("ordered", "none"),
         ("measurement", "log"),
     ]
+    assert record("read", "survey.csv", "--missing-in", "job=farm,shop,Mill")["variables"].count("job") == 0
     assert "Score: Mixed" in run("score", "survey.csv", "").out
     assert "Scored in bins: age" in run("score", "survey.csv", "", "--binned").out
 

@@ -16,7 +16,7 @@ LEAST_ROUGH = 0.5
 """The share of what the levels explain that a smooth curve through their numbers must miss."""
 LEAST_TOP = 1 / 3
 """A measurement thins out, so that the top eighth of its values has less than this part of its share."""
-_CHANCE, _MOST_BENDS = 0.001, 5
+_CHANCE, _MOST_BENDS, _MOST_PAIRS = 0.001, 5, 250_000
 
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _CODES = re.compile(
@@ -60,7 +60,8 @@ def numbered_codes(
             found[name] = "a code, by its name"
         elif not _thins_out(measurements[name], weights):
             tested.append(name)
-    if tested and len(categories) + len(measurements) <= MOST_COLUMNS:
+    size = len(categories) + len(measurements)
+    if tested and size <= MOST_COLUMNS and len(tested) * size <= _MOST_PAIRS:
         sample = Sample(categories, (), measurements, weights)
         for name in tested:
             if (other := _jumps(sample, name)) and not _describes_groups(columns[name], columns.values()):

@@ -16,8 +16,11 @@ from egviz.formats.tables.sample import Sample, standardised
 PARTNERS = 3
 LEAST_ERRORS = 2.0
 """By so many standard errors, a column's values must tell more of its partners than its ranks do."""
+LEAST_BEND, BEND_RATIO = 20.0, 2.0
+"""Or the ranks' relations must bend by this chi-squared, and by so many times that of the values'."""
 _CHANCE, _BLOCK, _ROUNDS = 0.05, 256, 5
 _TAIL_ROWS, _TAIL = 2, 0.002
+_BOTH: tuple[Scale, Scale] = "ranks", "none"
 
 
 def straighter_as_they_are(
@@ -36,7 +39,7 @@ def straighter_as_they_are(
 
     def forms(k: int) -> list[Floats]:
         if (name := sample.owners[k]) in skewed and name not in settled:
-            return [column(k, "ranks"), column(k, "none")]
+            return [column(k, scale) for scale in _BOTH]
         return [column(k, settled.get(name, "ranks"))]
 
     def gains(name: str) -> bool:
@@ -49,10 +52,20 @@ def straighter_as_they_are(
                 gain, influence = gain + sign * nats, influence + sign * by_row
         return bool(gain > LEAST_ERRORS * np.sqrt(influence**2 @ sample.weights))
 
+    def bends(name: str) -> bool:
+        """Ranks tame a column's own skewed noise, and so may tell more although they bend the relation."""
+        ranked = raw = 0.0
+        for pair in ((sample.place[name], k) for k in partners[name] if sample.owners[k] in skewed):
+            ranks, values = ([column(k, scale) for k in pair] for scale in _BOTH)
+            # Normal columns are linear either way round, and a cause and its effect in one way only.
+            ranked += max(_bend(ranks[1 - k], ranks[k], values[k], sample) for k in (0, 1))
+            raw += min(_bend(values[1 - k], values[k], ranks[k], sample) for k in (0, 1))
+        return ranked > max(LEAST_BEND, BEND_RATIO * raw)
+
     # A column that keeps its values may settle the matter for its partners.
     waiting = list(partners)
-    for _ in range(_ROUNDS):
-        kept = set(filter(gains, waiting))
+    for done in range(_ROUNDS):
+        kept = {name for name in waiting if gains(name) or (not done and bends(name))}
         settled |= dict.fromkeys(kept, "none")
         found |= {name: str(sample.owners[partners[name][0]]) for name in kept}
         waiting = [x for x, near in partners.items() if x not in found and kept & {*sample.owners[near]}]
@@ -89,3 +102,12 @@ def _information(x: Floats, y: Floats, sample: Sample) -> tuple[float, Floats]:
     r = float(np.clip((x * y) @ sample.weights / rows, -0.999999, 0.999999))
     influence = (x * y - r * (x * x + y * y) / 2) * (r / (1 - r * r) * shared / rows)
     return float(-shared * np.log1p(-r * r) / 2), influence
+
+
+def _bend(y: Floats, x: Floats, other_form: Floats, sample: Sample) -> float:
+    """The chi-squared of what another form of x adds to the line of y on x, whatever the noise's spread."""
+    seen, weights = ~np.isnan(x + y), sample.weights
+    x, y, other_form = (standardised(values, seen, weights) for values in (x, y, other_form))
+    left = [values - x * ((x * values) @ weights / weights.sum()) for values in (y, other_form)]
+    products = left[0] * left[1]
+    return float((products @ weights) ** 2 / max(float(products**2 @ weights), 1e-9))

@@ -131,3 +131,10 @@ def test_a_cell_may_mean_missing_in_one_column_alone():
     assert table.numbers("pulse").tolist() == [99, 72.5, 99, 64, 81]
     with pytest.raises(EgvizError, match="no column named agee"):
         parse_data(text, choices=Choices(missing_in={"agee": ["99"]}))
+
+
+def test_a_linear_chain_with_skewed_noise_throughout_keeps_its_values():
+    chain = np.random.default_rng(0).lognormal(size=(2000, 4))
+    for k in range(1, 4):
+        chain[:, k] += 0.5 * chain[:, k - 1]
+    assert not read_table(pd.DataFrame(chain, columns=list("abcd"))).scales
