@@ -14,6 +14,7 @@ from egviz.scores.conflict import Conflict, conflict
 from egviz.scores.estimate import Estimate
 from egviz.scores.exponents import graph_exponents, ratio, statement_exponents
 from egviz.scores.independence import ClassicalTest
+from egviz.scores.scoring import Scoring
 from egviz.scores.subset import SubsetScore
 
 # Their bands are 0, 2, 6 and 10 on twice the natural logarithm.
@@ -47,6 +48,7 @@ class Comparison:
     :param estimate: The log Bayes factor with its accuracy, if there is data.
     :param log_prior_odds: What the model prior adds to it.
     :param factorised: Whether it is a product of subset marginals. If not, there are no `tests`.
+    :param scored_as: The `scoring`, where a family gives its own.
 
     >>> step = egviz.compare(egviz.parse_graph("B; C"), egviz.parse_graph("B -- C"), egviz.BDeu("czech"))
     >>> print(step.estimate, *step.tests)
@@ -60,6 +62,7 @@ class Comparison:
     estimate: Estimate | None = None
     log_prior_odds: float = 0.0
     factorised: bool = True
+    scored_as: Scoring | None = None
 
     @classmethod
     def of(cls, g: MixedGraph, h: MixedGraph, score: SubsetScore | None, move: Move | None = None) -> Self:
@@ -71,6 +74,11 @@ class Comparison:
     def log_bayes_factor(self) -> float | None:
         """log f(D|h) - log f(D|g)."""
         return None if self.estimate is None else self.estimate.value
+
+    @cached_property
+    def scoring(self) -> Scoring | None:
+        """The score and what it did to each column, if there is data."""
+        return self.scored_as or (Scoring.of(self.score) if self.score else None)
 
     @cached_property
     def exponents(self) -> dict[frozenset[str], int]:
@@ -108,7 +116,7 @@ class Comparison:
 
     @cached_property
     def conflict(self) -> Conflict | None:
-        """Why the Bayes factor and the classical test point opposite ways, if they do.
+        """Why the classical test or the data themselves belie the Bayes factor, if they do.
 
         Graphs that are far apart have too many tests for one to be quick.
         """

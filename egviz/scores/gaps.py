@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from egviz.bits import members
+from egviz.data.covariance import MAX_VARIABLES
 from egviz.data.table import Floats, Ints, Table
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.moves.boundary import each_boundary_move
@@ -23,8 +24,6 @@ from egviz.scores.filling import CountFiller, Filler, NormalFiller
 from egviz.scores.marginals import Discounts, Marginals
 from egviz.scores.subset import SubsetScore, usual_penalty
 
-MAX_VARIABLES = 2_000
-"""Beyond this, gaps are filled as if the variables were independent, which makes up no evidence."""
 ROUNDS, WIDE_ROUNDS, WIDE = 6, 2, 300
 # A poor graph fills the gaps in its own favour, so up to this many variables one round searches harder.
 KICKED_ROUND, KICKED_VARIABLES = 2, 100
@@ -61,6 +60,7 @@ def filled_counts(table: Table) -> FilledCounts:
     if "counts" not in table.derived:
         filler = CountFiller(table)
         if len(table.names) > MAX_VARIABLES:
+            # Gaps are then filled as if the variables were independent, which makes up no evidence.
             table.derived["counts"] = FilledCounts(filler.restored(), 1 / filler.copies)
         else:
             fill, back = _Fill(filler), np.argsort(filler.order)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtrc, stdtr, xlogy
+from scipy.special import chdtrc, rel_entr, stdtr, xlogy
 
 from egviz.data.covariance import Covariance
 from egviz.data.table import Floats, Table
@@ -36,6 +36,8 @@ class ClassicalTest:
     rows: int | None = None
 
     def __str__(self) -> str:
+        if self.rows == 0:
+            return "none, since no row has all of its variables"
         if self.draws and self.p_value <= 1 / (self.draws + 1):
             p = f"p ≤ {self.p_value:.2g}"
         else:
@@ -49,7 +51,7 @@ class ClassicalTest:
         return f"{self.name} = {self.statistic:,.2f} on {df} df, {p} ({self.method}{rows})"
 
 
-TOO_FEW_ROWS = ClassicalTest("t", 0.0, 0, 1.0, "too few rows to test with so many variables given")
+TOO_FEW_ROWS = ClassicalTest("t", 0.0, 0, 1.0, "too few rows for the variables of the test")
 
 # The number of Monte Carlo tables falls from the first to the second as they grow, to keep a click quick.
 _MOST_DRAWS, _FEWEST_DRAWS = 1999, 199
@@ -107,7 +109,7 @@ def g_squared_test(table: Table, statements: Sequence[Independence], seed: int =
         counts = [stratum.counts for stratum in strata(table, statement)]
         sparse |= _is_sparse(counts, a * b * layers)
         tables += [c for c in counts if min(c.shape) > 1]
-    statistic = max(sum(2 * float(xlogy(c, c / _expected(c)).sum()) for c in tables), 0.0)
+    statistic = max(sum(map(g_squared, tables)), 0.0)
     if not sparse:
         return ClassicalTest("G²", statistic, df, float(chdtrc(df, statistic)) if df else 1.0, "chi-square")
     draws = _MOST_DRAWS if sum(c.size for c in tables) * _MOST_DRAWS <= _DRAWN_CELLS else _FEWEST_DRAWS
@@ -115,6 +117,11 @@ def g_squared_test(table: Table, statements: Sequence[Independence], seed: int =
     return ClassicalTest(
         "G²", statistic, df, p_value, f"Monte Carlo, {draws:,} draws: the table is sparse", draws
     )
+
+
+def g_squared(counts: Floats) -> float:
+    """The deviance of independence in a two-way table, which may have empty margins."""
+    return 2 * float(rel_entr(counts, _expected(counts)).sum())
 
 
 def _expected(counts: Floats) -> Floats:
@@ -150,9 +157,8 @@ def partial_correlation(data: Covariance, statement: Independence) -> float | No
 
     It is None if there are too few rows to leave either of them any freedom.
     """
-    pair, given, slopes = _regression(data, statement)
-    left = data.correlation[np.ix_(pair, pair)] - data.correlation[np.ix_(pair, given)] @ slopes
-    if data.rows - len(given) < 3 or min(left[0, 0], left[1, 1]) < _NOTHING_LEFT:
+    _, left = _regression(data, statement)
+    if data.rows - len(statement.given) < 3 or min(left[0, 0], left[1, 1]) < _NOTHING_LEFT:
         return None
     return float(np.clip(left[0, 1] / math.sqrt(left[0, 0] * left[1, 1]), -1, 1))
 
@@ -164,9 +170,9 @@ def residuals(data: Covariance, statement: Independence) -> Floats | None:
     """
     if (table := data.records) is None:
         return None
-    pair, given, slopes = _regression(data, statement)
-    values = np.array([table.scored(data.names[v]) for v in pair + given])
-    deviations = data.deviations[pair + given, None]
+    variables, slopes = _variables(data, statement), _regression(data, statement)[0]
+    values = np.array([table.scored(data.names[v]) for v in variables])
+    deviations = data.deviations[variables, None]
     standard = (values - np.average(values, axis=1, weights=table.weights, keepdims=True)) / deviations
     left: Floats = (standard[:2] - slopes.T @ standard[2:]) * deviations[:2]
     return left
@@ -184,18 +190,32 @@ def partial_correlation_test(data: Covariance, statements: Sequence[Independence
         r = partial_correlation(data, statement)
         if r is None:
             return TOO_FEW_ROWS
-        terms.append((r, max(1 - r * r, 1e-300), data.rows - len(statement.given) - 2))
+        terms.append((r, data.rows - len(statement.given) - 1))
     if len(terms) == 1:
-        return t_test(terms[0][0], terms[0][2])
-    deviance = sum(-(df - 0.5) * math.log(unexplained) for _, unexplained, df in terms)
-    p_value = float(chdtrc(len(terms), deviance)) if terms else 1.0
-    return ClassicalTest("χ²", deviance, len(terms), p_value, "likelihood ratio, with Bartlett's correction")
+        return t_test(terms[0][0], terms[0][1] - 1)
+    deviances = [bartlett(np.array([r]), rows, 1, 1) for r, rows in terms]
+    return chi_square_test(sum(deviances), len(terms), "likelihood ratio, with Bartlett's correction")
 
 
-def _regression(data: Covariance, statement: Independence) -> tuple[list[int], list[int], Floats]:
-    """The pair, the conditioning set, and the standardised slopes of each of the pair on that set."""
-    pair = [data.index(statement.a), data.index(statement.b)]
-    given = [data.index(name) for name in sorted(statement.given)]
-    correlation = data.correlation
-    slopes = np.linalg.lstsq(correlation[np.ix_(given, given)], correlation[np.ix_(given, pair)])[0]
-    return pair, given, slopes.astype(np.float64)
+def chi_square_test(deviance: float, df: int, method: str) -> ClassicalTest:
+    return ClassicalTest("χ²", deviance, df, float(chdtrc(df, deviance)) if df else 1.0, method)
+
+
+def bartlett(correlations: Floats, rows: int, a: int, b: int) -> float:
+    """The corrected deviance of the canonical correlations of a with b columns, in so many free `rows`."""
+    return -float((rows - (a + b + 1) / 2) * np.log((1 - correlations**2).clip(1e-300)).sum())
+
+
+def regressed(products: Floats, own: int, tolerance: float | None = None) -> tuple[Floats, Floats, int]:
+    """The slopes of the first `own` columns on the rest, the residuals' products, and the rest's rank."""
+    slopes, _, rank, _ = np.linalg.lstsq(products[own:, own:], products[own:, :own], tolerance)
+    return slopes.astype(np.float64), products[:own, :own] - products[:own, own:] @ slopes, int(rank)
+
+
+def _variables(data: Covariance, statement: Independence) -> list[int]:
+    return [*map(data.index, (statement.a, statement.b, *sorted(statement.given)))]
+
+
+def _regression(data: Covariance, statement: Independence) -> tuple[Floats, Floats]:
+    variables = _variables(data, statement)
+    return regressed(data.correlation[np.ix_(variables, variables)], 2)[:2]

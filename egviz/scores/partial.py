@@ -1,17 +1,27 @@
 """Two variables of a mixed table once others are allowed for: what is left of them, and a test that fits."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from scipy.special import chdtrc, fdtrc, log_softmax
+from scipy.special import fdtrc, log_softmax
 
 from egviz.data.table import Floats, Table
 from egviz.graphs.separation import Independence
 from egviz.scores.design import Design, level_counts
-from egviz.scores.independence import TOO_FEW_ROWS, ClassicalTest, Stratum, g_squared_test, t_test
+from egviz.scores.independence import (
+    TOO_FEW_ROWS,
+    ClassicalTest,
+    Stratum,
+    bartlett,
+    chi_square_test,
+    g_squared_test,
+    regressed,
+    t_test,
+)
 
-_NOTHING_LEFT = 1e-9
+_NOTHING_LEFT, _FAR = 1e-9, 3.0
 ROWS_PER_CELL = 5
 # Beyond these, a logistic regression is too slow for a click.
 MOST_PARAMETERS, MOST_CELLS = 200, 20_000_000
@@ -26,25 +36,12 @@ class Partial:
         self._ends = self._design.widths[:2].cumsum()
         self._columns, self._weights = self._design.columns(), table.weights.astype(np.float64)
         self._correlation = (self._columns * self._weights) @ self._columns.T / max(table.rows, 1)
-        given, own = self._correlation[self._ends[1] :], self._ends[1]
-        self._slopes, _, self._rank, _ = np.linalg.lstsq(given[:, own:], given[:, :own], _NOTHING_LEFT)
+        self._slopes, self._left, self._rank = regressed(self._correlation, self._ends[1], _NOTHING_LEFT)
 
     @cached_property
     def _canonical(self) -> tuple[Floats, int, int]:
         """The partial canonical correlations, and the dimensions that a and b have left."""
-        middle, own = self._ends
-        left = self._correlation[:own, :own] - self._correlation[:own, own:] @ self._slopes
-        bases = []
-        for block in left[:middle, :middle], left[middle:, middle:]:
-            sizes, axes = np.linalg.eigh(block)
-            bases.append(axes[:, sizes > _NOTHING_LEFT] / np.sqrt(sizes[sizes > _NOTHING_LEFT]))
-        cross = bases[0].T @ left[:middle, middle:] @ bases[1]
-        found = np.linalg.svd(cross, compute_uv=False) if min(cross.shape) > 1 else np.linalg.norm(cross)
-        return (
-            np.atleast_1d(cross.item() if cross.size == 1 else found).clip(-1, 1),
-            len(cross),
-            cross.shape[1],
-        )
+        return _canonical(self._left, self._ends[0])
 
     def residuals(self, side: int) -> Floats:
         """What is left of a (0) or b (1), which is a measurement or ordered, in its own units."""
@@ -75,7 +72,7 @@ class Partial:
     def test(self) -> ClassicalTest:
         """t for two numbers, F for a number and a category, and a likelihood ratio for two categories."""
         r, df = float(self._canonical[0][0]), self.df
-        spare = self.table.rows - 1 - int(self._rank) - df
+        spare = self.table.rows - 1 - self._rank - df
         if self._numbers == 2:
             return t_test(r, spare)
         if self._numbers == 1:
@@ -83,7 +80,7 @@ class Partial:
             method = f"analysis of {'covariance' if self._rank else 'variance'}"
             return ClassicalTest("F", f, df, float(fdtrc(df, spare, f)), method)
         deviance, method = self.deviance()
-        return ClassicalTest("χ²", deviance, df, float(chdtrc(df, deviance)), method)
+        return chi_square_test(deviance, df, method)
 
     def deviance(self) -> tuple[float, str]:
         """Twice the log likelihood ratio, and how it was found."""
@@ -91,9 +88,26 @@ class Partial:
         if not self._numbers and parameters <= min(MOST_PARAMETERS, MOST_CELLS // len(self._weights)):
             return self._logistic_deviance(), "likelihood ratio, by logistic regression"
         correlations, a, b = self._canonical
-        factor = self.table.rows - 1 - self._rank - (a + b + 1) / 2
-        wilks = -float(factor * np.log((1 - correlations**2).clip(1e-300)).sum())
+        wilks = bartlett(correlations, self.table.rows - 1 - self._rank, a, b)
         return wilks, "Wilks's test of the indicators, with Bartlett's correction"
+
+    def bend(self, side: int) -> float:
+        """The evidence that the other of the pair follows a curve in a (0) or b (1), and not a line.
+
+        It is a log Bayes factor by BIC. The variables given get curves too, or this one would stand in.
+        """
+        blocks, rows = np.split(self._columns, self._design.widths.cumsum()[:-1]), self.table.rows
+        curves = [
+            _curves(block, self._weights) if self.table.quantitative(name) else block[:0]
+            for name, block in zip(self.table.names, blocks, strict=True)
+        ]
+        x = np.vstack([curves[side], blocks[1 - side], blocks[side], *blocks[2:], *curves[2:]])
+        if not len(curves[side]) or not len(blocks[1 - side]) or rows < ROWS_PER_CELL * len(x):
+            return 0.0
+        own = len(curves[side]) + len(blocks[1 - side])
+        _, left, rank = regressed((x * self._weights) @ x.T / rows, own, _NOTHING_LEFT)
+        correlations, a, b = _canonical(left, len(curves[side]))
+        return (bartlett(correlations, rows - 1 - rank, a, b) - a * b * math.log(rows)) / 2
 
     def _logistic_deviance(self) -> float:
         """The variable with fewer levels, or else the less even one, is the response."""
@@ -105,6 +119,25 @@ class Partial:
         slopes = np.zeros((len(seen) - 1, len(x)))
         smaller = _logistic(x[: len(given) + 1], response, self._weights, slopes[:, : len(given) + 1])
         return max(2 * (_logistic(x, response, self._weights, slopes) - smaller), 0.0)
+
+
+def _canonical(products: Floats, middle: int) -> tuple[Floats, int, int]:
+    """The canonical correlations of the columns before `middle` with the rest, and the two sets' ranks."""
+    bases = []
+    for block in products[:middle, :middle], products[middle:, middle:]:
+        sizes, axes = np.linalg.eigh(block)
+        bases.append(axes[:, sizes > _NOTHING_LEFT] / np.sqrt(sizes[sizes > _NOTHING_LEFT]))
+    cross = bases[0].T @ products[:middle, middle:] @ bases[1]
+    found = np.linalg.svd(cross, compute_uv=False) if min(cross.shape) > 1 else np.linalg.norm(cross)
+    return np.atleast_1d(cross.item() if cross.size == 1 else found).clip(-1, 1), len(cross), cross.shape[1]
+
+
+def _curves(standard: Floats, weights: Floats) -> Floats:
+    """The centred square and cube, held level in the far tails so that no outlier makes a curve."""
+    held = standard.clip(-_FAR, _FAR)
+    powers = np.vstack([held * held, held * held * held])
+    centred: Floats = powers - (powers @ weights / weights.sum())[:, None]
+    return centred
 
 
 def _logistic(x: Floats, response: np.ndarray, weights: Floats, slopes: Floats) -> float:
@@ -157,4 +190,4 @@ def additive_test(table: Table, statements: Sequence[Independence]) -> Classical
     if len(partials) == 1:
         return partials[0].test()
     deviance, df = sum(partial.deviance()[0] for partial in partials), sum(partial.df for partial in partials)
-    return ClassicalTest("χ²", deviance, df, float(chdtrc(df, deviance)), "likelihood ratios, added up")
+    return chi_square_test(deviance, df, "likelihood ratios, added up")

@@ -21,7 +21,7 @@ from egviz.graphs.moves.move import Move
 from egviz.graphs.separation import Independence
 from egviz.scores.estimate import Estimate
 from egviz.scores.exponents import Exponents, graph_exponents, ratio
-from egviz.scores.independence import ClassicalTest, g_squared_test, partial_correlation_test
+from egviz.scores.independence import TOO_FEW_ROWS, ClassicalTest, g_squared_test, partial_correlation_test
 from egviz.scores.marginals import MAX_CACHED_SUBSETS, Discounted, Discounts, Marginals
 
 # Up to this many variables, all models are equally likely by default.
@@ -145,7 +145,7 @@ class SubsetScore(ABC):
     def classical_test(self, statements: Sequence[Independence]) -> ClassicalTest:
         """The likelihood ratio test of one statement, or of a chain of them between nested models."""
         data = self.behind(statements)
-        test = self._test(data, statements)
+        test = self._test(data, statements) if data.rows else TOO_FEW_ROWS
         return replace(test, rows=data.rows) if data.rows < self.rows else test
 
     def _test(self, data: Data, statements: Sequence[Independence]) -> ClassicalTest:

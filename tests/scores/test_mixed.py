@@ -48,7 +48,10 @@ def test_each_kind_of_table_gets_its_score():
     assert egviz.default_score(frame).key == "mixed"
     assert egviz.default_score(frame[["job", "town"]]).key == "bdeu"
     assert egviz.default_score(frame[["age", "weight"]]).key == "wishart"
-    assert egviz.default_score(read_table(frame[["job", "town"]], roles={"job": "ordered"})).key == "mixed"
+    assert (
+        egviz.default_score(read_table({"a": [1, 2, 3] * 4, "b": [0, 1] * 6}, numbers="ordered")).key
+        == "mixed"
+    )
     assert search(frame, binned=True).scoring.columns["age"].startswith("in bins")
 
 
@@ -118,7 +121,9 @@ def test_rescaling_reordering_and_relabelling_change_nothing(gaps):
 
 
 def test_a_frequency_table_scores_as_its_rows_do():
-    counted = read_table("titanic", roles={"Class": "ordered"})
+    counted = read_table(
+        "titanic", roles={"Class": "ordered"}, levels={"Class": ["1st", "2nd", "3rd", "Crew"]}
+    )
     rows = read_table(counted.to_pandas())
     g = parse_graph("Class -> Survived <- Sex")
     assert MixedScore(counted)(g) == pytest.approx(MixedScore(rows)(g))
@@ -243,3 +248,45 @@ def test_a_tiny_effect_in_many_rows_conflicts_with_no_better_score():
     data = egviz.Covariance.from_matrix("ab", [[1, 0.003], [0.003, 1]], 10**6)
     conflict = edge(data, "a", "b").conflict
     assert "effect is small" in conflict.why and conflict.better is None
+
+
+@pytest.mark.parametrize("shared", [2, 4, 6, 15, 60, 250])
+def test_rows_that_no_column_answers_weigh_what_the_table_of_counts_supports(shared):
+    rng = np.random.default_rng(shared)
+    frame = pd.DataFrame({name: rng.choice(["for", "against"], 800) for name in "abc"})
+    frame.iloc[:shared] = "absent"
+    g_squared = stats.chi2_contingency(pd.crosstab(frame.a, frame.b), False, "log-likelihood").statistic
+    found = edge(frame.assign(x=rng.normal(size=800)), "a", "b").log_bayes_factor
+    # Schwarz's price of four parameters is the most that may be taken off.
+    assert g_squared / 2 - 2 * math.log(800) < found < g_squared / 2 + 2
+
+
+@pytest.mark.parametrize("columns", [["age", "early", "late"], ["age", "early", "late", "job"]])
+def test_a_pair_that_shares_no_row_has_only_indirect_evidence(columns):
+    frame, first = people(), np.arange(300) < 150
+    frame = frame.assign(early=frame.weight.where(first), late=frame.weight.mask(first))[columns]
+    step = edge(frame, "early", "late")
+    assert step.conflict.headline == "early and late are never observed together, so the evidence is indirect"
+    assert str(step.classical_test) == "none, since no row has all of its variables"
+    assert edge(frame, "early", "age").conflict is None and step.scoring.gaps == {"early": 150, "late": 150}
+
+
+@pytest.mark.parametrize("effect", ["cost", "ill"])
+def test_a_curve_that_the_score_misses_is_a_conflict_with_bins_on_offer(effect):
+    rng = np.random.default_rng(0)
+    heat = np.linspace(-2, 2, 600)
+    cost = np.abs(heat) + 0.5 * rng.normal(size=600)
+    columns = {"heat": heat, "cost": cost, "ill": cost > 1, "felt": heat + rng.normal(size=600)}
+    frame = pd.DataFrame(columns)[["heat", "felt", effect]]
+    for pair in permutations(["heat", effect]):
+        step = edge(frame, *pair)
+        assert step.log_bayes_factor < 0 and step.conflict.better == "bdeu"
+        assert f"{effect} clearly follows a curve in heat" in step.conflict.why
+    assert edge(frame, "felt", effect, ["heat"]).conflict is None
+
+
+def test_noise_shows_no_curve():
+    for seed in range(30):
+        frame = pd.DataFrame(np.random.default_rng(seed).standard_t(5, (200, 3)), columns=list("abc"))
+        conflict = edge(frame, "a", "b", ["c"]).conflict
+        assert conflict is None or "curve" not in conflict.why
