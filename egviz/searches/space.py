@@ -204,7 +204,8 @@ class Space(ABC, Generic[M]):
         found, odds = self.bayes_factor(before, after, seed), self.log_prior(after) - self.log_prior(before)
         closed = found.exact or (self.approximate and found.method == "approximate")
         score = self.subsets if closed and self.factorises(before) and self.factorises(after) else None
-        return Comparison(self.graph(before), self.graph(after), score, None, found, odds, score is not None)
+        graphs = self.graph(before), self.graph(after)
+        return Comparison(*graphs, score, None, found, odds, score is not None, self.scoring)
 
     def defaults(self, method: str) -> Mapping[str, Any]:
         """Options that suit this space, for those that the user does not set."""

@@ -167,14 +167,16 @@ class LinearAverage(_Average[LinearScore]):
     def slopes(self) -> pd.DataFrame:
         """Each slope's posterior mean and standard deviation. A regression without it counts as zero.
 
-        A category has one for each level but its first. On normal scores, a slope is an average one.
+        A category has one for each level but its first. If any variable is on ranks or logarithms, a
+        column `scale` says what each slope is in.
         """
         moments = {label: np.zeros(2) for v in self.used for label in self.score.terms(v)[0]}
         for predictors, weight in self._terms:
             for label, mean, variance in zip(*self.score.coefficients(predictors), strict=True):
                 moments[label] += weight * mean, weight * (variance + mean**2)
         first, second = np.array(list(moments.values())).reshape(-1, 2).T
-        return pd.DataFrame({"mean": first, "standard deviation": np.sqrt(second - first**2)}, list(moments))
+        frame = pd.DataFrame({"mean": first, "standard deviation": np.sqrt(second - first**2)}, list(moments))
+        return self.score.with_scales(frame, self.used)
 
 
 def _stacked(columns: Inputs, predictors: list[int], rows: int) -> NDArray[Any]:
@@ -197,7 +199,7 @@ def estimates(score: CountScore | LinearScore, model: Regression) -> pd.DataFram
             return LinearAverage(score, {model: 1.0}).slopes()
         terms, odds = score.log_odds(predictors)
         columns = [f"log odds of {level} against {score.levels[0]}" for level in score.levels[1:]]
-        return pd.DataFrame(odds[:, 1:] - odds[:, :1], terms, columns)
+        return score.with_scales(pd.DataFrame(odds[:, 1:] - odds[:, :1], terms, columns), predictors)
     table = score.table
     first = np.unique(table.cell_index(predictors), return_index=True)[1]
     cells = table.codes[predictors][:, first].astype(np.int64)

@@ -1,5 +1,7 @@
 """Linear regressions, on measurements and on the indicators of categories."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -12,6 +14,7 @@ from egviz.bits import mask_of
 from egviz.data.table import Floats, Ints
 from egviz.errors import EgvizError
 from egviz.families.regression.scores import RegressionScore, constant_response
+from egviz.lazy import pd
 from egviz.scores.design import level_counts
 from egviz.scores.gaps import share_informative, shared_rows
 from egviz.scores.mixed import MixedScore
@@ -77,11 +80,11 @@ class LinearScore(RegressionScore):
     def terms(self, v: int) -> tuple[list[str], Floats]:
         """The names of a predictor's slopes, and the change in its columns that each is for.
 
-        That is one unit or, for a category, the step from its first level to each other.
+        That is one `unit` or, for a category, the step from its first level to each other.
         """
         name = self.names[v]
         if self.table is None or v not in self._contrasts:
-            return [name], np.array([[1 / self._units[v]]])
+            return [name], np.array([[self._step(v)]])
         first, *others = np.flatnonzero(level_counts(self.table, v)).tolist()
         levels = self.table.levels[v]
         labels = (
@@ -91,11 +94,35 @@ class LinearScore(RegressionScore):
         )
         return labels, self._contrasts[v][others] - self._contrasts[v][first]
 
+    def unit(self, v: int) -> str:
+        """What a slope counts a variable in. Normal scores have lost the data's units."""
+        name = self.names[v]
+        words = {"ranks": f"s.d. of the normal scores of {name}", "log": f"log {name}"}
+        return words.get(self.table.scale(name) if self.table else "", name)
+
+    def _step(self, v: int) -> float:
+        """One `unit`, in the variable's column."""
+        if self.table and self._design and self.table.scale(self.names[v]) == "ranks":
+            return float(self._design.units[v] / self._units[v])
+        return float(1 / self._units[v])
+
+    def with_scales(self, frame: pd.DataFrame, predictors: Sequence[int]) -> pd.DataFrame:
+        """A frame with a row for each of the `terms`, and its scale unless all are in the data's units."""
+        if all(self.unit(v) == self.names[v] for v in (self.y, *predictors)):
+            return frame
+        response = "log odds" if self.levels else self.unit(self.y)
+        scales = [
+            response if v in self._contrasts else f"{response} per {self.unit(v)}"
+            for v in predictors
+            for _ in self.terms(v)[0]
+        ]
+        return frame.assign(scale=scales)
+
     def coefficients(self, predictors: Sequence[int]) -> tuple[list[str], Floats, Floats]:
-        """The `terms`' names, and their slopes' posterior means and variances, in the data's units."""
+        """The `terms`' names, and their slopes' posterior means and variances, in each one's `unit`."""
         slopes, inverse, noise = self._posterior(predictors)
         labels, steps = self._steps(predictors)
-        steps = steps * self._units[self.y]
+        steps = steps / self._step(self.y)
         variances = noise * (steps @ inverse * steps).sum(axis=1)
         return labels, steps @ slopes, variances * self._surplus(predictors)
 

@@ -13,6 +13,7 @@ from egviz.families.regression.space import RegressionSpace
 from egviz.families.result import SearchResult
 from egviz.families.search import Target, search, space_of
 from egviz.lazy import pd
+from egviz.scores.scoring import Scoring
 from egviz.searches.space import Space
 
 
@@ -46,6 +47,11 @@ class Selection:
         self.space, self.response = result.space, result.space.score.response
         weighed = result.edges or result.options.edges or result.convergence
         self.result = result if weighed else result.with_edges(**weighing(result.space))
+
+    @property
+    def scoring(self) -> Scoring | None:
+        """The score, what it did to each column, and the prior."""
+        return self.space.scoring
 
     @property
     def basis(self) -> str:
@@ -125,7 +131,7 @@ class Selection:
         )
 
     def __repr__(self) -> str:
-        return f"<{self.summary} {self.inclusion_note} {self.space.scoring}>"
+        return f"<{self.summary} {self.inclusion_note} {self.scoring}>"
 
 
 def averaged(result: SearchResult) -> CountAverage | LinearAverage:

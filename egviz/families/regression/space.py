@@ -55,14 +55,6 @@ class RegressionSpace(Space[Regression]):
             total += term
         return total
 
-    @property
-    def approximate(self) -> bool:
-        """Given the predictors, whatever they are, the mixed score is a true model of a measurement."""
-        table = self.score.subsets.records
-        return super().approximate and not (
-            table and self.score.response in table.measurements and not table.gaps
-        )
-
     @cached_property
     def scoring(self) -> Scoring | None:
         return (found := super().scoring) and replace(found, part="predictor")

@@ -112,13 +112,14 @@ def _predictors_view(selection: Selection) -> None:
         "inclusion": _share("Inclusion"),
         "mean": st.column_config.NumberColumn("Slope", format="%.3g"),
         "standard deviation": st.column_config.NumberColumn("± s.d.", format="%.2g"),
+        "scale": "Scale",
     }
     height = table_height(len(frame), TABLE_HEIGHT)
     st.dataframe(frame, hide_index=True, column_config=columns, height=height, placeholder="")
     if isinstance(average, LinearAverage):
         say_note(
-            "Slopes are in the data's units, or its logarithms' where you chose those, and zero where a "
-            f"predictor is out. {selection.prediction_note}"
+            "Slopes are in the data's units unless a scale is shown, and zero where a predictor is out. "
+            f"{selection.prediction_note}"
         )
 
 

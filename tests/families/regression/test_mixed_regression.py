@@ -34,7 +34,7 @@ def test_slopes_and_predictions_are_those_of_least_squares():
     found = fitted.slopes().loc[["rain", "soil: clay against chalk", "soil: sand against chalk"]]
     assert found.to_numpy() == pytest.approx(np.c_[slopes, errors][:3], rel=0.01)
     assert fitted.predict(frame)["mean"].to_numpy() == pytest.approx(x @ slopes, abs=0.02)
-    assert space.estimate(space.empty()).exact and "bins" not in str(space.scoring)
+    assert space.approximate and "bins" not in str(space.scoring)
 
 
 @pytest.mark.parametrize("gaps", [0, 0.2])
@@ -89,9 +89,33 @@ def test_a_skewed_response_is_predicted_in_its_own_units(scale):
     )
 
 
-def test_a_slope_on_normal_scores_is_in_the_datas_units():
+def test_a_slope_on_a_skewed_cause_that_acts_linearly_is_in_the_datas_units():
     rng = np.random.default_rng(0)
-    x = rng.lognormal(0, 0.4, 20_000)
-    table = read_table({"x": x, "y": 7 * x + rng.normal(size=20_000)})
-    assert table.scales == {"x": "ranks", "y": "ranks"}
-    assert one(table, "y ~ x")[1].slopes()["mean"].item() == pytest.approx(7, rel=0.05)
+    x, group = rng.gamma(1, 3, 900), rng.integers(2, size=900)
+    found = select_predictors({"x": x, "group": group, "y": 7 * x - 4 * group + rng.normal(size=900)}, "y")
+    slopes = found.average.slopes()
+    assert (
+        slopes["mean"].to_dict() == pytest.approx({"x": 7, "group": -4}, rel=0.05) and "scale" not in slopes
+    )
+    assert "(approximate)" in found.scoring.headline and "proven:" not in found.result.summary
+
+
+@pytest.mark.parametrize(
+    ("scale", "label", "slope"),
+    [
+        ("log", "log y per log x", 1.5),
+        ("ranks", "s.d. of the normal scores of y per s.d. of the normal scores of x", 0.6),
+    ],
+)
+def test_a_slope_on_another_scale_says_so(scale, label, slope):
+    rng = np.random.default_rng(0)
+    z, noise = rng.normal(size=(2, 4000))
+    table = read_table({"x": 50 * np.exp(z / 2), "y": np.exp(0.75 * z + noise)}, scale=scale)
+    found = select_predictors(table, "y").with_slopes()
+    assert (found["scale"].item(), found["mean"].item()) == (label, pytest.approx(slope, rel=0.05))
+
+
+def test_rows_without_the_response_are_accounted_for():
+    x, noise = np.random.default_rng(0).normal(size=(2, 100))
+    found = select_predictors({"x": x, "y": np.where(np.arange(100) < 30, np.nan, x + noise)}, "y")
+    assert "Dropped for gaps: 30 rows. A row without the response" in str(found.scoring)
