@@ -77,7 +77,7 @@ def compare(
     say("", f"G: {model_text(g)}", f"H: {model_text(h)}", "")
     if conflict := step.conflict:
         better = f" This table suits --score {conflict.better} better." * bool(conflict.better)
-        say(f"The evidence conflicts. {conflict.why}{better}")
+        say(f"{conflict.headline or 'The evidence conflicts'}. {conflict.why}{better}")
     elif abs(value) < 1e-9:
         say("The data are as likely under H as under G.")
     else:

@@ -46,7 +46,7 @@ def verdict(step: Comparison, subject: str = "this step", offer: bool = False) -
     log_bayes_factor, how = step.estimate.value, step.estimate.accuracy
     favoured = log_bayes_factor >= 0
     if conflict := step.conflict:
-        say_answer(f"The evidence on {subject} conflicts")
+        say_answer(conflict.headline or f"The evidence on {subject} conflicts")
         say(conflict.why)
         if conflict.better and offer:
             better = partial(update, lambda now: now.with_score(conflict.better))
