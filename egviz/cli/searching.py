@@ -155,18 +155,21 @@ def _record(result: "SearchResult") -> dict[str, Any]:
 
 def _say_result(result: "SearchResult", show: int) -> None:
     say("", result.summary, *result.notes, "")
-    enumerated = result.best.probability is not None
+    enumerated, prior = result.best.probability is not None, result.space.log_prior
+    odds = [prior(m.model) - prior(result.best.model) for m in result.models[:show]]
     rows = (
         (
             str(rank),
             f"{m.log_score:.4f}" + (f" ± {m.standard_error:.3f}" if m.standard_error else ""),
             f"{m.log_bayes_factor:z.4f}",
+            *[f"{odds[rank - 1]:z.4f}"] * any(odds),
             *([f"{m.probability:.3f}"] if enumerated else []),
             model_text(m.model),
         )
         for rank, m in enumerate(result.models[:show], 1)
     )
-    say_table(("rank", "log score", "log Bayes factor", *["probability"] * enumerated, "model"), rows)
+    optional = *["log prior odds"] * any(odds), *["probability"] * enumerated
+    say_table(("rank", "log score", "log Bayes factor", *optional, "model"), rows)
     say(result.probability_note)
     if edges := result.edges:
         likely = (edge for edge in edges.edges[:_MOST_EDGES] if edge.weight >= 0.005)
