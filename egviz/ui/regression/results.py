@@ -165,7 +165,9 @@ def _one_view(selection: Selection) -> None:
     frame = estimates(space.score, model)
     if len(frame):
         formats = {
-            name: st.column_config.NumberColumn(format="%.3g") for name in frame.columns if name != "rows"
+            name: st.column_config.NumberColumn(format="%.3g")
+            for name in frame.columns
+            if name not in ("rows", "scale")
         }
         title = ", ".join(model.predictors) if isinstance(space.score, CountScore) else "Effect of"
         st.dataframe(frame, column_config={"_index": title, **formats}, height=table_height(len(frame), 178))
