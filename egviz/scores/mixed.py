@@ -163,5 +163,14 @@ class _Coincidences(Discounts):
                 and table.cells([u, v]) <= _MOST_CELLS
                 and (rows := (counts := table.contingency([u, v])).sum())
             ):
-                row[u] = max(rows * information[u] - g_squared(counts) / 2, 0.0)
+                # Rows that gaps have selected may show less than the filled table, which is no excess.
+                nats = min(information[u], _indicator_information(counts))
+                row[u] = max(rows * nats - g_squared(counts) / 2, 0.0)
         return row
+
+
+def _indicator_information(counts: Floats) -> float:
+    """What a normal model sees in each row of a two-way table, from its canonical correlations."""
+    scale = np.sqrt(np.outer(counts.sum(axis=1), counts.sum(axis=0))).clip(1e-300)
+    correlations = np.linalg.svd(counts / scale, compute_uv=False)[1:]
+    return -float(np.log((1 - correlations**2).clip(1e-300)).sum()) / 2

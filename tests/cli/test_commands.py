@@ -112,6 +112,11 @@ def test_search_in_every_family(record, family):
     assert found["edges_basis"] in ("enumeration", "chains") and "osterior" in found["edges_note"]
 
 
+def test_a_prior_that_ranks_the_models_has_its_column(run):
+    assert "log prior odds" in run("search", "czech", "--edge-penalty", "2").out
+    assert "log prior odds" not in run("search", "czech").out
+
+
 def test_a_budget_and_a_seed_repeat_a_search(record):
     arguments = "search", "czech", "--method", "sss", "--max-models", "300", "--seed", "4"
     first, second = record(*arguments), record(*arguments)

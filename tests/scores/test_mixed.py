@@ -290,3 +290,13 @@ def test_noise_shows_no_curve():
         frame = pd.DataFrame(np.random.default_rng(seed).standard_t(5, (200, 3)), columns=list("abc"))
         conflict = edge(frame, "a", "b", ["c"]).conflict
         assert conflict is None or "curve" not in conflict.why
+
+
+def test_gaps_that_select_rows_add_no_discount_to_close_categories():
+    rng = np.random.default_rng(0)
+    first = rng.integers(3, size=3000)
+    second = np.where(rng.random(3000) < 0.7, first, rng.integers(3, size=3000))
+    frame = pd.DataFrame({"a": first, "b": second}).map("pqr".__getitem__).assign(x=rng.normal(size=3000))
+    gappy = frame.assign(b=frame.b.mask((first == 2) & (rng.random(3000) < 0.9)))
+    g_squared = stats.chi2_contingency(pd.crosstab(gappy.a, gappy.b), False, "log-likelihood").statistic
+    assert edge(gappy, "a", "b").log_bayes_factor > 0.8 * g_squared / 2
