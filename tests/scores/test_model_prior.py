@@ -52,16 +52,12 @@ def test_the_notebook_the_report_and_the_record_say_how_it_was_scored():
     frame = tables.with_gaps(tables.mixed_table(12, 300, 0, skewed=True).frame, 0.05, 0).assign(same=1)
     dataset = load(Upload("mine.csv", frame.rename(columns=lambda n: f"<i>{n}").to_csv(index=False).encode()))
     result, now = search(dataset.data, "ges"), with_data(Workspace.figure_1(), dataset)
-    for page in result._repr_html_(), report_html(now.keep(KeptSearch(dataset, now.settings, result))):
+    report = report_html(now.keep(KeptSearch(dataset, now.settings, result)))
+    # The report has the reading's account, which does not name what is left out.
+    pages = {result._repr_html_(): ("Gaps cost", "same (constant)"), report: ("are missing", "Left out: 1")}
+    for page, own in pages.items():
         assert "<i>" not in page
-        for words in (
-            "Score: Mixed",
-            "approximate",
-            "by normal scores",
-            "Gaps cost",
-            "takes 0.383",
-            "same (constant)",
-        ):
+        for words in ("Score: Mixed", "approximate", "by normal scores", "takes 0.383", *own):
             assert words in page
     scoring = result.record().scoring
     assert (scoring["score"], scoring["exact"], scoring["left_out"]) == (
