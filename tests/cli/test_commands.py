@@ -112,6 +112,11 @@ def test_search_in_every_family(record, family):
     assert found["edges_basis"] in ("enumeration", "chains") and "osterior" in found["edges_note"]
 
 
+def test_a_prior_that_ranks_the_models_has_its_column(run):
+    assert "log prior odds" in run("search", "czech", "--edge-penalty", "2").out
+    assert "log prior odds" not in run("search", "czech").out
+
+
 def test_a_budget_and_a_seed_repeat_a_search(record):
     arguments = "search", "czech", "--method", "sss", "--max-models", "300", "--seed", "4"
     first, second = record(*arguments), record(*arguments)
@@ -157,12 +162,15 @@ def test_reading_options_are_the_librarys_choices(record, run, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(SURVEY.encode())))
     assert "24 rows used, none dropped. 6 cells are missing, in job (6)" in run("read", "-").out
     options = "--missing", "drop", "--where", "age > 30", "--scale", "age=log", "--ordered", "job"
+    assert "Declare its levels" in run("read", "survey.csv", *options, status=2).err
+    options += "--levels", "job=shop,farm,Mill"
     found = record("read", "survey.csv", *options)["reading"]
     assert (found["where"], list(found["costs"]), found["gaps"]) == (["age > 30"], ["job"], {})
     assert [(c["role"], c["scale"]) for c in found["columns"][1:3]] == [
         ("ordered", "none"),
         ("measurement", "log"),
     ]
+    assert record("read", "survey.csv", "--missing-in", "job=farm,shop,Mill")["variables"].count("job") == 0
     assert "Score: Mixed" in run("score", "survey.csv", "").out
     assert "Scored in bins: age" in run("score", "survey.csv", "", "--binned").out
 

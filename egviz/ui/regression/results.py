@@ -112,13 +112,14 @@ def _predictors_view(selection: Selection) -> None:
         "inclusion": _share("Inclusion"),
         "mean": st.column_config.NumberColumn("Slope", format="%.3g"),
         "standard deviation": st.column_config.NumberColumn("± s.d.", format="%.2g"),
+        "scale": "Scale",
     }
     height = table_height(len(frame), TABLE_HEIGHT)
     st.dataframe(frame, hide_index=True, column_config=columns, height=height, placeholder="")
     if isinstance(average, LinearAverage):
         say_note(
-            "Slopes are in the data's units, or its logarithms' where you chose those, and zero where a "
-            f"predictor is out. {selection.prediction_note}"
+            "Slopes are in the data's units unless a scale is shown, and zero where a predictor is out. "
+            f"{selection.prediction_note}"
         )
 
 
@@ -164,7 +165,9 @@ def _one_view(selection: Selection) -> None:
     frame = estimates(space.score, model)
     if len(frame):
         formats = {
-            name: st.column_config.NumberColumn(format="%.3g") for name in frame.columns if name != "rows"
+            name: st.column_config.NumberColumn(format="%.3g")
+            for name in frame.columns
+            if name not in ("rows", "scale")
         }
         title = ", ".join(model.predictors) if isinstance(space.score, CountScore) else "Effect of"
         st.dataframe(frame, column_config={"_index": title, **formats}, height=table_height(len(frame), 178))
