@@ -1,5 +1,6 @@
 """The score for categories, ordered variables and measurements in one table."""
 
+import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import cast
@@ -36,7 +37,7 @@ class MixedScore(SubsetScore):
 
     >>> step = egviz.compare("Sex; Survived", "Sex -- Survived", egviz.MixedScore("titanic"))
     >>> print(step.estimate)
-    213.27 (approximate)
+    251.81 (approximate)
     """
 
     key, title, Settings, bears_gaps = "mixed", "Mixed, for any columns", WishartShape, True
@@ -116,23 +117,22 @@ class MixedScore(SubsetScore):
 
 RARE = 0.2
 """A level with a smaller share of the rows makes its indicator far from normal."""
-CLOSE = 0.1
-"""Beyond this information in a row, a normal model overrates even categories with common levels."""
+BEYOND_DOUBT = 12.0
 _AMPLE_ROWS, _MOST_CELLS = 200, 1_000_000
 
 
 class _Coincidences(Discounts):
-    """Holds the evidence for close categories, and for a pair with rare levels, to what their counts support.
+    """Holds the evidence for a pair with rare levels to what their table of counts supports.
 
     To a normal model, one row that two rare levels share looks like a correlation. The discount is the excess
-    of its log likelihood ratio over the multinomial's, G²/2.
+    of its log likelihood ratio over the multinomial's, G²/2. It fades once that is beyond doubt, since it is
+    the same whatever is given, and a large one would count against a true edge.
     """
 
     def __init__(self, table: Table, products: Products, others: Discounts | None) -> None:
         self._table, self._products, self._others = table, products, others
         self._rows = BoundedCache[int, Floats](CACHE_BYTES // (8 * len(table.names)))
         self._rarest = np.ones(len(table.names))
-        self._categories = np.array([not table.quantitative(name) for name in table.names])
         for v, name in enumerate(table.names):
             shares = (counts := level_counts(table, v))[counts > 0] / max(counts.sum(), 1)
             # A measurement is as bad where nearly all of it is one value.
@@ -141,11 +141,7 @@ class _Coincidences(Discounts):
 
     def row(self, v: int) -> Floats:
         if (row := self._rows.get(v)) is None:
-            row = (
-                self._excesses(v)
-                if self._rarest[v] < RARE or self._categories[v]
-                else np.zeros(len(self._rarest))
-            )
+            row = self._excesses(v) if self._rarest[v] < RARE else np.zeros(len(self._rarest))
             row = self._rows[v] = row + self._others.row(v) if self._others else row
         return row
 
@@ -154,9 +150,7 @@ class _Coincidences(Discounts):
         information = (
             products.log_det(1 << v) + products.log_dets_around(0) - products.log_dets_around(1 << v)
         ) / 2
-        rare = np.maximum(self._rarest, self._rarest[v]) < RARE
-        suspect = rare & (self._rarest * self._rarest[v] * table.rows < _AMPLE_ROWS)
-        suspect |= self._categories & self._categories[v] & (information > CLOSE)
+        suspect = (self._rarest < RARE) & (self._rarest * self._rarest[v] * table.rows < _AMPLE_ROWS)
         for u in np.flatnonzero(suspect & (information * table.rows > 1)).tolist():
             if (
                 u != v
@@ -165,7 +159,9 @@ class _Coincidences(Discounts):
             ):
                 # Rows that gaps have selected may show less than the filled table, which is no excess.
                 nats = min(information[u], _indicator_information(counts))
-                row[u] = max(rows * nats - g_squared(counts) / 2, 0.0)
+                support = max(g_squared(counts) / 2, 1e-9)
+                doubt = BEYOND_DOUBT + products.widths[u] * products.widths[v] * math.log(rows) / 2
+                row[u] = max(rows * nats - support, 0.0) * min(doubt / support, 1.0) ** 2
         return row
 
 

@@ -75,7 +75,11 @@ def column_alone(name: str, frequency: str | None) -> Table | None:
             names = tuple(dict.fromkeys([name, frequency or name]))
             sheet = replace(found, names=names, cells=tuple(found.cells[found.names.index(x)] for x in names))
             roles = dict.fromkeys(names[1:], "frequency")
-            same = {"decimal": current.choices.decimal, "missing_values": current.choices.missing_values}
+            same: dict[str, Any] = {
+                "decimal": current.choices.decimal,
+                "missing_values": current.choices.missing_values,
+            }
+            same["missing_in"] = {name: current.choices.missing_in.get(name, ())}
             return code_table(sheet, Choices(infer_order=False).changed(columns=[name], roles=roles, **same))
     return None
 

@@ -148,7 +148,9 @@ def _edit_column(column: ColumnReading, table: Table | None, choices: Choices) -
         help=_ROLES_HELP,
         **choice("data-role", column.role, lambda old, role: choosing.with_role(old, name, role)),
     )
-    if table:
+    if column.role == "category" and session().notice.startswith(f"{name} is to be ordered"):
+        _ask_order(column, choices)
+    elif table:
         chart(distribution_figure(table, name, 170), "data-distribution")
     facts = [
         f"{counted(column.distinct, 'different value')} before any rows are dropped"
@@ -166,6 +168,17 @@ def _edit_column(column: ColumnReading, table: Table | None, choices: Choices) -
                 _merge(column, choices)
             with st.popover("Declare levels"):
                 _declare(column, choices)
+        with st.popover("Missing codes"):
+            st.text_area(
+                "Cells of this column that mean “missing”, one to a line",
+                width=300,
+                **choice(
+                    "data-missing-in",
+                    "\n".join(choices.missing_in.get(name, ())),
+                    lambda old, text: choosing.with_missing_in(old, name, text.splitlines()),
+                    typed=True,
+                ),
+            )
         if (reset := choosing.as_found(choices, name)) != choices:
             st.button("Reset", on_click=revise, args=(lambda _: reset,), help="Read this column as at first.")
     if column.missing and _is_variable(column) and choices.missing != "level":
@@ -272,3 +285,14 @@ def _declare(column: ColumnReading, choices: Choices) -> None:
         say_note("From the lowest to the highest.")
     else:
         say_note("A level that no row has still takes its share of the prior.")
+
+
+def _ask_order(column: ColumnReading, choices: Choices) -> None:
+    def ordered(old: Choices) -> Choices:
+        declared = choosing.with_levels(old, column.name, entered("data-order"))
+        return choosing.with_role(declared, column.name, "ordered")
+
+    with st.form("data-ordering", border=False):
+        levels = choosing.mergeable_levels(choices, column)
+        st.multiselect("Pick every level, from the lowest to the highest", levels, key="data-order")
+        st.form_submit_button("Use this order", on_click=revise, args=(ordered,), type="primary")
