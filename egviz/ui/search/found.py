@@ -91,7 +91,7 @@ def _outdated(kept: KeptSearch) -> None:
         variables = counted(len(result.space.names), "variable")
         say(
             f"It was of {kept.dataset.title}, with {variables}. ",
-            "; ".join(settings) or "No setting was changed",
+            "; ".join(settings) or "Its settings were the defaults",
             ".",
         )
         with st.container(horizontal=True, vertical_alignment="center"):
