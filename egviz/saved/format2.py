@@ -93,10 +93,16 @@ class Edges(Schema):
 
     names: Names
     edges: tuple[tuple[str, str, float | None, float, float, float | None], ...]
-    basis: Literal["enumeration", "chains", "bootstrap"]
+    basis: Literal["enumeration", "draws", "chains", "bootstrap"]
     draws: int
     standard_error: float
     approximate: bool
+    errors: tuple[float, ...] = ()
+    """Each edge's standard error. Format 1 had only the largest."""
+    doubts: tuple[tuple[str, str, bool, float, float], ...] = ()
+    """Each is a, b, whether it is about a → b and not the adjacency, and the two ends of its range."""
+    traces: tuple[tuple[str, tuple[int, ...], tuple[tuple[float, ...], ...]], ...] = ()
+    """Each is a label, some numbers of steps, and each chain's values there."""
 
 
 Model = tuple[str, float, tuple[float, float | None, str], tuple[float, float | None], float | None]
@@ -105,7 +111,7 @@ the best, with error; and its posterior probability."""
 
 
 class Search(Schema):
-    """`weights` and `edges` are the posterior, if there is one."""
+    """`weights` and `edges` are the posterior, if there is one. With doubts there are only `edges`."""
 
     version: Literal[2]
     family: str
