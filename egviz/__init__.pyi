@@ -121,9 +121,11 @@ from .searches.method import Findings as Findings
 from .searches.method import Method as Method
 from .searches.method import SearchOptions as SearchOptions
 from .searches.posterior import Convergence as Convergence
+from .searches.posterior import Doubt as Doubt
 from .searches.posterior import EdgeProbabilities as EdgeProbabilities
 from .searches.posterior import EdgeProbability as EdgeProbability
 from .searches.posterior import Posterior as Posterior
+from .searches.posterior import Trace as Trace
 from .searches.result import ScoredModel as ScoredModel
 from .searches.run import Progress as Progress
 from .searches.run import Run as Run

@@ -148,12 +148,16 @@ def _record(result: "SearchResult") -> dict[str, Any]:
         ],
         "probability_note": result.probability_note,
         "edges": edges and [edge._asdict() | {"likeliest": str(edge.likeliest)} for edge in edges.edges],
+        "edges_in_doubt": edges and [doubt._asdict() for doubt in edges.doubts],
+        "traces": edges and [trace._asdict() for trace in edges.traces],
         "edges_basis": edges and edges.basis,
         "edges_note": edges and edges.description,
     }
 
 
 def _say_result(result: "SearchResult", show: int) -> None:
+    from egviz.searches.posterior import edge_name
+
     say("", result.summary, *result.notes, "")
     enumerated = result.best.probability is not None
     rows = (
@@ -172,4 +176,8 @@ def _say_result(result: "SearchResult", show: int) -> None:
         likely = (edge for edge in edges.edges[:_MOST_EDGES] if edge.weight >= 0.005)
         say("")
         say_table(("adjacent", "likeliest form"), ((f"{e.weight:.3f}", str(e.likeliest)) for e in likely))
+        if edges.doubts:
+            say("")
+            doubts = ((doubt.range, edge_name(*doubt[:3])) for doubt in edges.doubts[:_MOST_EDGES])
+            say_table(("range", "in doubt"), doubts)
         say(edges.description)

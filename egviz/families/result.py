@@ -5,7 +5,9 @@ from __future__ import annotations
 import html
 import math
 from collections.abc import Sequence
+from dataclasses import fields
 from functools import cache
+from itertools import chain, repeat
 from typing import Any
 
 from pydantic import field_validator, model_validator
@@ -26,7 +28,7 @@ from egviz.scores.scoring import Scoring
 from egviz.scores.subset import usual_penalty
 from egviz.scores.wishart import Wishart
 from egviz.searches.method import SearchOptions, methods_of, resolved
-from egviz.searches.posterior import Convergence, EdgeProbabilities, EdgeProbability, Posterior
+from egviz.searches.posterior import Convergence, Doubt, EdgeProbabilities, EdgeProbability, Posterior, Trace
 from egviz.searches.result import Outcome, ScoredModel
 from egviz.searches.run import Kept, Point
 from egviz.searches.space import Space
@@ -56,7 +58,7 @@ class SearchResult(Outcome):
 
     :param space, options: What was searched, and how, with the space's defaults filled in.
     :param models: The `ScoredModel`s, best first.
-    :param proven, log_evidence, posterior, convergence, path, notes: The method's `Findings`.
+    :param proven, log_evidence, posterior, convergence, path, notes, unsettled: The method's `Findings`.
     :param evaluated, seconds, curve: The models scored, the time taken, and the best scores along the way.
     :param ending: `finished`; out of `models`, `seconds` or default `work`; `stopped`; or `failed`.
     :param rescored, search_scores: Whether the models are rescored finalists, and the search's own scores.
@@ -75,7 +77,7 @@ class SearchResult(Outcome):
     @property
     def edges(self) -> EdgeProbabilities | None:
         """The bootstrap's frequencies if there are any, and otherwise the posterior's probabilities."""
-        return self.bootstrap or (self.posterior.edges if self.posterior else None)
+        return self.bootstrap or (self.posterior.edges if self.posterior else self.unsettled)
 
     @property
     def scoring(self) -> Scoring | None:
@@ -208,8 +210,8 @@ class SearchRecord(format2.Search):
             ],
             "path": list(map(str, result.path)),
             "weights": {str(model): weight for model, weight in posterior.items()} if posterior else {},
-            "edges": posterior and vars(posterior.edges),
-            "bootstrap": result.bootstrap and vars(result.bootstrap),
+            "edges": _plain(posterior.edges if posterior else result.unsettled),
+            "bootstrap": _plain(result.bootstrap),
         }
         return cls.model_validate(values)
 
@@ -224,7 +226,7 @@ class SearchRecord(format2.Search):
             for i, (_, score, own, against, p) in enumerate(self.models)
         )
         posterior, weights = None, self.weights.items()
-        if edges := _edges(self.edges):
+        if (edges := _edges(self.edges)) and not edges.doubts:
             posterior = Posterior(edges.basis, lambda: {parse(text): w for text, w in weights}, lambda: edges)
         return SearchResult(
             **{name: getattr(self, name) for name in _AS_THEY_ARE},
@@ -236,6 +238,7 @@ class SearchRecord(format2.Search):
             convergence=self.convergence and Convergence(*self.convergence),
             path=_Parsed(space, self.path),
             posterior=posterior,
+            unsettled=None if posterior else edges,
             bootstrap=_edges(self.bootstrap),
         )
 
@@ -301,12 +304,26 @@ def _by_bins(saved: format2.Settings, data: Data, family: str) -> dict[str, Any]
     return {"score": Wishart.key if linear else BDeu.key, "edge_penalty": penalty}
 
 
+def _plain(edges: EdgeProbabilities | None) -> dict[str, Any] | None:
+    if edges is None:
+        return None
+    values = {field.name: getattr(edges, field.name) for field in fields(edges)}
+    return values | {"edges": [e[:6] for e in edges.edges], "errors": [e.standard_error for e in edges.edges]}
+
+
 def _edges(saved: format2.Edges | None) -> EdgeProbabilities | None:
     if saved is None:
         return None
-    edges = tuple(EdgeProbability(*edge) for edge in saved.edges)
+    errors = chain(saved.errors, repeat(saved.standard_error))  # format 1 kept only the largest
     return EdgeProbabilities(
-        saved.names, edges, saved.basis, saved.draws, saved.standard_error, saved.approximate
+        saved.names,
+        tuple(EdgeProbability(*edge, error) for edge, error in zip(saved.edges, errors, strict=False)),
+        saved.basis,
+        saved.draws,
+        saved.standard_error,
+        saved.approximate,
+        tuple(Doubt(*doubt) for doubt in saved.doubts),
+        tuple(Trace(*trace) for trace in saved.traces),
     )
 
 

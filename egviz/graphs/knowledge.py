@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
@@ -52,7 +52,18 @@ class Rules:
         return 0
 
     def undirectable(self, nb: Sequence[int], within: int) -> int:
-        """What is left after removing, while there is one, a vertex that all its lines may point to.
+        """What is left after removing, while there is one, a vertex that all its lines may point to."""
+        return within & ~mask_of(v for v, _ in self._sinks(nb, within))
+
+    def directed(self, pa: Sequence[int], nb: Sequence[int]) -> list[int]:
+        """The parents in a DAG that complies, of an essential graph that is allowed."""
+        parents = list(pa)
+        for v, around in self._sinks(nb, (1 << len(pa)) - 1):
+            parents[v] |= around
+        return parents
+
+    def _sinks(self, nb: Sequence[int], within: int) -> Iterator[tuple[int, int]]:
+        """Each vertex as it is removed, with the neighbours that are left.
 
         A sink's neighbours must be complete, or it would be a new immorality. Removing one never spoils
         another's chance, so the order does not matter (Dor and Tarsi, 1992).
@@ -65,7 +76,7 @@ class Rules:
             if not around & ~self.may[v] and is_clique(nb, around):
                 left ^= 1 << v
                 waiting |= around
-        return left
+                yield v, around
 
 
 Pair = tuple[str, str]

@@ -8,12 +8,12 @@ import plotly.graph_objects as go
 
 from egviz.families.race import Standings
 from egviz.graphs.mixed import MixedGraph, Positions
-from egviz.plots.figure import figure, label, rule, series_line
+from egviz.plots.figure import curves_figure, figure, label, rule, series_line
 from egviz.plots.geometry import RADIUS, half_width
 from egviz.plots.layout import SPACING, layout
 from egviz.plots.marks import Marks
-from egviz.plots.palette import BLUE, GREY, SERIES, SKY, Stroke, translucent
-from egviz.searches.posterior import EdgeProbabilities
+from egviz.plots.palette import BLUE, GREY, ORANGE, SERIES, SKY, Stroke, translucent
+from egviz.searches.posterior import LOG_SCORE, EdgeProbabilities, Trace
 from egviz.searches.run import Point
 
 MOST_HEATMAP_VARIABLES = 40
@@ -176,6 +176,14 @@ def edge_heatmap(edges: EdgeProbabilities, arrows: bool = False, height: int = 3
     return figure([trace], height, *titles, xaxis=axis, yaxis=yaxis, annotations=numbers)
 
 
+def trace_figure(trace: Trace, height: int = 330) -> go.Figure:
+    """Each chain's course, as means over stretches of steps."""
+    curves = {f"chain {k}": (trace.steps, values) for k, values in enumerate(trace.chains, 1)}
+    if trace.label == LOG_SCORE:
+        return curves_figure(curves, height, "steps", "mean log score", yaxis={"tickformat": ",~f"})
+    return curves_figure(curves, height, "steps", "share of the steps", yaxis={"range": [-0.03, 1.03]})
+
+
 def wide_layout(graph: MixedGraph) -> Positions:
     """The usual layout, reshaped for a wide box, in which a tall graph would be too small to read."""
     at = layout(graph)
@@ -188,11 +196,19 @@ def wide_layout(graph: MixedGraph) -> Positions:
 
 
 def edge_drawing(edges: EdgeProbabilities, floor: float = FAINTEST_EDGE) -> tuple[MixedGraph, Marks]:
-    """The edges above `floor` in their likeliest form: the thicker the likelier, and dashed up to a half."""
+    """The edges above `floor` in their likeliest form: the thicker the likelier, and dashed up to a half.
+
+    Those on which chains disagree are orange.
+    """
     shown = {frozenset(edge[:2]): edge.weight for edge in edges.edges if edge.weight > floor}
     strokes = {
         pair: Stroke(BLUE, 1 + 4 * p) if p > 0.5 else Stroke(GREY, 1 + 4 * p, (6, 6))
         for pair, p in shown.items()
     }
     doubtful = {pair: f"{p:.2f}" for pair, p in shown.items() if p < 0.95 and len(shown) <= 40}
+    for doubt in edges.doubts:
+        if (pair := frozenset(doubt[:2])) in shown:
+            strokes[pair] = strokes[pair]._replace(colour=ORANGE)
+            if pair in doubtful and not doubt.directed:
+                doubtful[pair] = doubt.range
     return edges.median_graph(floor), Marks(edges=strokes, labels=doubtful, shaded=())

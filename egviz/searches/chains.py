@@ -1,8 +1,10 @@
 """The one driver of Markov chains, and its rule for when they agree."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from itertools import pairwise
 from typing import Generic
 
 import numpy as np
@@ -10,11 +12,22 @@ import numpy as np
 from egviz.data.table import Floats
 from egviz.graphs.mixed import Edge
 from egviz.searches.method import Findings, Steps, stepped
-from egviz.searches.posterior import MAX_MODELS, Convergence, EdgeProbabilities, Posterior, thinned
+from egviz.searches.posterior import (
+    LOG_SCORE,
+    MAX_MODELS,
+    Convergence,
+    Doubt,
+    EdgeProbabilities,
+    Posterior,
+    Trace,
+    edge_name,
+    thinned,
+)
 from egviz.searches.run import Interrupted, Run
 from egviz.searches.space import M, Round, Sampler, Space
 
 BURN_IN = 0.2
+TRACED_EDGES, TRACED_CHAINS, TRACED_POINTS = 5, 8, 50
 
 
 def run_chains(
@@ -22,38 +35,51 @@ def run_chains(
 ) -> Steps[Findings]:
     """Run for `steps` or, without, until no edge's standard error is above `tolerance`.
 
-    There is a posterior only if the chains agree. Being interrupted does not lose it.
+    There is a posterior only if the chains agree on every edge. Otherwise, after enough steps, the edges are
+    `unsettled`. Being interrupted loses neither.
     """
-    limit, trace, state, checked = steps or sampler.most_steps, _Trace(sampler), None, False
-    run.stage = "Running chains"
+    rounds, state, checked = _Rounds(sampler), None, False
+    run.stage = stage = "Drawing models" if sampler.basis == "draws" else "Running chains"
+
+    def limit() -> float:
+        """A sampler may revise its own, as it learns what a step costs."""
+        return steps or (math.inf if sampler.uses_time and run.seconds else sampler.most_steps)
+
     with suppress(Interrupted):
-        while (done := trace.ends[-1]) < limit:
-            length = int(min(sampler.round_steps(done), limit - done))
-            trace.add(length, (yield from stepped(sampler.advance(length, run.spend))))
-            state, latest = None, trace.convergence(tolerance)
+        while (done := rounds.ends[-1]) < limit():
+            length = int(min(sampler.round_steps(done), limit() - done))
+            rounds.add(length, (yield from stepped(sampler.advance(length, run.spend))))
+            state, latest = None, rounds.convergence(tolerance)
             if latest is not None and latest.agree and not checked:
                 checked = True
                 if sampler.missed_a_mode():
-                    trace, latest = _Trace(sampler), None
+                    rounds, latest = _Rounds(sampler), None
             if (state := latest) is None:
                 continue
             excess = (state.standard_error / tolerance) ** 2  # the factor by which it lacks steps
-            run.stage = f"Running chains, which differ by up to {state.spread:.2f} on an edge"
-            run.fraction = max(state.steps / limit, 0.0 if steps else 1 / max(excess, 1.0))
-            hopeless = state.steps >= 5 * sampler.least_steps and state.steps * excess > 25 * limit
-            if not steps and (hopeless or (excess <= 1 and state.steps >= sampler.least_steps)):
+            if sampler.basis == "chains":
+                run.stage = f"{stage}, which differ by up to {state.spread:.2f} on an edge"
+            run.fraction = max(state.steps / limit(), 0.0 if steps else 1 / max(excess, 1.0))
+            hopeless = state.steps >= 5 * sampler.least_steps and state.steps * excess > 25 * limit()
+            ample = state.agree and state.steps >= sampler.ample_steps
+            if not steps and (hopeless or ample or (excess <= 1 and state.steps >= sampler.least_steps)):
                 break
-    agreed = trace.posterior(run.space, state) if state and state.agree else None
-    return Findings(posterior=agreed, convergence=state)
+    if state is None or state.chains < 2 or state.steps < sampler.least_steps:
+        return Findings(convergence=state)
+    edges = rounds.edges(run.space, tolerance)
+    if state.agree:
+        return Findings(posterior=rounds.posterior(edges), convergence=state, notes=sampler.notes)
+    return Findings(convergence=state, notes=sampler.notes, unsettled=edges)
 
 
-class _Trace(Generic[M]):
+class _Rounds(Generic[M]):
     """The rounds so far. `totals[r]` is each chain's count of steps with each edge, after r rounds."""
 
     def __init__(self, sampler: Sampler[M]) -> None:
         self._sampler, self.ends, self._moved = sampler, [0], 0.0
         self._totals: list[Floats] = [np.zeros((1, 0))]
         self._draws: list[Sequence[M]] = []
+        self._log_scores: list[Floats] = []
         self._pairs: dict[frozenset[str], int] = {}
         self._columns: list[tuple[int, bool]] = []
 
@@ -64,6 +90,7 @@ class _Trace(Generic[M]):
             )
         self._totals.append(self._total(-1) + steps * new.shares)
         self._draws.append(new.draws)
+        self._log_scores += [] if new.log_scores is None else [new.log_scores]
         self._moved += steps * new.acceptance
         self.ends.append(self.ends[-1] + steps)
 
@@ -77,31 +104,85 @@ class _Trace(Generic[M]):
     def _shares(self, first: int, last: int) -> Floats:
         return (self._total(last) - self._total(first)) / (self.ends[last] - self.ends[first])
 
-    def convergence(self, tolerance: float) -> Convergence | None:
+    def _watched(self, shares: Floats) -> Floats:
+        """Each adjacency, in place of its line, and then each arrow."""
+        if not self._columns:
+            return shares
+        pair, directed = np.array(self._columns).T
+        adjacent = np.zeros((*shares.shape[:-1], len(self._pairs)))
+        np.add.at(adjacent.T, pair, shares.T)
+        return np.concatenate([adjacent, shares[..., directed == 1]], axis=-1)
+
+    def _spans(self) -> tuple[Floats, Floats] | None:
+        """What is watched after the burn-in: in each half of each chain, and in each chain."""
         first, middle, last = self._round_at(BURN_IN), self._round_at((1 + BURN_IN) / 2), len(self._draws)
         if not first < middle < last:
             return None
-        spans = np.array([self._shares(*span) for span in ((first, middle), (middle, last), (first, last))])
-        if len(self._pairs) < len(self._columns):  # watch each adjacency in place of its line
-            pair, directed = np.array(self._columns).T
-            adjacent = np.zeros((*spans.shape[:2], len(self._pairs)))
-            np.add.at(adjacent.T, pair, spans.T)
-            spans = np.concatenate([adjacent, spans[..., directed == 1]], axis=2)
-        halves, chains, steps = np.concatenate(spans[:2]), spans.shape[1], self.ends[-1]
-        error = float(halves.std(axis=0, ddof=1).max(initial=0.0)) / math.sqrt(len(halves))
-        agree = chains > 1 and steps >= self._sampler.least_steps and error <= 2 * tolerance
-        spread = float(np.ptp(spans[2], axis=0).max(initial=0.0))
-        return Convergence(chains, steps, self._moved / steps, spread, error, agree)
+        spans = ((first, middle), (middle, last), (first, last))
+        watched = self._watched(np.array([self._shares(*span) for span in spans]))
+        return np.concatenate(watched[:2]), watched[2]
 
-    def posterior(self, space: Space[M], state: Convergence) -> Posterior[M]:
-        first, last = self._round_at(BURN_IN), len(self._draws)
-        means = self._shares(first, last).mean(axis=0).tolist()
-        shares: dict[Edge, float] = dict(zip(self._sampler.edges, means, strict=False))
-        counted = (state.steps - self.ends[first]) * state.chains
-        edges = EdgeProbabilities.of(space, shares, "chains", counted, state.standard_error)
-        # A longer round keeps fewer draws per step.
-        rounds = zip(self._draws[first:], np.diff(self.ends[first:]).tolist(), strict=True)
-        models, weights = zip(
-            *((m, steps / len(draws)) for draws, steps in rounds for m in draws), strict=True
+    def convergence(self, tolerance: float) -> Convergence | None:
+        if (spans := self._spans()) is None:
+            return None
+        (halves, wholes), steps = spans, self.ends[-1]
+        error, spread = (
+            float(_errors(halves).max(initial=0.0)),
+            float(np.ptp(wholes, axis=0).max(initial=0.0)),
         )
-        return Posterior("chains", lambda: thinned(models.__getitem__, weights, MAX_MODELS), lambda: edges)
+        agree = len(wholes) > 1 and steps >= self._sampler.least_steps and error <= 2 * tolerance
+        return Convergence(len(wholes), steps, self._moved / steps, spread, error, agree)
+
+    def edges(self, space: Space[M], tolerance: float) -> EdgeProbabilities:
+        first, spans = self._round_at(BURN_IN), self._spans()
+        assert spans is not None
+        (halves, wholes), columns = spans, self._sampler.edges[: len(self._columns)]
+        pairs = {frozenset(edge[:2]): sorted(edge[:2], key=space.names.index) for edge in columns}
+        watched = [*(Edge(a, b, False) for a, b in pairs.values()), *(e for e in columns if e.directed)]
+        errors = _errors(halves)
+        # The halves of a chain that is stuck are no two witnesses.
+        doubtful = errors > 2 * tolerance
+        errors[doubtful] = np.maximum(errors, _errors(wholes))[doubtful]
+        # A pair is shown by its adjacency if that is in doubt, and otherwise by what is least certain.
+        largest, shown = dict[frozenset[str], float](), dict[frozenset[str], int]()
+        for k in np.argsort(-errors, kind="stable").tolist():
+            largest.setdefault(pair := frozenset(watched[k][:2]), errors.item(k))
+            if pair not in shown or (doubtful[k] and not watched[k].directed):
+                shown[pair] = k
+        low, high = halves.min(axis=0).tolist(), halves.max(axis=0).tolist()
+        shares = dict(zip(columns, self._shares(first, len(self._draws)).mean(axis=0).tolist(), strict=True))
+        counted = (self.ends[-1] - self.ends[first]) * len(wholes)
+        traced = {k: edge_name(*watched[k]) for k in list(shown.values())[:TRACED_EDGES]}
+        return replace(
+            EdgeProbabilities.of(space, shares, self._sampler.basis, counted).with_errors(largest),
+            doubts=tuple(Doubt(*watched[k], low[k], high[k]) for k in shown.values() if doubtful[k]),
+            traces=self._traces(traced) if self._sampler.basis == "chains" else (),
+        )
+
+    def _traces(self, labels: Mapping[int, str]) -> tuple[Trace, ...]:
+        marks = np.unique(np.linspace(0, len(self._draws), TRACED_POINTS + 1).astype(int)).tolist()
+        spans = list(pairwise(marks))
+        means = np.array(
+            [self._watched(self._shares(*span)[:TRACED_CHAINS])[:, list(labels)] for span in spans]
+        )
+        courses = list(zip(labels.values(), means.T, strict=True))
+        if self._log_scores:
+            scores = np.array([np.mean(self._log_scores[a:b], axis=0)[:TRACED_CHAINS] for a, b in spans])
+            courses.insert(0, (LOG_SCORE, scores.T))
+        steps = tuple(self.ends[r] for r in marks[1:])
+        return tuple(
+            Trace(label, steps, tuple(map(tuple, each.round(4).tolist()))) for label, each in courses
+        )
+
+    def posterior(self, edges: EdgeProbabilities) -> Posterior[M]:
+        first = self._round_at(BURN_IN)
+        # A longer round keeps fewer draws per step.
+        kept = zip(self._draws[first:], np.diff(self.ends[first:]).tolist(), strict=True)
+        models, weights = zip(*((m, steps / len(draws)) for draws, steps in kept for m in draws), strict=True)
+        return Posterior(edges.basis, lambda: thinned(models.__getitem__, weights, MAX_MODELS), lambda: edges)
+
+
+def _errors(runs: Floats) -> Floats:
+    """The standard error of the mean of each column."""
+    errors: Floats = runs.std(axis=0, ddof=1) / math.sqrt(len(runs))
+    return errors

@@ -11,7 +11,7 @@ from pydantic import ConfigDict
 
 from egviz.checked import Checked, option
 from egviz.errors import EgvizError, inapplicable
-from egviz.searches.posterior import Convergence, Posterior
+from egviz.searches.posterior import Convergence, EdgeProbabilities, Posterior
 from egviz.searches.run import Interrupted, Run
 from egviz.searches.space import Space
 
@@ -100,6 +100,7 @@ class Findings:
     :param posterior, convergence: The posterior, and how well the chains behind it agree.
     :param path: The models on the way to the best.
     :param notes: Sentences for the user.
+    :param unsettled: Where chains agree only in part: the probabilities of the edges, with those in doubt.
 
     >>> egviz.Findings(notes=["It went well."]).proven
     False
@@ -111,6 +112,7 @@ class Findings:
     convergence: Convergence | None = None
     path: Sequence[Any] = ()
     notes: Sequence[str] = ()
+    unsettled: EdgeProbabilities | None = None
 
 
 class Method(ABC):

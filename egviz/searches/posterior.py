@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import html
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -13,13 +14,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from egviz.data.table import Floats
-from egviz.errors import EgvizError, unknown_variables
+from egviz.errors import EgvizError, counted, listing, unknown_variables
 from egviz.graphs.mixed import Edge, MixedGraph
 from egviz.lazy import pd
 from egviz.searches.space import Enumeration, M, Space
 
-Basis = Literal["enumeration", "chains", "bootstrap"]
-MAX_MODELS = 1_000
+Basis = Literal["enumeration", "draws", "chains", "bootstrap"]
+MAX_MODELS, MOST_NAMED = 1_000, 5
 # A model with less of the posterior than this cannot move an edge's probability.
 NEGLIGIBLE = math.exp(-30)
 
@@ -92,6 +93,7 @@ class EdgeProbability(NamedTuple):
     :param probability: The posterior probability, or None after a bootstrap.
     :param forward, backward: The parts of it, or of the frequency, that are a → b and b → a.
     :param frequency: After a bootstrap, the share of resamples whose best model has the edge.
+    :param standard_error: The largest Monte Carlo standard error of the adjacency and its two arrows.
 
     >>> round(egviz.search("heads").edges.between("l1", "b1").probability, 2)
     0.92
@@ -103,6 +105,7 @@ class EdgeProbability(NamedTuple):
     forward: float
     backward: float
     frequency: float | None = None
+    standard_error: float = 0.0
 
     @property
     def weight(self) -> float:
@@ -121,15 +124,65 @@ class EdgeProbability(NamedTuple):
         return Edge(self.a, self.b, True) if self.forward >= self.backward else Edge(self.b, self.a, True)
 
 
+class Doubt(NamedTuple):
+    """An edge on which chains disagree.
+
+    :param a, b, directed: What is in doubt: whether the two are adjacent or, if `directed`, only a → b.
+    :param low, high: The least and the greatest probability that half of a chain gave it.
+
+    >>> print(egviz.Doubt("age", "sbp", True, 0.2, 0.65))
+    age → sbp (0.20 to 0.65)
+    """
+
+    a: str
+    b: str
+    directed: bool
+    low: float
+    high: float
+
+    @property
+    def range(self) -> str:
+        return f"{self.low:.2f} to {self.high:.2f}"
+
+    def __str__(self) -> str:
+        return f"{edge_name(self.a, self.b, self.directed)} ({self.range})"
+
+
+class Trace(NamedTuple):
+    """The course of something in each chain. Chains that mix well run together.
+
+    :param label: An adjacency or an arrow, or the log score.
+    :param steps, chains: Where each stretch of steps ends, and each chain's means over those stretches.
+
+    >>> trace = egviz.search("heads", "mc3", tolerance=0.05).edges.traces[0]
+    >>> len(trace.chains), len(trace.chains[0]) == len(trace.steps)
+    (4, True)
+    """
+
+    label: str
+    steps: tuple[int, ...]
+    chains: tuple[tuple[float, ...], ...]
+
+
+LOG_SCORE = "log score"
+
+
+def edge_name(a: str, b: str, directed: bool) -> str:
+    """An arrow, or an adjacency."""
+    return f"{a} {'→' if directed else '–'} {b}"
+
+
 @dataclass(frozen=True)
 class EdgeProbabilities:
     """The weight of every edge.
 
     :param names, edges: The variables, and every pair that was ever adjacent, likeliest first.
-    :param basis: `enumeration`, `chains` or `bootstrap`.
-    :param draws: The steps of the chains after burn-in, or the resamples.
+    :param basis: `enumeration`, independent `draws`, `chains` or `bootstrap`.
+    :param draws: The draws, the steps of the chains after burn-in, or the resamples.
     :param standard_error: The largest Monte Carlo standard error of any edge.
     :param approximate: Whether the models were weighed by approximate scores, whose error is not in that.
+    :param doubts: The edges on which the chains disagree, worst first. Their weights are the chains' means.
+    :param traces: How the least certain edges, and the log score if it is known, went in up to eight chains.
 
     >>> egviz.search("heads").edges.description
     'Posterior probabilities, summed over every model.'
@@ -141,6 +194,8 @@ class EdgeProbabilities:
     draws: int = 0
     standard_error: float = 0.0
     approximate: bool = False
+    doubts: tuple[Doubt, ...] = ()
+    traces: tuple[Trace, ...] = ()
 
     @classmethod
     def of(
@@ -151,9 +206,23 @@ class EdgeProbabilities:
         for (a, b, directed), share in shares.items():
             forward = order[a] < order[b]
             pairs[(a, b) if forward else (b, a)][directed * (1 if forward else 2)] += share
-        edges = [_edge(a, b, basis, *parts) for (a, b), parts in pairs.items() if any(parts)]
+        edges = [_edge(a, b, basis, *parts, error) for (a, b), parts in pairs.items() if any(parts)]
         edges.sort(key=lambda edge: (-round(edge.weight, 14), order[edge.a], order[edge.b]))
         return cls(space.names, tuple(edges), basis, draws, error, space.approximate or not space.exact)
+
+    def with_errors(self, errors: Mapping[frozenset[str], float]) -> EdgeProbabilities:
+        """With the standard error of each pair."""
+        edges = tuple(edge._replace(standard_error=errors[frozenset(edge[:2])]) for edge in self.edges)
+        largest = max((edge.standard_error for edge in edges), default=0.0)
+        return replace(self, edges=edges, standard_error=largest)
+
+    @cached_property
+    def _doubts(self) -> dict[frozenset[str], Doubt]:
+        return {frozenset(doubt[:2]): doubt for doubt in self.doubts}
+
+    def doubt(self, a: str, b: str) -> Doubt | None:
+        """What is in doubt about a pair, or None if it is settled."""
+        return self._doubts.get(frozenset((a, b)))
 
     @property
     def title(self) -> str:
@@ -168,6 +237,15 @@ class EdgeProbabilities:
         error = f"standard errors are at most {self.standard_error:.3f}"
         if self.basis == "enumeration":
             return "Posterior probabilities, summed over every model."
+        if self.doubts:
+            rest = max((e.standard_error for e in self.edges if not self.doubt(e.a, e.b)), default=0.0)
+            return (
+                f"Posterior probabilities from {self.draws:,} steps of Markov chains that disagree on "
+                f"{counted(len(self.doubts), 'edge')}: {listing(map(str, self.doubts), MOST_NAMED)}. "
+                f"They agree on the others, whose standard errors are at most {rest:.3f}."
+            )
+        if self.basis == "draws":
+            return f"Posterior probabilities from {self.draws:,} independent draws; {error}."
         if self.basis == "chains":
             return f"Posterior probabilities from {self.draws:,} steps of Markov chains that agree; {error}."
         return (
@@ -193,16 +271,23 @@ class EdgeProbabilities:
     def to_pandas(self) -> pd.DataFrame:
         amount = "frequency" if self.basis == "bootstrap" else "probability"
         rows = [(e.a, e.b, e.weight, e.forward, e.backward, e.line) for e in self.edges]
-        return pd.DataFrame(rows, columns=["a", "b", amount, "a -> b", "b -> a", "a -- b"])
+        table = pd.DataFrame(rows, columns=["a", "b", amount, "a -> b", "b -> a", "a -- b"])
+        if self.standard_error:
+            table["standard error"] = [edge.standard_error for edge in self.edges]
+        if self.doubts:
+            table["in doubt"] = [str(self.doubt(edge.a, edge.b) or "") for edge in self.edges]
+        return table
 
     def _repr_html_(self) -> str:
-        return f"<p>{self.description}</p>{self.to_pandas().round(3).to_html(max_rows=30)}"
+        return f"<p>{html.escape(self.description)}</p>{self.to_pandas().round(3).to_html(max_rows=30)}"
 
 
-def _edge(a: str, b: str, basis: Basis, line: float, forward: float, backward: float) -> EdgeProbability:
+def _edge(
+    a: str, b: str, basis: Basis, line: float, forward: float, backward: float, error: float = 0.0
+) -> EdgeProbability:
     weight = min(line + forward + backward, 1.0)
     probability, frequency = (None, weight) if basis == "bootstrap" else (weight, None)
-    return EdgeProbability(a, b, probability, forward, backward, frequency)
+    return EdgeProbability(a, b, probability, forward, backward, frequency, error)
 
 
 class Posterior(Mapping[M, float]):
@@ -211,7 +296,7 @@ class Posterior(Mapping[M, float]):
     It maps up to 1,000 models, heaviest first, to weights that stand for the whole space in any average.
     The `edges` are from all the models, or from all the steps of the chains.
 
-    :param basis: `enumeration`, or `chains` that agree.
+    :param basis: `enumeration`, independent `draws`, or `chains` that agree.
     :param weights, edges: Functions that give those two when they are first wanted.
 
     >>> posterior = egviz.search("heads").posterior
@@ -256,7 +341,8 @@ class Posterior(Mapping[M, float]):
         """What an average over it rests on."""
         if (held := sum(self.values())) < 0.995:  # as it was saved in format 1
             return f"Averaged over the {len(self):,} best models, which hold {held:.0%} of the posterior."
-        how = "every model" if self.basis == "enumeration" else "draws from Markov chains that agree"
+        sources = {"enumeration": "every model", "draws": "independent draws"}
+        how = sources.get(self.basis, "draws from Markov chains that agree")
         return f"Averaged over the whole posterior, from {how}."
 
     def __getitem__(self, model: M) -> float:

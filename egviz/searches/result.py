@@ -149,7 +149,7 @@ class Outcome(Findings):
             replay |= how
         stopped = run.stop is not None and run.stop.is_set()
         notes = (*found.notes, *filter(None, [run.failure]))
-        return cls(
+        outcome = cls(
             **vars(replace(found, path=tuple(found.path), notes=notes)),
             space=space,
             options=options,
@@ -164,29 +164,47 @@ class Outcome(Findings):
             curve=run.whole_curve(),
             bootstrap=bootstrap,
         )
+        return outcome._bettered(run)
 
     def with_edges(
         self, *, progress: Report | None = None, stop: Signal | None = None, **choices: Any
     ) -> Self:
-        """The same result with its `posterior`, or else a `bootstrap`. `choices` are options for that."""
+        """The same result with its `edges`. `choices` are options for those."""
         options = self.options.changed(**{"edges": True, "seconds": None} | choices)
         read = {name for name in options.in_force(True) if options.declared()[name].needs}
         for name in choices.keys() - read - {"edges", "seconds", "seed", "workers", "scheduler"}:
             raise inapplicable(name, "these edge probabilities")
-        run, known = Run(self.space, stop=stop, report=progress), Findings(notes=self.notes)
+        run = Run(self.space, max(options.top, KNOWN), stop=stop, report=progress)
+        known = Findings(notes=self.notes)
         if options.samples or (self.posterior and self.posterior.basis == "enumeration"):
             known = replace(known, posterior=self.posterior, convergence=self.convergence)
+            known = replace(known, unsettled=self.unsettled)
         best = [scored.model for scored in self._best_known or self.models[:KNOWN]]
         with closing(_workers(self.space, options)) as run.workers:
             found, bootstrap, how = weigh_edges(run, known, best, options, options.seconds)
-        return replace(
+        outcome = replace(
             self,
             posterior=found.posterior,
             convergence=found.convergence,
+            unsettled=found.unsettled,
             bootstrap=bootstrap,
             notes=(*found.notes, *filter(None, [run.failure])),
             replay_options=self.replay_options.changed(**how),
         )
+        return outcome._bettered(run)
+
+    def _bettered(self, run: Run[Any]) -> Self:
+        """Chains can meet a better model than the search. `auto` takes it; a named method keeps its own."""
+        if not self.space.exact or (lead := run.best_score - self.models[0].log_score) < 1e-3:
+            return self
+        note = f"The chains met a model whose log score is {lead:,.2f} above the search's best"
+        if self.options.method != "auto":
+            return replace(self, notes=(*self.notes, f"{note}."))
+        for scored in self._best_known or self.models:
+            run.keep(scored.model, scored.log_score)
+        models = _final_models(self.space, run.ranked(), [], None, self.options)
+        notes = (*self.notes, f"{note}, and it now heads the list.")
+        return replace(self, models=models[: self.options.top], _best_known=models[:KNOWN], notes=notes)
 
 
 def _workers(space: Space[Any], options: SearchOptions) -> Workers:

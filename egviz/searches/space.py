@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -93,11 +94,20 @@ class Round(NamedTuple, Generic[M]):
     shares: Floats
     draws: Sequence[M]
     acceptance: float = 1.0
+    log_scores: Floats | None = None
+    """Each chain's mean, for the traces."""
 
 
 class Sampler(ABC, Generic[M]):
     """Markov chains over the models of a space, started apart. `chains.run_chains` drives every sampler."""
 
+    basis: Literal["chains", "draws"] = "chains"
+    """`draws` if no step depends on another."""
+    ample_steps: float = math.inf
+    """From here on agreement is enough, though the tolerance itself is not yet met."""
+    uses_time: bool = False
+    """Whether a time limit takes the place of `most_steps`."""
+    notes: Sequence[str] = ()
     edges: Sequence[Edge]
     """The columns of `Round.shares`. More may join at the end."""
     least_steps: int
@@ -109,6 +119,10 @@ class Sampler(ABC, Generic[M]):
 
     @abstractmethod
     def advance(self, steps: int, tick: Tick) -> Round[M] | Generator[object, None, Round[M]]: ...
+
+    def finds(self) -> Sequence[tuple[M, float]]:
+        """The best models that it met, with their log scores, if it keeps them."""
+        return ()
 
     def missed_a_mode(self) -> bool:
         """Asked when the chains first agree. If they had, they now know it, and the count starts afresh."""
@@ -229,6 +243,12 @@ class Space(ABC, Generic[M]):
 
     def sampler(self, start: M, chains: int, rng: np.random.Generator, load: Load) -> Sampler[M] | None:
         """Chains that are quicker than MC³'s, if there are any."""
+        return None
+
+    def independent_sampler(
+        self, streams: int, rng: np.random.Generator, load: Load, tick: Tick
+    ) -> Sampler[M] | None:
+        """Independent draws from the posterior, if they can be had."""
         return None
 
     def step_seconds(self, model: M) -> float:

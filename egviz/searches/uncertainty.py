@@ -1,4 +1,4 @@
-"""The posterior by the best means to hand: enumeration, or chains that agree. Failing both, the bootstrap."""
+"""The posterior by the best means to hand: enumeration, independent draws or chains. And the bootstrap."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -32,7 +32,10 @@ MAX_REPLICATE_RUNS = 3
 def weigh_edges(
     run: Run[M], found: Findings, best: Iterable[M], options: SearchOptions, seconds: float | None
 ) -> tuple[Findings, EdgeProbabilities | None, dict[str, Any]]:
-    """The findings with a posterior; else bootstrap frequencies; and options that lead straight to either."""
+    """The findings with their edges; the bootstrap's, if asked for; and options that lead straight there.
+
+    Good models that the chains met are offered to the `run`.
+    """
     deadline = math.inf if seconds is None else run.elapsed + seconds
     notes, frequencies, replay = list(found.notes), None, dict[str, Any](edges=False)
     if options.edges == "chains" and found.posterior and found.posterior.basis != "chains":
@@ -47,43 +50,53 @@ def weigh_edges(
         untried = found.convergence is None or options.chain_steps
         if options.edges != "bootstrap" and found.posterior is None and untried:
             sampled = _sampled(run, list(best), options, seconds)
+            notes += sampled.notes
             found = replace(found, posterior=sampled.posterior, convergence=sampled.convergence)
-        if options.edges == "bootstrap" or (options.edges is True and found.posterior is None):
+            found = replace(found, unsettled=sampled.unsettled)
+        if options.edges == "bootstrap":
             frequencies, replicates = _bootstrap(run, options, deadline, notes)
             replay = {"edges": "bootstrap", "replicates": replicates} if frequencies else replay
     except Interrupted:
         pass
     except EgvizError as error:
         notes.append(str(error))
-    if (state := found.convergence) and not state.agree:
-        notes.append(
-            f"The Markov chains did not agree: after {state.steps:,} steps each, they differ "
-            f"by up to {state.spread:.2f} on an edge."
-        )
-    if found.posterior and not frequencies:
-        chains = {name: getattr(options, name) for name in ("chains", "tolerance", "jumps")}
-        replay = {"edges": True}
-        if state and found.posterior.basis == "chains":
-            replay = {"edges": "chains", "chain_steps": state.steps, **chains}
+    state, weighed = found.convergence, found.posterior or found.unsettled
+    if weighed and not frequencies:
+        replay = {"edges": "chains" if weighed.basis == "chains" else True}
+        if state and weighed.basis != "enumeration":
+            replay |= {name: getattr(options, name) for name in ("chains", "tolerance", "jumps")}
+            replay["chain_steps"] = state.steps
     elif not frequencies:
-        notes.append("Edge probabilities were not reached; allow more time.")
+        if state:
+            notes.append(
+                f"After {state.steps:,} steps each, it was too soon to tell whether the chains agree."
+            )
+        notes.append("Edge probabilities were not reached; allow more time, or ask for the bootstrap.")
     return replace(found, notes=notes), frequencies, replay
 
 
 def _sampled(run: Run[M], best: Sequence[M], options: SearchOptions, seconds: float | None) -> Findings:
     space, rng, most = run.space, np.random.default_rng([options.seed, 1]), MAX_STEPS
     options = options.changed(chains=max(options.chains, 2))
-    side = run.subrun(seconds=seconds and seconds / (1 if options.edges == "chains" else 2), top=JUMP_TARGETS)
+    side = run.subrun(seconds=seconds, top=JUMP_TARGETS)
     if seconds is None and options.edges is True and not options.chain_steps:
         most = min(most, int(CHAIN_WORK / (options.chains * space.step_seconds(best[0]))))
     with suppress(Interrupted):
-        if (sampler := space.sampler(best[0], options.chains, rng, side.load)) is None:
+        sampler = None
+        if options.edges is True:
+            sampler = space.independent_sampler(
+                options.chains, np.random.default_rng([options.seed, 3]), side.load, side.spend
+            )
+        if (sampler := sampler or space.sampler(best[0], options.chains, rng, side.load)) is None:
             if most < MIN_STEPS:
                 return Findings()
             for model in best[:JUMP_TARGETS]:
                 side.score(model)
             sampler = Mc3Sampler(side, best[0], options, rng, most)
-        return finished(run_chains(side, sampler, options.tolerance, options.chain_steps))
+        found = finished(run_chains(side, sampler, options.tolerance, options.chain_steps))
+        for model, log_score in sampler.finds() if found.posterior or found.unsettled else ():
+            run.keep(model, log_score)
+        return found
     return Findings()
 
 
@@ -102,9 +115,11 @@ def _bootstrap(
     if len(graphs) < min(MIN_REPLICATES, options.replicates):
         return None, 0
     shares = {edge: times / len(graphs) for edge, times in edge_weights((g, 1) for g in graphs).items()}
-    found = EdgeProbabilities.of(run.space, shares, "bootstrap", len(graphs))
-    variance = max((p * (1 - p) for e in found.edges for p in (e.weight, e.forward, e.backward)), default=0.0)
-    return replace(found, standard_error=math.sqrt(variance / len(graphs))), len(winners)
+    found, errors = EdgeProbabilities.of(run.space, shares, "bootstrap", len(graphs)), {}
+    for edge in found.edges:
+        variance = max(p * (1 - p) for p in (edge.weight, edge.forward, edge.backward))
+        errors[frozenset(edge[:2])] = math.sqrt(variance / len(graphs))
+    return found.with_errors(errors), len(winners)
 
 
 def _records(run: Run[Any]) -> Table:

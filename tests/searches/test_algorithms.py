@@ -179,7 +179,7 @@ def test_default_mc3_matches_the_exact_czech_posterior(neighbourhood):
 def test_chains_that_are_stuck_apart_do_not_agree():
     result = egviz.search(Toy(5, scale=50), "mc3", iterations=2_500, jumps=False)
     assert not result.convergence.agree and result.convergence.spread > 0.9
-    assert result.edges is None and result.posterior is None
+    assert result.posterior is None and (result.edges.doubts[0].low, result.edges.doubts[0].high) == (0, 1)
 
 
 def test_one_chain_never_claims_agreement():

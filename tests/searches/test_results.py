@@ -76,20 +76,23 @@ def test_directions_by_enumeration_equal_brute_force():
         assert edges.between(b, a).forward == pytest.approx(share, abs=1e-9)
 
 
-def test_chains_that_disagree_give_way_to_the_bootstrap_under_that_name(rochdale):
-    result = egviz.search(
-        rochdale, "greedy", family="decomposable", restarts=1, edges=True, chain_steps=600, replicates=20
-    )
+def test_the_bootstrap_is_given_on_request_only_and_under_that_name(rochdale):
+    hurried = egviz.search(rochdale, "greedy", family="decomposable", restarts=1, edges=True, chain_steps=600)
+    assert hurried.edges is None and "ask for the bootstrap" in hurried.notes[-1]
+    result = hurried.with_edges(edges="bootstrap", replicates=20)
     assert (result.edges.basis, result.edges.draws) == ("bootstrap", 20)
-    assert "frequency" in result.edges.to_pandas() and "did not agree" in result.notes[0]
+    assert "frequency" in result.edges.to_pandas()
     assert result.edges.between("A", "G").frequency == 1 > result.edges.between("A", "H").frequency
     assert result.posterior is None and {edge.probability for edge in result.edges.edges} == {None}
     assert result.record().replay(rochdale).edges == result.edges
 
 
 def test_edges_that_cannot_be_had_are_refused_with_the_reason():
-    with pytest.raises(EgvizError, match=r"bootstrap needs.*did not agree"):
-        egviz.search(Toy(5, scale=50), "greedy").edge_probabilities(chain_steps=2_000, jumps=False)
+    result = egviz.search(Toy(5, scale=50), "greedy")
+    with pytest.raises(EgvizError, match="too soon to tell"):
+        result.edge_probabilities(chain_steps=600)
+    with pytest.raises(EgvizError, match="bootstrap needs"):
+        result.edge_probabilities(edges="bootstrap")
 
 
 def test_too_few_resamples_give_no_frequencies(rochdale, monkeypatch):

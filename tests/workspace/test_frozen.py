@@ -101,7 +101,7 @@ def test_format_1_with_bins_chains_and_a_bootstrap():
     workspace = opened("format-1-edges")
     assert workspace.dataset.data.sizes == (2, 2, 3) and len(workspace.results) == 2
     assert [kept.result.edges.basis for kept in workspace.searches[:3]] == ["chains", "bootstrap", "chains"]
-    assert workspace.searches[1].result.edges.edges[-1][2:] == (None, 0, 0, 0.1)
+    assert workspace.searches[1].result.edges.edges[-1][2:6] == (None, 0, 0, 0.1)
     for kept in workspace.searches:
         again = kept.result.record().replay(kept.dataset.data)
         assert again.best.log_score == pytest.approx(kept.result.best.log_score, abs=1e-9)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate, compress
 from typing import Any
 
@@ -26,7 +26,7 @@ from egviz.graphs.text import parse_graph
 from egviz.scores.estimate import Estimate
 from egviz.scores.exponents import graph_exponents
 from egviz.scores.subset import SubsetScore
-from egviz.searches.space import Enumeration, Load, Neighbourhood, Space, Tick
+from egviz.searches.space import Enumeration, Load, Neighbourhood, Sampler, Space, Tick
 
 BATCH_SECONDS = 0.2
 
@@ -128,6 +128,15 @@ class Perlman(_Around):
 _NEIGHBOURS = {"boundary": Boundary, "perlman": Perlman}
 # Every pair of variables is scored at the first step, and every triple is one of Perlman's moves.
 MAX_VARIABLES = {"boundary": 3000, "perlman": 50}
+# The tables of independent draws have 3^p terms, and a step of the chains visits every pair.
+MAX_DRAWN, MAX_SAMPLED = 12, 500
+
+
+def _load_sampling(chains: bool) -> None:
+    """Even importing the sampler loads numba, which a page must not wait for."""
+    from egviz.families.essential.sampling.arrays import compile_kernels
+
+    compile_kernels(chains)
 
 
 class EssentialSpace(Space[MixedGraph]):
@@ -204,6 +213,27 @@ class EssentialSpace(Space[MixedGraph]):
 
     def enumeration(self, tick: Tick) -> Enumeration[MixedGraph] | None:
         return every_class(self.names, self.gains, self.rules, tick) if self.enumerable else None
+
+    def independent_sampler(
+        self, streams: int, rng: np.random.Generator, load: Load, tick: Tick
+    ) -> Sampler[MixedGraph] | None:
+        if len(self.names) > MAX_DRAWN:
+            return None
+        load(partial(_load_sampling, chains=False))
+        from egviz.families.essential.sampling.draws import ExactDraws
+
+        draws = ExactDraws(self.names, self.gains, self.knowledge.rules(self.names), streams, rng, tick)
+        return draws if draws.efficient else None
+
+    def sampler(
+        self, start: MixedGraph, chains: int, rng: np.random.Generator, load: Load
+    ) -> Sampler[MixedGraph] | None:
+        if len(self.names) > MAX_SAMPLED:
+            return None
+        load(partial(_load_sampling, chains=True))
+        from egviz.families.essential.sampling.tempered import TemperedChains
+
+        return TemperedChains(self, self.gains, self.knowledge.rules(self.names), start, chains, rng)
 
     def __getstate__(self) -> dict[str, Any]:
         # A worker refills the caches faster than it could receive them.

@@ -49,7 +49,7 @@ class Selection:
 
     @property
     def basis(self) -> str:
-        """`enumeration`, `chains` or `bootstrap`; or `window`, where the chains did not agree."""
+        """`enumeration`, `chains` or `bootstrap`; or `window`, where the chains were stopped too soon."""
         return self.result.edges.basis if self.result.edges else "window"
 
     @cached_property

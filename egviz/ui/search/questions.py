@@ -16,7 +16,14 @@ from egviz.formats.csv_out import safe_csv
 from egviz.graphs.separation import markov_blanket
 from egviz.plots.evidence import history_figure
 from egviz.plots.marks import Marks
-from egviz.plots.search import FAINTEST_EDGE, MOST_HEATMAP_VARIABLES, edge_drawing, edge_heatmap, wide_layout
+from egviz.plots.search import (
+    FAINTEST_EDGE,
+    MOST_HEATMAP_VARIABLES,
+    edge_drawing,
+    edge_heatmap,
+    trace_figure,
+    wide_layout,
+)
 from egviz.searches.posterior import EdgeProbabilities, mixture
 from egviz.ui.job_panel import watch
 from egviz.ui.jobs import Job
@@ -32,10 +39,12 @@ SECONDS = 60.0
 
 
 def edges_view(result: SearchResult) -> None:
-    if result.edges is not None:
-        _shown(result, result.edges)
-    else:
+    if result.edges is None:
         _weighing(result, "How sure is each edge?")
+        return
+    _shown(result, result.edges)
+    if result.edges.doubts or result.bootstrap:
+        _weighing(result, "")
 
 
 def averaging(result: SearchResult) -> tuple[Mapping[Any, float], str] | None:
@@ -58,10 +67,11 @@ def _weighing(result: SearchResult, question: str) -> None:
     if job is not None and job.active:
         watch(job, key="edges")
         return
-    say(
-        f"{question} The top models alone cannot tell, so egviz sums over every model "
-        "where it can, and otherwise runs Markov chains. If those disagree, it gives bootstrap frequencies."
-    )
+    if question:
+        say(
+            f"{question} The top models alone cannot tell, so egviz sums over every model "
+            "where it can, and otherwise draws from the posterior. It names any edge left in doubt."
+        )
     if job is not None:
         watch(job, key="edges")
         say_note(" ".join(job.latest.notes if isinstance(job.latest, SearchRecord) else ()))
@@ -74,8 +84,10 @@ def _weighing(result: SearchResult, question: str) -> None:
             width=190,
             **remembered("search-edge-seconds", SECONDS),
         )
-        if st.button("Weigh the edges", type="primary", key="edges-go"):
-            work = partial(recorded, result.with_edges, seconds=seconds)
+        weigh = st.button("Weigh the edges", type="primary", key="edges-go")
+        why = "How often the best model has each edge when the rows are resampled. That is no probability."
+        if st.button("Bootstrap", key="edges-bootstrap", help=why) or weigh:
+            work = partial(recorded, result.with_edges, seconds=seconds, edges=weigh or "bootstrap")
 
             def keep(last: object) -> None:
                 if isinstance(last, SearchRecord) and (last.edges or last.bootstrap):
@@ -94,7 +106,7 @@ def _replaced(old: SearchResult, record: SearchRecord, now: Workspace) -> Worksp
 
 
 def _shown(result: SearchResult, edges: EdgeProbabilities) -> None:
-    say(edges.description, *(f" {note}" for note in result.notes if edges.basis == "bootstrap"))
+    say(edges.description, *(f" {note}" for note in result.notes if edges.basis != "enumeration"))
     view = view_of(result.space.family)
     partial_graph = not view.on_every_variable
     left, right = st.columns(2, gap="medium")
@@ -112,15 +124,24 @@ def _shown(result: SearchResult, edges: EdgeProbabilities) -> None:
         if kind == name:
             say_note("The edges above a half, each in its likeliest form. It need not be a legal model.")
         else:
-            say_note(f"Edges above {FAINTEST_EDGE:g}; dashed up to a half, and labelled below 0.95.")
+            doubts = " The chains disagree on the orange ones." * bool(edges.doubts)
+            say_note(f"Edges above {FAINTEST_EDGE:g}; dashed up to a half, and labelled below 0.95.{doubts}")
     with right.container(gap="xsmall"):
         kinds = ["Table"] if partial_graph else ["Adjacent", *["Arrows"] * view.directed, "Table"]
         with st.container(horizontal=True, vertical_alignment="center"):
-            shown = switch("Map", kinds)
+            shown = switch("Map", kinds + ["Traces"] * bool(edges.traces))
             csv_download(lambda: safe_csv(edges.to_pandas()), "edges.csv")
         if shown == "Table":
             table = edges.to_pandas().head(1000).round(3)
-            st.dataframe(table if view.directed else table.iloc[:, :3], hide_index=True, height=330)
+            parts = [] if view.directed else table.columns[3:6]
+            st.dataframe(table.drop(columns=parts), hide_index=True, height=330)
+            return
+        if shown == "Traces":
+            trace = st.selectbox(
+                "Trace", edges.traces, format_func=lambda t: t.label, label_visibility="collapsed"
+            )
+            chart(trace_figure(trace, 250), "search-trace")
+            say_note("The least certain edges are listed first. Chains that mix well run together.")
             return
         chart(edge_heatmap(edges, shown == "Arrows", 330), "search-heatmap")
         if len(edges.names) > MOST_HEATMAP_VARIABLES:

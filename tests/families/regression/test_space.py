@@ -82,11 +82,13 @@ def test_chains_agree_with_enumeration(penalty):
     assert Selection(sampled.result.record().replay(MEASURED)).inclusion == sampled.inclusion
 
 
-def test_chains_that_do_not_agree_give_way_to_a_labelled_window():
-    found = select_predictors(MEASURED, "y", method="greedy", edges="chains", tolerance=1e-6, chain_steps=900)
+def test_chains_name_their_doubts_and_if_too_short_give_way_to_a_labelled_window():
+    choices = {"method": "greedy", "edges": "chains", "tolerance": 1e-6}
+    found = select_predictors(MEASURED, "y", chain_steps=900, **choices)
     assert not found.result.convergence.agree
-    assert found.basis == "window"
-    assert "not probabilities" in found.inclusion_note
+    assert found.basis == "chains" and "disagree on" in found.inclusion_note
+    found = select_predictors(MEASURED, "y", chain_steps=100, **choices)
+    assert found.basis == "window" and "not probabilities" in found.inclusion_note
 
 
 def test_seventeen_determinants_of_growth():
