@@ -239,8 +239,9 @@ class EdgeProbabilities:
             return "Posterior probabilities, summed over every model."
         if self.doubts:
             rest = max((e.standard_error for e in self.edges if not self.doubt(e.a, e.b)), default=0.0)
+            source = "steps of Markov chains" if self.basis == "chains" else "draws, in batches"
             return (
-                f"Posterior probabilities from {self.draws:,} steps of Markov chains that disagree on "
+                f"Posterior probabilities from {self.draws:,} {source} that disagree on "
                 f"{counted(len(self.doubts), 'edge')}: {listing(map(str, self.doubts), MOST_NAMED)}. "
                 f"They agree on the others, whose standard errors are at most {rest:.3f}."
             )

@@ -251,6 +251,12 @@ class Space(ABC, Generic[M]):
         """Independent draws from the posterior, if they can be had."""
         return None
 
+    def scouted(
+        self, start: M, rng: np.random.Generator, load: Load, tick: Tick
+    ) -> Sequence[tuple[M, float]]:
+        """Good models, with their log scores, from a look for modes that no climb leads to."""
+        return ()
+
     def step_seconds(self, model: M) -> float:
         """A rough time for a step of MC³ near a model. It sizes default work without reading the clock."""
         return 2e-5 + 4e-8 * len(self.names) ** 2

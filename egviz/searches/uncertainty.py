@@ -47,12 +47,15 @@ def weigh_edges(
             side = run.subrun(seconds=(deadline - run.elapsed) / 2)
             with suppress(Interrupted):
                 found = replace(found, posterior=finished(enumerate_space(side)).posterior)
-        untried = found.convergence is None or options.chain_steps
-        if options.edges != "bootstrap" and found.posterior is None and untried:
+        if options.edges != "bootstrap" and found.posterior is None:
             sampled = _sampled(run, list(best), options, seconds)
             notes += sampled.notes
-            found = replace(found, posterior=sampled.posterior, convergence=sampled.convergence)
-            found = replace(found, unsettled=sampled.unsettled)
+            found = replace(
+                found,
+                posterior=sampled.posterior,
+                convergence=sampled.convergence,
+                unsettled=sampled.unsettled,
+            )
         if options.edges == "bootstrap":
             frequencies, replicates = _bootstrap(run, options, deadline, notes)
             replay = {"edges": "bootstrap", "replicates": replicates} if frequencies else replay

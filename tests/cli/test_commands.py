@@ -288,3 +288,13 @@ def test_ctrl_c_or_a_dead_worker_keeps_the_best_so_far(workers, status, ending):
 def test_a_missing_path_and_a_model_of_another_family_are_named(run):
     assert "Cannot read graphs/mine" in run("check", "graphs/mine", status=2).err
     assert "name its --family" in run("score", "czech", "[AB][BC]", status=2).err
+
+
+def test_edges_in_doubt_are_listed_with_their_range(capsys):
+    arguments = ["search", "czech", "--edges", "chains", "--chain-steps", "800", "--tolerance", "0.002"]
+    main([*arguments, "--json"])
+    record = json.loads(capsys.readouterr().out)
+    worst = record["edges_in_doubt"][0]
+    assert record["edges_basis"] == "chains" and len(record["traces"][0]["chains"]) == 4
+    main(arguments)
+    assert f"{worst['low']:.2f} to {worst['high']:.2f}  {worst['a']}" in capsys.readouterr().out

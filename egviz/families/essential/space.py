@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from itertools import accumulate, compress
 from typing import Any
@@ -26,6 +26,7 @@ from egviz.graphs.text import parse_graph
 from egviz.scores.estimate import Estimate
 from egviz.scores.exponents import graph_exponents
 from egviz.scores.subset import SubsetScore
+from egviz.searches.method import finished, stepped
 from egviz.searches.space import Enumeration, Load, Neighbourhood, Sampler, Space, Tick
 
 BATCH_SECONDS = 0.2
@@ -234,6 +235,14 @@ class EssentialSpace(Space[MixedGraph]):
         from egviz.families.essential.sampling.tempered import TemperedChains
 
         return TemperedChains(self, self.gains, self.knowledge.rules(self.names), start, chains, rng)
+
+    def scouted(
+        self, start: MixedGraph, rng: np.random.Generator, load: Load, tick: Tick
+    ) -> Sequence[tuple[MixedGraph, float]]:
+        if (sampler := self.sampler(start, 2, rng, load)) is None:
+            return ()
+        met = finished(stepped(sampler.advance(sampler.least_steps, tick))).draws
+        return [*sampler.finds(), *((model, self.log_score(model)) for model in dict.fromkeys(met))]
 
     def __getstate__(self) -> dict[str, Any]:
         # A worker refills the caches faster than it could receive them.

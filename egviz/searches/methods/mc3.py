@@ -126,13 +126,16 @@ class Mc3Sampler(Sampler[M]):
         )
 
     def missed_a_mode(self) -> bool:
-        """Chains that all miss a mode agree too, so `auto` looks for one, outside the budget of models."""
+        """Chains that all miss a mode agree too, so `auto` and the space look for one, outside the budget."""
         run, space = self._run, self._run.space
         if not self._options.jumps:
             return False
         auto, side = resolved(space, seed=self._options.seed), run.subrun(top=Method.keeps)
         side.max_models, side.report = auto.max_models, lambda _: run.begin("Checking for missed modes")
-        finished(method_steps(side, space.empty(), auto))
+        if not finished(method_steps(side, space.empty(), auto)).proven:
+            rng = np.random.default_rng([self._options.seed, 4])
+            for model, log_score in space.scouted(side.best_model, rng, run.load, run.spend):
+                side.keep(model, log_score)
         run.spend()
         met = {kept.key for kept in run.ranked()}
         for kept in side.ranked():

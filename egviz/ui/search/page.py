@@ -182,7 +182,7 @@ def _best_view(result: SearchResult) -> None:
         _curves(result.curve, [st.container(), st.container()], 175)
         if result.space.edge_penalty:
             say_note("The log score includes the prior over models.")
-        if state := result.convergence:
+        if (state := result.convergence) and not (result.edges and result.edges.basis == "draws"):
             say_note(
                 f"{counted(state.chains, 'chain')} of {state.steps:,} steps accepted "
                 f"{state.acceptance:.0%} of proposals and differ by at most {state.spread:.3f} on an edge: "

@@ -40,18 +40,18 @@ SECONDS = 60.0
 
 def edges_view(result: SearchResult) -> None:
     if result.edges is None:
-        _weighing(result, "How sure is each edge?")
+        _weighing(result, "How sure is each edge?", bootstrap=True)
         return
     _shown(result, result.edges)
     if result.edges.doubts or result.bootstrap:
-        _weighing(result, "")
+        _weighing(result, "", bootstrap=result.bootstrap is None)
 
 
 def averaging(result: SearchResult) -> tuple[Mapping[Any, float], str] | None:
     """The weighted models to average over, with a sentence on them; or an offer to find the posterior."""
     if result.posterior:
         return result.posterior, result.posterior.description
-    if result.convergence is None and result.bootstrap is None:
+    if result.convergence is None:
         _weighing(result, "An average over models needs their posterior.")
         return None
     window = result.window()
@@ -61,7 +61,7 @@ def averaging(result: SearchResult) -> tuple[Mapping[Any, float], str] | None:
     )
 
 
-def _weighing(result: SearchResult, question: str) -> None:
+def _weighing(result: SearchResult, question: str, bootstrap: bool = False) -> None:
     mine = session()
     job = mine.jobs.current("search-edges", id(result.models))
     if job is not None and job.active:
@@ -86,7 +86,7 @@ def _weighing(result: SearchResult, question: str) -> None:
         )
         weigh = st.button("Weigh the edges", type="primary", key="edges-go")
         why = "How often the best model has each edge when the rows are resampled. That is no probability."
-        if st.button("Bootstrap", key="edges-bootstrap", help=why) or weigh:
+        if (bootstrap and st.button("Bootstrap", key="edges-bootstrap", help=why)) or weigh:
             work = partial(recorded, result.with_edges, seconds=seconds, edges=weigh or "bootstrap")
 
             def keep(last: object) -> None:

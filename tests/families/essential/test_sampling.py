@@ -1,6 +1,5 @@
 """Draws and chains follow the posterior over classes, and say where they are in doubt."""
 
-import math
 import threading
 from dataclasses import replace
 
@@ -40,7 +39,7 @@ def test_the_dags_that_comply_share_out_their_class_and_each_shows_its_edges(kno
             arrows, lines = ([(names[a], names[b]) for a, b in np.argwhere(each)] for each in found)
             assert MixedGraph.build(names, arrows, lines) == graph
             total += share.item()
-        assert total == pytest.approx(bool(allowed))
+        assert total == pytest.approx(min(len(allowed), 1))
 
 
 def assert_honest(edges, answer, worst):
@@ -99,23 +98,28 @@ def test_huge_classes_are_left_to_the_chains():
     assert egviz.search(score, "ges", edges=True, chain_steps=800).edges.basis == "chains"
 
 
-def test_a_parity_that_no_single_edge_hints_at_is_found():
+@pytest.mark.parametrize(
+    "choices", [{"edges": True, "chain_steps": 800}, {"method": "mc3", "workers": 1}], ids=["default", "mc3"]
+)
+def test_a_parity_that_no_single_edge_hints_at_is_found(choices, monkeypatch):
+    monkeypatch.setattr(ladders, "MOST_LEAPING", 0)  # as with more variables
     codes = np.random.default_rng(0).integers(2, size=(19, 600))
     codes[18] = codes[:4].sum(axis=0) % 2
     table = egviz.Table.from_codes({f"v{v}": "01" for v in range(19)}, codes)
-    result = egviz.search(table, edge_penalty=3, edges=True, chains=2, chain_steps=800, tolerance=0.02)
-    # Any of the five may be the child, so a pair of them is adjacent in two cases of five.
-    assert result.edges.between("v0", "v18").probability == pytest.approx(0.4, abs=0.06)
-    assert result.best.log_score > result.space.log_score(result.space.empty()) + 400 * math.log(2)
+    result = egviz.search(table, edge_penalty=3, chains=3, tolerance=0.02, **choices)
+    # The other variables are noise, and all but never join these five.
+    alone = egviz.search(table.select(["v0", "v1", "v2", "v3", "v18"]), edge_penalty=3)
+    assert_honest(result.edges, joined([alone.edges]), 0.1)
+    assert set(result.best.model.edges) == set(alone.best.model.edges)
 
 
 @pytest.fixture(scope="module")
 def doubtful():
-    return egviz.search("marks", "ges", edges="chains", chain_steps=800, tolerance=0.002)
+    return egviz.search("czech", "ges", edges="chains", chain_steps=800, tolerance=0.002)
 
 
 def test_edges_in_doubt_are_named_and_the_settled_ones_kept(doubtful):
-    edges, exact = doubtful.edges, egviz.search("marks").edges
+    edges, exact = doubtful.edges, egviz.search("czech").edges
     assert doubtful.posterior is None and doubtful.bootstrap is None and not doubtful.convergence.agree
     worst = edges.doubts[0]
     assert str(worst) in edges.description and edges.doubt(worst.b, worst.a) == worst
@@ -131,8 +135,8 @@ def test_doubts_and_traces_are_saved_replayed_and_drawn(doubtful):
         egviz.SearchRecord.model_validate_json(doubtful.record().model_dump_json()),
         doubtful.edges,
     )
-    assert record.restore("marks").edges == record.replay("marks").edges == edges
-    assert record.restore("marks").posterior is None
+    assert record.restore("czech").edges == record.replay("czech").edges == edges
+    assert record.restore("czech").posterior is None
     assert [len(trace_figure(trace).data) for trace in edges.traces] == [4] * 6
     assert edge_drawing(edges)[1] != edge_drawing(replace(edges, doubts=()))[1]
 
