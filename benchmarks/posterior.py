@@ -65,7 +65,9 @@ def exact() -> str:
             frame, cells = block(kind, 10, density, records, 200), []
             answer = known(frame, 0.0, 0)
             for copies, asked in ("x", True), ("x", "chains"), ("xyz", True):
-                table, apart = in_blocks([frame.add_prefix(copy) for copy in copies])
+                # Each copy has its rows in another order, or its columns would be collinear with the others.
+                shuffled = [frame.sample(frac=1, random_state=k, ignore_index=True) for k in range(3)]
+                table, apart = in_blocks([shuffled[k].add_prefix(copy) for k, copy in enumerate(copies)])
                 seconds, edges = weighed(table, 1, knowledge=apart, edges=asked, edge_penalty=0)
                 whole = {(copy + a, copy + b): truth for copy in copies for (a, b), truth in answer.items()}
                 remarks = ", by chains" * (edges.basis == "chains" and not cells)
@@ -120,7 +122,8 @@ def stated_errors() -> str:
             penalty = egviz.default_score(table).edge_penalty
             found += errors(edges, joined(known(frame, penalty, seed) for frame in frames))
             doubts += len(edges.doubts)
-        beyond = sum(off > 4 * stated + 0.01 for off, stated in found)
+            beyond = sum(off > 4 * stated + 0.01 for off, stated in found)
+            print(label, seed + 1, len(found), doubts, max(found)[0], beyond, file=sys.stderr)
         rows.append((label, 25, f"{len(found):,}", doubts, f"{max(off for off, _ in found):.3f}", beyond))
         print(rows[-1], file=sys.stderr)
     header = "Kind", "Tables", "Pairs", "In doubt", "Largest error", "Off by over 4 standard errors + 0.01"
