@@ -206,7 +206,7 @@ class EdgeProbabilities:
         for (a, b, directed), share in shares.items():
             forward = order[a] < order[b]
             pairs[(a, b) if forward else (b, a)][directed * (1 if forward else 2)] += share
-        edges = [_edge(a, b, basis, *parts, error) for (a, b), parts in pairs.items() if any(parts)]
+        edges = [_edge(a, b, basis, *parts, error=error) for (a, b), parts in pairs.items() if any(parts)]
         edges.sort(key=lambda edge: (-round(edge.weight, 14), order[edge.a], order[edge.b]))
         return cls(space.names, tuple(edges), basis, draws, error, space.approximate or not space.exact)
 
@@ -284,7 +284,7 @@ class EdgeProbabilities:
 
 
 def _edge(
-    a: str, b: str, basis: Basis, line: float, forward: float, backward: float, error: float = 0.0
+    a: str, b: str, basis: Basis, line: float, forward: float, backward: float, *, error: float = 0.0
 ) -> EdgeProbability:
     weight = min(line + forward + backward, 1.0)
     probability, frequency = (None, weight) if basis == "bootstrap" else (weight, None)

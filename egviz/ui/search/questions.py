@@ -133,7 +133,7 @@ def _shown(result: SearchResult, edges: EdgeProbabilities) -> None:
             csv_download(lambda: safe_csv(edges.to_pandas()), "edges.csv")
         if shown == "Table":
             table = edges.to_pandas().head(1000).round(3)
-            parts = [] if view.directed else table.columns[3:6]
+            parts = [] if view.directed else ["a -> b", "b -> a", "a -- b"]
             st.dataframe(table.drop(columns=parts), hide_index=True, height=330)
             return
         if shown == "Traces":
