@@ -113,6 +113,8 @@ class Sampler(ABC, Generic[M]):
     least_steps: int
     most_steps: float
     """Counts of work and not of time, so that a seed reproduces a run."""
+    accurate: bool = False
+    """Whether it follows the posterior of `Space.estimate`, where `log_score` is only an approximation."""
 
     @abstractmethod
     def round_steps(self, done: int) -> int: ...
@@ -203,6 +205,14 @@ class Space(ABC, Generic[M]):
             0.0 if self.exact and not self.approximate else None,
         )
 
+    def rough_estimate(self, model: M, seed: int = 0) -> Estimate | None:
+        """A noisier `estimate` that is cheap enough for a hundred models, if there is one."""
+        return None
+
+    def features(self, model: M) -> Iterable[Hashable]:
+        """What the model is made of. The error of `log_score` is taken to be roughly a sum over these."""
+        return self.graph(model).edges
+
     def bayes_factor(self, before: M, after: M, seed: int = 0) -> Estimate:
         """The log Bayes factor of `after` against `before`. Override it to cancel what the two share."""
         if self.key(before) == self.key(after):
@@ -261,6 +271,10 @@ class Space(ABC, Generic[M]):
     def step_seconds(self, model: M) -> float:
         """A rough time for a step of MC³ near a model. It sizes default work without reading the clock."""
         return 2e-5 + 4e-8 * len(self.names) ** 2
+
+    def estimate_seconds(self, model: M) -> float:
+        """The same for rescoring a model like this one. Where that is slow, there are fewer finalists."""
+        return 0.0
 
     def random_model(self, rng: np.random.Generator) -> M:
         """A start for a restart or a chain: the end of a short random walk."""
