@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,15 +15,22 @@ from egviz.data.table import Floats, Ints, Table
 from egviz.errors import EgvizError
 from egviz.families.regression.average import CountAverage
 from egviz.families.regression.family import REGRESSION
+from egviz.families.regression.scores import CountScore
 from egviz.families.regression.selection import averaged
 from egviz.families.regression.space import RegressionSpace
 from egviz.families.result import SearchResult
 from egviz.families.search import Target, request
+from egviz.formats.tables.choices import Binning
 from egviz.runtime.worker import Signal
 from egviz.searches.run import Progress
 
 MAX_FOLDS = 100
 MAX_ROWS = 10**9 - 1
+# Two rows in different folds each help to predict the other, so their chance likeness counts twice. That can
+# double the variance that fixed predictions would give the AUC.
+OVERLAP = math.sqrt(2)
+# The chance that noise may have of being called better than guessing, if the AUC were normal.
+FALSE_VERDICTS = 0.025
 
 
 def deal_folds(weights: Ints, strata: Ints, folds: int, rng: np.random.Generator) -> list[Ints]:
@@ -51,7 +59,7 @@ class Roc(NamedTuple):
     true_positive: Floats
     auc: float
     standard_error: float
-    """Hanley and McNeil's approximation. It treats the predictions as fixed, so it is on the low side."""
+    """Hanley and McNeil's approximation. `CountValidation.curves` widens it for the overlap of the folds."""
 
 
 def roc_curve(positive: NDArray[np.bool_], scores: Floats, weights: Ints) -> Roc:
@@ -90,10 +98,25 @@ class CountValidation:
     def curves(self) -> dict[str, Roc]:
         """Each level against the rest. Of two levels, only the second: the other curve mirrors it."""
         seen = np.unique(self.observed).tolist()
-        return {
+        fixed = {
             self.levels[k]: roc_curve(self.observed == k, self.probabilities[:, k], self.weights)
             for k in (seen[1:] if len(seen) == 2 else seen)
         }
+        return {
+            level: roc._replace(standard_error=OVERLAP * roc.standard_error) for level, roc in fixed.items()
+        }
+
+    @property
+    def better_than_guessing(self) -> bool:
+        """Whether any level's AUC is further above 0.5 than noise would put one of them."""
+        curves, rows = self.curves, int(self.weights.sum())
+        z = NormalDist().inv_cdf(1 - FALSE_VERDICTS / len(curves))
+        for level, curve in curves.items():
+            # The curve's own standard error vanishes as the AUC nears 1, so this is the rank sum's on noise.
+            cases = int(self.weights[self.observed == self.levels.index(level)].sum())
+            if curve.auc - 0.5 > z * OVERLAP * math.sqrt((rows + 1) / (12 * cases * (rows - cases))):
+                return True
+        return False
 
     @property
     def auc(self) -> float:
@@ -108,8 +131,7 @@ class CountValidation:
             area = f"the mean AUC of each level against the rest is {self.auc:.2f}"
         else:
             area = f"the AUC is {self.auc:.2f} ± {error:.2f}"
-        better = any(curve.auc - 2 * curve.standard_error > 0.5 for curve in curves)
-        verdict = "better than guessing" if better else "not clearly better than guessing"
+        verdict = "better than guessing" if self.better_than_guessing else "not clearly better than guessing"
         return f"On rows that the search never saw, {area}: {verdict}, which scores 0.5."
 
 
@@ -187,7 +209,8 @@ def cross_validate(
     for done, share in enumerate(
         deal_folds(table.weights, strata, folds, np.random.default_rng(options.seed))
     ):
-        seen, held = table.reweighted(table.weights - share), table.reweighted(share)
+        coded = _rebinned(table, table.weights - share, response) if isinstance(score, CountScore) else table
+        seen, held = coded.reweighted(table.weights - share), coded.reweighted(share)
         taken = _varying(seen, response) if score.subsets.measurements else seen
         fold = problem.space(taken, explanatory=(), score=score.subsets.key, edge_penalty=space.edge_penalty)
         average = averaged(
@@ -209,6 +232,21 @@ def cross_validate(
     if counted:
         return CountValidation(folds, table.levels[score.y], join(observed), join(predicted), join(weights))
     return LinearValidation(folds, join(observed), join(predicted), join(baseline), join(weights))
+
+
+def _rebinned(table: Table, weights: Ints, response: str) -> Table:
+    """The predictors that are measurements, cut by the rows with these weights alone.
+
+    The response keeps its bins, which define what is predicted.
+    """
+    from egviz.formats.tables.coding import bin_values  # loads pyarrow
+
+    levels, codes, cuts = list(table.levels), table.codes.copy(), dict(table.cuts)
+    for name in table.measurements.keys() - {response}:
+        v = table.index(name)
+        levels[v], bins, cuts[name] = bin_values(table.measurements[name], weights, Binning())
+        codes[v] = np.where(bins < 0, len(levels[v]), bins)
+    return replace(table, levels=tuple(levels), codes=codes, cuts=cuts)
 
 
 def _varying(table: Table, response: str) -> Data:

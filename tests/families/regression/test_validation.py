@@ -1,8 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
-from egviz.families.regression.validation import CountValidation, deal_folds, roc_curve
+from egviz import read_table
+from egviz.families.regression import validation
+from egviz.families.regression.validation import CountValidation, cross_validate, deal_folds, roc_curve
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -38,5 +41,26 @@ def test_folds_of_a_frequency_table_are_samples_and_not_scaled_copies():
 
 def test_each_level_that_occurs_has_a_curve():
     observed = np.array([0, 1, 3, 0, 1, 3])
-    validation = CountValidation(2, tuple("abcd"), observed, np.eye(4)[observed], np.ones(6, int))
-    assert {level: curve.auc for level, curve in validation.curves.items()} == {"a": 1, "b": 1, "d": 1}
+    found = CountValidation(2, tuple("abcd"), observed, np.eye(4)[observed], np.ones(6, int))
+    assert {level: curve.auc for level, curve in found.curves.items()} == {"a": 1, "b": 1, "d": 1}
+    assert not found.better_than_guessing  # perfect, but on six rows
+
+
+def test_noise_is_seldom_better_than_guessing_though_the_folds_overlap():
+    rng, verdicts, strays = np.random.default_rng(0), [], []
+    for _ in range(300):
+        # Each row is predicted by its likeness to the rows of the other folds, which is mutual.
+        x, y, fold = rng.normal(size=(80, 8)), np.arange(80) % 2, np.arange(80) // 16
+        likeness = np.where(fold[:, None] == fold, 0, x @ x.T) @ (y - 0.5)
+        found = CountValidation(5, ("a", "b"), y, np.stack([-likeness, likeness], axis=1), np.ones(80, int))
+        verdicts.append(found.better_than_guessing)
+        strays.append((found.auc - 0.5) / found.curves["b"].standard_error)
+    assert np.mean(verdicts) < 0.05 and 0.85 < np.std(strays) < 1.15
+
+
+def test_a_fold_bins_its_predictors_without_the_rows_held_out(monkeypatch):
+    rng, seen, averaged = np.random.default_rng(0), [], validation.averaged
+    table = read_table(pd.DataFrame({"x": rng.normal(size=45), "y": rng.choice(["a", "b"], 45)}))
+    monkeypatch.setattr(validation, "averaged", lambda r: seen.append(r.space.score.table) or averaged(r))
+    cross_validate(table, "y", binned=True)
+    assert [fold.contingency([0]).tolist() for fold in seen] == [[12, 12, 12]] * 5
