@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from egviz.bits import members
 from egviz.data.table import Floats, Ints, Table
 from egviz.families.loglinear.components import Component, decomposition, dimension, posterior_density
-from egviz.families.loglinear.dirichlet import HyperDirichlet
+from egviz.families.loglinear.dirichlet import HyperDirichlet, NotConverged
 from egviz.families.loglinear.model import LogLinearModel
 from egviz.families.loglinear.sampling import BayesianIPF, agree, cost
 from egviz.families.loglinear.score import LogLinearScore, ModelLike
@@ -23,6 +24,10 @@ CHAINS = 64
 DRAWS = (1024, 16_384)
 # What the draws of one model may cost, in the units of `sampling.cost`.
 WORK = 60_000_000
+# Chains that disagree run again, so many times as long, as far as this many times that work allows.
+THINNINGS, MOST_WORK = (1, 4, 16, 64), 8
+# In an average, models whose chains disagree may hold this much, as they then move it little.
+MOST_UNSETTLED = 0.01
 
 Parameter = tuple[tuple[int, int], ...]
 """One free θ, as (variable, level) pairs. No level is the baseline, 0."""
@@ -58,7 +63,7 @@ class Coefficient(NamedTuple):
 class Coefficients:
     """A `Coefficient` in each of `rows`, with intervals of this `credibility`, from `draws` by Bayesian IPF.
 
-    They are rough unless the chains `mixed`.
+    The chains have always `mixed`: estimates from chains that disagree are refused.
 
     >>> egviz.coefficients(egviz.LogLinearScore("titanic"), "[Sex,Survived]").mixed
     True
@@ -67,7 +72,7 @@ class Coefficients:
     rows: tuple[Coefficient, ...]
     credibility: float
     draws: int
-    mixed: bool
+    mixed: bool = True
 
     def to_pandas(self) -> pd.DataFrame:
         frame = pd.DataFrame(self.rows, columns=Coefficient._fields).drop(columns=["variables", "levels"])
@@ -103,15 +108,31 @@ def theta_draws(
     sweeps = max(DRAWS[0], int(count * share)) // CHAINS
     found: dict[Parameter, Floats] = {}
     for (component, separator), density in zip(parts, densities, strict=True):
-        sampler = BayesianIPF(density, CHAINS, sweeps, rng)
-        given = (conditional(density, component, separator, sampler.sweep()) for _ in range(sweeps))
-        theta = np.stack([density.grid.differences(log_p)[density.free] for log_p in given], axis=2)
+        for thinning in THINNINGS:
+            theta = _component_draws(density, component, separator, sweeps, thinning, rng)
+            if agree(theta) or 4 * thinning * sweeps * CHAINS * cost(density) > MOST_WORK * WORK * share:
+                break
         variables = list(members(component.variables))
         for levels, draws in zip(density.grid.levels(density.free).tolist(), theta, strict=True):
             parameter = tuple((v, level) for v, level in zip(variables, levels, strict=True) if level)
             if set(members(about)) <= dict(parameter).keys():
                 found[parameter] = found.get(parameter, 0.0) + draws
     return found
+
+
+def _component_draws(
+    density: HyperDirichlet,
+    component: Component,
+    separator: int,
+    kept: int,
+    thinning: int,
+    rng: np.random.Generator,
+) -> Floats:
+    """θ given the separator, by parameter, chain and draw."""
+    sampler = BayesianIPF(density, CHAINS, kept * thinning, rng)
+    sweeps = islice((sampler.sweep() for _ in range(kept * thinning)), 0, None, thinning)
+    given = (conditional(density, component, separator, log_p) for log_p in sweeps)
+    return np.stack([density.grid.differences(log_p)[density.free] for log_p in given], axis=2)
 
 
 def conditional(density: HyperDirichlet, component: Component, separator: int, log_p: Floats) -> Floats:
@@ -127,7 +148,12 @@ def summarise(
     """Summaries of a mixture of models, given with weights that sum to 1. An absent term's θ is 0."""
     quantiles, mixture = tails(credibility), list(mixture)
     parameters = {parameter for _, draws in mixture for parameter in draws}
-    rows, mixed = [], True
+    if sum(weight for weight, draws in mixture if not all(map(agree, draws.values()))) > MOST_UNSETTLED:
+        raise NotConverged(
+            "The chains of Bayesian IPF disagree, so there are no estimates. The table is too sparse for "
+            "the model: choose a larger prior size, merge rare levels, or drop a term."
+        )
+    rows = []
     for parameter in sorted(parameters, key=lambda p: (len(p), *zip(*p, strict=True))):
         parts = [(weight, draws.get(parameter, np.zeros((2, 1)))) for weight, draws in mixture]
         values = np.concatenate([x.ravel() for _, x in parts])
@@ -135,7 +161,6 @@ def summarise(
         mean = float(weights @ values)
         lower, upper = np.quantile(values, quantiles, weights=weights, method="inverted_cdf").tolist()
         between = [x.mean(axis=1).var(ddof=1) for _, x in parts]
-        mixed &= all(agree(x) for _, x in parts)
         rows.append(
             Coefficient(
                 tuple(table.names[v] for v, _ in parameter),
@@ -148,7 +173,7 @@ def summarise(
             )
         )
     total = sum(next(iter(draws.values())).size for _, draws in mixture if draws)
-    return Coefficients(tuple(rows), credibility, total, mixed)
+    return Coefficients(tuple(rows), credibility, total)
 
 
 MAX_LISTED_CELLS = 10_000

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.special import digamma, polygamma
@@ -97,3 +99,20 @@ def test_fitted_counts_are_the_whole_tables_ipf(monkeypatch):
 def test_bad_requests_are_refused(models, response, credibility):
     with pytest.raises(EgvizError):
         implied_regression(SCORE, models, response, credibility)
+
+
+def test_estimates_from_chains_that_disagree_are_refused(monkeypatch):
+    # Nothing but the prior holds θ back in one direction, along which Bayesian IPF crawls.
+    counts = np.full((2, 2, 2), 3000)
+    counts[0, 0, 0] = counts[1, 1, 1] = 0
+    score = LogLinearScore(table_of(counts))
+    monkeypatch.setattr(estimates, "WORK", 100_000)
+    for ask in coefficients, partial(implied_regression, response="A"):
+        with pytest.raises(EgvizError, match="disagree"):
+            ask(score, "[AB][BC][AC]")
+
+
+def test_chains_that_are_merely_slow_run_longer():
+    counts = np.full((2, 2, 2), 30)
+    counts[0, 0, 0] = counts[1, 1, 1] = 0
+    assert coefficients(LogLinearScore(table_of(counts), 4), "[AB][BC][AC]").mixed
