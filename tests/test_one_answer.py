@@ -14,7 +14,7 @@ from egviz import FAMILIES, EgvizError, ModelSettings
 from egviz.cli import main
 from egviz.cli.groups import flag
 from egviz.families.essential import ges
-from egviz.families.gaussian import family as gaussian
+from egviz.families.gaussian import climbing as gaussian
 from egviz.ui.views import VIEWS
 from egviz.workspace.dataset import Bundled, Upload, load
 from egviz.workspace.exports import replay_script, report_html

@@ -39,8 +39,8 @@ class UndirectedSettings(EdgePenalty, Informed):
     marginal: Literal["best", "corrected", "laplace"] = option(
         "best",
         "Marginal likelihood",
-        "The best way searches by corrected Laplace, and rescores the finalists by Monte Carlo. Plain "
-        "Laplace, as on the slides, favours large models and is used even where a closed form exists.",
+        "The best way searches by corrected Laplace, and takes scores and probabilities from Monte Carlo. "
+        "Plain Laplace, as on the slides, favours large models and is used even where a closed form exists.",
         labels={"best": "Most accurate", "corrected": "Corrected Laplace", "laplace": "Plain Laplace"},
     )
 

@@ -97,6 +97,11 @@ def log_constant(
     return total
 
 
+def laplace_bound(edges: int, delta: float) -> float:
+    """On graphs of 4 to 42 vertices and δ from 3 to 90, corrected Laplace erred by less than this."""
+    return edges / (4 * delta)
+
+
 def prime_constant(
     law: GWishart, method: Approximation, draws: int | None, rng: np.random.Generator
 ) -> Estimate:
@@ -111,19 +116,18 @@ def prime_constant(
     if law.complete:
         log_det = float(np.linalg.slogdet(law.scale)[1])
         return Estimate(log_wishart_constant(law.delta, size) - (law.delta + size - 1) / 2 * log_det)
-    # On graphs of 4 to 42 vertices and δ from 3 to 90, corrected Laplace erred by less than this.
-    laplace_bound = (len(law.free[0]) - size) / (4 * law.delta)
+    bound = laplace_bound(len(law.free[0]) - size, law.delta)
     if method == "monte carlo" or (method == "best" and size <= max(_DRAWS)):
         draws = max(draws or next((n for most, n in _DRAWS.items() if size <= most), 600), 24)
         value, error, effective = monte_carlo(law, draws, rng, resample=method == "best")
         if method == "monte carlo" and not effective:
             raise EgvizError("No Monte Carlo draw had any weight: the graph is too large for that method.")
         simulated = Estimate(value, error, "monte carlo", effective)
-        if method == "monte carlo" or error < min(laplace_bound, _COLLAPSED):
+        if method == "monte carlo" or error < min(bound, _COLLAPSED):
             return simulated
         # Both a collapsed estimate and corrected Laplace fall short, so the higher is the closer.
-        if laplace_bound > _COLLAPSED and value > corrected_laplace(law):
+        if bound > _COLLAPSED and value > corrected_laplace(law):
             return Estimate(value, None, "monte carlo", effective)
     # An error too small to matter should not hide the standard error of the other constants.
-    small = laplace_bound if laplace_bound < 1e-3 else None
+    small = bound if bound < 1e-3 else None
     return Estimate(corrected_laplace(law), small, "corrected")

@@ -20,7 +20,7 @@ from egviz.graphs.primes import maximal_cliques, prime_components
 LOG_2PI = math.log(2 * math.pi)
 MAX_PARAMETERS = 3_000
 _IPF_SWEEPS, _NEWTON_STEPS = 3, 500
-_CHAINS, _BURN_IN = 50, 15
+CHAINS, _BURN_IN = 50, 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +113,7 @@ class GWishart:
 
     def _prime_mode(self) -> Floats:
         target = self.scale / (self.delta - 2)
-        if self.complete:
+        if self.complete or np.count_nonzero(target) == len(target):
             return _inverse(target)
         precision = np.diag(1 / np.diag(target))
         margins = [(clique, _inverse(target[np.ix_(clique, clique)])) for clique in self._cliques()]
@@ -135,7 +135,7 @@ class GWishart:
     def _prime_draws(self, count: int, rng: np.random.Generator) -> Floats:
         if self.complete:
             return _wishart(self.delta, self.scale, count, rng)
-        chains = min(count, _CHAINS)
+        chains = min(count, CHAINS)
         sweeps = _BURN_IN + -(-count // chains)
         steps = [
             (clique, _wishart(self.delta, self.scale[np.ix_(clique, clique)], sweeps * chains, rng))

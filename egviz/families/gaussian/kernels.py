@@ -1,18 +1,15 @@
-"""The compiled Laplace approximation that searches use. Tests hold it to `laplace.laplace`."""
+"""The compiled Laplace approximation that searches use. Tests hold it to `constants.laplace`."""
 
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from egviz.data.table import Floats, Ints
+from egviz.runtime.kernel import kernel
 
 Indices = NDArray[np.uint32]  # unsigned, so that numba need not check for counting from the end
 _SWEEPS, _TOLERANCE, _LONGEST_STRIDE = 500, 1e-8, 1.8
-
-# Sums may be reordered, so that they vectorise, but NaN keeps its meaning.
-kernel = njit(cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy")
 
 
 @kernel
@@ -43,7 +40,7 @@ def _longer(stride: float, rate: float) -> float:
 
 
 @kernel
-def _complete(covariance: Floats, neighbours: Indices, degrees: Ints) -> bool:
+def complete(covariance: Floats, neighbours: Indices, degrees: Ints) -> bool:
     """Change the non-edges until the inverse is zero there, by regressing each vertex on its neighbours."""
     size = len(covariance)
     block, slopes, step = np.empty((size, size)), np.empty(size), np.empty(size)
@@ -115,7 +112,7 @@ def packed_laplace(packed: bytes, delta: float, scale: Floats) -> float:
                     neighbours[i, degrees[i]] = j
                     degrees[i] += 1
         log_units += (delta + degrees[i]) * math.log(scale[a, a] / (delta - 2))
-    if not _complete(covariance, neighbours, degrees):
+    if not complete(covariance, neighbours, degrees):
         return math.nan
     isserlis = np.empty((count, count))
     for e in range(count):

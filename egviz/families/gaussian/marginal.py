@@ -10,8 +10,10 @@ import numpy as np
 from egviz.bits import is_clique, members
 from egviz.cache import BoundedCache
 from egviz.data.covariance import Data
-from egviz.families.gaussian.constants import Approximation, prime_constant
+from egviz.families.gaussian.constants import Approximation, laplace_bound, prime_constant
 from egviz.families.gaussian.gwishart import LOG_2PI, GWishart, require_undirected
+from egviz.families.gaussian.steps import joining_error
+from egviz.families.undirected import toggled
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.primes import prime_components
 from egviz.scores.estimate import Estimate
@@ -22,6 +24,7 @@ Part = tuple[int, tuple[int, ...]]
 
 _MAX_CACHED = 20_000
 _LARGE, _CLOSE = 60, 3  # edges of a component, and edges in which two graphs differ
+_ROUGH_DRAWS = 1_200
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,7 @@ class GaussianMarginal:
 
     def __init__(self, score: Wishart, method: Approximation = "best", seed: int = 0) -> None:
         self.score, self.method, self.seed = score, method, seed
+        self._draws: int | None = None
         self._parts = BoundedCache[Part, Estimate](_MAX_CACHED)
 
     def __call__(self, graph: MixedGraph) -> Estimate:
@@ -62,12 +66,28 @@ class GaussianMarginal:
         """log f(D|h) − log f(D|g), from only the components in which they differ."""
         exponents = self._exponents(h)
         exponents.subtract(self._exponents(g))
-        large = any(
-            power and sum(map(int.bit_count, nb)) > 2 * _LARGE for (_, nb), power in exponents.items()
-        )
-        # Laplace's errors on two similar components nearly cancel, while Monte Carlo errors add up.
-        close = large and self.method == "best" and len(g.lines ^ h.lines) <= _CLOSE
-        return (self.corrected if close else self)._total(exponents)
+        if not (self.method == "best" and _large(exponents) and len(g.lines ^ h.lines) <= _CLOSE):
+            return self._total(exponents)
+        # The errors of two large constants would drown their difference, so that is sampled edge by edge.
+        nb, wanted = self._checked(g).nb, self._checked(h).nb
+        step = Estimate(self.corrected._total(exponents).value)
+        changed = [(u, v) for v in range(len(nb)) for u in members(nb[v] ^ wanted[v]) if u < v]
+        for a, b in changed:
+            sign, before, nb = 1 if nb[a] >> b & 1 else -1, nb, toggled(nb, a, b)
+            step += _joining_error(nb if sign > 0 else before, a, b, self.score.delta, self.seed) * sign
+            step += Estimate(0.0, laplace_bound(1, self.score.delta + self.score.df))
+        return self._qualified(step)
+
+    def rough(self, graph: MixedGraph) -> Estimate | None:
+        """The same from few draws, unless a component is too large for so few."""
+        exponents = self._exponents(graph)
+        return None if self.method != "best" or _large(exponents) else self._hasty._total(exponents)
+
+    @cached_property
+    def _hasty(self) -> "GaussianMarginal":
+        hasty = GaussianMarginal(self.score, self.method, self.seed)
+        hasty._draws = _ROUGH_DRAWS
+        return hasty
 
     def source(self) -> tuple[str, Data, dict[str, Any]]:
         """The family, data and settings of the space that it scores."""
@@ -110,7 +130,10 @@ class GaussianMarginal:
                 if (value := self._parts.get(part)) is None:
                     value = self._parts[part] = self._marginal(*part)
                 total += value * power
-        # The error of sampling would pass for the whole error.
+        return self._qualified(total)
+
+    def _qualified(self, total: Estimate) -> Estimate:
+        """Under an approximate score, the error of sampling would pass for the whole error."""
         return total if self.score.exact else Estimate(total.value, None, "" if total.exact else total.method)
 
     def _marginal(self, subset: int, nb: tuple[int, ...]) -> Estimate:
@@ -124,8 +147,8 @@ class GaussianMarginal:
         law = GWishart(nb, score.delta + score.df, score.scale).on_vertices(vertices)
         signs = np.where(law.scale[0] < 0, -1, 1)
         law = replace(law, scale=law.scale * np.outer(signs, signs))
-        value = prime_constant(law, self.method, None, np.random.default_rng([self.seed, 1]))
-        value -= _prior_constant(law.nb, score.delta, self.method, self.seed)
+        value = prime_constant(law, self.method, self._draws, np.random.default_rng([self.seed, 1]))
+        value -= _prior_constant(law.nb, score.delta, self.method, self._draws, self.seed)
         discount = score.discounts.of_edges(nb, subset) if score.discounts else 0.0
         return value - Estimate(score.df * len(vertices) / 2 * LOG_2PI + discount)
 
@@ -137,9 +160,21 @@ def posterior(score: Wishart, graph: MixedGraph) -> GWishart:
 
 
 @lru_cache(maxsize=_MAX_CACHED)
-def _prior_constant(nb: tuple[int, ...], delta: float, method: Approximation, seed: int) -> Estimate:
+def _prior_constant(
+    nb: tuple[int, ...], delta: float, method: Approximation, draws: int | None, seed: int
+) -> Estimate:
     return prime_constant(
-        GWishart(nb, delta, np.eye(len(nb))), method, None, np.random.default_rng([seed, 0])
+        GWishart(nb, delta, np.eye(len(nb))), method, draws, np.random.default_rng([seed, 0])
+    )
+
+
+_joining_error = lru_cache(maxsize=256)(joining_error)
+
+
+def _large(exponents: Counter[Part]) -> bool:
+    return any(
+        power and sum(map(int.bit_count, nb)) > 2 * _LARGE and not is_clique(nb, subset)
+        for (subset, nb), power in exponents.items()
     )
 
 

@@ -85,6 +85,18 @@ class QuickMarginal:
             GWishart(nb, self._delta, self.score.scale).on_vertices([v for v, row in enumerate(rows) if row])
         )
 
+    def mode(self, nb: Sequence[int]) -> Floats | None:
+        """The posterior's mode of K, unless it is slow to find."""
+        from egviz.families.gaussian.kernels import complete  # loads numba
+
+        neighbours, degrees = np.zeros((self.size, self.size), np.uint32), [row.bit_count() for row in nb]
+        for v, row in enumerate(nb):
+            neighbours[v, : degrees[v]] = list(members(row))
+        units = np.sqrt(np.outer(self.score.scale.diagonal(), self.score.scale.diagonal()))
+        if not complete(covariance := self.score.scale / units, neighbours, np.array(degrees, np.int64)):
+            return None
+        return np.asarray(np.linalg.inv(covariance) * (self._delta - 2) / units, np.float64)
+
     def _beyond_fit(self, size: int) -> float:
         """The log marginal likelihood of a complete graph, less the posterior's plain Laplace constant."""
         if self.corrected:

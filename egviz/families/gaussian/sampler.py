@@ -1,8 +1,11 @@
 """A compiled Gibbs sampler of graphs and precision matrices together, for edge probabilities.
 
 Given the rest of K, a vertex's row is a normal regression, so it integrates out, and each of its edges
-can be drawn from its conditional odds at almost no cost. No posterior constant is needed. The one
-approximation is the ratio of prior constants, which is corrected Laplace's, as in the searches.
+can be drawn from its conditional odds at almost no cost. No posterior constant is needed.
+
+The odds do need a ratio of the prior's constants, which is the mean of the same odds under the prior. So a
+second chain follows the graphs of the first without the data, and learns by how much corrected Laplace
+misses each pair's ratio.
 """
 
 import math
@@ -13,20 +16,31 @@ from numpy.typing import NDArray
 
 from egviz.bits import mask_of
 from egviz.data.table import Floats, Ints
-from egviz.families.gaussian.kernels import kernel
+from egviz.runtime.kernel import kernel
 from egviz.scores.products import log_wishart_constant
 from egviz.scores.wishart import Wishart
 
 Flags = NDArray[np.bool_]
+# The prior's chain catches up after each block of sweeps, which lengthens as there is less left to learn.
+_SHORTEST_BLOCK, _LONGEST_BLOCK, _SETTLING, _MEASURED = 10, 50, 2, 8
+_PSEUDO_SWEEPS = 2  # that find no error, so that the first few cannot mislead
 
 
 class GibbsChain:
-    """One chain from the graph `nb`. Only the `free` pairs may change."""
+    """One chain from the graph `nb`. Only the `free` pairs may change.
+
+    Unless it is `accurate`, it takes the ratios of corrected Laplace as they are.
+    """
 
     def __init__(
-        self, score: Wishart, nb: Sequence[int], free: Sequence[tuple[int, int]], rng: np.random.Generator
+        self,
+        score: Wishart,
+        nb: Sequence[int],
+        free: Sequence[tuple[int, int]],
+        rng: np.random.Generator,
+        accurate: bool,
     ) -> None:
-        self._score, self._rng, size = score, rng, len(nb)
+        self._score, self._rng, self._accurate, size = score, rng, accurate, len(nb)
         self._adjacent: Flags = np.array([[row >> v & 1 for v in range(size)] for row in nb], dtype=np.bool_)
         self._free = np.zeros_like(self._adjacent)
         for a, b in free:
@@ -35,6 +49,9 @@ class GibbsChain:
         if score.discounts:
             self._penalties += [score.discounts.row(v) for v in range(size)]
         self._covariance = np.diag(np.diag(score.scale) / (score.delta + score.df))
+        self._prior_covariance, self._done = np.eye(size) / score.delta, 0
+        # For each pair, while apart and while joined: the sum and count of true over approximate ratios.
+        self._ratios, self._counts = np.full((2, 2, size, size), 2.0 * _PSEUDO_SWEEPS)
         constants = np.array([log_wishart_constant(score.delta, k) for k in range(2 * size + 2)])
         self._differences = np.empty((size + 1, size + 1))
         for held in range(size + 1):
@@ -46,19 +63,44 @@ class GibbsChain:
 
     def run(self, sweeps: int) -> Floats:
         """Go on for some sweeps over the vertices, and give each edge's probability during them."""
-        score, rng, size = self._score, self._rng, len(self._free)
-        tally = np.zeros((size, size))
-        chi_squares = rng.chisquare(score.delta + score.df, (sweeps, size))
-        normals = rng.standard_normal((sweeps, size, size))
-        logistics = rng.logistic(size=(sweeps, size, size))
-        model = self._free, score.scale, self._differences, self._penalties
-        _sweeps(self._adjacent, self._covariance, tally, *model, chi_squares, normals, logistics)
-        return np.where(self._free, (tally + tally.T) / (2 * sweeps), self._adjacent)
+        score, tally, end = self._score, np.zeros(self._free.shape), self._done + sweeps
+        while count := end - self._done:
+            if self._accurate:
+                count = min(count, max(self._done // 4, _SHORTEST_BLOCK), _LONGEST_BLOCK)
+            law = score.delta + score.df, score.scale, self._penalties + self._shortfalls()
+            tally += self._sweep(count, self._covariance, *law, False)
+            self._done += count
+            if self._accurate:
+                self._measure(min(-(-count // 2), _MEASURED))
+        return np.where(self._free, tally / (2 * sweeps), self._adjacent)
+
+    def _measure(self, sweeps: int) -> None:
+        """Sample the prior on the present graph, for the ratio of constants that each toggle would make."""
+        prior = self._prior_covariance, self._score.delta, np.eye(len(self._free)), np.zeros(self._free.shape)
+        self._sweep(_SETTLING, *prior, True)
+        state = np.array([~self._adjacent, self._adjacent]) & self._free
+        self._ratios += state * self._sweep(sweeps, *prior, True)
+        self._counts += state * (2 * sweeps)
+
+    def _shortfalls(self) -> Floats:
+        """What joining each pair adds to the prior's log constant beyond corrected Laplace, on average."""
+        apart, joined = self._counts * np.log(self._ratios / self._counts)
+        return np.asarray((apart - joined) / self._counts.sum(axis=0))
+
+    def _sweep(
+        self, sweeps: int, covariance: Floats, delta: float, scale: Floats, penalties: Floats, fixed: bool
+    ) -> Floats:
+        rng, tally, size = self._rng, np.zeros(scale.shape), len(scale)
+        chi_squares, normals = rng.chisquare(delta, (sweeps, size)), rng.standard_normal((sweeps, size, size))
+        logistics = rng.logistic(size=(0 if fixed else sweeps, size, size))
+        model = self._free, scale, self._differences, penalties
+        _sweeps(self._adjacent, covariance, tally, *model, chi_squares, normals, logistics)
+        return tally + tally.T
 
 
 @kernel
 def _joining(adjacent: Flags, a: int, b: int, differences: Floats, lists: Ints, state: Ints) -> float:
-    """`laplace.clique_sum` over the common neighbours of a and b, with the two held.
+    """`constants.clique_sum` over the common neighbours of a and b, with the two held.
 
     Each depth has a list of candidates, and a state: their number, the pivot, and how many are held.
     """
@@ -134,6 +176,7 @@ def _sweeps(
     """Redraw each vertex's edges and its row of K = `covariance`⁻¹, in place, from the given random numbers.
 
     The conditional probability of each edge is added to `tally`: it varies less than the edge itself.
+    Without `logistics` the graph stays as it is, and the odds of toggling each pair are added instead.
     """
     p = len(scale)
     swept, row, column = np.empty((p, p)), np.empty(p), np.empty(p)
@@ -156,15 +199,17 @@ def _sweeps(
             if free[v, u]:
                 curvature = abs(swept[u, u])
                 width = math.log(curvature) if adjacent[v, u] else -math.log(curvature)
-                log_odds = (swept[v, u] ** 2 / curvature + width + math.log(2 * math.pi)) / 2 - penalties[
-                    v, u
-                ]
+                log_odds = (swept[v, u] ** 2 / curvature + width + math.log(2 * math.pi)) / 2
+                log_odds -= penalties[v, u]
                 shared = False
                 for w in range(p):
                     shared |= adjacent[v, w] & adjacent[u, w]
                 log_odds -= (
                     _joining(adjacent, v, u, differences, lists, state) if shared else differences[2, 0]
                 )
+                if not len(logistics):
+                    tally[v, u] += math.exp(-log_odds if adjacent[v, u] else log_odds)
+                    continue
                 tally[v, u] += 1 / (1 + math.exp(-log_odds))
                 if (logistics[sweep, v, u] < log_odds) != adjacent[v, u]:
                     adjacent[v, u] = adjacent[u, v] = not adjacent[v, u]

@@ -32,7 +32,7 @@ _ROUND_WORK, _CHAIN_WORK = 30_000, 20_000_000
 
 
 class GaussianSpace(UndirectedSpace[MixedGraph]):
-    """Decomposable graphs are scored exactly, others by corrected Laplace, and finalists by Monte Carlo."""
+    """Decomposable graphs are scored exactly. Others are found by corrected Laplace, and then sampled."""
 
     def __init__(self, score: Wishart, settings: UndirectedSettings, chordal: bool) -> None:
         super().__init__(score, settings, chordal)
@@ -66,6 +66,9 @@ class GaussianSpace(UndirectedSpace[MixedGraph]):
     def estimate(self, model: MixedGraph, seed: int = 0) -> Estimate:
         return self._seeded(seed)(model)
 
+    def rough_estimate(self, model: MixedGraph, seed: int = 0) -> Estimate | None:
+        return self._seeded(seed).rough(model)
+
     def bayes_factor(self, before: MixedGraph, after: MixedGraph, seed: int = 0) -> Estimate:
         return self._seeded(seed).log_bayes_factor(before, after)
 
@@ -82,10 +85,13 @@ class GaussianSpace(UndirectedSpace[MixedGraph]):
         self, start: MixedGraph, chains: int, rng: np.random.Generator, load: Load
     ) -> Sampler[MixedGraph] | None:
         gibbs = self.quick.corrected and not self.chordal
-        return GibbsSampler(self, start, chains, rng, load) if gibbs else None
+        return GibbsSampler(self, start, chains, rng, load, self.accurate.method == "best") if gibbs else None
 
     def step_seconds(self, model: MixedGraph) -> float:
         return super().step_seconds(model) + 1e-6 * fit_work(model) * (not self.chordal)
+
+    def estimate_seconds(self, model: MixedGraph) -> float:
+        return 2e-5 * fit_work(model)
 
     def defaults(self, method: str) -> Mapping[str, object]:
         chosen: dict[str, object] = {}
@@ -138,12 +144,19 @@ class GibbsSampler(Sampler[MixedGraph]):
     """Chains over the graph and K together, from `start` and from random graphs. A step is one sweep."""
 
     def __init__(
-        self, space: GaussianSpace, start: MixedGraph, chains: int, rng: np.random.Generator, load: Load
+        self,
+        space: GaussianSpace,
+        start: MixedGraph,
+        chains: int,
+        rng: np.random.Generator,
+        load: Load,
+        accurate: bool,
     ) -> None:
         from egviz.families.gaussian.sampler import GibbsChain  # loads numba
 
         starts, size = [start, *(space.random_model(rng) for _ in range(chains - 1))], len(space.names)
-        self.chains = [GibbsChain(space.score, space.adjacency(g), space.free_pairs, rng) for g in starts]
+        self.accurate, pairs = accurate, space.free_pairs
+        self.chains = [GibbsChain(space.score, space.adjacency(g), pairs, rng, accurate) for g in starts]
         load(partial(self.chains[0].run, 1))
         self._space, self._pairs, work = space, np.triu_indices(size, 1), 1 + size**2 // 8 + size**4 // 7_000
         self.edges = [Edge(a, b, False) for a, b in combinations(space.names, 2)]

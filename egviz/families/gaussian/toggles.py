@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from egviz.bits import is_clique, reach
-from egviz.data.table import Floats
+from egviz.data.table import Floats, Ints
 from egviz.families.gaussian.constants import clique_sum
 from egviz.families.gaussian.gwishart import LOG_2PI
 from egviz.families.gaussian.marginal import GaussianMarginal, posterior
@@ -18,6 +18,7 @@ from egviz.scores.wishart import Wishart
 
 # With more pairs than this, a quadratic approximation picks the few that are weighed.
 ALL_PAIRS, SHORTLIST = 45, 12
+_CELLS_AT_ONCE = 500_000
 
 
 class Toggle(NamedTuple):
@@ -56,7 +57,7 @@ def ranked_toggles(marginal: GaussianMarginal, graph: MixedGraph) -> list[Toggle
     graph = graph.over(marginal.score.names)
     pairs = np.transpose(np.triu_indices(len(graph.nodes), 1))
     if len(pairs) > ALL_PAIRS:
-        pairs = pairs[np.argsort(-_quadratic_gains(marginal.score, graph), kind="stable")[:SHORTLIST]]
+        pairs = pairs[np.argsort(-quadratic_gains(marginal.score, graph, pairs), kind="stable")[:SHORTLIST]]
     toggles = []
     for u, v in pairs.tolist():
         a, b = graph.nodes[u], graph.nodes[v]
@@ -65,26 +66,32 @@ def ranked_toggles(marginal: GaussianMarginal, graph: MixedGraph) -> list[Toggle
     return sorted(toggles, key=lambda toggle: -toggle.log_bayes_factor.value)
 
 
-def _quadratic_gains(score: Wishart, graph: MixedGraph) -> Floats:
+def quadratic_gains(score: Wishart, graph: MixedGraph, pairs: Ints, mode: Floats | None = None) -> Floats:
     """Each pair's log Bayes factor if the posterior were normal: by score to add, and by Wald to remove."""
     law = posterior(score, graph)
-    sigma, excess, (i, j) = np.linalg.inv(law.mode).astype(np.float64), law.delta - 2, law.free
-    a, b = np.triu_indices(len(sigma), 1)
-    variance = np.linalg.inv(law.information(sigma))
-    products = sigma[a][:, i] * sigma[b][:, j] + sigma[a][:, j] * sigma[b][:, i]
-    cross = excess * np.where(i == j, 0.5, 1.0) * products
-    curvature = excess * (sigma[a, a] * sigma[b, b] + sigma[a, b] ** 2) - np.sum(
-        cross @ variance * cross, axis=1
+    mode = law.mode if mode is None else mode
+    sigma, excess, (i, j) = np.linalg.inv(mode).astype(np.float64), law.delta - 2, law.free
+    (a, b), variance = pairs.T, np.linalg.inv(law.information(sigma))
+    curvature = excess * (sigma[a, a] * sigma[b, b] + sigma[a, b] ** 2)
+    by_i, by_j, size = (
+        sigma[:, i] * np.where(i == j, excess / 2, excess),
+        sigma[:, j],
+        _CELLS_AT_ONCE // len(i),
     )
+    for part in (slice(first, first + size) for first in range(0, len(pairs), size)):
+        cross = by_i[a[part]] * by_j[b[part]] + by_j[a[part]] * by_i[b[part]]
+        curvature[part] -= np.einsum("pe,pe->p", cross @ variance, cross)
     slope = (excess * sigma - law.scale)[a, b]
     spread = np.zeros(sigma.shape)
     spread[i, j] = np.diag(variance)
     joined = spread[a, b] > 0
     curvature[joined] = 1 / spread[a, b][joined]
-    slope[joined] = law.mode[a, b][joined] * curvature[joined]
+    slope[joined] = mode[a, b][joined] * curvature[joined]
     curvature = np.maximum(curvature, 1e-12)
     prior_of = cache(partial(clique_sum, graph.nb, total=partial(log_wishart_constant, score.delta), held=2))
     prior = [prior_of(graph.nb[u] & graph.nb[v]) for u, v in zip(a.tolist(), b.tolist(), strict=True)]
     joining = (slope**2 / curvature + LOG_2PI - np.log(curvature)) / 2 - prior
+    if score.discounts:
+        joining -= np.array([score.discounts.row(v) for v in range(len(sigma))])[a, b]
     gains: Floats = np.where(joined, -joining, joining)
     return gains

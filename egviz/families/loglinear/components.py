@@ -6,7 +6,7 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
-from egviz.bits import mask_of, members
+from egviz.bits import listed, mask_of, members
 from egviz.data.table import Table
 from egviz.errors import EgvizError, listing
 from egviz.families.loglinear.dirichlet import HyperDirichlet
@@ -76,12 +76,20 @@ def require_small(component: Component, table: Table) -> None:
     if (cells := table.cells(variables)) > MAX_CELLS:
         count = f"{cells:,}" if cells < 10**18 else f"over 10^{int(math.log10(cells))}"
         problem = f"{count} cells; the limit is {MAX_CELLS:,}"
-    elif cells > MAX_PARAMETERS and (d := dimension(component.generators, table.sizes)) > MAX_PARAMETERS:
+    elif (
+        _most_parameters(component, table) > MAX_PARAMETERS
+        and (d := dimension(component.generators, table.sizes)) > MAX_PARAMETERS
+    ):
         problem = f"{cells:,} cells and {d:,} parameters; the limit is {MAX_PARAMETERS:,} parameters"
     else:
         return
     names = listing(table.names[v] for v in variables)
     raise TooLarge(f"The prime component on {names} is too large to fit: it has {problem}.")
+
+
+def _most_parameters(component: Component, table: Table) -> int:
+    """A bound that costs far less than `dimension`."""
+    return sum(math.prod(map(table.sizes.__getitem__, listed(g))) for g in component.generators)
 
 
 def posterior_density(component: Component, table: Table, alpha: float) -> HyperDirichlet:
@@ -90,8 +98,13 @@ def posterior_density(component: Component, table: Table, alpha: float) -> Hyper
     return HyperDirichlet(counts + alpha / counts.size, relabelled(component.generators, component.variables))
 
 
-def fit_seconds(component: Component, sizes: Sequence[int]) -> float:
-    """A rough time for Newton's method, which sizes default work without reading the clock."""
+def fit_seconds(component: Component, sizes: Sequence[int], compiled: bool = False) -> float:
+    """A rough time for a fit, which sizes default work without reading the clock."""
     cells = min(math.prod(sizes[v] for v in members(component.variables)), MAX_CELLS)
     d = min(dimension(component.generators, sizes), MAX_PARAMETERS)
-    return 3e-4 + 4e-7 * cells + 1e-7 * d**2
+    return 1e-3 + 2e-8 * d**2 if compiled else 3e-4 + 4e-7 * cells + 1e-7 * d**2
+
+
+def tree_seconds(generators: int, parameters: int, cells: int) -> float:
+    """The same after a compiled fit, which says how many cells it visited."""
+    return 8e-6 * generators + 1e-9 * cells + 1.5e-11 * parameters**3

@@ -1,9 +1,4 @@
-"""log I of one prime component: in closed form, by corrected Laplace, and by bridge or path sampling.
-
-Multiply the table by s. The mode stays put and the error falls to zero as s grows. Its derivative in s is the
-mean of r(p) - r(mode), where r(p) = Σ t log p - Σ μ(A) Σ t_A log p_A, because each term's margin p_A is
-Dirichlet. r vanishes on a decomposable model, so it varies little from draw to draw on others.
-"""
+"""log I of one prime component: in closed form, by corrected Laplace, and by bridge or path sampling."""
 
 import math
 from dataclasses import dataclass
@@ -13,19 +8,28 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.special import expit, gammaln
 
+from egviz.cache import BoundedCache
 from egviz.data.table import Floats
 from egviz.families.loglinear.dirichlet import HyperDirichlet
+from egviz.families.loglinear.path import Path
 from egviz.families.loglinear.sampling import BayesianIPF, agree, cost, drifts
-from egviz.families.loglinear.terms import exponents
-from egviz.families.loglinear.theta import log_margin
+from egviz.families.loglinear.terms import canonical, exponents
 
 TARGET_ERROR = 0.02
 PILOT_DRAWS = 1024
 # What one constant may cost at an effort of 1, in the units of `sampling.cost`.
 WORK = 30_000_000
 MAX_DRAWS = 16_384
-# Past this standard error, a prior's constant is better estimated along a path.
-LONGEST_BRIDGE = 0.15
+# Past this standard error, cost of a draw or number of parameters, a path does better than a bridge.
+LONGEST_BRIDGE, DEAREST_BRIDGE, WIDEST_BRIDGE = 0.05, 6_000, 40
+# What a path may cost at an effort of 1, in the units of `Path.work`. A prior on few variables
+# gets more, since the same shape serves many models.
+PATH_WORK, SHARED_PATH_WORK, FEW_VARIABLES = 100_000_000, 1_200_000_000, 4
+PATH_CHAINS, ROUGH_CHAINS = 16, 6
+ROUGH = 0.0
+"""The effort of the shortest path, whose error is a few times the target."""
+
+_PRIORS = BoundedCache[object, tuple[float, float]](100_000)
 
 
 def saturated(table: Floats) -> float:
@@ -56,23 +60,53 @@ def corrected_laplace(density: HyperDirichlet) -> float:
 
 
 def affordable(density: HyperDirichlet, effort: float) -> bool:
-    return cost(density) * PILOT_DRAWS <= 3 * WORK * effort
+    cheap = cost(density) * PILOT_DRAWS <= 3 * WORK * effort
+    return cheap or Path(density).work(ROUGH_CHAINS) <= 3 * PATH_WORK * (effort or 1.0)
+
+
+def sampling_seconds(posterior: HyperDirichlet) -> float:
+    """A rough time for it and its prior, roughly and then in full."""
+    least = Path(posterior).work(ROUGH_CHAINS)
+    return 2e-9 * (4 * least + min(15 * least, 3 * PATH_WORK))
 
 
 def sampled(density: HyperDirichlet, seed: int, effort: float) -> tuple[float, float]:
     """log I and its standard error, which is infinite if the sampling did not converge."""
-    # Each model, and its prior and posterior, get their own streams, so that errors add in quadrature.
-    rng = np.random.default_rng([seed, int(density.table.sum()), *density.table.shape, *density.generators])
-    budget = max(PILOT_DRAWS, int(effort * min(WORK // cost(density), MAX_DRAWS)))
-    value, error = bridge(density, PILOT_DRAWS, rng)
-    needed = PILOT_DRAWS * (error / TARGET_ERROR) ** 2 * effort
-    prior = density.table.min() == density.table.max()
-    if prior and error * math.sqrt(PILOT_DRAWS / budget) > LONGEST_BRIDGE and len(density.free) > 30:
-        correction, error = laplace_error(density, budget, rng)
-        return corrected_laplace(density) + correction, error
-    if min(needed, budget) > PILOT_DRAWS:
-        return bridge(density, int(min(needed, budget)), rng)
-    return value, error
+    correction, error = laplace_error(density, seed, effort)
+    return corrected_laplace(density) + correction, error
+
+
+def laplace_error(density: HyperDirichlet, seed: int, effort: float) -> tuple[float, float]:
+    """log I minus its corrected Laplace approximation, and the standard error of that."""
+    if effort and cost(density) <= DEAREST_BRIDGE and len(density.free) <= WIDEST_BRIDGE:
+        rng = _stream(density, seed)
+        budget = max(PILOT_DRAWS, int(effort * min(WORK // cost(density), MAX_DRAWS)))
+        value, error = bridge(density, PILOT_DRAWS, rng)
+        if error * math.sqrt(PILOT_DRAWS / budget * min(effort, 1)) <= LONGEST_BRIDGE:
+            if (draws := min(PILOT_DRAWS * (error / TARGET_ERROR) ** 2 * effort, budget)) > PILOT_DRAWS:
+                value, error = bridge(density, int(draws), rng)
+            if math.isfinite(error):
+                return value - corrected_laplace(density), error
+    if (cell := density.table.min()) < density.table.max():
+        return _along_a_path(density, seed, effort, PATH_WORK)
+    # A prior's constant depends only on the model's shape, and not on which variable is which.
+    shape, generators = canonical(density.table.shape, density.generators)
+    if (found := _PRIORS.get(key := (shape, generators, float(cell), seed, effort))) is None:
+        prior = HyperDirichlet(np.full(shape, cell), generators)
+        work = SHARED_PATH_WORK if len(shape) <= FEW_VARIABLES else 2 * PATH_WORK
+        found = _PRIORS[key] = _along_a_path(prior, seed, effort, work)
+    return found
+
+
+def _along_a_path(density: HyperDirichlet, seed: int, effort: float, work: int) -> tuple[float, float]:
+    path = Path(density)
+    chains = PATH_CHAINS if path.work(PATH_CHAINS) <= work * effort else ROUGH_CHAINS
+    return path.error(chains, TARGET_ERROR / math.sqrt(effort or 1.0), work * effort, _stream(density, seed))
+
+
+def _stream(density: HyperDirichlet, seed: int) -> np.random.Generator:
+    """Each model, and its prior and posterior, get their own, so that errors add in quadrature."""
+    return np.random.default_rng([seed, int(density.table.sum()), *density.table.shape, *density.generators])
 
 
 CHAINS = 64
@@ -171,43 +205,3 @@ class _StudentT:
     def _log_density(self, standard: Floats) -> Floats:
         nu, d = DEGREES_OF_FREEDOM, len(self.centre)
         return np.asarray(self._log_peak - (nu + d) / 2 * np.log1p((standard**2).sum(axis=0) / nu))
-
-
-PATH_CHAINS = 32
-SPACING = 0.8  # in log s
-LAST_CELL = 8.0  # the smallest cell of a generator's margin at the end of the path
-
-
-def laplace_error(density: HyperDirichlet, draws: int, rng: np.random.Generator) -> tuple[float, float]:
-    """log I minus its corrected Laplace approximation, and the standard error of that."""
-    smallest = min(margin.min() for _, margin in density.margins)
-    length = max(math.log(LAST_CELL / smallest), 2 * SPACING)
-    steps = 2 * math.ceil(length / SPACING / 2)
-    weights = np.array([1.0, *[4.0, 2.0] * (steps // 2)]) * length / steps / 3  # Simpson's rule
-    weights[-1] = weights[0] + 1  # Past the end, the integrand falls as 1 / s.
-    scales = np.exp(np.linspace(0, length, steps + 1))
-    shares = weights / np.sqrt(1 + scales * smallest)  # roughly as each point adds to the error
-    at_mode = _remainder(density, density.mode.log_p[:, None])
-    means = []
-    for scale, share in zip(scales, shares / shares.sum(), strict=True):
-        sweeps = max(4, int(share * draws / PATH_CHAINS))
-        sampler = BayesianIPF(
-            HyperDirichlet(density.table * scale, density.generators), PATH_CHAINS, sweeps, rng
-        )
-        means.append(
-            scale * (at_mode - np.mean([_remainder(density, sampler.sweep()) for _ in range(sweeps)], axis=0))
-        )
-    by_chain = np.array(means)
-    return float(weights @ by_chain.mean(axis=1)), math.sqrt(
-        weights**2 @ by_chain.var(axis=1, ddof=1) / PATH_CHAINS
-    )
-
-
-def _remainder(density: HyperDirichlet, log_p: Floats) -> Floats:
-    total, cells = density.log_kernel(log_p), log_p.reshape(*density.table.shape, -1)
-    for term, power in exponents(density.generators).items():
-        axes = density.outside(term)
-        total -= (
-            power * density.table.sum(axis=axes).ravel() @ log_margin(cells, axes).reshape(-1, len(total))
-        )
-    return total

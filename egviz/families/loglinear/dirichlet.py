@@ -127,7 +127,9 @@ class HyperDirichlet:
         return np.where(main, np.log(moments / np.maximum(baseline, self.table.min())), 0.0)
 
     def laplace(self) -> float:
-        """Laplace's approximation to log I: h + (d/2) log 2π - (1/2) log det(-H), at the mode."""
-        _, log_p, root = self.mode
-        spread = len(root) / 2 * math.log(2 * math.pi) - np.log(root.diagonal()).sum()
-        return float(self.log_kernel(log_p) + spread)
+        return laplace(float(self.log_kernel(self.mode.log_p)), self.mode.root)
+
+
+def laplace(height: float, root: Floats) -> float:
+    """Laplace's approximation to log I: h + (d/2) log 2π - (1/2) log det(-H), from the root of -H."""
+    return height + len(root) / 2 * math.log(2 * math.pi) - float(np.log(root.diagonal()).sum())

@@ -14,8 +14,9 @@ from egviz.searches.methods.moss import Moss
 from egviz.searches.run import Run
 from egviz.searches.space import Space
 
-# About how many seconds' work `auto` does on a large table, if it is given no budget.
-DEFAULT_WORK = 60.0
+# Without a budget, `auto` does about this many seconds' work on a large table of WIDE variables or more.
+# A narrower one gets its share, but a third at least.
+DEFAULT_WORK, WIDE = 60.0, 48
 
 
 class LogLinearAuto(Auto):
@@ -23,7 +24,8 @@ class LogLinearAuto(Auto):
         space: Any = run.space
         if space.large and not options.budgeted:
             space.forget()  # so that the work counted is the same in every run
-            run.out_of_work = lambda: space.work(run.evaluated) > DEFAULT_WORK
+            limit = DEFAULT_WORK * min(max(len(space.names) / WIDE, 1 / 3), 1.0)
+            run.out_of_work = lambda: space.work(run.evaluated) > limit
         return (Moss().run if space.slow_to_enumerate else super().run)(run, start, options, rng)
 
 

@@ -49,15 +49,18 @@ class BayesianIPF:
 
     def sweep(self) -> Floats:
         """The next draw of each chain: flattened log p, one column per chain."""
-        log_p = self._log_p
         for axes, margin in self._density.margins:
-            log_p -= log_p.max(axis=axes, keepdims=True)
-            log_p += self._log_gamma(margin) - np.log(np.exp(log_p).sum(axis=axes, keepdims=True))
-        return normalised(log_p.reshape(-1, self._chains))
+            rescale(self._log_p, axes, log_gamma(margin[..., None], self._chains, self._rng))
+        return normalised(self._log_p.reshape(-1, self._chains))
 
-    def _log_gamma(self, margin: Floats) -> Floats:
-        """Gamma(s) is Gamma(s + 1) × U^(1/s), whose log stays finite however small the shape s."""
-        shapes, size = margin[..., None], (*margin.shape, self._chains)
-        return (
-            np.log(self._rng.standard_gamma(shapes + 1, size)) - self._rng.standard_exponential(size) / shapes
-        )
+
+def rescale(log_p: Floats, axes: tuple[int, ...], wanted: Floats) -> None:
+    """Make the log of the sum over `axes` the `wanted` one, in place."""
+    log_p -= log_p.max(axis=axes, keepdims=True)
+    log_p += wanted - np.log(np.exp(log_p).sum(axis=axes, keepdims=True))
+
+
+def log_gamma(shapes: Floats, chains: int, rng: np.random.Generator) -> Floats:
+    """Gamma(s) is Gamma(s + 1) × U^(1/s), whose log stays finite however small the shape s."""
+    size = (*shapes.shape[:-1], chains)
+    return np.log(rng.standard_gamma(shapes + 1, size)) - rng.standard_exponential(size) / shapes

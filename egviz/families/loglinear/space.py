@@ -5,15 +5,18 @@ from collections.abc import Hashable, Iterable
 from functools import cached_property, reduce
 from operator import or_
 
+import numpy as np
+
 from egviz.bits import mask_of, members
 from egviz.cache import BoundedCache
 from egviz.data.table import Table
 from egviz.errors import EgvizError
-from egviz.families.loglinear.components import TooLarge, decomposition, fit_seconds
+from egviz.families.loglinear.components import TooLarge, decomposition, fit_seconds, posterior_density
+from egviz.families.loglinear.constant import sampling_seconds
 from egviz.families.loglinear.dirichlet import NotConverged
 from egviz.families.loglinear.model import LogLinearModel
 from egviz.families.loglinear.score import LogLinearScore
-from egviz.families.loglinear.terms import Generators, restricted, without
+from egviz.families.loglinear.terms import Generators, joined, restricted, without
 from egviz.families.undirected import (
     Adjacency,
     Constraints,
@@ -21,13 +24,12 @@ from egviz.families.undirected import (
     UndirectedSettings,
     UndirectedSpace,
     graph_prior,
-    toggled,
 )
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.primes import maximal_cliques, touched_region
 from egviz.scores.bdeu import BDeu
 from egviz.scores.estimate import Estimate
-from egviz.searches.space import Neighbourhood, Space
+from egviz.searches.space import Load, Neighbourhood, Space
 
 # Five variables have 6,894 hierarchical models and six have 7,785,062.
 ENUMERABLE_VARIABLES = 5
@@ -65,11 +67,15 @@ class LogLinearSpace(Space[LogLinearModel]):
         if (value := self._met.get(generators)) is None:
             self._lookups += 1
             try:
-                value = self.score.quick(generators, self._plain)
+                value = self.score.quick(generators, self._plain, self.large)
             except (TooLarge, NotConverged):
                 value = -math.inf
             self._met[generators] = value
         return value
+
+    def prepare(self, load: Load) -> None:
+        if self.large and not self.exact:
+            load(_load_kernels)
 
     def forget(self) -> None:
         self.score, self._lookups = LogLinearScore(self.score.table, self.score.alpha), 0
@@ -81,17 +87,38 @@ class LogLinearSpace(Space[LogLinearModel]):
 
     def step_seconds(self, model: LogLinearModel) -> float:
         parts = decomposition(model.generators, self.score.table.sizes)
-        fits = [fit_seconds(part, self.score.table.sizes) for part, _ in parts if not part.saturated]
+        fits = [
+            fit_seconds(part, self.score.table.sizes, self.large) for part, _ in parts if not part.saturated
+        ]
         return super().step_seconds(model) + max(fits, default=0.0) / 10  # most proposals were fitted before
+
+    def estimate_seconds(self, model: LogLinearModel) -> float:
+        parts = decomposition(model.generators, self.score.table.sizes)
+        densities = (
+            posterior_density(p, self.score.table, self.score.alpha) for p, _ in parts if not p.saturated
+        )
+        return sum(map(sampling_seconds, densities))
 
     def estimate(self, model: LogLinearModel, seed: int = 0) -> Estimate:
         return self.score(model, self.settings.marginal, seed)
+
+    def rough_estimate(self, model: LogLinearModel, seed: int = 0) -> Estimate | None:
+        return self.score.rough(model, seed) if self.settings.marginal == "best" else None
+
+    def features(self, model: LogLinearModel) -> Iterable[Hashable]:
+        return [*model.graph.edges, *(term for term in model.generators if term.bit_count() > 2)]
 
     def bayes_factor(self, before: LogLinearModel, after: LogLinearModel, seed: int = 0) -> Estimate:
         return self.score.bayes_factor(before, after, self.settings.marginal, seed)
 
     def defaults(self, method: str) -> dict[str, object]:
         return {"tolerance": 0.01} | ({} if self.settings.marginal == "best" else {"finalists": 0})
+
+
+def _load_kernels() -> None:
+    from egviz.families.loglinear.kernels import fit
+
+    fit(np.array([2], np.int64), np.array([1], np.int64), np.ones(2))
 
 
 class GraphicalSpace(UndirectedSpace[LogLinearModel], LogLinearSpace):
@@ -146,8 +173,8 @@ class HierarchicalSpace(LogLinearSpace):
         self.slow_to_enumerate = self.large and len(self.names) >= ENUMERABLE_VARIABLES
 
     def defaults(self, method: str) -> dict[str, object]:
-        """Its posterior is flatter, and its models cost more."""
-        return {"finalists": 30} | super().defaults(method) | {"tolerance": 0.02}
+        """Its posterior is flatter."""
+        return {"finalists": 30} | super().defaults(method)
 
     def factorises(self, model: LogLinearModel) -> bool:
         return model.is_decomposable
@@ -238,8 +265,9 @@ class EdgeMoves(Toggles[LogLinearModel]):
         return _Regions(self._space, self._model.generators)
 
     def refit(self, a: int, b: int) -> float:
-        region, before = self._regions.around(1 << a | 1 << b)
-        after = tuple(maximal_cliques(toggled(self._nb, a, b), region))
+        _, before = self._regions.around(pair := 1 << a | 1 << b)
+        nb = self._nb
+        after = without(before, pair) if nb[a] >> b & 1 else joined(before, pair, nb[a] & nb[b])
         return self._space.quick(after) - self._space.quick(before)
 
 

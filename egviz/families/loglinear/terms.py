@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from egviz.bits import members, union
+from egviz.bits import listed, members, union
 
 Generators = tuple[int, ...]
 """The maximal terms, in increasing order as integers."""
@@ -35,6 +35,12 @@ def without(generators: Generators, term: int) -> Generators:
     return maximal(kept + [g ^ 1 << v for g in generators if g & term == term for v in members(term)])
 
 
+def joined(cliques: Generators, pair: int, common: int) -> Generators:
+    """A graph's cliques once it joins a pair of vertices, which have `common` neighbours."""
+    new = [clique | pair for clique in restricted(cliques, common)]
+    return tuple(sorted(new + [g for g in cliques if g & ~(common | pair) or not holds(new, g)]))
+
+
 def subsets(term: int) -> Iterator[int]:
     """The non-empty subsets of a term."""
     subset = term
@@ -52,7 +58,7 @@ def interaction_graph(generators: Iterable[int], variables: int) -> tuple[int, .
     """Each variable's neighbours: those with which it shares a term."""
     nb = [0] * variables
     for generator in generators:
-        for v in members(generator):
+        for v in listed(generator):
             nb[v] |= generator ^ 1 << v
     return tuple(nb)
 
@@ -100,3 +106,27 @@ def relabelled(generators: Iterable[int], variables: int) -> Generators:
     for k, v in enumerate(members(variables)):
         place[v] = 1 << k
     return tuple(union(place, generator) for generator in generators)
+
+
+def canonical(sizes: Sequence[int], generators: Generators) -> tuple[tuple[int, ...], Generators]:
+    """The same model with its variables renumbered, alike for nearly all models that differ only in that.
+
+    Variables are coloured by their sizes, and then by the colours in their generators until that settles. One
+    of those that still tie is singled out, and so on.
+    """
+    terms, colours = [tuple(members(g)) for g in generators], list(sizes)
+    while True:
+        seen = [sorted(colours[v] for v in term) for term in terms]
+        marks = [
+            (colour, sorted(held for held, term in zip(seen, terms, strict=True) if v in term))
+            for v, colour in enumerate(colours)
+        ]
+        count, colours = len(set(colours)), list(map(sorted(marks).index, marks))
+        if len(set(colours)) == len(colours):
+            break
+        if len(set(colours)) == count:
+            # A colour is a rank, so the one after a shared colour is free.
+            colours[colours.index(min(c for c in colours if colours.count(c) > 1))] += 1
+    place = [1 << colour for colour in colours]
+    shape = tuple(size for _, size in sorted(zip(colours, sizes, strict=True)))
+    return shape, tuple(sorted(union(place, g) for g in generators))

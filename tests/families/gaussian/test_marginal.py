@@ -7,6 +7,8 @@ import pytest
 from egviz import GaussianMarginal, MixedGraph, Wishart, gaussian_estimates, parse_graph, read_table
 from egviz.experiments.efficiency import linked_data
 from egviz.experiments.models import graph_of, linked_model
+from egviz.families.gaussian import marginal as marginals
+from egviz.families.gaussian.steps import joining_error
 from egviz.families.gaussian.toggles import ranked_toggles, toggle_statement, toggled_graph
 
 BUTTERFLY = parse_graph("algebra -- mechanics -- vectors -- algebra -- analysis -- statistics -- algebra")
@@ -46,6 +48,22 @@ def test_a_bayes_factor_is_exact_when_the_estimated_components_cancel(marks):
     assert (
         toggle_statement(h, "algebra", "statistics")[1] and not toggle_statement(h, "algebra", "analysis")[1]
     )
+
+
+def test_joining_a_path_into_a_square_is_missed_by_the_known_amount():
+    found = joining_error((0b0010, 0b0101, 0b1010, 0b0100), 0, 3, 3.0, 0)
+    assert abs(found.value - (9.261051 - 9.2209)) < 3 * found.standard_error < 0.04
+
+
+def test_a_step_between_large_graphs_is_sampled_edge_by_edge(monkeypatch):
+    data = linked_data().select(f"x{v}" for v in range(1, 9))
+    h = MixedGraph.build(data.names, lines=[(a, b) for a in data.names[:4] for b in data.names[4:]])
+    g, marginal = h.without_edge("x1", "x5").without_edge("x2", "x6"), GaussianMarginal(Wishart(data))
+    whole, leaning = marginal(h) - marginal(g), marginal.corrected.log_bayes_factor(g, h)
+    monkeypatch.setattr(marginals, "_LARGE", 4)
+    step = marginal.log_bayes_factor(g, h)
+    error = 3 * (step - whole).standard_error
+    assert abs(step.value - whole.value) < error < leaning.value - whole.value
 
 
 def test_the_shortlist_of_a_large_graph_holds_its_best_toggles():

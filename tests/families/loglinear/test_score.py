@@ -10,10 +10,12 @@ from egviz.errors import EgvizError
 from egviz.experiments.rochdale import PUBLISHED
 from egviz.families.loglinear import constant, dirichlet
 from egviz.families.loglinear.components import TooLarge, dimension
-from egviz.families.loglinear.constant import bridge, laplace_error
+from egviz.families.loglinear.constant import bridge
 from egviz.families.loglinear.dirichlet import HyperDirichlet, NotConverged
 from egviz.families.loglinear.model import parse_model
+from egviz.families.loglinear.path import Path
 from egviz.families.loglinear.score import LogLinearScore
+from egviz.families.loglinear.terms import canonical
 from egviz.formats.data import read_table
 from egviz.graphs.essential import essential_graph
 from egviz.graphs.text import parse_graph
@@ -113,17 +115,49 @@ def test_the_standard_error_is_honest_where_the_answer_is_known():
 def test_path_and_bridge_agree_that_the_correction_falls_short_with_four_levels():
     density, rng = prior("[AB][BC][AC]", (4, 4, 4)), np.random.default_rng(0)
     bridged, bridge_error = bridge(density, 8192, rng)
-    shortfall, path_error = laplace_error(density, 16_384, rng)
+    shortfall, path_error = Path(density).error(16, 0.03, 1e9, rng)
     assert 2 < shortfall < 2.8
     assert abs(bridged - constant.corrected_laplace(density) - shortfall) < 3 * math.hypot(
         bridge_error, path_error
     )
 
 
+@pytest.mark.parametrize("rows", [0, 40])
+def test_a_path_on_a_junction_tree_agrees_with_a_bridge_and_knows_its_error(rows):
+    flat = prior("[AB][BC][CD][AD][BE][DE]", (2, 3, 2, 3, 3))
+    density = HyperDirichlet(flat.table + random_counts(flat.table.shape, rows), flat.generators)
+    bridged, bridge_error = bridge(density, 8192, np.random.default_rng(0))
+    values, errors = np.transpose([Path(density).error(8, 1, 0, np.random.default_rng(s)) for s in range(25)])
+    assert 0.6 < values.std() / errors.mean() < 1.5
+    gap = bridged - constant.corrected_laplace(density) - values.mean()
+    assert abs(gap) < 3 * math.hypot(bridge_error, errors.mean() / 5) < 0.15
+
+
+def test_models_that_differ_only_in_their_names_have_one_shape():
+    rng = np.random.default_rng(0)
+    for _ in range(40):
+        sizes, model, order = rng.integers(2, 4, 6), random_model(6, rng), rng.permutation(6)
+        renamed = model.over([model.names[v] for v in order])
+        shape, generators = canonical(sizes.tolist(), model.generators)
+        assert canonical(sizes[order].tolist(), renamed.generators) == (shape, generators)
+        assert dimension(generators, shape) == dimension(model.generators, sizes)
+
+
+def test_the_compiled_fit_on_a_junction_tree_is_the_fit_on_the_whole_table():
+    rng = np.random.default_rng(1)
+    for rows in 30, 500, 10**7:
+        table = table_of(random_counts((2, 3, 2, 4, 2, 3, 2), rows))
+        compiled, plain = LogLinearScore(table), LogLinearScore(table)
+        for model in (random_model(7, rng) for _ in range(20)):
+            found = compiled.quick(model.generators, compiled=True)
+            assert found == pytest.approx(plain(model, "corrected").value, abs=1e-5)
+        assert compiled.work < plain.work  # so the kernel did not leave it all to Newton's method
+
+
 def test_many_levels_still_get_a_standard_error():
     found = LogLinearScore(table_of(random_counts((6, 6, 6), 2000)))("[AB][BC][AC]")
     assert found.method == "bridge"
-    assert found.standard_error < 0.5
+    assert found.standard_error < 0.03
 
 
 def test_a_shared_component_cancels_from_a_bayes_factor():
@@ -150,7 +184,9 @@ def test_limits_name_the_size_and_spare_saturated_components():
     with pytest.raises(TooLarge, match="parameters; the limit is 1,500"):
         score("[ABCDE][BCDEF][AF]")
     assert score(f"[{LETTERS}]").method == "exact"
-    assert score(" -- ".join("ABCDEFGHA")).standard_error is None  # fitted, but too costly to sample
+    cycle = " -- ".join("ABCDEFGHA")
+    assert score(cycle, effort=0.1).standard_error < 0.1  # 65,536 cells, but its cliques have 64
+    assert score(cycle, effort=0.001).standard_error is None  # fitted, but too costly to sample
 
 
 def test_a_fit_that_does_not_converge_is_no_score(monkeypatch):
@@ -166,6 +202,8 @@ def test_a_fit_that_does_not_converge_is_no_score(monkeypatch):
 
 def test_sampling_that_does_not_converge_is_not_called_an_estimate(monkeypatch):
     monkeypatch.setattr(constant, "bridge", lambda *_: (math.nan, math.inf))
+    monkeypatch.setattr(Path, "error", lambda *_: (math.nan, math.inf))
+    monkeypatch.setattr(constant, "_PRIORS", {})
     score = LogLinearScore(table_of(random_counts((2, 2, 2))))
     assert score("[AB][BC][AC]") == score("[AB][BC][AC]", "corrected")
     with pytest.raises(NotConverged):
