@@ -235,6 +235,8 @@ class EdgeProbabilities:
     @property
     def _method(self) -> str:
         error = f"standard errors are at most {self.standard_error:.3f}"
+        if self.basis == "enumeration" and self.standard_error:
+            return f"Posterior probabilities, summed over every model, with sampled scores; {error}."
         if self.basis == "enumeration":
             return "Posterior probabilities, summed over every model."
         if self.doubts:

@@ -9,21 +9,20 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Generic, Self
 
-import numpy as np
-
 from egviz.errors import EgvizError, inapplicable
 from egviz.graphs.mixed import MixedGraph
 from egviz.runtime.pools import Workers
 from egviz.runtime.worker import Signal
 from egviz.scores.estimate import Estimate
 from egviz.searches.method import Findings, SearchOptions, finished, method_steps, methods_of, start_of
-from egviz.searches.posterior import EdgeProbabilities, normalised
+from egviz.searches.posterior import EdgeProbabilities
+from egviz.searches.rescoring import rescored, reweighed
 from egviz.searches.run import Ending, Interrupted, Kept, Point, Progress, Run
 from egviz.searches.space import M, Space
 from egviz.searches.uncertainty import weigh_edges
 
 Report = Callable[[Progress], object]
-MIN_FINALISTS, KNOWN = 3, 250
+KNOWN = 250
 
 
 class ScoredModel(Generic[M]):
@@ -135,16 +134,24 @@ class Outcome(Findings):
         def left(share: float) -> float | None:
             return options.seconds and max(options.seconds - run.elapsed, 0.0) * share
 
-        finalists = [] if space.exact else ranked[: options.finalists]
-        estimates = _rescored(run, finalists, options.seed, left(0.3 if options.edges else 1.0))
-        models, bootstrap = _final_models(space, ranked, estimates, found.log_evidence, options), None
+        finalists = rescored(run, ranked, options, left(0.3 if options.edges else 1.0))
+        try:
+            found = reweighed(run, found, [kept.model for kept, known in finalists if known], options.seed)
+        except Interrupted:
+            finalists = []
+        models, bootstrap = _final_models(space, ranked, finalists, found.log_evidence, options), None
+        estimates = [known for _, known in finalists]
         if (failed := estimates.count(None)) and any(estimates):
             note = f"{failed} of the finalists could not be scored accurately and are left out."
             found = replace(found, notes=[*found.notes, note])
         replay["finalists"] = options.finalists if space.exact else len(estimates) * any(estimates)
         if options.edges:
             found, bootstrap, how = weigh_edges(
-                run, found, (m.model for m in models[:KNOWN]), options, left(1.0)
+                run,
+                found,
+                (m.model for m in models[:KNOWN]),
+                options.changed(finalists=replay["finalists"]),
+                left(1.0),
             )
             replay |= how
         stopped = run.stop is not None and run.stop.is_set()
@@ -174,6 +181,7 @@ class Outcome(Findings):
         read = {name for name in options.in_force(True) if options.declared()[name].needs}
         for name in choices.keys() - read - {"edges", "seconds", "seed", "workers", "scheduler"}:
             raise inapplicable(name, "these edge probabilities")
+        options = options.changed(finalists=self.replay_options.finalists)
         run = Run(self.space, max(options.top, KNOWN), stop=stop, report=progress)
         known = Findings(notes=self.notes)
         if options.samples or (self.posterior and self.posterior.basis == "enumeration"):
@@ -215,50 +223,27 @@ def _workers(space: Space[Any], options: SearchOptions) -> Workers:
     return Workers(space, 1 if local else options.workers, options.scheduler)
 
 
-def _rescored(
-    run: Run[M], finalists: Sequence[Kept[M]], seed: int, seconds: float | None
-) -> list[Estimate | None]:
-    """The accurate score of each finalist that there is time for. None of them, if the search is stopped."""
-    deadline, estimates = math.inf if seconds is None else run.elapsed + seconds, list[Estimate | None]()
-    for done, kept in enumerate(finalists):
-        if done >= MIN_FINALISTS and run.elapsed > deadline:
-            break
-        try:
-            run.begin(f"Rescoring finalist {done + 1} of {len(finalists)}", done / len(finalists))
-            found = run.space.estimate(kept.model, seed)
-        except Interrupted:
-            return []
-        except EgvizError:
-            found = Estimate(math.nan)
-        estimates.append(found if math.isfinite(found.value) else None)
-    return estimates
-
-
 def _final_models(
     space: Space[M],
     ranked: Sequence[Kept[M]],
-    estimates: Sequence[Estimate | None],
+    finalists: Sequence[tuple[Kept[M], Estimate | None]],
     log_evidence: float | None,
     options: SearchOptions,
 ) -> tuple[ScoredModel[M], ...]:
     """The models of the result, all of one accuracy. No number depends on how many are asked for."""
-    shares = np.exp(
-        np.array([kept.log_score for kept in ranked]) - (math.inf if log_evidence is None else log_evidence)
-    )
     plain = Estimate(0.0, 0.0 if space.exact and not space.approximate else None)
     scored = [(kept, plain) for kept in ranked[: max(options.top, KNOWN)]]
-    if rescored := any(estimates):
-        pairs = ((kept, found) for kept, found in zip(ranked, estimates, strict=False) if found)
+    if accurate := [(kept, found) for kept, found in finalists if found]:
         scored = [
-            (Kept.of(k.key, found.value + space.log_prior(k.model), k.model), found) for k, found in pairs
+            (Kept.of(k.key, found.value + space.log_prior(k.model), k.model), found) for k, found in accurate
         ]
         scored.sort(key=lambda pair: -pair[0].log_score)
-        # The finalists share out the probability that the search gave them together.
-        shares = normalised([kept.log_score for kept, _ in scored]) * shares[: len(estimates)].sum()
     models: list[ScoredModel[M]] = []
-    for (kept, accuracy), share in zip(scored, shares.tolist(), strict=False):
+    for kept, accuracy in scored:
         best: ScoredModel[M] | Estimate = models[0] if models else Estimate(0.0)
-        if models and rescored:
+        if models and accurate:
             best = space.bayes_factor(models[0].model, kept.model, options.seed)
-        models.append(ScoredModel(space, kept, None if log_evidence is None else share, accuracy, best))
+            best = replace(best, value=accuracy.value - scored[0][1].value)
+        share = None if log_evidence is None else math.exp(min(kept.log_score - log_evidence, 0.0))
+        models.append(ScoredModel(space, kept, share, accuracy, best))
     return tuple(models)

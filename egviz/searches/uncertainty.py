@@ -20,6 +20,7 @@ from egviz.searches.methods.exact import enumerate_space
 from egviz.searches.methods.mc3 import JUMP_TARGETS, MAX_STEPS, MIN_STEPS, Mc3Sampler
 from egviz.searches.parts import in_parts
 from egviz.searches.posterior import EdgeProbabilities, edge_weights
+from egviz.searches.rescoring import as_accurate, reweighed
 from egviz.searches.run import Interrupted, Run
 from egviz.searches.space import M
 
@@ -38,6 +39,7 @@ def weigh_edges(
     """
     deadline = math.inf if seconds is None else run.elapsed + seconds
     notes, frequencies, replay = list(found.notes), None, dict[str, Any](edges=False)
+    best = list(best)
     if options.edges == "chains" and found.posterior and found.posterior.basis != "chains":
         found = replace(found, posterior=None)
     try:
@@ -46,9 +48,11 @@ def weigh_edges(
         if options.edges is True and found.posterior is None and run.space.enumerable:
             side = run.subrun(seconds=(deadline - run.elapsed) / 2)
             with suppress(Interrupted):
-                found = replace(found, posterior=finished(enumerate_space(side)).posterior)
+                every = finished(enumerate_space(side))
+                every = reweighed(run, every, best[: options.finalists], options.seed)
+                found = replace(found, posterior=every.posterior)
         if options.edges != "bootstrap" and found.posterior is None:
-            sampled = _sampled(run, list(best), options, seconds)
+            sampled = _sampled(run, best, options, seconds)
             notes += sampled.notes
             found = replace(
                 found,
@@ -99,7 +103,9 @@ def _sampled(run: Run[M], best: Sequence[M], options: SearchOptions, seconds: fl
         found = finished(run_chains(side, sampler, options.tolerance, options.chain_steps))
         for model, log_score in sampler.finds() if found.posterior or found.unsettled else ():
             run.keep(model, log_score)
-        return found
+        if sampler.accurate:
+            return as_accurate(space, found)
+        return reweighed(run, found, best[: options.finalists], options.seed)
     return Findings()
 
 

@@ -30,8 +30,23 @@ def test_finalists_are_rescored_and_never_mixed_with_the_rest():
     assert [scored.model for scored in result.models] == np.argsort(space.table)[-5:].tolist()
     assert {scored.standard_error for scored in result.models} == {0.01}
     assert result.rescored and "rescored" in result.summary and "proven" not in result.summary
-    share = sum(space.posterior()[scored.model] for scored in result.models)
-    assert sum(scored.probability for scored in result.models) == pytest.approx(share)
+    for scored in result.models:
+        assert scored.probability == pytest.approx(result.posterior[scored.model])
+
+
+def test_with_every_model_a_finalist_the_posterior_is_that_of_the_accurate_scores():
+    space = Rough()
+    result, accurate = egviz.search(space, finalists=64), np.exp(-np.array(space.table))
+    assert dict(result.posterior) == pytest.approx(dict(enumerate(accurate / accurate.sum())), abs=1e-9)
+    assert result.log_evidence == pytest.approx(math.log(accurate.sum()))
+
+
+def test_slow_finalists_are_fewer_unless_they_are_asked_for():
+    class Slow(Rough):
+        def estimate_seconds(self, model):
+            return 1.0
+
+    assert [len(egviz.search(Slow(), finalists=count).models) for count in (None, 12)] == [6, 12]
 
 
 def test_a_stop_while_rescoring_keeps_the_search_scores_and_says_so():

@@ -1,14 +1,28 @@
 from collections import deque
+from itertools import combinations, product
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from scipy.special import expit
 
-from egviz import GaussianMarginal, ModelSettings, Wishart, make_space, parse_graph, read_table, search
+from egviz import (
+    GaussianMarginal,
+    Knowledge,
+    ModelSettings,
+    Wishart,
+    make_space,
+    parse_graph,
+    read_table,
+    search,
+)
 from egviz.experiments.efficiency import efficiency, linked_data
 from egviz.experiments.five_cycle import five_cycle
 from egviz.experiments.growth import growth, relevant
 from egviz.experiments.models import covariance_of, draw_records, graph_of, yuan_lin_models
 from egviz.experiments.yuan_lin import ESTIMATORS, kullback_leibler, yuan_lin
+from egviz.families.gaussian import climbing
+from egviz.families.gaussian.sampler import GibbsChain
 
 BUTTERFLY = parse_graph("algebra -- mechanics -- vectors -- algebra -- analysis -- statistics -- algebra")
 MARKS_EDGES = [0.9531, 0.8548, 0.1286, 0.1185, 0.9873, 0.1405, 0.1014, 0.9999, 0.9973, 0.7179]
@@ -35,6 +49,7 @@ def test_the_four_cycle_wins_on_heads():
     result = search(read_table("heads"), family="gaussian")
     assert result.best.model == parse_graph("l1 -- b1 -- b2 -- l2 -- l1")
     assert result.best.probability == pytest.approx(0.220, abs=0.002)
+    assert result.posterior[result.best.model] == pytest.approx(result.best.probability)
 
 
 @pytest.mark.parametrize("family", ["gaussian", "gaussian-decomposable"])
@@ -85,7 +100,7 @@ def test_scoring_every_graph_at_once_equals_scoring_each(marginal):
 def test_the_gibbs_chains_match_enumeration(penalty):
     run = {
         "family": "gaussian",
-        "finalists": 0,
+        "finalists": 3,
         "edge_penalty": penalty,
         "explanatory": ("mechanics", "analysis"),
     }
@@ -93,6 +108,38 @@ def test_the_gibbs_chains_match_enumeration(penalty):
     chains = search(read_table("marks"), "greedy", edges="chains", tolerance=0.002, **run)
     assert chains.edges.basis == "chains" and chains.posterior
     assert probabilities(chains) == pytest.approx(probabilities(exact), abs=0.01)
+
+
+def test_chains_do_not_lean_towards_an_edge_that_closes_many_cycles():
+    names = [f"x{v}" for v in range(1, 9)]
+    free, *lines = product(names[:4], names[4:])
+    others = [pair for pair in combinations(names, 2) if pair not in (free, *lines)]
+    known = Knowledge(required=lines, forbidden_adjacencies=others)
+    data = covariance_of(np.random.default_rng(0).normal(size=(40, 8)))
+    space = make_space("gaussian", data, ModelSettings(knowledge=known, edge_penalty=-1.5))
+    apart, joined = space.every_model()
+    truth = expit(space.bayes_factor(apart, joined).value + 1.5)
+    assert expit(space.log_score(joined) - space.log_score(apart)) > truth + 0.025
+    result = search(space, "greedy", edges="chains", chain_steps=2_000, workers=1)
+    assert result.edges.between(*free).probability == pytest.approx(truth, abs=0.012)
+    assert not result.edges.approximate
+
+
+def test_without_data_the_chains_give_back_the_prior_over_graphs():
+    nothing = SimpleNamespace(delta=3.0, df=0, scale=np.eye(24), edge_penalty=0.8, discounts=None)
+    pairs, rng = list(combinations(range(24), 2)), np.random.default_rng(0)
+    chains = [GibbsChain(nothing, [0] * 24, pairs, rng, accurate) for accurate in (True, False)]
+    accurate, leaning = (chain.run(400)[np.triu_indices(24, 1)].mean() - expit(-0.8) for chain in chains)
+    assert abs(accurate) < 0.004 and leaning > 0.008
+
+
+def test_screening_the_toggles_by_their_quadratic_gains_reaches_the_same_summit(monkeypatch):
+    data = covariance_of(draw_records(yuan_lin_models(12)["AR(2)"], 300, np.random.default_rng(0)))
+    plain = search(data, family="gaussian", finalists=0)
+    monkeypatch.setattr(climbing, "_DEAR_FIT", 0)
+    screened = search(data, family="gaussian", finalists=0)
+    assert screened.best.model == plain.best.model and screened.ending == "finished"
+    assert screened.evaluated < plain.evaluated / 5
 
 
 def test_the_automatic_search_is_repeatable_and_no_worse_than_greedy_search():
