@@ -59,7 +59,7 @@ def correction():
             flat = np.full(shape, 1 / cells)
             counts = rng.multinomial(500, rng.dirichlet(np.full(cells, 0.3))).reshape(shape)
             prior, posterior = (HyperDirichlet(t, model.generators) for t in (flat, flat + counts))
-            (before, error), (after, _) = sampled(prior, 0, 4), sampled(posterior, 0, 4)
+            (before, error), (after, _) = sampled(prior, 0, 16), sampled(posterior, 0, 16)
             errors = prior.laplace() - before, corrected_laplace(prior) - before, error
             errors += (corrected_laplace(posterior) - after,)
             rows.append([f"`{text}`", levels, *(f"{value:z.2f}" for value in errors)])
