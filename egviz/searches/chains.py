@@ -69,7 +69,7 @@ def run_chains(
     edges = rounds.edges(run.space, tolerance)
     if state.agree:
         return Findings(posterior=rounds.posterior(edges), convergence=state, notes=sampler.notes)
-    return Findings(convergence=state, notes=sampler.notes, unsettled=edges)
+    return Findings(convergence=state, notes=sampler.notes, unsettled=edges, _visits=rounds.posterior(edges))
 
 
 class _Rounds(Generic[M]):

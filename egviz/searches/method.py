@@ -113,6 +113,8 @@ class Findings:
     path: Sequence[Any] = ()
     notes: Sequence[str] = ()
     unsettled: EdgeProbabilities | None = None
+    _visits: Posterior[Any] | None = None
+    """The models behind `unsettled`, until those edges are reweighed by accurate scores."""
 
 
 class Method(ABC):

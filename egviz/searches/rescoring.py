@@ -109,12 +109,12 @@ def reweighed(run: Run[M], found: Findings, finalists: Sequence[M], seed: int) -
     It is importance sampling. The finalists have their accurate scores, and the other models that carry much
     weight get rough ones. A regression on the features gives the shifts of the rest.
     """
-    space, posterior = run.space, found.posterior
+    space, posterior, found = run.space, found.posterior or found._visits, replace(found, _visits=None)
     if posterior is None or space.exact:
         return found
     if posterior.basis == "chains" and _borders_on_unscored(run, posterior):
         note = "Some models next to the likely ones could not be fitted, so there is no posterior."
-        return replace(found, posterior=None, notes=[*found.notes, note])
+        return replace(found, posterior=None, unsettled=None, notes=[*found.notes, note])
     accurate = _anchored(space, seed)
     known = {model: estimate for model in finalists if (estimate := _attempt(accurate, model))}
     if not known:
@@ -126,8 +126,10 @@ def reweighed(run: Run[M], found: Findings, finalists: Sequence[M], seed: int) -
     shifts, errors = _shifts(run, models, log_weights, list(known.values()), seed)
     weights = normalised(log_weights + shifts)
     after = {models[i]: weights.item(i) for i in np.argsort(-weights, kind="stable").tolist() if weights[i]}
-    edges = _moved(space, posterior, after, _edge_error(space, models, weights, errors))
+    edges = _moved(space, posterior, after, _edge_errors(space, models, weights, errors))
     edges = replace(edges, approximate=any(estimate.standard_error is None for estimate in known.values()))
+    if found.unsettled:
+        return replace(found, unsettled=edges)
     gain = float(np.logaddexp.reduce(log_weights + shifts))
     return replace(
         found,
@@ -139,7 +141,8 @@ def reweighed(run: Run[M], found: Findings, finalists: Sequence[M], seed: int) -
 def as_accurate(space: Space[M], found: Findings) -> Findings:
     """The findings of a sampler that needs no reweighing."""
     if (posterior := found.posterior) is None:
-        return found
+        unsettled = found.unsettled and replace(found.unsettled, approximate=space.approximate)
+        return replace(found, unsettled=unsettled, _visits=None)
     edges = replace(posterior.edges, approximate=space.approximate)
     return replace(found, posterior=Posterior(posterior.basis, lambda: dict(posterior), lambda: edges))
 
@@ -206,29 +209,35 @@ def _design(features: Sequence[Sequence[object]]) -> Floats:
     return design
 
 
-def _edge_error(space: Space[M], models: list[M], weights: Floats, errors: Floats) -> float:
-    """The largest standard error that the shifts give an edge. Models share constants, and so some error."""
-    joined = _design([space.graph(model).edges for model in models])
+def _edge_errors(
+    space: Space[M], models: list[M], weights: Floats, errors: Floats
+) -> dict[frozenset[str], float]:
+    """The standard error that the shifts give each pair. Models share constants, and so some error."""
+    adjacent = [[frozenset(edge[:2]) for edge in space.graph(model).edges] for model in models]
+    joined = _design(adjacent)[:, 1:]
     chances = weights @ joined
     own = (weights * errors) ** 2 @ (joined - chances) ** 2
     shared = chances * (1 - chances) * (weights**2 @ errors) / (weights @ weights)
-    return math.sqrt((own + shared**2).max())
+    pairs = dict.fromkeys(pair for row in adjacent for pair in row)
+    return dict(zip(pairs, np.sqrt(own + shared**2).tolist(), strict=True))
 
 
 def _moved(
-    space: Space[M], posterior: Posterior[M], after: Mapping[M, float], error: float
+    space: Space[M], posterior: Posterior[M], after: Mapping[M, float], errors: dict[frozenset[str], float]
 ) -> EdgeProbabilities:
     """The edges rest on more models than a posterior lists, so they move by as much as the list's do."""
-    edges, shares = posterior.edges, dict[Edge, float]()
-    for e in edges.edges:
-        shares |= {
-            Edge(e.a, e.b, False): e.line,
-            Edge(e.a, e.b, True): e.forward,
-            Edge(e.b, e.a, True): e.backward,
-        }
+    old, shares, errors = posterior.edges, dict[Edge, float](), dict(errors)
+    for e in old.edges:
+        a, b, pair = e.a, e.b, frozenset(e[:2])
+        shares |= {Edge(a, b, False): e.line, Edge(a, b, True): e.forward, Edge(b, a, True): e.backward}
+        errors[pair] = math.hypot(errors.get(pair, 0.0), e.standard_error)
     for weights, sign in (after, 1), (posterior, -1):
         for edge, weight in edge_weights((space.graph(m), w) for m, w in weights.items()).items():
             shares[edge] = shares.get(edge, 0.0) + sign * weight
     shares = {edge: share for edge, share in shares.items() if share > 0}
-    error = math.hypot(edges.standard_error, error)
-    return EdgeProbabilities.of(space, shares, edges.basis, edges.draws, error)
+    new, doubts = EdgeProbabilities.of(space, shares, old.basis, old.draws).with_errors(errors), []
+    for doubt in old.doubts:
+        step = new.between(doubt.a, doubt.b).weight - old.between(doubt.a, doubt.b).weight
+        low, high = np.clip([doubt.low + step, doubt.high + step], 0, 1).tolist()
+        doubts.append(doubt._replace(low=low, high=high))
+    return replace(new, doubts=tuple(doubts), traces=old.traces)

@@ -56,6 +56,15 @@ def test_every_route_gives_the_accurate_posterior(triangle, choices):
         assert scored.probability == pytest.approx(result.posterior.get(scored.model, 0))
 
 
+def test_edges_in_doubt_are_reweighed_too(triangle):
+    table, truth = triangle
+    choices = {"edges": "chains", "tolerance": 1e-5, "chain_steps": 2_000, "workers": 1}
+    edges = search(table, "greedy", family="hierarchical", **choices).edges
+    doubt = edges.doubt(*PAIRS[1])
+    assert doubt.low < truth[1] < doubt.high and not edges.approximate
+    assert edges.between(*PAIRS[1]).probability == pytest.approx(truth[1], abs=0.03)
+
+
 def test_edges_asked_for_later_are_those_asked_for_at_once(triangle):
     choices = {"family": "hierarchical", "workers": 1}
     later, at_once = (search(triangle[0], "greedy", edges=edges, **choices) for edges in (False, True))
