@@ -1,7 +1,6 @@
 """BDeu's subset marginals, by numpy and by the compiled kernels, and the records in the kernels' forms."""
 
 import math
-from bisect import bisect_right
 from functools import cache, cached_property, partial
 from importlib import import_module
 from types import ModuleType
@@ -10,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln
 
-from egviz.bits import listed, mask_of
+from egviz.bits import listed
 from egviz.data.table import Floats, Ints, Table
-from egviz.scores.marginals import Marginals
+from egviz.scores.marginals import Marginals, Routine
 
 Codes = NDArray[np.uint16]
 Records = tuple[Codes, Ints, Ints]
@@ -72,7 +71,6 @@ def bitmaps(codes: Codes, weights: Ints, sizes: Ints) -> tuple[NDArray[np.uint64
 BITMAP_CELLS = 1000
 LOADING_SECONDS = 0.3
 MERGE_FROM = 30_000
-_NONE, _NOWHERE = np.empty(0, np.int64), np.empty(0)
 
 
 def log_dirichlet(table: Table, ess: float, unit: float, subset: int) -> float:
@@ -108,10 +106,6 @@ class CountMarginals(Marginals):
         self.table, self.load = table, None if kernels.cache_info().currsize else kernels
         self._log_ess, self._unit = math.log(ess), unit
         self._constant = math.lgamma(ess) - math.lgamma(ess + table.rows * unit)
-        self._wide = mask_of(v for v, size in enumerate(self.table.sizes) if size > MAX_BITMAP_LEVELS)
-        # A variable's width is the number of its bitmaps that are counted.
-        widths = [max(size - 1, 1) if size <= MAX_BITMAP_LEVELS else math.inf for size in self.table.sizes]
-        self._by_width, self._widths = np.argsort(widths, kind="stable"), sorted(widths)
 
     @cached_property
     def _records(self) -> Records:
@@ -119,38 +113,25 @@ class CountMarginals(Marginals):
         records = table.codes.astype(np.uint16, "C"), table.weights.astype(np.int64), np.array(table.sizes)
         return merged(*records) if len(table.weights) >= MERGE_FROM else records
 
+    def routine(self) -> Routine:
+        return self._routine
+
     @cached_property
-    def _bitmaps(self) -> tuple[NDArray[np.uint64], Ints, Ints, Ints]:
-        return *bitmaps(*self._records), self._records[2]
+    def _routine(self) -> Routine:
+        by_width = np.argsort(self._records[2], kind="stable")
+        numbers = np.array([self._unit, self._log_ess, self._constant, BITMAP_CELLS])
+        arrays = *self._records, *bitmaps(*self._records), by_width, numbers
+        return Routine(kernels().around.address, arrays)
 
     def _counted(self, subset: int) -> float:
-        base, cells, log_prior = self._base(subset)
-        return self._extend(cells <= BITMAP_CELLS, base, log_prior, _NONE, _NOWHERE) + self._constant
+        return self._routine.fill(subset, np.zeros(self.count + 1)).item(-1)
 
     def _around(self, subset: int) -> Floats:
-        base, cells, log_prior = self._base(subset)
-        row, narrow = np.zeros(self.count), bisect_right(self._widths, BITMAP_CELLS / cells)
-        # Counting the members too is cheaper than leaving them out; their entries are replaced below.
-        for by_bitmaps, xs in ((True, self._by_width[:narrow]), (False, self._by_width[narrow:])):
-            if len(xs):
-                own = self._extend(by_bitmaps, base, log_prior, xs, row)
-        row += self._constant
-        self._remember(subset, own + self._constant)
-        for x in listed(subset):
-            row[x] = self.single(subset ^ 1 << x)
-        return row
-
-    def _base(self, subset: int) -> tuple[Ints, float, float]:
-        """The members, how many cells their bitmaps would make, and the log of a cell's prior count."""
-        base = listed(subset)
-        cells = self.table.cells(base)
-        in_bitmaps = cells <= BITMAP_CELLS and not subset & self._wide
-        return np.array(base, np.int64), cells if in_bitmaps else math.inf, self._log_ess - math.log(cells)
-
-    def _extend(self, by_bitmaps: bool, *arguments: object) -> float:
-        if by_bitmaps:
-            return float(kernels().extend_by_bitmaps(*self._bitmaps, self._unit, *arguments))
-        return float(kernels().extend_by_index(*self._records, self._unit, *arguments))
+        row = self._routine.fill(subset, np.full(self.count + 1, np.nan))
+        self._remember(subset, row.item(-1))
+        if subset.bit_count() == 1:
+            row[subset.bit_length() - 1] = 0.0
+        return row[:-1]
 
     def _fill(self, values: Floats, largest: int, start: int, stop: int) -> None:
         kernels().subset_range(*self._records, self._unit, self._log_ess, largest, start, stop, values)

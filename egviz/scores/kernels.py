@@ -9,23 +9,17 @@ The kernels share one file because numba's cache notices a change only in a func
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
-from numba import int64, njit
+from numba import carray, int64  # type: ignore[attr-defined]
 from numba.extending import intrinsic
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
-F = TypeVar("F", bound=Callable[..., Any])
+from egviz.runtime.native import Array, inner, kernel, log, pointer, routine
 
 # From here on, four terms of Stirling's series give log Γ to rounding error.
 STIRLING_FROM = 16
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-
-
-def _kernel(signature: str) -> Callable[[F], F]:
-    return cast("Callable[[F], F]", njit(signature, cache=True, nogil=True, error_model="numpy"))
 
 
 def _ctpop(typing_context: Any, word: Any) -> Any:
@@ -35,42 +29,45 @@ def _ctpop(typing_context: Any, word: Any) -> Any:
 _popcount = cast("Callable[[Any], int]", intrinsic(_ctpop))
 
 
-@_kernel("f8(i8[::1], f8, f8, f8[::1])")
-def _log_cells(counts: Array, unit: float, log_prior: float, rising: Array) -> float:
-    """Σ log Γ(n + a) / Γ(a) over the cells, where a = exp(log_prior) may underflow. `rising` is scratch.
+@inner(fastmath={"contract"})
+def _log_tables(counts: Array, unit: float, log_prior: float, totals: Array) -> None:
+    """Σ log Γ(n + a) / Γ(a) over the cells, where a = exp(log_prior) may underflow.
 
-    A count of 1 is `unit` rows, as in `counting.log_dirichlet`.
+    `counts` holds a table for each of `totals`. A count of 1 is `unit` rows, as in `counting.log_dirichlet`.
     """
-    a = math.exp(log_prior)
+    a, cells = math.exp(log_prior), len(counts) // len(totals)
+    first = log_prior - math.lgamma(a + 1)
     if unit != 1:
-        total, first = 0.0, log_prior - math.lgamma(a + 1)
-        for n in counts:
-            total += n * unit * log_prior if n * unit <= 1 else math.lgamma(n * unit + a) + first
-        return total
-    # Small counts are common, and their factors (a + 1) … (a + n − 1) can share one logarithm.
-    rising[0] = rising[1] = 1.0
+        for k in range(len(totals)):
+            totals[k] = 0.0
+            for n in counts[k * cells : (k + 1) * cells]:
+                totals[k] += n * unit * log_prior if n * unit <= 1 else math.lgamma(n * unit + a) + first
+        return
+    # Small counts are looked up. Large ones are set aside, so that Stirling's series vectorises over them.
+    small, large, ends = np.empty(STIRLING_FROM + 1), np.empty(len(counts)), np.empty(len(totals), np.int64)
+    small[0], small[1], small[STIRLING_FROM] = 0.0, log_prior, 0.5 * math.log(2 * math.pi) + first
     for n in range(2, STIRLING_FROM):
-        rising[n] = rising[n - 1] * (a + n - 1)
-    total, product, occupied, large = 0.0, 1.0, 0, 0
-    for n in counts:
-        occupied += n > 0
-        if n < STIRLING_FROM:
-            product *= rising[n]
-            if product > 1e200:
-                total += math.log(product)
-                product = 1.0
-        else:
-            x = n + a
-            r = 1 / (x * x)
-            total += (
-                (x - 0.5) * math.log(x) - x + x * r * (1 / 12 - r * (1 / 360 - r * (1 / 1260 - r / 1680)))
-            )
-            large += 1
-    stirling = 0.5 * math.log(2 * math.pi) - math.lgamma(a + 1)
-    return total + math.log(product) + large * stirling + occupied * log_prior
+        small[n] = small[n - 1] + log(a + n - 1)
+    found = 0
+    for k in range(len(totals)):
+        total = 0.0
+        for n in counts[k * cells : (k + 1) * cells]:
+            total += small[np.uint64(min(n, STIRLING_FROM))]
+            large[np.uint64(found)] = n + a
+            found += n >= STIRLING_FROM
+        totals[k], ends[k] = total, found
+    for i in range(found):
+        x, inverse = large[i], 1 / large[i]
+        r = inverse * inverse
+        large[i] = (x - 0.5) * log(x) - x + inverse * (1 / 12 - r * (1 / 360 - r * (1 / 1260 - r / 1680)))
+    for k in range(len(totals)):
+        total = 0.0
+        for term in large[ends[k - 1] if k else 0 : ends[k]]:
+            total += term
+        totals[k] += total
 
 
-@_kernel("UniTuple(i8, 4)(u8[:, ::1], u8[::1])")
+@kernel("UniTuple(i8, 4)(u8[:, ::1], u8[::1])")
 def _count_four(masks: Array, bitmap: Array) -> tuple[int, int, int, int]:
     a = b = c = d = 0
     for w in range(len(bitmap)):
@@ -81,7 +78,7 @@ def _count_four(masks: Array, bitmap: Array) -> tuple[int, int, int, int]:
     return a, b, c, d
 
 
-@_kernel("i8[:, ::1](u8[:, :, ::1], i8[::1], i8[::1], i8[::1], i8[::1], i8[::1])")
+@kernel("i8[:, ::1](u8[:, :, ::1], i8[::1], i8[::1], i8[::1], i8[::1], i8[::1])")
 def _count_by_bitmaps(
     bitmaps: Array, block_weights: Array, first: Array, sizes: Array, base: Array, levels: Array
 ) -> Array:
@@ -124,7 +121,7 @@ def _count_by_bitmaps(
     return counts
 
 
-@_kernel("i8[:, ::1](i8)")
+@kernel("i8[:, ::1](i8)")
 def new_slots(records: int) -> Array:
     """Scratch for `split`. Per slot: 1 + its cell's number, or 0, and its key. Per cell: its slot."""
     capacity = 1024
@@ -133,7 +130,7 @@ def new_slots(records: int) -> Array:
     return np.zeros((3, capacity), np.int64)
 
 
-@_kernel("i8(u4[::1], i8, u2[::1], i8, i8[::1], i8[:, ::1], u4[::1], i8[::1])")
+@kernel("i8(u4[::1], i8, u2[::1], i8, i8[::1], i8[:, ::1], u4[::1], i8[::1])")
 def split(
     cell: Array,
     cells: int,
@@ -166,7 +163,7 @@ def split(
     return found
 
 
-@_kernel("i8(u4[::1], i8, u2[::1], i8, i8[::1], i8[:, ::1], u4[::1], i8[::1])")
+@kernel("i8(u4[::1], i8, u2[::1], i8, i8[::1], i8[:, ::1], u4[::1], i8[::1])")
 def _count_by_index(
     cell: Array,
     cells: int,
@@ -186,8 +183,30 @@ def _count_by_index(
     return cells * size
 
 
-@_kernel("f8(u8[:, :, ::1], i8[::1], i8[::1], i8[::1], f8, i8[::1], f8, i8[::1], f8[::1])")
-def extend_by_bitmaps(
+@kernel("i8(u2[:, ::1], i8[::1], i8[::1], i8[::1], i8, i8[:, ::1], u4[::1], i8[::1])")
+def _partition(
+    codes: Array,
+    weights: Array,
+    sizes: Array,
+    base: Array,
+    omitted: int,
+    slots: Array,
+    cell_of: Array,
+    counts: Array,
+) -> int:
+    """Fill `cell_of` and `counts` for the occupied cells of `base` without `omitted`, and give how many."""
+    cells, counts[0] = 1, 0
+    for r in range(len(weights)):
+        cell_of[r] = 0
+        counts[0] += weights[r]
+    for v in base:
+        if v != omitted:
+            cells = split(cell_of, cells, codes[v], sizes[v], weights, slots, cell_of, counts)
+    return cells
+
+
+@inner()
+def _around_by_bitmaps(
     bitmaps: Array,
     block_weights: Array,
     first: Array,
@@ -196,39 +215,57 @@ def extend_by_bitmaps(
     base: Array,
     log_prior: float,
     xs: Array,
-    out: Array,
-) -> float:
-    """The cells' part of log f(base), with that of log f(base ∪ x) put in `out[x]` for each x of `xs`.
+    row: Array,
+) -> int:
+    """The cells' part of log f(base ∪ x) for each of `xs`, and of the members' entries that are NaN.
 
     Level k of variable v is bitmap `first[v] + k`. A cell of base has the prior count exp(log_prior).
     """
-    levels, k, widest = np.empty(bitmaps.shape[1], np.int64), 0, 1
+    levels, k = np.empty(bitmaps.shape[1], np.int64), 0
     for x in xs:
-        widest = max(widest, sizes[x])
         for level in range(sizes[x] - 1):  # the last level's count is what remains
             levels[k] = first[x] + level
             k += 1
     table = _count_by_bitmaps(bitmaps, block_weights, first, sizes, base, levels[:k])
-    counts, rising, column = np.empty(len(table) * widest, np.int64), np.empty(STIRLING_FROM), 0
-    for x in xs:
-        filled = 0
-        for cell in range(len(table)):
+    full, occupied = np.empty(len(table), np.int64), 0
+    for cell in range(len(table)):
+        full[occupied] = cell
+        occupied += table[cell, -1] > 0
+    counts = np.empty(len(table) + occupied * (k + len(xs)), np.int64)
+    totals, start, filled, column = np.empty(len(xs)), 0, 0, 0
+    for i in range(len(xs)):
+        size = sizes[xs[i]]
+        for cell in full[:occupied]:
             rest = table[cell, -1]
-            if rest:
-                for level in range(sizes[x] - 1):
-                    counts[filled + level] = table[cell, column + level]
-                    rest -= table[cell, column + level]
-                filled += sizes[x]
-                counts[filled - 1] = rest
-        column += sizes[x] - 1
-        out[x] = _log_cells(counts[:filled], unit, log_prior - math.log(sizes[x]), rising)
+            for level in range(size - 1):
+                counts[filled + level] = table[cell, column + level]
+                rest -= table[cell, column + level]
+            filled += size
+            counts[filled - 1] = rest
+        column += size - 1
+        if i + 1 == len(xs) or sizes[xs[i + 1]] != size:  # tables of one size share their prior
+            _log_tables(counts[:filled], unit, log_prior - math.log(size), totals[start : i + 1])
+            start, filled = i + 1, 0
+    for i in range(len(xs)):
+        row[xs[i]] = totals[i]
+    stride = len(table)
+    for v in base:
+        size, stride = sizes[v], stride // sizes[v]
+        if math.isnan(row[v]):
+            for cell in range(len(table) // size):
+                start, counts[cell] = cell // stride * stride * size + cell % stride, 0
+                for level in range(size):
+                    counts[cell] += table[start + level * stride, -1]
+            _log_tables(counts[: len(table) // size], unit, log_prior + math.log(size), row[v : v + 1])
     for cell in range(len(table)):
         counts[cell] = table[cell, -1]
-    return _log_cells(counts[: len(table)], unit, log_prior, rising)
+    _log_tables(counts[: len(table)], unit, log_prior, row[-1:])
+    words = len(bitmaps) * bitmaps.shape[2]
+    return int(20 * len(xs) + 200 * len(base) + (8 * len(table) + occupied * k) * (4 + words // 17))
 
 
-@_kernel("f8(u2[:, ::1], i8[::1], i8[::1], f8, i8[::1], f8, i8[::1], f8[::1])")
-def extend_by_index(
+@inner()
+def _around_by_index(
     codes: Array,
     weights: Array,
     sizes: Array,
@@ -236,23 +273,78 @@ def extend_by_index(
     base: Array,
     log_prior: float,
     xs: Array,
-    out: Array,
-) -> float:
-    """The same as `extend_by_bitmaps`, for a table of any size."""
-    records, rising = len(weights), np.empty(STIRLING_FROM)
-    cell_of, spare = np.zeros(records, np.uint32), np.empty(records, np.uint32)
-    slots, counts, cells = new_slots(records), np.empty(2 * records, np.int64), 1
-    counts[0] = weights.sum()
-    for v in base:
-        cells = split(cell_of, cells, codes[v], sizes[v], weights, slots, cell_of, counts)
-    own = _log_cells(counts[:cells], unit, log_prior, rising)
+    row: Array,
+) -> int:
+    """The same as `_around_by_bitmaps`, for a table of any size."""
+    records = len(weights)
+    cell_of, spare = np.empty(records, np.uint32), np.empty(records, np.uint32)
+    slots, counts, totals = new_slots(records), np.empty(2 * records, np.int64), np.empty(records, np.int64)
+    cells = _partition(codes, weights, sizes, base, -1, slots, cell_of, totals)
+    _log_tables(totals[:cells], unit, log_prior, row[-1:])
     for x in xs:
         filled = _count_by_index(cell_of, cells, codes[x], sizes[x], weights, slots, spare, counts)
-        out[x] = _log_cells(counts[:filled], unit, log_prior - math.log(sizes[x]), rising)
-    return own
+        _log_tables(counts[:filled], unit, log_prior - math.log(sizes[x]), row[x : x + 1])
+    # A table without one member is a margin of this one, whose cells are fewer than the records.
+    places, own, missing = np.empty(len(base), np.int64), np.empty(len(base), np.int64), 0
+    for k in range(len(base)):
+        places[k], own[k] = k, sizes[base[k]]
+        missing += math.isnan(row[base[k]])
+    if missing:
+        table = np.empty((len(base), cells), np.uint16)
+        for r in range(records):
+            spare[cell_of[r]] = r
+        for k in range(len(base)):
+            for cell in range(cells):
+                table[k, cell] = codes[base[k], spare[cell]]
+        for k in range(len(base)):
+            if math.isnan(row[base[k]]):
+                filled = _partition(table, totals[:cells], own, places, k, slots, spare[:cells], counts)
+                _log_tables(counts[:filled], unit, log_prior + math.log(own[k]), row[base[k] : base[k] + 1])
+    return records * (2 + 2 * len(base) + len(xs)) + cells * (2 * missing * len(base) + 10 * len(xs))
 
 
-@_kernel("void(u2[:, ::1], i8[::1], i8[::1], f8, f8, i8, i8, i8, f8[::1])")
+@routine
+def around(arrays: int, members_at: int, size: int, row_at: int) -> int:
+    """The `Routine` of `CountMarginals`."""
+    at = carray(pointer(arrays), (8, 4), np.int64)
+    count, records = at[0, 1], at[0, 2]
+    codes = carray(pointer(at[0, 0]), (count, records), np.uint16)
+    weights, sizes = carray(pointer(at[1, 0]), records, np.int64), carray(pointer(at[2, 0]), count, np.int64)
+    bitmaps = carray(pointer(at[3, 0]), (at[3, 1], at[3, 2], at[3, 3]), np.uint64)
+    block_weights = carray(pointer(at[4, 0]), at[4, 1], np.int64)
+    first, by_width = carray(pointer(at[5, 0]), count, np.int64), carray(pointer(at[6, 0]), count, np.int64)
+    numbers = carray(pointer(at[7, 0]), 4, np.float64)
+    unit, log_prior, constant, most_cells = numbers[0], numbers[1], numbers[2], numbers[3]
+    base, row = carray(pointer(members_at), size, np.int64), carray(pointer(row_at), count + 1, np.float64)
+
+    found, cells = np.empty(count + 1), 1.0
+    for x in range(count):
+        found[x] = row[x]
+    for v in base:
+        cells *= sizes[v] if first[v] else math.inf
+        log_prior -= math.log(sizes[v])
+        found[v] = 0.0
+    xs, narrow, wanted, work = np.empty(count, np.int64), 0, 0, 700 + 2 * count
+    for x in by_width:
+        if math.isnan(found[x]):
+            xs[wanted] = x
+            wanted += 1
+            narrow += first[x] > 0 and cells * max(sizes[x] - 1, 1) <= most_cells
+    for v in base:
+        found[v] = row[v]
+    if cells <= most_cells:
+        work += _around_by_bitmaps(
+            bitmaps, block_weights, first, sizes, unit, base, log_prior, xs[:narrow], found
+        )
+    if narrow < wanted or cells > most_cells:
+        work += _around_by_index(codes, weights, sizes, unit, base, log_prior, xs[narrow:wanted], found)
+    for x in range(count + 1):
+        if x == count or math.isnan(row[x]):
+            row[x] = found[x] + constant
+    return int(work)
+
+
+@kernel("void(u2[:, ::1], i8[::1], i8[::1], f8, f8, i8, i8, i8, f8[::1])")
 def subset_range(
     codes: Array,
     weights: Array,
@@ -271,7 +363,7 @@ def subset_range(
     """
     n, records = len(sizes), len(weights)
     cell_of, cells = np.zeros((n + 1, records), np.uint32), np.ones(n + 1, np.int64)
-    log_prior, rising = np.full(n + 1, log_ess), np.empty(STIRLING_FROM)
+    log_prior = np.full(n + 1, log_ess)
     slots, counts = new_slots(records), np.empty(2 * records, np.int64)
     fresh = True
     for subset in range(max(start, 1), stop):
@@ -286,5 +378,5 @@ def subset_range(
                     cells[d + 1] = split(*step) if v else _count_by_index(*step)
                     log_prior[d + 1] = log_prior[d] - math.log(sizes[v])
                 d += 1
-        out[subset] = _log_cells(counts[: cells[d]], unit, log_prior[d], rising)
+        _log_tables(counts[: cells[d]], unit, log_prior[d], out[subset : subset + 1])
         fresh = False

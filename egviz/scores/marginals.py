@@ -1,10 +1,14 @@
 """Subset marginals in bulk, as a search needs them, and discounts on the evidence for single pairs."""
 
+import ctypes
+from array import array
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from egviz.bits import listed, members
+from egviz.bits import listed, mask_of, members
 from egviz.cache import BoundedCache
 from egviz.data.table import Floats
 
@@ -17,11 +21,60 @@ CACHE_BYTES = 100_000_000
 _GRID = 2.0**-32
 
 
+_FOUR_INTEGERS = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)
+
+
+class Routine:
+    """`Marginals.around` as machine code at an `address`, which a compiled search can call.
+
+    It takes four integers: `arrays`, the address of a table with the address and shape of each array that it
+    reads; the address and number of the set's members; and the address of the row. It fills the entries that
+    are NaN, and a last one for the set itself. It may fill the rest too. It returns its work, in rough
+    nanoseconds, or −1 after an `error`.
+    """
+
+    def __init__(self, address: int, arrays: Sequence[NDArray[Any]] = ()) -> None:
+        self._held = [np.ascontiguousarray(each) for each in arrays]
+        self._table = np.array([(a.ctypes.data, *a.shape, 0, 0)[:4] for a in self._held], np.int64)
+        self.address, self.arrays = address, self._table.ctypes.data
+        self.error: BaseException | None = None
+        self._function = _FOUR_INTEGERS(address)
+
+    def fill(self, subset: int, row: Floats) -> Floats:
+        inside = array("q", listed(subset))
+        self._function(
+            self.arrays, *inside.buffer_info(), ctypes.addressof(ctypes.c_char.from_buffer(row.data))
+        )
+        return row
+
+
+class _Interpreted(Routine):
+    """It calls back into Python, so that a score needs no more than its `compute`."""
+
+    def __init__(self, marginals: "Marginals") -> None:
+        def around(arrays: int, members_at: int, size: int, row_at: int) -> int:
+            try:
+                subset = mask_of((ctypes.c_int64 * size).from_address(members_at))
+                row = np.asarray((ctypes.c_double * (marginals.count + 1)).from_address(row_at))
+                wanted = np.flatnonzero(np.isnan(row[:-1])).tolist()
+                row[wanted] = [marginals.single(subset ^ 1 << x) for x in wanted]
+                row[-1] = marginals.single(subset)
+            except BaseException as error:  # which cannot pass through compiled code
+                self.error = error
+                return -1
+            return round(1e9 * marginals.subset_cost * (len(wanted) + 1))
+
+        self._callback = _FOUR_INTEGERS(around)
+        super().__init__(ctypes.cast(self._callback, ctypes.c_void_p).value or 0)
+
+
 class Marginals:
     """log f(A) for one bit set, for all the sets one variable away from it, or for every set."""
 
     load: Callable[[], object] | None = None
     """What must be compiled or loaded first, if anything."""
+    cheap_rows = False
+    """Whether all the sets around one cost little more than a few of them."""
 
     def __init__(self, count: int, log_marginal: Callable[[int], float], subset_cost: float = 1e-4) -> None:
         self.count, self._single = count, log_marginal
@@ -42,6 +95,10 @@ class Marginals:
         if row is None:
             row = self._rows[subset] = np.rint(self._around(subset) * (1 / _GRID)) * _GRID
         return row
+
+    def routine(self) -> Routine:
+        """`around` for compiled code, before any `Discounts`. The first call may wait for the compiler."""
+        return _Interpreted(self)
 
     def fill(self, values: Floats, largest: int) -> Iterator[int]:
         """Set `values[A]` for the sets of at most `largest` members, yielding now and then how far it is."""
@@ -94,6 +151,10 @@ class Discounted(Marginals):
     def __init__(self, plain: Marginals, discounts: Discounts) -> None:
         super().__init__(plain.count, self._less_discounts, plain.subset_cost)
         self._plain, self._discounts, self.load = plain, discounts, plain.load
+        self.cheap_rows = plain.cheap_rows
+
+    def routine(self) -> Routine:
+        return self._plain.routine()
 
     def _less_discounts(self, subset: int) -> float:
         return self._plain.single(subset) - self._discounts.within(subset)

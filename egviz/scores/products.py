@@ -7,10 +7,13 @@ from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 import numpy as np
+from scipy.special import gammaln
 
 from egviz.bits import listed, members
 from egviz.data.table import Floats, Ints
-from egviz.scores.marginals import Marginals
+from egviz.scores.marginals import Marginals, Routine
+
+_REUSED_COLUMNS = 48
 
 
 @lru_cache(maxsize=4096)
@@ -76,6 +79,12 @@ class Products:
         """The part of a log marginal that depends only on the number of columns."""
         ratio = log_wishart_constant(self.delta + self.df, size) - log_wishart_constant(self.delta, size)
         return ratio - self.df * size / 2 * math.log(2 * math.pi)
+
+    def size_terms(self) -> Floats:
+        """`size_term` of every number of columns, in time that grows only with that number."""
+        before = np.arange(len(self.scale)) + self.delta
+        steps = gammaln((before + self.df) / 2) - gammaln(before / 2) - self.df / 2 * math.log(math.pi)
+        return np.append(0.0, steps.cumsum())
 
     def from_log_det(self, size: int, log_dets: Floats) -> Floats:
         return self.size_term(size) - (self.delta + self.df + size - 1) / 2 * log_dets
@@ -145,10 +154,24 @@ class WideProducts(Products):
 class ProductMarginals(Marginals):
     """Many determinants at a time."""
 
+    cheap_rows = True
+
     def __init__(self, products: Products) -> None:
         widths = products.widths
         super().__init__(len(widths), products.log_marginal, 5e-6 * max(float(widths.mean()), 1) ** 2)
         self.products = products
+
+    def routine(self) -> Routine:
+        from egviz.scores.product_kernels import around
+
+        products, columns = self.products, len(self.products.scale)
+        sizes, room = np.arange(columns + 1), min(columns, _REUSED_COLUMNS)
+        diagonal = np.append(products.squares(sizes[:-1, None]), 0.0)
+        powers = (products.delta + products.df + sizes - 1) / 2
+        terms = np.array([diagonal, products.size_terms(), powers])
+        layout, wide = np.array([products.widths, products.starts]), isinstance(products, WideProducts)
+        scratch = np.empty((room, columns + room)), np.full(room + 1, -1)
+        return Routine(around.address, (products.scale, layout, terms, np.array([wide]), *scratch))
 
     def _around(self, subset: int) -> Floats:
         return self.products.log_marginals_around(subset)
