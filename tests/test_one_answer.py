@@ -318,8 +318,8 @@ def test_a_gaussian_search_that_ends_while_climbing_says_so(monkeypatch):
 def test_the_limit_on_parent_sets_leaves_a_note(method, monkeypatch):
     data = egviz.read_table("alarm", sample_size=2000)
     assert not egviz.search(data, method).notes
-    monkeypatch.setattr(ges, "MAX_PARENT_SETS", 2)
-    assert "tried only 2 of" in " ".join(egviz.search(data, method).notes)
+    monkeypatch.setattr(ges, "MAX_PARENT_SETS", 1)
+    assert "tried only 1 of" in " ".join(egviz.search(data, method).notes)
 
 
 @EVERY_FAMILY

@@ -5,7 +5,7 @@ from typing import Literal
 
 from egviz.checked import Option, option
 from egviz.data.covariance import Data
-from egviz.families.essential.methods import EssentialAuto, EssentialExact, Ges
+from egviz.families.essential.methods import EssentialAuto, EssentialExact, Ges, Order
 from egviz.families.essential.space import EssentialSpace
 from egviz.families.family import EdgePenalty, Family, Informed, ModelSettings, Scored, score_type, suited
 
@@ -17,7 +17,7 @@ class Essential(Family):
     description = (
         "Equivalence classes of Bayesian networks, with arrows where the data can tell the direction."
     )
-    methods = EssentialAuto(), EssentialExact(), Ges()
+    methods = EssentialAuto(), EssentialExact(), Ges(), Order()
 
     class Settings(EdgePenalty, Informed, Scored):
         neighbourhood: Literal["boundary", "perlman"] = option(

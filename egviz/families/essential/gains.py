@@ -5,7 +5,8 @@ members' numbers. A class gets the sum over its exponent map. Two classes on n v
 polynomials of degree at most n, which agree with a chance of about n in 2^128.
 """
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -32,6 +33,19 @@ class Gains:
         self.least = 1e-6 + 1e-10 * score.rows
         """A smaller gain may be rounding error."""
         self.known = BoundedCache[tuple[int, int], ParentGains](self.marginals.capacity)
+        self._names, self._ranks = score.names, list[int]()
+
+    def ranks(self, tick: Callable[[], object]) -> list[int]:
+        """An order of the variables, for breaking ties, that comes from the data and not from its columns."""
+        if not self._ranks:
+            keys = []
+            for v, name in enumerate(self._names):
+                pairs = self.marginals.around(1 << v)
+                keys.append((self.marginals.around(0).item(v), math.fsum(pairs.tolist()), name))
+                tick()
+            place = {key: k for k, key in enumerate(sorted(keys))}
+            self._ranks = [place[key] for key in keys]
+        return self._ranks
 
     def toggles(self, y: int, parents: int) -> ParentGains:
         found = self.known.get((y, parents))

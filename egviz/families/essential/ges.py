@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import math
 
 import numpy as np
 
@@ -60,7 +59,7 @@ class Climber:
         self._working, self._toggles_cost = 0.0, 2 * len(start.nodes) * self.gains.marginals.subset_cost
         self.record()
         run.spend(1)
-        self.rank = self._ranks()
+        self.rank = self.gains.ranks(run.spend)
 
     def fork(self) -> Climber:
         """An independent copy."""
@@ -224,16 +223,6 @@ class Climber:
         self._working += seconds
         if self._working > 0.1:
             self.spend()
-
-    def _ranks(self) -> list[int]:
-        """An order of the variables, for breaking ties, that comes from the data and not from its columns."""
-        marginals, keys = self.gains.marginals, []
-        for v, name in enumerate(self.space.names):
-            pairs = marginals.around(1 << v)
-            keys.append((marginals.around(0).item(v), math.fsum(pairs.tolist()), name))
-            self.run.spend()
-        place = {key: k for k, key in enumerate(sorted(keys))}
-        return [place[key] for key in keys]
 
 
 PHASES = {INSERT: "forward", DELETE: "backward", TURN: "turning"}

@@ -1,7 +1,8 @@
 """Leaving a local optimum: damage the graph at one vertex, climb again, and keep any improvement.
 
 Climbing again tries to delete, then to turn, and only then to insert, as in Nazaret and Blei's (2024) XGES.
-Inserting first would mostly rebuild what the kick removed.
+Inserting first would mostly rebuild what the kick removed. Unlike the search over orders, this needs no
+compiler, so gaps can be filled while a page waits.
 """
 
 import numpy as np

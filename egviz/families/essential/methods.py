@@ -1,8 +1,9 @@
-"""The methods that only essential graphs have: ges, and their own exact and auto."""
+"""The methods that only essential graphs have: ges, order, and their own exact and auto."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, cast
 
 from numpy.random import Generator, default_rng
@@ -12,6 +13,7 @@ from egviz.families.essential.boundary import CliquesTooLarge
 from egviz.families.essential.exact import MAX_EXACT, Optimum
 from egviz.families.essential.ges import WEAK_GAIN, Climber, ges
 from egviz.families.essential.kicks import kick_and_climb
+from egviz.families.essential.orders import Orders, is_sparing
 from egviz.families.essential.space import Boundary, EssentialSpace
 from egviz.graphs.mixed import MixedGraph
 from egviz.scores.subset import SubsetScore
@@ -71,6 +73,16 @@ class EssentialExact(Exact):
         return Findings(proven=True, notes=[] if whole else [gaps])
 
 
+class Order(Method):
+    key, title, Options, ignores = "order", "Order search", RestartOptions, Ges.ignores
+    description = (
+        "Moves one variable at a time to its best place in an order. It is at its best in dense graphs."
+    )
+
+    def run(self, run: Graphs, start: MixedGraph, options: RestartOptions, rng: Generator) -> Steps[Findings]:
+        return _by_orders(_order_run, run, start, options, rng)
+
+
 class EssentialAuto(Auto):
     Options, ignores = RestartOptions, Ges.ignores
 
@@ -79,12 +91,58 @@ class EssentialAuto(Auto):
         if space.enumerable or (
             count <= QUICK_VARIABLES and 2**count * space.gains.marginals.subset_cost <= QUICK_SECONDS
         ):
-            return (yield from EssentialExact().run(run, start, options, rng))
-        notes = _kicked_run(run, start, options, rng)
-        with suppress(Interrupted):
-            notes = notes.union(*(yield from _further_runs(_kicked_run, run, options, rng)))
-            explore_near_best(space, run, options.c)
-        return Findings(notes=sorted(notes))
+            return EssentialExact().run(run, start, options, rng)
+        return _by_orders(_auto_run, run, start, options, rng)
+
+
+_Begin = Callable[[Graphs, MixedGraph, Generator], Orders]
+
+
+def _by_orders(
+    begin: _Begin, run: Graphs, start: MixedGraph, options: RestartOptions, rng: Generator
+) -> Steps[Findings]:
+    """With a budget and no further runs to spend it on, the first goes on until it is gone."""
+    notes = set[str]()
+    with suppress(Interrupted):
+        orders = begin(run, start, rng)
+        notes |= yield from _improved(orders, run)
+        notes = notes.union(*(yield from _further_runs(partial(_another_run, begin), run, options, rng)))
+        explore_near_best(_space(run), run, options.c)
+        while options.budgeted and (options.restarts or 1) == 1:
+            best = orders.best_score
+            yield from orders.improve()
+            if orders.best_score > best:
+                notes |= ges(_climber(run, orders.best()), []).notes
+                explore_near_best(_space(run), run, options.c)
+    return Findings(notes=sorted(notes))
+
+
+def _improved(orders: Orders, run: Graphs) -> Steps[set[str]]:
+    """GES has the last word, as it adds the weak edges that the search over orders leaves out."""
+    yield from orders.improve()
+    return ges(_climber(run, orders.best()), []).notes
+
+
+def _order_run(run: Graphs, start: MixedGraph, rng: Generator) -> Orders:
+    return Orders(_space(run), run, start, rng, weak_edges=len(start.nodes) <= MANY_VARIABLES)
+
+
+def _auto_run(run: Graphs, start: MixedGraph, rng: Generator) -> Orders:
+    """GES puts off directing an edge, and so needs fewer marginals for a good start than orders do."""
+    if is_sparing(_space(run)):
+        climber = _climber(run, start)
+        if len(start.nodes) > MANY_VARIABLES:
+            climber.weak_insertions = 0
+            start = ges(climber, []).record()
+        else:
+            start = kick_and_climb(ges(climber, []), rng).record()
+    return _order_run(run, start, rng)
+
+
+def _another_run(
+    begin: _Begin, run: Graphs, start: MixedGraph, options: RestartOptions, rng: Generator
+) -> Steps[set[str]]:
+    return _improved(begin(run, start, rng), run)
 
 
 def _further_runs(
@@ -97,18 +155,6 @@ def _further_runs(
 
 def _ges_run(run: Graphs, start: MixedGraph, options: RestartOptions, rng: Generator) -> set[str]:
     return ges(_climber(run, start), []).notes
-
-
-def _kicked_run(run: Graphs, start: MixedGraph, options: RestartOptions, rng: Generator) -> set[str]:
-    climber = _climber(run, start)
-    allowed = climber.weak_insertions
-    if len(start.nodes) > MANY_VARIABLES:
-        climber.weak_insertions = 0
-    climber = kick_and_climb(ges(climber, []), rng)
-    if climber.weak_insertions <= 0:
-        climber.weak_insertions, run.fraction = allowed, None
-        ges(climber, [])
-    return climber.notes
 
 
 def _climber(run: Graphs, start: MixedGraph) -> Climber:

@@ -11,13 +11,13 @@ from tests.brute_knowledge import random_knowledge
 from tests.families.essential.cases import counts, measurements, some_score
 
 
-def test_kicks_reach_optima_that_ges_misses(monkeypatch):
+def test_auto_reaches_optima_that_ges_misses(monkeypatch):
     cases = [
         (some_score(9, seed), random_knowledge(9, seed) if seed > 7 else Knowledge()) for seed in range(14)
     ]
     optima = [search(score, "exact", knowledge=knowledge).best.log_score for score, knowledge in cases]
     monkeypatch.setattr(methods, "QUICK_VARIABLES", 0)
-    reached = {"ges": 0, "auto": 0}
+    reached = {"ges": 0, "order": 0, "auto": 0}
     for (score, knowledge), optimum in zip(cases, optima, strict=True):
         for method in reached:
             result = search(score, method, knowledge=knowledge, top=30)
@@ -27,7 +27,7 @@ def test_kicks_reach_optima_that_ges_misses(monkeypatch):
                 assert knowledge.allows(kept.model)
                 assert kept.log_score == pytest.approx(score.log_score(kept.model), abs=1e-6)
             reached[method] += result.best.log_score > optimum - 1e-6
-    assert reached["auto"] > max(len(cases) / 2, reached["ges"])
+    assert min(reached["auto"], reached["order"]) >= 12 > reached["ges"]
 
 
 def test_a_seed_and_a_budget_reproduce_a_run():
@@ -48,7 +48,7 @@ def test_a_score_of_another_class_is_searched_by_its_own_formula():
     assert best.log_score == pytest.approx(score.log_score(best.model))
 
 
-@pytest.mark.parametrize("method", ["auto", "ges", "exact", "greedy", "moss"])
+@pytest.mark.parametrize("method", ["auto", "ges", "order", "exact", "greedy", "moss"])
 def test_one_variable(method):
     assert not search(BDeu(counts(1, 0)), method, workers=1).best.model.edges
 

@@ -1,0 +1,181 @@
+"""A search over orders of the variables: setting up its kernels, pacing them, and knowing when to stop."""
+
+from collections.abc import Sequence
+from functools import cache
+from importlib import import_module
+from types import ModuleType
+
+import numpy as np
+from numpy.typing import NDArray
+
+from egviz.bits import listed, mask_of, transpose
+from egviz.families.essential.ges import WEAK_GAIN
+from egviz.families.essential.operators import some_dag
+from egviz.families.essential.space import EssentialSpace
+from egviz.graphs.essential import essential_graph, member_dag, topological_order
+from egviz.graphs.mixed import MixedGraph
+from egviz.searches.method import Steps
+from egviz.searches.run import Run
+
+KERNELS = "egviz.families.essential.order_kernels"
+ORDER_KERNELS = KERNELS, "egviz.scores.product_kernels"
+"""All that it may have to compile, besides the counting kernels."""
+# With more variables than this, counting every candidate at every step costs more than it finds.
+FEW_VARIABLES = 40
+# A larger family takes no weak parent, since BDeu would give a determined variable hundreds.
+FREE_PARENTS = 12
+MOST_ROWS = 1 << 15
+
+# Work is counted, not timed, but a unit is roughly a nanosecond.
+MILLISECOND = 10**6
+SHORTEST_STRETCH, LONGEST_STRETCH = MILLISECOND // 10, 50 * MILLISECOND
+LEAST_PATIENCE, PATIENCE_PER_CYCLE, MOST_PATIENCE = 5 * MILLISECOND, 1.15 * MILLISECOND, 45 * MILLISECOND
+LEAP = 30.0
+"""A gain as large as this suggests that others remain. It earns several more climbs, most in dense graphs."""
+STALE_KICKS = 5
+"""After so many kicks in vain for each variable, the search moves on to a worse optimum."""
+
+
+@cache
+def kernels() -> ModuleType:
+    return import_module(KERNELS)
+
+
+def is_sparing(space: EssentialSpace) -> bool:
+    """Whether marginals cost so much that most steps should try only the likely parents."""
+    return len(space.names) > FEW_VARIABLES and not space.gains.marginals.cheap_rows
+
+
+class Orders:
+    """An iterated local search from `start`. Without `weak_edges`, a new parent must gain `WEAK_GAIN`."""
+
+    def __init__(
+        self,
+        space: EssentialSpace,
+        run: Run[MixedGraph],
+        start: MixedGraph,
+        rng: np.random.Generator,
+        weak_edges: bool = True,
+    ) -> None:
+        self._space, self._run, marginals, count = space, run, space.gains.marginals, len(space.names)
+        self._parents = some_dag(start)
+        self._record()
+        run.spend(1)
+        run.load(lambda: (kernels(), marginals.routine()))
+        self._kernels, self._routine = kernels(), marginals.routine()
+        self._state = self._kernels.State.empty(count, min(max(marginals.capacity, 4), MOST_ROWS))
+        self._first_climb = self._gained_at = self._leapt_at = 0
+        self._highest = -1e99
+        now = self._state.now
+        now["address"], now["arrays"], now["random"] = (
+            self._routine.address,
+            self._routine.arrays,
+            rng.integers(2**63),
+        )
+        now["sparing"], now["reach"] = is_sparing(space), 4 if marginals.cheap_rows else 1
+        now["least"], now["weak"], now["free_parents"] = (
+            space.gains.least,
+            WEAK_GAIN,
+            FREE_PARENTS * weak_edges,
+        )
+        self._set_rules()
+        self._set_start(start, rng)
+
+    def best(self) -> MixedGraph:
+        return _class_of(self._space.names, self._parents)
+
+    def improve(self) -> Steps[None]:
+        """Go on until the best has stood for long enough, with a step for each stretch of work."""
+        run, now, stale = self._run, self._state.now, STALE_KICKS * len(self._parents)
+        run.stage, run.fraction = "Searching over orders of the variables", None
+        self._gained_at = self._leapt_at = int(now["work"])
+        while not self._first_climb or now["work"] < self._deadline():
+            models, work = int(now["models"]), int(now["work"])
+            # Short stretches at first, so that the curve of a short search or a race has its detail.
+            work += min(max(work // 4, SHORTEST_STRETCH), LONGEST_STRETCH)
+            work = min(work, self._deadline()) if self._first_climb else work
+            now["lenient"], now["idle"] = now["lenient"] or now["idle"] >= stale, now["idle"] % stale
+            self._kernels.advance(self._state, int(min(models + run.remaining, 2**62)), work, stale)
+            if self._routine.error:
+                raise self._routine.error
+            self._first_climb = self._first_climb or int(now["won_at"])
+            self._take_best()
+            run.spend(int(min(now["models"] - models, run.remaining)))
+            yield None
+
+    def _deadline(self) -> int:
+        """Local optima come with the cycles of the skeleton, and the first climb shows what a climb costs."""
+        count, arrows, climb = len(self._parents), sum(map(int.bit_count, self._parents)), self._first_climb
+        usual = min(max(PATIENCE_PER_CYCLE * (arrows - count + 1), LEAST_PATIENCE), MOST_PATIENCE)
+        after_gain = max(self._gained_at, climb) + max(usual, climb)
+        after_leap = max(self._leapt_at, climb) + (2 + arrows / count) * climb
+        return int(max(after_gain, after_leap))
+
+    def _take_best(self) -> None:
+        state, least = self._state, self._space.gains.least
+        totals, layer, when = state.families["score"].sum(axis=1), self._kernels.KEPT, state.now["won_at"]
+        if totals[self._kernels.CURRENT] > totals[layer] + least:
+            layer, when = self._kernels.CURRENT, state.now["work"]
+        if totals[layer] > self._highest + least:
+            self._leapt_at = int(when) if totals[layer] > self._highest + LEAP else self._leapt_at
+            self._highest, self._gained_at = totals[layer], int(when)
+            sizes = state.families["size"][layer].tolist()
+            parents = state.parents[layer, :, : max(sizes)].tolist()
+            self._parents = [mask_of(row[:size]) for row, size in zip(parents, sizes, strict=True)]
+            self._record()
+
+    def _record(self) -> None:
+        space, parents = self._space, self._parents
+        self.best_score = space.gains.of_dag(parents)
+        key = space.fingerprints.of_dag(parents)
+        self._run.keep_batch(
+            np.array([self.best_score]), lambda _: key, lambda _: _class_of(space.names, parents)
+        )
+
+    def _set_rules(self) -> None:
+        space, state = self._space, self._state
+        state.costs[:], state.now["max_parents"] = space.edge_penalty, len(space.names)
+        if discounts := space.score.discounts:
+            for v, row in enumerate(state.costs):
+                row += discounts.row(v)
+                self._run.spend()
+        if rules := space.rules:
+            state.costs[~_matrix(rules.may)], state.required[:] = self._kernels.HUGE, _matrix(rules.required)
+            state.now["max_parents"] = min(rules.max_parents, len(space.names))
+
+    def _set_start(self, start: MixedGraph, rng: np.random.Generator) -> None:
+        state, layers = self._state, self._kernels
+        vertices, families = state.vertices, state.families
+        # Chance is dealt out by rank, so that a seed's answer does not depend on the order of the columns.
+        tour = rng.permutation(np.argsort(self._space.gains.ranks(self._run.spend)))
+        vertices["tour"], vertices["checked"] = tour, -1
+        vertices["code"][tour] = rng.integers(2**63, size=len(tour))
+        order, self._parents = _complying_dag(self._space, start, tour.tolist())
+        state.order[:], state.place[:] = order, np.argsort(order)
+        for y, mask in enumerate(self._parents):
+            if own := list(listed(mask)):
+                state.parents[layers.TRIAL, y, : len(own)] = own
+                families[layers.TRIAL, y] = len(own), np.bitwise_xor.reduce(vertices["code"][own]), 0.0, 0
+        # Whatever the first climb finds beats the other layers.
+        families[[layers.CURRENT, layers.KEPT]] = 0, -1, -1e100, 0
+        state.bounds[:], state.now["growing"] = layers.HUGE, True
+
+
+def _complying_dag(space: EssentialSpace, graph: MixedGraph, tour: list[int]) -> tuple[list[int], list[int]]:
+    """An order and the parents of a DAG of the class that meets the knowledge. Ties go by `tour`."""
+    if rules := space.rules:
+        forced = [lines & ~children for lines, children in zip(graph.nb, rules.may_point_to, strict=True)]
+        free = [lines & ~a & ~b for lines, a, b in zip(graph.nb, forced, transpose(forced), strict=True)]
+        graph = MixedGraph(graph.nodes, tuple(map(int.__or__, graph.pa, forced)), tuple(free))
+    dag = member_dag(graph.over([space.names[v] for v in tour]))
+    return [tour[k] for k in topological_order(dag)], list(dag.over(space.names).pa)
+
+
+def _class_of(names: tuple[str, ...], parents: Sequence[int]) -> MixedGraph:
+    return essential_graph(MixedGraph(names, tuple(parents), (0,) * len(names)))
+
+
+def _matrix(sets: Sequence[int]) -> NDArray[np.bool_]:
+    packed = np.frombuffer(b"".join(each.to_bytes(len(sets) // 8 + 1, "little") for each in sets), np.uint8)
+    bits = np.unpackbits(packed.reshape(len(sets), -1), axis=1, count=len(sets), bitorder="little")
+    return bits.view(np.bool_)
