@@ -36,9 +36,9 @@ def _warming(module: str) -> tuple[subprocess.Popen[bytes], float]:
     return process, time.monotonic()
 
 
-def warm_in_background(module: str) -> bool:
+def warm_in_background(*modules: str) -> bool:
     """Fill numba's cache from another process, started on the first call. True while it is compiling."""
-    process, began = _warming(module)
+    process, began = _warming(", ".join(modules))
     return process.poll() is None and time.monotonic() - began > _LOADING_SECONDS
 
 

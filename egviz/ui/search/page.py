@@ -9,6 +9,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from egviz.errors import counted, listing
+from egviz.families.essential.orders import ORDER_KERNELS
 from egviz.families.result import SearchResult
 from egviz.plots.search import progress_figure
 from egviz.runtime.compiling import warm_in_background
@@ -86,7 +87,7 @@ def page() -> None:
         if go:
             with reporting(refusal):
                 begin_search(request, method=method, start=request.start(start, choices["seed"]), **choices)
-    compiling = warm_in_background(KERNELS)
+    compiling = warm_in_background(KERNELS, *ORDER_KERNELS)
     if names := [name for name in named_in(request.settings) if name not in dataset.names]:
         say_fault(f"Your knowledge or settings name {listing(names)}, which the data lacks.")
         offer_matches()
