@@ -59,6 +59,11 @@ def linear_skewed_table(size: int, rows: int, seed: int, *, everywhere: bool = F
     return _draw([0] * size, rows, 3, np.random.default_rng(seed), "all" if everywhere else "roots")
 
 
+def counts_table(size: int, rows: int, seed: int, *, degree: float = 4) -> Drawn:
+    rng = np.random.default_rng(seed)
+    return _draw(_level_counts("counts", size, rng), rows, degree, rng)
+
+
 def network_table(source: BayesianNetwork, rows: int, seed: int, *, codes: bool = False) -> Drawn:
     """Levels are text or, with `codes`, numbered from 0 in their own order. Constants are left out."""
     table = shuffled_sample(source, rows, seed)
