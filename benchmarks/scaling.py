@@ -25,7 +25,7 @@ CASES: list[tuple[str, int, str, dict[str, Any]]] = [
     ("alarm", 100_000, "auto", {}),
     ("alarm", 1_000_000, "auto", {}),
     ("link", 10_000, "ges", {}),
-    ("link", 10_000, "auto", {"seconds": 60}),
+    ("link", 10_000, "auto", {}),
 ]
 
 
