@@ -479,8 +479,10 @@ def _judge(s: State, lead: float) -> None:
     """Keep the outcome of a kick, or go back."""
     now, worse = s.now, lead < -s.now.least
     keep = not worse or now.lenient
-    if now.tries[now.kind]:  # the denser the graph, the larger the share of the large kicks
-        share = _density(s.families) if now.kind == CLEAR or now.kind == SCATTER else 1.0
+    if now.tries[now.kind]:
+        # The denser the graph, the more it needs large kicks. But their large tables are dear to count.
+        large = (now.kind == CLEAR or now.kind == SCATTER) and not now.sparing
+        share = _density(s.families) if large else 1.0
         now.spent[now.kind] += int((now.work - now.kicked_at) / share)
     now.idle += 1
     if keep and abs(lead) > now.least:
