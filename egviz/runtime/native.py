@@ -23,6 +23,10 @@ def kernel(signature: Any = None, **options: Any) -> Callable[[F], F]:
     return cast("Callable[[F], F]", njit(signature, cache=True, nogil=True, error_model="numpy", **options))
 
 
+# Its sums may be reordered, so that they vectorise, but NaN keeps its meaning.
+summing_kernel = kernel(fastmath={"reassoc", "contract"})
+
+
 def inner(**options: Any) -> Callable[[F], F]:
     """A kernel that only other kernels call. It compiles sooner without wrappers for Python and C."""
     options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}

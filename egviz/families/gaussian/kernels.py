@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from egviz.data.table import Floats, Ints
-from egviz.runtime.kernel import kernel
+from egviz.runtime.native import summing_kernel
 
 Indices = NDArray[np.uint32]  # unsigned, so that numba need not check for counting from the end
 _SWEEPS, _TOLERANCE, _LONGEST_STRIDE = 500, 1e-8, 1.8
 
 
-@kernel
+@summing_kernel
 def _log_det(matrix: Floats) -> float:
     """It overwrites the lower triangle with its Cholesky factor."""
     log_det = 0.0
@@ -27,7 +27,7 @@ def _log_det(matrix: Floats) -> float:
     return log_det
 
 
-@kernel
+@summing_kernel
 def _longer(stride: float, rate: float) -> float:
     """Young's over-relaxation factor, from the rate of convergence seen under the present one.
 
@@ -39,7 +39,7 @@ def _longer(stride: float, rate: float) -> float:
     return min(2 / (1 + math.sqrt(1 - unrelaxed)), _LONGEST_STRIDE)
 
 
-@kernel
+@summing_kernel
 def complete(covariance: Floats, neighbours: Indices, degrees: Ints) -> bool:
     """Change the non-edges until the inverse is zero there, by regressing each vertex on its neighbours."""
     size = len(covariance)
@@ -83,7 +83,7 @@ def complete(covariance: Floats, neighbours: Indices, degrees: Ints) -> bool:
     return False
 
 
-@kernel
+@summing_kernel
 def packed_laplace(packed: bytes, delta: float, scale: Floats) -> float:
     """`laplace` on a subgraph, or NaN if its mode was slow to find.
 

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from egviz.bits import mask_of
 from egviz.data.table import Floats, Ints
-from egviz.runtime.kernel import kernel
+from egviz.runtime.native import summing_kernel
 from egviz.scores.products import log_wishart_constant
 from egviz.scores.wishart import Wishart
 
@@ -98,7 +98,7 @@ class GibbsChain:
         return tally + tally.T
 
 
-@kernel
+@summing_kernel
 def _joining(adjacent: Flags, a: int, b: int, differences: Floats, lists: Ints, state: Ints) -> float:
     """`constants.clique_sum` over the common neighbours of a and b, with the two held.
 
@@ -140,7 +140,7 @@ def _joining(adjacent: Flags, a: int, b: int, differences: Floats, lists: Ints, 
     return total
 
 
-@kernel
+@summing_kernel
 def _add_outer(matrix: Floats, vector: Floats, factor: float) -> None:
     for i in range(len(vector)):
         scaled = factor * vector[i]
@@ -148,7 +148,7 @@ def _add_outer(matrix: Floats, vector: Floats, factor: float) -> None:
             matrix[i, j] += scaled * vector[j]
 
 
-@kernel
+@summing_kernel
 def _pivot(swept: Floats, k: int, row: Floats) -> None:
     """The sweep operator: bring variable k into a regression, or take it out."""
     diagonal = swept[k, k]
@@ -160,7 +160,7 @@ def _pivot(swept: Floats, k: int, row: Floats) -> None:
     swept[k, k] = -1 / diagonal
 
 
-@kernel
+@summing_kernel
 def _sweeps(
     adjacent: Flags,
     covariance: Floats,

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from egviz.data.table import Floats, Ints
-from egviz.runtime.kernel import kernel
+from egviz.runtime.native import summing_kernel
 
 Indices = NDArray[np.uint32]  # unsigned, so that numba need not check for counting from the end
 _SWEEPS, _TOLERANCE = 2_000, 1e-9
@@ -41,7 +41,7 @@ class Tree(NamedTuple):
     generators: int
 
 
-@kernel
+@summing_kernel
 def _cells(sizes: Ints, term: int) -> int:
     count = 1
     for v in range(len(sizes)):
@@ -50,14 +50,14 @@ def _cells(sizes: Ints, term: int) -> int:
     return count
 
 
-@kernel
+@summing_kernel
 def _holder(cliques: Ints, term: int, first: int) -> int:
     while term & ~cliques[first]:
         first += 1
     return first
 
 
-@kernel
+@summing_kernel
 def _cliques(sizes: Ints, generators: Ints) -> Ints:
     """Eliminate the variable with the smallest clique, again and again. Any later clique that holds what one
     shares with all the later ones can be its parent."""
@@ -86,7 +86,7 @@ def _cliques(sizes: Ints, generators: Ints) -> Ints:
     return cliques[:count]
 
 
-@kernel
+@summing_kernel
 def _tour(homes: Ints, generators: int, cliques: int) -> Ints:
     """Depth first, with each generator on the first visit to its clique."""
     tour, visited = np.empty((generators + 2 * cliques - 2, 2), np.int64), np.zeros(cliques, np.int64)
@@ -106,7 +106,7 @@ def _tour(homes: Ints, generators: int, cliques: int) -> Ints:
     return tour
 
 
-@kernel
+@summing_kernel
 def _junction_tree(sizes: Ints, wanted: Ints) -> Tree:
     cliques, generators = _cliques(sizes, wanted), len(wanted)
     views, later = len(wanted) + 2 * len(cliques), 0
@@ -139,13 +139,13 @@ def _junction_tree(sizes: Ints, wanted: Ints) -> Tree:
     return Tree(cliques, terms, homes, cells, margins, starts, places, tour, generators)
 
 
-@kernel
+@summing_kernel
 def _view(tree: Tree, view: int) -> tuple[int, Indices]:
     """Where its clique's cells start, and the place of each one's margin."""
     return tree.cells[tree.homes[view]], tree.places[tree.starts[view] : tree.starts[view + 1]]
 
 
-@kernel
+@summing_kernel
 def _margin(tree: Tree, view: int, p: Floats, sums: Floats) -> None:
     first, places = _view(tree, view)
     for m in range(tree.margins[view], tree.margins[view + 1]):
@@ -154,7 +154,7 @@ def _margin(tree: Tree, view: int, p: Floats, sums: Floats) -> None:
         sums[places[i]] += p[first + i]
 
 
-@kernel
+@summing_kernel
 def _ipf(tree: Tree, counts: Floats) -> tuple[Floats, Floats, float, int]:
     """The fitted counts of the cliques and views; h, which is NaN if IPF was too slow; and the sweeps."""
     p, sums, total = np.empty(tree.cells[-1]), np.empty(tree.margins[-1]), 0.0
@@ -195,13 +195,13 @@ def _ipf(tree: Tree, counts: Floats) -> tuple[Floats, Floats, float, int]:
     return p, sums, math.nan, _SWEEPS
 
 
-@kernel
+@summing_kernel
 def _add(to: Floats, i: int, rows: Floats, k: int, factor: float) -> None:
     for j in range(to.shape[1]):
         to[i, j] += factor * rows[k, j]
 
 
-@kernel
+@summing_kernel
 def _average(tree: Tree, view: int, p: Floats, sums: Floats, by_cell: Floats, by_margin: Floats) -> None:
     """Add each column's mean given the view's variables."""
     first, places = _view(tree, view)
@@ -209,7 +209,7 @@ def _average(tree: Tree, view: int, p: Floats, sums: Floats, by_cell: Floats, by
         _add(by_margin, places[i], by_cell, first + i, p[first + i] / sums[places[i]])
 
 
-@kernel
+@summing_kernel
 def _spread(tree: Tree, view: int, by_margin: Floats, shift: int, by_cell: Floats, factor: float) -> None:
     """Add to each cell the row that is `shift` places after its margin's."""
     first, places = _view(tree, view)
@@ -217,7 +217,7 @@ def _spread(tree: Tree, view: int, by_margin: Floats, shift: int, by_cell: Float
         _add(by_cell, first + i, by_margin, places[i] + shift, factor)
 
 
-@kernel
+@summing_kernel
 def _transform(tree: Tree, sizes: Ints, rows: Floats, moments: bool) -> None:
     """`Grid.moments`, or else `Grid.sums`, on each generator's margin."""
     for g in range(tree.generators):
@@ -231,7 +231,7 @@ def _transform(tree: Tree, sizes: Ints, rows: Floats, moments: bool) -> None:
                 stride *= sizes[v]
 
 
-@kernel
+@summing_kernel
 def _parameters(tree: Tree, sizes: Ints) -> Ints:
     """The place of each free θ, in the margin of the first generator that holds its term."""
     found, count = np.empty(tree.margins[tree.generators], np.int64), 0
@@ -250,7 +250,7 @@ def _parameters(tree: Tree, sizes: Ints) -> Ints:
     return found[:count]
 
 
-@kernel
+@summing_kernel
 def fit(sizes: Ints, generators: Ints, counts: Floats) -> tuple[float, Floats, int]:
     """h at the mode, or NaN if that is too costly to find here; minus the Hessian; and the cells visited.
 

@@ -6,14 +6,12 @@ classes, so a DAG has its class's posterior times its share of the class, which 
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
-from numba import njit
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
-F = TypeVar("F", bound=Callable[..., Any])
+from egviz.runtime.native import Array, inner, kernel
+
 FORBIDDEN, FREE, REQUIRED = 0, 1, 2
 UNLISTED = -1
 # Beside a term of 1, the exponential of anything less is lost to rounding.
@@ -23,17 +21,7 @@ _int = cast("Callable[[Any], int]", np.int64)
 
 
 # No kernel allocates, so none needs numba's counting of references, which would cost more than its sums.
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-
-
-def _kernel(function: F) -> F:
-    return cast("F", njit(cache=True, nogil=True, **_OPTIONS)(function))
-
-
-def _inner(function: F) -> F:
-    """Only kernels call it. Without a wrapper for Python it compiles much sooner."""
-    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
-    return cast("F", njit(**options)(function))
+_kernel, _inner = kernel(no_cfunc_wrapper=True, _nrt=False), inner(_nrt=False)
 
 
 class Candidates(NamedTuple):
