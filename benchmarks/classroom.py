@@ -68,7 +68,7 @@ class Visitor:
     async def press(self, name):
         """One of the app's own buttons, as tab.js sends it."""
         self.serial += 1
-        outbox = {self.holder: {"page": [{"target": name, "serial": self.serial}]}}
+        outbox = {self.holder: {"page": [{"target": name, "vis": True, "serial": self.serial}]}}
         wait = await self.run("tab", json_value=json.dumps({"outbox": outbox}))
         self.errors += (name == "apply") != ("taken: " in self.words)
         return wait

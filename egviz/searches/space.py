@@ -190,6 +190,10 @@ class Space(ABC, Generic[M]):
         data = self.problem.data if self.problem else None
         return Scoring.of(self.subsets, data, exact=not self.approximate, penalty=self.edge_penalty)
 
+    def as_known(self, graph: MixedGraph) -> MixedGraph:
+        """A model's graph, with any lines directed that the background knowledge decides."""
+        return graph
+
     def key(self, model: M) -> Hashable:
         """Equal for equal models only, and the same in every process."""
         return str(model)

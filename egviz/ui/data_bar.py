@@ -51,8 +51,9 @@ def data_bar(family: bool = False) -> None:
         first, last = now.step.parent is None, now.history.following is None
         change_button("Undo", Workspace.undo, key="undo", icon=":material/undo:", disabled=first)
         change_button("Redo", Workspace.redo, key="redo", icon=":material/redo:", disabled=last)
-        with st.popover("Settings", icon=":material/tune:"):
-            _settings(now)
+        with (menu := st.popover("Settings", icon=":material/tune:", key="settings", on_change="rerun")):
+            if menu.open:
+                _settings(now)
 
 
 def settings_in_force(family: Family, searching: bool = True, *without: str) -> None:

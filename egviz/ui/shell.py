@@ -16,7 +16,7 @@ from egviz.ui.data_bar import asking_about_gaps
 from egviz.ui.files.link import follow_link
 from egviz.ui.navigation import current_page
 from egviz.ui.session import forget, session
-from egviz.ui.tab import connect, run_name, saving
+from egviz.ui.tab import connect, run_name, saving, vis_loaded
 from egviz.ui.widgets import plain, refusal, reporting
 
 # Streamlit would fetch a named icon from the web.
@@ -35,10 +35,11 @@ def main() -> None:
     page = current_page()
     with st.container(key="plumbing"):
         connect()
-        # Constant and apart from the canvas, so that the browser receives the library only once.
-        st.components.v2.component("egviz_vis", js=_vis_loader())(key="vis")
         projector = "session" in st.session_state and session().projector
         st.html(f"<style>{_style()}{_PROJECTOR * projector}</style>")
+        # The library stays in the browser once loaded, and Streamlit would hash it again at every click.
+        if not vis_loaded():
+            st.components.v2.component("egviz_vis", js=_vis_loader())(key="vis")
     notices = st.container(key="notice", gap=None)
     if "session" not in st.session_state:
         return

@@ -85,7 +85,7 @@ class Tab {
   }
 
   send(to, edit) {
-    this.outbox.push({ ...edit, target: to, serial: ++this.serial });
+    this.outbox.push({ ...edit, target: to, vis: Boolean(globalThis.vis), serial: ++this.serial });
     this.post();
   }
 

@@ -67,6 +67,12 @@ def receive(name: str, receiver: Callable[[Edit], object]) -> None:
     session().kept.setdefault("receivers", {})[name] = receiver
 
 
+def vis_loaded() -> bool:
+    """Whether the tab has said that it has the canvas's library."""
+    sent = (st.session_state.get("tab", {}).get("outbox") or {}).get(holder()) or {}
+    return any(edit.get("vis") for edits in sent.values() for edit in edits)
+
+
 def run_name() -> str:
     """It changes with each run that reaches the end of the page, and the tab waits for that."""
     return f"{holder()}-{st.session_state.get('runs', 0)}"

@@ -199,6 +199,9 @@ class EssentialSpace(Space[MixedGraph]):
     def graph(self, model: MixedGraph) -> MixedGraph:
         return model
 
+    def as_known(self, graph: MixedGraph) -> MixedGraph:
+        return self.knowledge.directed(graph) if self.knowledge else graph
+
     def estimate(self, model: MixedGraph, seed: int = 0) -> Estimate:
         return self.score.estimate(self.score(model.induced(compress(model.nodes, model.adj))))
 

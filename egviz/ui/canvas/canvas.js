@@ -355,7 +355,8 @@ class Board {
   }
 }
 
-export default function ({ data, parentElement }) {
+export default function ({ data: text, parentElement }) {
+  const data = JSON.parse(text);
   parentElement.draw = () => (parentElement.board ??= new Board(parentElement, data)).show(data);
   if (globalThis.vis) parentElement.draw();
   else window.addEventListener("egviz-vis", () => parentElement.draw(), { once: true });

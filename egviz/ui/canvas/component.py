@@ -1,5 +1,6 @@
 """The canvas, and the ordinary widgets that make the same edits."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -63,7 +64,7 @@ def canvas(
     render = st.components.v2.component(
         "egviz_canvas", css=asset("ui/canvas/canvas.css"), js=asset("ui/canvas/canvas.js")
     )
-    render(key=key, data=data)
+    render(key=key, data=json.dumps(data))  # Streamlit would search a dict for data frames
 
 
 def selection_picker() -> None:

@@ -33,7 +33,6 @@ from egviz.ui.search.problem import (
 )
 from egviz.ui.search.questions import blanket_view, edges_view, path_view, prior_view
 from egviz.ui.search.top_models import (
-    as_known,
     drawing,
     drawn_layout,
     open_button,
@@ -126,7 +125,7 @@ def _live(job: Job, progress: Progress, caveat: str) -> None:
     with right.container(horizontal_alignment="center", gap="xsmall"):
         # A small graph takes the canvas's positions, so that vertices stay put while the edges change.
         steady = running and len(graph.nodes) <= _MOST_STEADY and all(name in known for name in graph.nodes)
-        drawing(as_known(space, graph), known if steady else None, unmarked(space), height=280)
+        drawing(space.as_known(graph), known if steady else None, unmarked(space), height=280)
         if not running:
             open_button(space, model, "The best model of an unfinished search", "open-unfinished")
 
@@ -171,7 +170,7 @@ def _best_view(result: SearchResult) -> None:
     best = result.best
     left, right = st.columns([8, 4], gap="medium")
     with left.container(horizontal_alignment="center", gap="xsmall"):
-        positions, graph = drawn_layout(best.graph), as_known(result.space, best.graph)
+        positions, graph = drawn_layout(best.graph), result.space.as_known(best.graph)
         drawing(graph, positions, unmarked(result.space), height=380 if len(graph.nodes) > 8 else 330)
         with st.container(horizontal=True, wrap=False):
             open_button(result.space, best.model, "The best model of a search", "open-best", positions)

@@ -52,12 +52,6 @@ def open_button(
         go_to(view.page, lambda now: now)
 
 
-def as_known(space: Space[Any], graph: MixedGraph) -> MixedGraph:
-    """With the lines directed that the search's knowledge decides."""
-    knowledge = space.problem and view_of(space.family).directed and space.problem.settings.knowledge
-    return knowledge.directed(graph) if knowledge else graph
-
-
 def drawing(
     graph: MixedGraph, positions: Positions | None = None, marks: Marks = PLAIN, height: int = 160
 ) -> None:
@@ -87,7 +81,7 @@ def unmarked(space: Space[Any]) -> Marks:
 def compared(result: SearchResult, graph: MixedGraph, height: int = 130) -> None:
     """A graph against the best one, in marks and in words. Of a large graph, only the part that differs."""
     nodes = tuple(dict.fromkeys(result.best.graph.nodes + graph.nodes))
-    best, graph = (as_known(result.space, each).over(nodes) for each in (result.best.graph, graph))
+    best, graph = (result.space.as_known(each).over(nodes) for each in (result.best.graph, graph))
     marks = replace(differences(best, graph), shaded=unmarked(result.space).shaded)
     changes, part = changes_in_words(best, graph), ""
     if len(nodes) > MOST_ON_A_CARD and marks.edges:
