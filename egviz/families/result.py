@@ -164,7 +164,8 @@ class SearchResult(Outcome):
         text = html.escape(" ".join([self.summary, self.probability_note, *self.notes]))
         how = html.escape(" ".join([str(self.scoring or ""), *self.space.notes]))
         table = self.to_pandas().head(10).to_html(float_format="{:.4f}".format, na_rep="")
-        return f"<p>{text}</p>{self.space.as_known(self.best.graph)._repr_svg_()}{table}<p><small>{how}</small></p>"
+        picture = self.space.as_known(self.best.graph)._repr_svg_()
+        return f"<p>{text}</p>{picture}{table}<p><small>{how}</small></p>"
 
 
 class SearchRecord(format2.Search):

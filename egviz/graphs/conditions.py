@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations, pairwise
 
 from egviz.bits import is_clique, lowest, members, reach, shortest_path, union
@@ -133,12 +134,17 @@ def is_essential(graph: MixedGraph) -> bool:
     >>> [egviz.is_essential(egviz.parse_graph(text)) for text in ("a -> b", "a -> b <- c")]
     [False, True]
     """
+    return _is_essential(graph)
+
+
+@lru_cache(maxsize=1024)  # a click asks this of the same few graphs many times
+def _is_essential(graph: MixedGraph) -> bool:
     return next(each_violation(graph), None) is None
 
 
 def require_essential(graph: MixedGraph) -> None:
-    if violation := next(each_violation(graph), None):
-        raise EgvizError(f"The graph is not essential. {violation}")
+    if not is_essential(graph):
+        raise EgvizError(f"The graph is not essential. {next(each_violation(graph))}")
 
 
 def _semi_directed_cycles(graph: MixedGraph) -> Iterator[Violation]:

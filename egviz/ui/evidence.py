@@ -118,9 +118,14 @@ def _verb(test: Independence) -> str:
 def _formula(step: Comparison) -> Mapping[str, str]:
     """Gives the names that it has shortened to letters."""
     room = 24 if session().projector else 34
-    short, key = abbreviated(step, room)
-    before, after = uncancelled_latex(short, 0 if key else room), cancelled_latex(short)
-    st.latex(rf"\begin{{aligned}}\text{{BF}} &= {before} \\[6pt] &= {after}\end{{aligned}}")
+
+    def written() -> tuple[str, Mapping[str, str]]:
+        short, key = abbreviated(step, room)
+        before, after = uncancelled_latex(short, 0 if key else room), cancelled_latex(short)
+        return rf"\begin{{aligned}}\text{{BF}} &= {before} \\[6pt] &= {after}\end{{aligned}}", key
+
+    latex, key = session().memo("formula", (step, room), written)
+    st.latex(latex)
     return key
 
 

@@ -43,7 +43,7 @@ def _received(mine: Session, outbox: dict[str, list[Edit]] | None) -> dict[str, 
         confirmed: dict[str, int] = mine.kept.setdefault("confirmed", {})
         for page, edits in (outbox or {}).items():
             for edit in (edit for edit in edits if edit["serial"] > confirmed.get(page, 0)):
-                confirmed[page] = edit["serial"]
+                confirmed[page], mine.kept["vis"] = edit["serial"], edit.get("vis") and mine.holder
                 if edit["target"] == WORKSPACE:
                     _edit(mine, edit)
                 elif receiver := mine.kept.get("receivers", {}).get(edit["target"]):
@@ -69,8 +69,7 @@ def receive(name: str, receiver: Callable[[Edit], object]) -> None:
 
 def vis_loaded() -> bool:
     """Whether the tab has said that it has the canvas's library."""
-    sent = (st.session_state.get("tab", {}).get("outbox") or {}).get(holder()) or {}
-    return any(edit.get("vis") for edits in sent.values() for edit in edits)
+    return session().kept.get("vis") == holder() if "session" in st.session_state else False
 
 
 def run_name() -> str:

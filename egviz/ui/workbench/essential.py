@@ -9,7 +9,7 @@ import streamlit as st
 from egviz.errors import counted, listing
 from egviz.families.search import compare
 from egviz.graphs.classes import chain_components, class_members, class_size, sample_members
-from egviz.graphs.conditions import Protection, Violation, protections, violations
+from egviz.graphs.conditions import Protection, Violation, is_essential, protections, violations
 from egviz.graphs.essential import completion
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.moves.move import KINDS, BlockedMove, Move
@@ -51,7 +51,7 @@ class EssentialBench(Bench):
 
     @cached_property
     def found(self) -> list[Violation]:
-        return violations(self.now.graph)
+        return _faults(self.now.graph)
 
     @cached_property
     def pictured(self) -> Step:
@@ -77,7 +77,7 @@ class EssentialBench(Bench):
         return now.directed(graph), replace(marks, shaded=marks.groups(graph))
 
     def caption(self) -> None:
-        checklist(violations(self.pictured.graph) if self.now.preview else self.found, explain=False)
+        checklist(_faults(self.pictured.graph), explain=False)
 
     def remarks(self) -> None:
         now, graph = self.now, self.pictured.graph
@@ -149,9 +149,7 @@ class EssentialBench(Bench):
         if objection := self.now.objection(move.result):
             say_fault(f"It breaks your background knowledge. {objection}")
         step_evidence(
-            session().memo(
-                "step", (move.source, move.kind, move.statements, score), lambda: weigh_move(move, score)
-            )
+            session().memo("step", (move.source, move.result, score), lambda: weigh_move(move, score))
         )
 
     def weigh_taken(self, before: Step) -> None:
@@ -175,6 +173,10 @@ class EssentialBench(Bench):
 
 
 BENCH = EssentialBench
+
+
+def _faults(graph: MixedGraph) -> list[Violation]:
+    return [] if is_essential(graph) else violations(graph)
 
 
 def _filtered(ranked: Ranking) -> Ranking:

@@ -102,12 +102,14 @@ def _drawing(bench: Bench) -> None:
 
 def _score(step: Step, previewed: bool) -> None:
     assert step.dataset
-    found = session().memo("score", step, lambda: estimate_of(step))
+    found = session().memo(
+        "score", key := (step.model, step.dataset, step.settings), lambda: estimate_of(step)
+    )
     lead = "The preview's log " if previewed else "Log "
     say(lead, term("marginal likelihood"), " ", strong(figure(found)), f" ({found.accuracy}).")
     drawn, every = len(step.graph.nodes), len(step.dataset.names)
     if drawn < len(step.variables):
-        alone = figure(session().memo("score-drawn", step, lambda: drawn_estimate(step)))
+        alone = figure(session().memo("score-drawn", key, lambda: drawn_estimate(step)))
         rest = counted(every - drawn, "variable")
         say_note(f"That counts the {rest} not drawn as independent. The {drawn:,} drawn have {alone}.")
     elif drawn < every:
