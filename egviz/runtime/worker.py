@@ -61,12 +61,6 @@ class Worker:
         )
         self._writing = threading.Lock()
 
-    def give_way(self) -> None:
-        """Let other processes go first, where the system has priorities."""
-        if hasattr(os, "setpriority"):
-            with suppress(OSError):
-                os.setpriority(os.PRIO_PROCESS, self._process.pid, 10)
-
     def call(self, function: Callable[[Channel], Any], on_event: Callable[[Any], object]) -> Any:
         """The value of `function(channel)` in the worker. What it sends on the channel goes to `on_event`."""
         assert self._process.stdout is not None
