@@ -8,10 +8,11 @@ from egviz.bits import mask_of
 from egviz.data.table import Floats, Ints
 from egviz.families.essential.sampling import kernels
 from egviz.families.essential.sampling.candidates import flags
-from egviz.families.essential.sampling.kernels import Array, Candidates, Chain, Table
+from egviz.families.essential.sampling.kernels import Candidates, Chain, Table
 from egviz.graphs.essential import essential_graph
 from egviz.graphs.knowledge import Rules
 from egviz.graphs.mixed import Edge, MixedGraph
+from egviz.runtime.native import Array
 
 
 def as_rows(sets: Sequence[int], count: int, width: int = 0) -> Array:
