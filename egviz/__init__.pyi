@@ -87,6 +87,7 @@ from .graphs.figure1 import FIGURE_1 as FIGURE_1
 from .graphs.knowledge import Knowledge as Knowledge
 from .graphs.mixed import Edge as Edge
 from .graphs.mixed import MixedGraph as MixedGraph
+from .graphs.mixed import Roles as Roles
 from .graphs.moves.boundary import boundary_moves as boundary_moves
 from .graphs.moves.boundary import boundary_moves_at as boundary_moves_at
 from .graphs.moves.move import BlockedMove as BlockedMove

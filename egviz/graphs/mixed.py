@@ -7,16 +7,18 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
 from egviz.bits import mask_of, members, transpose
-from egviz.errors import EgvizError, unknown_variables
+from egviz.errors import EgvizError, listing, unknown_variables
 from egviz.lazy import pd
 
 if TYPE_CHECKING:
     import networkx as nx
 MAX_VERTICES = 50_000
 GRAPH_KEYWORDS = frozenset({"dag", "pdag", "mag", "pag", "graph", "digraph"})
+_RESERVED = GRAPH_KEYWORDS | {"node", "edge"}
 
 Positions = Mapping[str, tuple[float, float]]
 """Where each vertex is drawn: x grows to the right and y downwards."""
@@ -37,9 +39,37 @@ class Edge(NamedTuple):
         return f"{self.a} {'→' if self.directed else '–'} {self.b}"
 
 
+class Roles(NamedTuple):
+    """The vertices marked as `exposure`, `outcome` or `unobserved`. Each has at most one role.
+
+    >>> egviz.parse_graph("x [exposure]; x -> y; x <-> y").roles
+    Roles(exposure=('x',), outcome=(), unobserved=('U1',))
+    """
+
+    exposure: tuple[str, ...] = ()
+    outcome: tuple[str, ...] = ()
+    unobserved: tuple[str, ...] = ()
+
+    def of(self, name: str) -> str | None:
+        return next((role for role, names in zip(self._fields, self, strict=True) if name in names), None)
+
+    def marking(self, names: Iterable[str], role: str | None) -> Roles:
+        """With these vertices in this role, or in none."""
+        if role not in (None, *self._fields):
+            raise EgvizError(f"There is no role {role!r}; choose from {listing(self._fields)}.")
+        marked = dict.fromkeys(names)
+        return Roles._make(
+            (*(name for name in held if name not in marked), *(marked if own == role else ()))
+            for own, held in zip(self._fields, self, strict=True)
+        )
+
+
+NO_ROLES = Roles()
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class MixedGraph:
-    """An immutable graph on named `nodes`, whose order equality ignores.
+    """An immutable graph on named `nodes`. Equality ignores their order and their `roles`.
 
     :param pa, nb: Bit sets over `nodes`: each vertex's parents, and those joined to it by lines. Likewise
         `ch[v]` holds the children of vertex v, and `adj[v]` all three.
@@ -51,6 +81,7 @@ class MixedGraph:
     nodes: tuple[str, ...]
     pa: tuple[int, ...]
     nb: tuple[int, ...]
+    roles: Roles = NO_ROLES
 
     @classmethod
     def build(
@@ -146,10 +177,32 @@ class MixedGraph:
 
     def with_edge(self, edge: Edge) -> MixedGraph:
         """This graph with `edge` in place of whatever joined its ends."""
-        return self.from_edges(self.nodes, [*self._edges_except(edge.a, edge.b), edge])
+        return self.from_edges(self.nodes, [*self._edges_except(edge.a, edge.b), edge]).with_roles(self.roles)
 
     def without_edge(self, a: str, b: str) -> MixedGraph:
-        return self.from_edges(self.nodes, self._edges_except(a, b))
+        return self.from_edges(self.nodes, self._edges_except(a, b)).with_roles(self.roles)
+
+    def with_roles(self, roles: Roles) -> MixedGraph:
+        """This graph with those of the `roles` that are of its vertices."""
+        if roles == self.roles:
+            return self
+        kept = Roles._make(tuple(name for name in names if name in self._index) for names in roles)
+        return MixedGraph(self.nodes, self.pa, self.nb, kept)
+
+    def marked(self, names: str | Iterable[str], role: str | None) -> MixedGraph:
+        """This graph with vertices in a `role`: "exposure", "outcome", "unobserved" or None."""
+        chosen = self.names(self.mask([names] if isinstance(names, str) else names))
+        return self.with_roles(self.roles.marking(chosen, role))
+
+    def confounded(self, pairs: Iterable[tuple[str, str]]) -> MixedGraph:
+        """This graph with an unobserved cause of each pair, which is what a bidirected edge stands for."""
+        unused = (name for k in count(1) if (name := f"U{k}") not in self._index)
+        causes = dict(zip(unused, {frozenset(pair): pair for pair in pairs}.values(), strict=False))
+        if loops := [a for a, b in causes.values() if a == b]:
+            raise EgvizError(f"An edge cannot join {loops[0]} to itself.")
+        arrows = [Edge(cause, name, True) for cause, pair in causes.items() for name in pair]
+        graph = self.from_edges(self.nodes, [*self.edges, *arrows]) if causes else self
+        return graph.with_roles(self.roles.marking(causes, "unobserved"))
 
     def _edges_except(self, a: str, b: str) -> list[Edge]:
         return [edge for edge in self.edges if {edge.a, edge.b} != {a, b}]
@@ -157,13 +210,16 @@ class MixedGraph:
     def induced(self, names: Iterable[str]) -> MixedGraph:
         """The subgraph on `names`, in that order."""
         kept = dict.fromkeys(names)
-        return self.from_edges(kept, [e for e in self.edges if e.a in kept and e.b in kept])
+        return self.from_edges(kept, [e for e in self.edges if e.a in kept and e.b in kept]).with_roles(
+            self.roles
+        )
 
     def renamed(self, new_names: Mapping[str, str]) -> MixedGraph:
         nodes = [new_names.get(name, name) for name in self.nodes]
-        if repeated := [name for name, count in Counter(nodes).items() if count > 1]:
+        if repeated := [name for name, times in Counter(nodes).items() if times > 1]:
             raise EgvizError(f"Two vertices cannot both be named {repeated[0]}.")
-        return MixedGraph(self.build(nodes).nodes, self.pa, self.nb)
+        roles = Roles._make(tuple(new_names.get(name, name) for name in names) for names in self.roles)
+        return MixedGraph(self.build(nodes).nodes, self.pa, self.nb, roles)
 
     def over(self, variables: Sequence[str]) -> MixedGraph:
         """This graph on the data's variables, in their order. Those it leaves out are isolated."""
@@ -172,7 +228,7 @@ class MixedGraph:
         known = set(variables)
         if unknown := [name for name in self.nodes if name not in known]:
             raise unknown_variables(unknown, variables)
-        return self.from_edges(variables, self.edges)
+        return self.from_edges(variables, self.edges).with_roles(self.roles)
 
     def skeleton(self) -> MixedGraph:
         """The same adjacencies, all as lines."""
@@ -210,13 +266,16 @@ class MixedGraph:
         return hash(self._identity)
 
     def __reduce__(self) -> tuple[object, ...]:
-        # Workers need the three fields, not the cached views.
-        return MixedGraph, (self.nodes, self.pa, self.nb)
+        # Workers need the fields, not the cached views.
+        return MixedGraph, (self.nodes, self.pa, self.nb, self.roles)
 
     def __str__(self) -> str:
         edges = [f"{quoted(a)} {'->' if directed else '--'} {quoted(b)}" for a, b, directed in self.edges]
-        isolated = [quoted(name) for name, adjacent in zip(self.nodes, self.adj, strict=True) if not adjacent]
-        return "; ".join(edges + isolated)
+        marks = {name: f" [{role}]" for role, names in self.roles._asdict().items() for name in names}
+        alone = (
+            name for name, adjacent in zip(self.nodes, self.adj, strict=True) if name in marks or not adjacent
+        )
+        return "; ".join(edges + [quoted(name) + marks.get(name, "") for name in alone])
 
     def __repr__(self) -> str:
         return f"parse_graph({str(self)!r})"
@@ -229,7 +288,7 @@ class MixedGraph:
 
 def quoted(name: str) -> str:
     """A name as DAGitty's syntax writes it."""
-    if re.fullmatch(r"[A-Za-z0-9_.]*[A-Za-z0-9_]", name) and name.lower() not in GRAPH_KEYWORDS:
+    if re.fullmatch(r"[A-Za-z0-9_.]*[A-Za-z0-9_]", name) and name.lower() not in _RESERVED:
         return name
     return in_quotes(name)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, NoReturn
 
 from egviz.errors import EgvizError
-from egviz.graphs.mixed import GRAPH_KEYWORDS, Edge, MixedGraph, Positions, unquoted
+from egviz.graphs.mixed import GRAPH_KEYWORDS, NO_ROLES, Edge, MixedGraph, Positions, unquoted
 
 MAX_NESTING = 50
 MAX_EDGES = 500_000
@@ -15,14 +15,21 @@ _DASH = r"[-\u2010-\u2015\u2212]"  # a word processor turns -- into any of these
 _TOKEN = re.compile(
     rf"""(?P<skip>^[ \t]*(?:\d+[.)]|[-*•])[ \t]+(?=[\w"“])|\n|[^\S\n]+|[;,\ufeff\u200b]|\#[^\n]*|https?://\S+)
       | (?P<quoted>"(?:[^"\\]|\\.)*"|“[^”]*”)
-      | (?P<refused><{_DASH}+>|[↔⟷]|[<@]?-+@|@-+>?|(?<=\s)(?:o-+[o>]?|<?-+o)(?=\s))
+      | (?P<both><{_DASH}+>|[↔⟷])
+      | (?P<refused>[<@]?-+@|@-+>?|(?<=\s)(?:o-+[o>]?|<?-+o)(?=\s))
       | (?P<right>{_DASH}{{1,2}}>|[→⟶➔➝]) | (?P<left><{_DASH}{{1,2}}|[←⟵])
       | (?P<line>{_DASH}{{2,3}}|[–—]|(?<=\s){_DASH}(?=\s))
       | (?P<mark>[{{}}\[\]=])
-      | (?P<name>(?:[\w.]|[^\x00-\xbf\s\u2000-\u2bff\u3000-\u303f\uff00-\uffef])+)""",
+      | (?P<name>(?<==)[-+]?[\d.]+(?:[eE][-+]?\d+)?(?![\w.])
+          | (?:[\w.]|[^\x00-\xbf\s\u2000-\u2bff\u3000-\u303f\uff00-\uffef])+)""",
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
-_EDGES = ("right", "left", "line")
+_EDGES = ("right", "left", "line", "both")
+_ROLES = {
+    **dict.fromkeys(("exposure", "source", "e"), "exposure"),
+    **dict.fromkeys(("outcome", "target", "o"), "outcome"),
+    **dict.fromkeys(("unobserved", "latent", "u", "l"), "unobserved"),
+}
 
 
 class Token(NamedTuple):
@@ -34,6 +41,8 @@ class Token(NamedTuple):
 def parse_graph(text: str) -> MixedGraph:
     """Any mixed graph from `text`: `a -- b` is a line, `a -> b` an arrow and `a` alone a vertex.
 
+    `a [exposure]`, `[outcome]` and `[unobserved]` give roles, and `a <-> b` is an unobserved cause of both.
+
     >>> sorted(egviz.parse_graph("a -> {b c}; c <- d").arrows)
     [('a', 'b'), ('a', 'c'), ('d', 'c')]
     """
@@ -44,7 +53,8 @@ def parse_drawing(text: str) -> tuple[MixedGraph, Positions]:
     """The graph, and the positions of those vertices that have `[pos="x,y"]`."""
     parser = _Parser(text)
     parser.document()
-    return MixedGraph.from_edges(parser.nodes, parser.edges), parser.positions
+    graph = MixedGraph.from_edges(parser.nodes, parser.edges).with_roles(parser.roles)
+    return graph.confounded(parser.bidirected), parser.positions
 
 
 def parse_position(words: Iterable[str]) -> tuple[float, float] | None:
@@ -59,6 +69,8 @@ class _Parser:
     def __init__(self, text: str) -> None:
         self.nodes: dict[str, None] = {}
         self.edges: list[Edge] = []
+        self.bidirected: list[tuple[str, str]] = []
+        self.roles = NO_ROLES
         self.positions: dict[str, tuple[float, float]] = {}
         self._text = text
         self._tokens = self._scan()[::-1]
@@ -87,17 +99,20 @@ class _Parser:
         left = self._operand(depth)
         mentioned = list(left)
         if self._peek().kind == "[":
-            self._place(left, self._attributes())
+            self._describe(left, self._attributes())
         while self._peek().kind in _EDGES:
             edge = self._tokens.pop()
             between = self._text[edge.start : self._peek().start]
             if ";" in between or self._peek().kind == "end":
                 self._fail(edge.start, f"{edge.text} needs a vertex after it")
             right = self._operand(depth)
-            if len(self.edges) + len(left) * len(right) > MAX_EDGES:
+            if len(self.edges) + 2 * len(self.bidirected) + len(left) * len(right) > MAX_EDGES:
                 self._fail(edge.start, f"the graph passes the limit of {MAX_EDGES:,} edges")
             tails, heads = (right, left) if edge.kind == "left" else (left, right)
-            self.edges += [Edge(a, b, edge.kind != "line") for a in tails for b in heads]
+            if edge.kind == "both":
+                self.bidirected += [(a, b) for a in tails for b in heads]
+            else:
+                self.edges += [Edge(a, b, edge.kind != "line") for a in tails for b in heads]
             mentioned += right
             left = right
             if self._peek().kind == "[":
@@ -130,7 +145,10 @@ class _Parser:
         self._tokens.pop()
         return key, self._word(f"a value for {key}")
 
-    def _place(self, names: list[str], attributes: dict[str, str]) -> None:
+    def _describe(self, names: list[str], attributes: dict[str, str]) -> None:
+        # Of two roles the last in the table stands, as nothing can be asked of an unobserved vertex.
+        if roles := [role for word, role in _ROLES.items() if word in attributes]:
+            self.roles = self.roles.marking(names, roles[-1])
         if "pos" not in attributes:
             return
         if (position := parse_position(attributes["pos"].split(","))) is None:
@@ -159,8 +177,7 @@ class _Parser:
                     at, f"unexpected {found!r}; write edges as -- or ->, and put such a name in double quotes"
                 )
             if match.lastgroup == "refused":
-                kind = "bidirected" if match[0][0] in "<↔⟷" and match[0][-1] in ">↔⟷" else "circle"
-                self._fail(at, f"{match[0]} is a {kind} edge, which has no meaning in an essential graph")
+                self._fail(at, f"{match[0]} is a circle edge, which has no meaning in an essential graph")
             if match.lastgroup != "skip":
                 tokens.append(
                     Token(match[0] if match.lastgroup == "mark" else str(match.lastgroup), match[0], at)

@@ -163,7 +163,6 @@ TETRAD = "Graph Nodes:\na;b\n\nGraph Edges:\n"
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("dag { a <-> b }", "bidirected"),
         ("pag { a @-> b }", "circle"),
         (TETRAD + "1. a <-> b", "line 5: the edge between a and b is a bidirected"),
         (TETRAD + "1. a o-> b", "between a and b is a circle"),

@@ -36,7 +36,7 @@ def test_positions_belong_to_vertices():
     [
         ("a ->", "column 3: -> needs a vertex"),
         ("a -> ; b", "-> needs a vertex"),
-        ("a\nb <-> c", "line 2, column 3: <-> is a bidirected edge"),
+        ("a\nb <-@ c", "line 2, column 3: <-@ is a circle edge"),
         ("a o-> b", "circle edge"),
         ("a ⇒ b", "unexpected '⇒'"),
         ("a @-@ b", "circle edge"),

@@ -214,7 +214,9 @@ def dagitty_text(graph: MixedGraph, positions: Positions) -> str:
     require_names(graph.nodes, r"[\x00\r]", "DAGitty", "it has a control character")
     lines = ["pdag {"]
     for name in graph.nodes:
-        place = ' [pos="{:.3f},{:.3f}"]'.format(*positions[name]) if name in positions else ""
-        lines.append(quoted(name) + place)
+        role = graph.roles.of(name)
+        attributes = [role.replace("unobserved", "latent")] if role else []
+        attributes += ['pos="{:.3f},{:.3f}"'.format(*positions[name])] if name in positions else []
+        lines.append(quoted(name) + (f" [{','.join(attributes)}]" if attributes else ""))
     lines += [f"{quoted(a)} {'->' if directed else '--'} {quoted(b)}" for a, b, directed in graph.edges]
     return "\n".join([*lines, "}\n"])
