@@ -21,6 +21,7 @@ from tests.browser.driver import serving
 VISITORS = 100
 PERIOD = 5.0
 ROUNDS = 12
+FINISHED = ForwardMsg.FINISHED_SUCCESSFULLY, ForwardMsg.FINISHED_FRAGMENT_RUN_SUCCESSFULLY
 
 
 class Visitor:
@@ -29,6 +30,7 @@ class Visitor:
         self.page = ""
         self.widgets = {}
         self.cached = {}
+        self.fragments = {}
         self.errors = self.serial = 0
         self.words = ""
 
@@ -39,27 +41,26 @@ class Visitor:
         message.rerun_script.cached_message_hashes.extend(self.cached)
         if key:
             message.rerun_script.widget_states.widgets.append(WidgetState(id=self.widgets[key].id, **value))
+            message.rerun_script.fragment_id = self.fragments[key]
         start = time.perf_counter()
         await self.socket.send(message.SerializeToString())
-        self.widgets, self.words = {}, ""
+        self.words = ""
         while True:
             reply = ForwardMsg.FromString(await asyncio.wait_for(self.socket.recv(), 60))
             if reply.metadata.cacheable:
                 self.cached[reply.hash] = reply
-            self._note(self.cached.get(reply.ref_hash, reply).delta.new_element)
-            if (
-                reply.HasField("script_finished")
-                and reply.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY
-            ):
+            self._note(self.cached.get(reply.ref_hash, reply).delta)
+            if reply.HasField("script_finished") and reply.script_finished in FINISHED:
                 return time.perf_counter() - start
 
-    def _note(self, element):
-        if kind := element.WhichOneof("type"):
+    def _note(self, delta):
+        if kind := (element := delta.new_element).WhichOneof("type"):
             widget = getattr(element, kind)
             self.words += widget.body if kind == "html" else ""
             self.errors += kind == "exception" or (kind == "alert" and widget.format == widget.ERROR)
             if getattr(widget, "id", ""):
-                self.widgets[widget.id.split("-", 2)[-1].partition("--")[0]] = widget
+                key = widget.id.split("-", 2)[-1].partition("--")[0]
+                self.widgets[key], self.fragments[key] = widget, delta.fragment_id
 
     @property
     def holder(self):
@@ -69,7 +70,7 @@ class Visitor:
         """One of the app's own buttons, as tab.js sends it."""
         self.serial += 1
         outbox = {self.holder: {"page": [{"target": name, "vis": True, "serial": self.serial}]}}
-        wait = await self.run("tab", json_value=json.dumps({"outbox": outbox}))
+        wait = await self.run("live", json_value=json.dumps({"outbox": outbox}))
         self.errors += (name == "apply") != ("taken: " in self.words)
         return wait
 

@@ -56,6 +56,18 @@ def data_bar(family: bool = False) -> None:
                 _settings(now)
 
 
+def bar_shows() -> object:
+    """All that the bar and the settings in force depend on."""
+    now = workspace()
+    return (
+        now.dataset,
+        now.step.family,
+        now.step.chosen,
+        now.step.parent is None,
+        now.history.following is None,
+    )
+
+
 def settings_in_force(family: Family, searching: bool = True, *without: str) -> None:
     """Each setting that acts here and is not at its default, as a button that puts it back."""
     now, row = (

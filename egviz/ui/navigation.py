@@ -34,6 +34,8 @@ PAGES = {
     "atlas": Page("Learn", "Atlas", "map", "atlas.page"),
     "experiments": Page("Learn", "Gaussian experiments", "science", "experiments"),
 }
+PANEL = "workbench-panel"
+"""The workbench's open tab. Whoever comes from another page starts on the moves."""
 
 
 def page_of(path: str) -> navigation.Page:

@@ -14,9 +14,9 @@ from egviz.plots import palette
 from egviz.plots.network import vis_library
 from egviz.ui.data_bar import asking_about_gaps
 from egviz.ui.files.link import follow_link
-from egviz.ui.navigation import current_page
+from egviz.ui.navigation import PANEL, current_page
 from egviz.ui.session import forget, session
-from egviz.ui.tab import connect, run_name, saving, vis_loaded
+from egviz.ui.tab import connect, end_run, run_name, saving, vis_loaded
 from egviz.ui.widgets import plain, refusal, reporting
 
 # Streamlit would fetch a named icon from the web.
@@ -46,7 +46,7 @@ def main() -> None:
     mine = session()
     if mine.kept.setdefault("page", page.url_path) != page.url_path:
         mine.notice = ""
-        forget("workbench-panel")
+        forget(PANEL)
     mine.kept["page"] = page.url_path
     follow_link()
     mine = session()
@@ -54,14 +54,15 @@ def main() -> None:
         saving(page.title)
         if mine.notice:
             refusal(mine.notice)
+    run = run_name()
     with reporting(refusal), st.container(key=f"page-{page.url_path or 'workbench'}"), asking_about_gaps():
         page.run()
     if mine.news:
         st.toast(plain(mine.news), duration="long")
         mine.news = ""
     _warm_up()
-    st.container(key="end").html(f'<span data-run="{run_name()}"></span>')
-    st.session_state["runs"] = st.session_state.get("runs", 0) + 1
+    if run_name() == run:  # or else the page's live part has ended it
+        end_run()
 
 
 def stay_offline() -> None:

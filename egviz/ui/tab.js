@@ -49,8 +49,21 @@ class Tab {
     const reconnected = this.holder !== holder;
     Object.assign(this, { token, holder, asker: holder });
     sessionStorage.setItem("egviz-work", token);
+    this.confirm(confirmed);
+    if (reconnected && this.outbox.length) this.post(setStateValue);
+  }
+
+  confirm(confirmed) {
     this.outbox = this.outbox.filter((edit) => edit.serial > (confirmed[this.page] ?? 0));
-    if (reconnected && this.outbox.length) this.post();
+  }
+
+  // Edits sent through a page's live part redraw only that part.
+  redrawn(text, setStateValue) {
+    const { confirmed, unsaved, run } = JSON.parse(text);
+    this.live = { setStateValue, run };
+    this.confirm(confirmed);
+    const title = unsaved && document.querySelector("[data-saving=Saved], [data-saving='']");
+    if (title) title.dataset.saving = title.firstChild.textContent = "Saving";
   }
 
   claim(asker) {
@@ -86,12 +99,13 @@ class Tab {
 
   send(to, edit) {
     this.outbox.push({ ...edit, target: to, vis: Boolean(globalThis.vis), serial: ++this.serial });
-    this.post();
+    const live = this.live?.run === run() && app().dataset.testScriptState === "notRunning";
+    this.post((live ? this.live : this).setStateValue);
   }
 
-  post() {
+  post(setStateValue) {
     this.expectRun();
-    this.setStateValue("outbox", { [this.holder]: { [this.page]: this.outbox } });
+    setStateValue("outbox", { [this.holder]: { [this.page]: this.outbox } });
   }
 
   press(event) {

@@ -1,6 +1,8 @@
 """The page's link with its tab (tab.js): which work is the tab's, the edits that it sends, and saving."""
 
+import json
 import secrets
+import time
 from collections.abc import Callable
 from html import escape
 
@@ -27,21 +29,49 @@ def connect() -> None:
     if claim is not None or "session" in st.session_state or not known:
         attach(secret, *map(str, (claim or ())[:2]))
     mine: Session | None = st.session_state.get("session")
-    data = {
-        "cookie": f"{COOKIE}={secret}",
-        "holder": holder(),
-        "token": mine and mine.token,
-        "confirmed": mine and _received(mine, (sent.get("outbox") or {}).get(holder())),
-    }
+    data = {"cookie": f"{COOKIE}={secret}", "holder": holder(), "token": mine and mine.token}
     tab = st.components.v2.component("egviz_tab", js=asset("ui/tab.js"))
+    data["confirmed"] = mine and _received(mine)
     tab(key="tab", data=data, on_claim_change=lambda: None, on_outbox_change=lambda: None)
 
 
-def _received(mine: Session, outbox: dict[str, list[Edit]] | None) -> dict[str, int]:
+_LIVE = """export default ({ data, setStateValue }) => {
+  window.egvizTab?.redrawn(data, setStateValue);
+};
+"""
+
+
+def live(draw: Callable[[], object], frame: Callable[[], object]) -> None:
+    """The last part of a page. An edit redraws it alone, unless it changes what the `frame` above shows."""
+
+    def around() -> object:
+        mine = session()
+        return mine, mine.holder, mine.notice, mine.problem, frame()
+
+    drawn, told = around(), session().news
+
+    @st.fragment
+    def part() -> None:
+        mine = session()
+        confirmed = _received(mine) if mine.holder == holder() else {}
+        if around() != drawn or mine.news not in ("", told):
+            st.rerun()
+        data = json.dumps({"confirmed": confirmed, "unsaved": mine.unsaved, "run": run_name()})
+        st.components.v2.component("egviz_live", js=_LIVE)(
+            key="live", data=data, on_outbox_change=lambda: None
+        )
+        draw()
+        end_run()
+
+    part()
+
+
+def _received(mine: Session) -> dict[str, int]:
     """Streamlit loses one-off events during a rerun, so a tab resends its edits until they are confirmed."""
     with mine.lock:
         confirmed: dict[str, int] = mine.kept.setdefault("confirmed", {})
-        for page, edits in (outbox or {}).items():
+        outboxes = (st.session_state.get(key, {}).get("outbox") or {} for key in ("tab", "live"))
+        for page, edits in (sent for outbox in outboxes for sent in outbox.get(holder(), {}).items()):
             for edit in (edit for edit in edits if edit["serial"] > confirmed.get(page, 0)):
                 confirmed[page], mine.kept["vis"] = edit["serial"], edit.get("vis") and mine.holder
                 if edit["target"] == WORKSPACE:
@@ -77,6 +107,11 @@ def run_name() -> str:
     return f"{holder()}-{st.session_state.get('runs', 0)}"
 
 
+def end_run() -> None:
+    st.html(f'<span data-run="{run_name()}"></span>')
+    st.session_state["runs"] = st.session_state.get("runs", 0) + 1
+
+
 def whereabouts() -> str:
     """Where work is kept, in a sentence or two."""
     if SESSIONS.room:
@@ -103,7 +138,9 @@ def saving(title: str) -> None:
         state == "Saved" and mine.browser.store.withholds(mine.workspace)
     )
     st.html(
-        f'<p class="eg-title" data-saving="{state}"><small title="{escape(whereabouts())}">{words}</small> '
+        # The tab writes "Saving" over this after an edit, so it must be new each time.
+        f'<p class="eg-title" data-saving="{state}" data-at="{time.monotonic()}">'
+        f'<small title="{escape(whereabouts())}">{words}</small> '
         # The navigation bar does not show which page of a menu is open.
         f"<span><i>egviz · </i><b>{title}</b></span></p>"
     )

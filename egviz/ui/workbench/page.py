@@ -12,15 +12,17 @@ from egviz.graphs.moves.move import KINDS
 from egviz.graphs.text import parse_drawing
 from egviz.ui.buttons import button, open_one, row, tabs
 from egviz.ui.canvas.component import canvas, edit_menu
-from egviz.ui.data_bar import asking_about_gaps, data_bar, missing_data, settings_in_force
+from egviz.ui.data_bar import asking_about_gaps, bar_shows, data_bar, missing_data, settings_in_force
+from egviz.ui.navigation import PANEL
 from egviz.ui.session import change_button, session, update, workspace
-from egviz.ui.tab import refused_text
+from egviz.ui.tab import live, refused_text
 from egviz.ui.views import view_of
 from egviz.ui.widgets import (
     Html,
     figure,
     gathered,
     joined,
+    refusal,
     reporting,
     say,
     say_answer,
@@ -36,13 +38,17 @@ from egviz.workspace.history import Step
 from egviz.workspace.steps import drawn_estimate, estimate_of, last_change, model_text, space_of
 from egviz.workspace.switching import with_data
 
-PANEL = "workbench-panel"
-
 
 def page() -> None:
     data_bar(family=True)
+    settings_in_force(workspace().step.family, searching=False)
+    live(_bench, bar_shows)
+
+
+@reporting(refusal)
+@asking_about_gaps()
+def _bench() -> None:
     now = workspace()
-    settings_in_force(now.step.family, searching=False)
     kind: type[Bench] = import_module(f"egviz.ui.workbench.{view_of(now.step.family.key).bench}").BENCH
     panels = "Moves", "History", kind.details
     bench = kind(now, detailed=open_one(PANEL, panels) == kind.details)
