@@ -1,6 +1,7 @@
 from .checked import Checked as Checked
 from .checked import option as option
 from .data.covariance import Covariance as Covariance
+from .data.distribution import Distribution as Distribution
 from .data.network import BayesianNetwork as BayesianNetwork
 from .data.reading import ColumnReading as ColumnReading
 from .data.reading import Reading as Reading
@@ -8,8 +9,6 @@ from .data.simulate import simulate as simulate
 from .data.simulate import simulated_snps as simulated_snps
 from .data.table import Table as Table
 from .errors import EgvizError as EgvizError
-from .families.essential.estimates import FittedNetwork as FittedNetwork
-from .families.essential.estimates import fit as fit
 from .families.essential.ges import step_label as step_label
 from .families.family import FAMILIES as FAMILIES
 from .families.family import METHODS as METHODS
@@ -68,6 +67,8 @@ from .formats.samples import SAMPLES as SAMPLES
 from .formats.samples import Sample as Sample
 from .formats.tables.choices import Binning as Binning
 from .formats.tables.choices import Choices as Choices
+from .graphs.adjustment import adjustment_sets as adjustment_sets
+from .graphs.adjustment import optimal_adjustment as optimal_adjustment
 from .graphs.classes import ChainComponent as ChainComponent
 from .graphs.classes import chain_components as chain_components
 from .graphs.classes import class_members as class_members
@@ -79,6 +80,8 @@ from .graphs.conditions import Violation as Violation
 from .graphs.conditions import is_essential as is_essential
 from .graphs.conditions import protections as protections
 from .graphs.conditions import violations as violations
+from .graphs.difference import Difference as Difference
+from .graphs.difference import difference as difference
 from .graphs.essential import completion as completion
 from .graphs.essential import essential_graph as essential_graph
 from .graphs.essential import meek_closure as meek_closure
@@ -101,10 +104,20 @@ from .graphs.separation import implications as implications
 from .graphs.separation import markov_blanket as markov_blanket
 from .graphs.separation import paths_between as paths_between
 from .graphs.text import parse_graph as parse_graph
+from .graphs.theory import equivalence_class as equivalence_class
 from .plots.network import graph_page as graph_page
 from .plots.png import graph_png as graph_png
 from .plots.svg import graph_svg as graph_svg
 from .plots.tikz import graph_tikz as graph_tikz
+from .questions.effects import Effect as Effect
+from .questions.effects import PossibleEffect as PossibleEffect
+from .questions.effects import effect as effect
+from .questions.local_tests import local_tests as local_tests
+from .questions.prediction import HeldOut as HeldOut
+from .questions.prediction import fit as fit
+from .questions.prediction import held_out as held_out
+from .questions.regressions import FittedRegressions as FittedRegressions
+from .questions.tables import FittedNetwork as FittedNetwork
 from .scores.bdeu import BDeu as BDeu
 from .scores.comparison import Comparison as Comparison
 from .scores.comparison import weigh_move as weigh_move

@@ -1,5 +1,6 @@
 """The error that bad input raises, and the wording that messages share."""
 
+import math
 from collections.abc import Iterable
 
 
@@ -40,6 +41,16 @@ def listing(names: Iterable[str], most: int = 8) -> str:
 
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def number(value: float, digits: int = 2, signed: bool = False) -> str:
+    """With a true minus sign."""
+    return f"{value:{'+' if signed else ''}z,.{digits}f}".replace("-", "−")
+
+
+def decimals(spread: float) -> int:
+    """The places that show a spread to two figures."""
+    return min(max(1 - math.floor(math.log10(spread)), 0), 20) if 0 < spread < math.inf else 2
 
 
 def unknown_variables(unknown: Iterable[str], variables: Iterable[str]) -> EgvizError:

@@ -1,4 +1,4 @@
-"""A DAG with its conditional probability tables, and forward sampling from it."""
+"""A DAG with its conditional probability tables: queries of it, and forward sampling from it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from egviz.bits import members
+from egviz.data.distribution import Distribution, Queryable, Values, conditions, level_of
+from egviz.data.elimination import marginal
 from egviz.data.table import Floats, Ints, Table
-from egviz.errors import EgvizError
+from egviz.errors import EgvizError, listing
 from egviz.graphs.essential import topological_order
 from egviz.graphs.mixed import MixedGraph
 
@@ -15,7 +17,7 @@ MAX_SAMPLED_CELLS = 200_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class BayesianNetwork:
+class BayesianNetwork(Queryable):
     """A `dag` with the `levels` and the conditional probabilities of its variables.
 
     :param tables: For each variable, an axis for each parent, in the order of `dag.nodes`, then its own.
@@ -27,6 +29,21 @@ class BayesianNetwork:
     dag: MixedGraph
     levels: tuple[tuple[str, ...], ...]
     tables: tuple[Floats, ...]
+
+    def distribution(self, name: str, given: Values | None = None, do: Values | None = None) -> Distribution:
+        index = self.dag.index
+        seen, done = (
+            {index(other): level_of(other, self.levels[index(other)], value) for other, value in each.items()}
+            for each in conditions(name, given, do)
+        )
+        found = marginal(self.dag.pa, self.tables, index(name), seen, done)
+        given, do = ({self.dag.nodes[v]: self.levels[v][k] for v, k in each.items()} for each in (seen, done))
+        if not found.any():
+            stated = listing(f"{other} = {level}" for other, level in {**do, **given}.items())
+            raise EgvizError(
+                f"That evidence is impossible: the network gives {stated} a probability of zero."
+            )
+        return Distribution(name, given, do, self.levels[index(name)], found)
 
     def sample(self, rows: int, seed: int = 0) -> Table:
         """Draw records, parents first. With one seed, a longer sample extends a shorter one."""

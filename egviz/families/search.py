@@ -9,9 +9,9 @@ from egviz.families.essential.space import EssentialSpace
 from egviz.families.family import SETTINGS, ModelSettings, every_option, family_named
 from egviz.families.result import SearchResult
 from egviz.formats.data import as_data
-from egviz.graphs.conditions import is_essential, require_essential
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.text import parse_graph
+from egviz.graphs.theory import equivalence_class
 from egviz.runtime.worker import Signal, streamed
 from egviz.scores.comparison import Comparison
 from egviz.scores.default import SCORES, usual_score
@@ -74,14 +74,14 @@ def compare(g: Any, h: Any, score: Target = None) -> Comparison:
     >>> print(*egviz.compare(egviz.FIGURE_1["G"], egviz.FIGURE_1["G1"]).tests)
     b ⫫ c | a
     """
-    graphs = all(isinstance(graph, MixedGraph) and is_essential(graph) for graph in (g, h))
+    graphs = all(isinstance(graph, MixedGraph) for graph in (g, h))
     if score is not None and not (graphs and isinstance(score, SubsetScore)):
         space, _ = space_of(score)
         return space.compare(space.parse(str(g)), space.parse(str(h)))
-    if not graphs:
-        g, h = (graph if isinstance(graph, MixedGraph) else parse_graph(str(graph)) for graph in (g, h))
-        require_essential(g)
-        require_essential(h)
+    g, h = (
+        equivalence_class(graph if isinstance(graph, MixedGraph) else parse_graph(str(graph)))
+        for graph in (g, h)
+    )
     names = tuple(dict.fromkeys(g.nodes + h.nodes))
     if score:
         score.numbered(names)

@@ -14,8 +14,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from egviz.bits import connected_parts, is_clique, lowest, mask_of, members, reach, transpose
 from egviz.errors import EgvizError, counted, listing, unknown_variables
 from egviz.graphs.chordal import perfect_order
-from egviz.graphs.conditions import is_essential
-from egviz.graphs.essential import essential_graph, meek_closure
+from egviz.graphs.essential import completion, essential_graph, meek_closure
 from egviz.graphs.mixed import MixedGraph
 
 
@@ -175,19 +174,36 @@ class Knowledge(BaseModel):
         return None
 
     def directed(self, graph: MixedGraph) -> MixedGraph:
-        """An essential graph with the arrows that all its complying DAGs share. Any other is left as it is.
+        """A graph with the arrows that all its complying DAGs share. One that has no such DAG is left as it is.
 
         >>> print(egviz.Knowledge(required=[("a", "b")]).directed(egviz.parse_graph("a -- b -- c")))
         a -> b; b -> c
         """
         may = self.rules(graph.nodes).may
         barred = [nb & ~allowed for nb, allowed in zip(graph.nb, may, strict=True)]
-        if not any(barred) or not is_essential(graph) or self.restricted(graph.nodes).objection(graph):
+        if not any(barred) or self.objection_to(graph) is not None:
             return graph
         tails = transpose(barred)
         pa = tuple(pa | new for pa, new in zip(graph.pa, tails, strict=True))
         nb = tuple(nb & ~(out | into) for nb, out, into in zip(graph.nb, barred, tails, strict=True))
-        return meek_closure(MixedGraph(graph.nodes, pa, nb))
+        return meek_closure(MixedGraph(graph.nodes, pa, nb)).with_roles(graph.roles)
+
+    def objection_to(self, graph: MixedGraph) -> str | None:
+        """`objection` for a graph as it is drawn, on any of the variables. Its own arrows must comply too."""
+        if (essential := completion(graph)) is None:
+            return "No DAG fits it."
+        known = self.restricted(graph.nodes)
+        if objection := known.objection(essential):
+            return objection
+        may, own = self.rules(graph.nodes).may, sorted(graph.arrows - essential.arrows)
+        for a, b in (arrow for arrow in own if not may[graph.index(arrow[1])] >> graph.index(arrow[0]) & 1):
+            return f"The arrow {a} → {b} is not allowed."
+        together = known.model_copy(update={"required": (*known.required, *own)})
+        return (
+            "Its arrows leave no way to direct its lines as allowed."
+            if own and together.objection(essential)
+            else None
+        )
 
     def rules(self, names: Sequence[str]) -> Rules:
         """The knowledge as bit sets over `names`, leaving out what concerns other variables."""

@@ -163,3 +163,21 @@ def markov_blanket(graph: MixedGraph, name: str) -> tuple[str, ...]:
     """
     v = graph.index(name)
     return graph.names((graph.adj[v] | union(graph.pa, graph.ch[v])) & ~(1 << v))
+
+
+_MOST_STEPS = 20_000
+
+
+def open_paths(dag: MixedGraph, a: str, b: str, given: Iterable[str] = ()) -> Iterator[Path]:
+    """The open paths of a DAG, shortest first, for as long as a page can wait."""
+    start, end, conditioned = dag.index(a), dag.index(b), dag.mask(given)
+    opens, useful = reach(dag.pa, conditioned), d_connected(dag, end, conditioned) | conditioned
+    walks = [[start]]
+    for walk in islice(walks, _MOST_STEPS):
+        if (v := walk[-1]) == end:
+            yield _judged(dag, walk, conditioned)
+            continue
+        ahead = dag.adj[v] * (not conditioned >> v & 1)
+        if len(walk) > 1 and dag.pa[v] >> walk[-2] & 1:
+            ahead = ahead & dag.ch[v] | dag.pa[v] * (opens >> v & 1)
+        walks += [[*walk, w] for w in members(ahead & useful & ~mask_of(walk))]

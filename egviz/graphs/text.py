@@ -49,6 +49,12 @@ def parse_graph(text: str) -> MixedGraph:
     return parse_drawing(text)[0]
 
 
+def as_graph(graph: MixedGraph | str) -> MixedGraph:
+    if not isinstance(graph, MixedGraph | str):
+        raise EgvizError(f"A graph, or its text, is needed here, and not a {type(graph).__name__}.")
+    return parse_graph(graph) if isinstance(graph, str) else graph
+
+
 def parse_drawing(text: str) -> tuple[MixedGraph, Positions]:
     """The graph, and the positions of those vertices that have `[pos="x,y"]`."""
     parser = _Parser(text)

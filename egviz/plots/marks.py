@@ -7,6 +7,7 @@ from typing import Self
 from egviz.errors import counted
 from egviz.graphs.components import component_masks
 from egviz.graphs.conditions import Violation
+from egviz.graphs.difference import difference
 from egviz.graphs.mixed import Edge, MixedGraph, Positions
 from egviz.plots.geometry import bends
 from egviz.plots.palette import STROKES, Role, Stroke
@@ -52,20 +53,9 @@ class Marks:
 PLAIN = Marks()
 
 
-def _changes(before: MixedGraph, after: MixedGraph) -> tuple[list[Edge], list[Edge], list[Edge]]:
-    """The edges added, removed and redirected. The last are as they were before."""
-    old, new = ({frozenset(edge[:2]): edge for edge in graph.edges} for graph in (before, after))
-    shared = [(edge, new[pair]) for pair, edge in old.items() if pair in new]
-    return (
-        [edge for pair, edge in new.items() if pair not in old],
-        [edge for pair, edge in old.items() if pair not in new],
-        [was for was, now in shared if was != now and (was.directed or now.directed)],
-    )
-
-
 def differences(before: MixedGraph, after: MixedGraph) -> Marks:
     """Marks for a picture of `after`: new edges thick, removed ones dashed, redirected ones in orange."""
-    added, removed, turned = _changes(before, after)
+    added, removed, turned = difference(before, after)
     ghosts = tuple(edge for edge in removed if {edge.a, edge.b} <= set(after.nodes))
     marks = Marks(ghosts=ghosts).plus("removed", edges=ghosts)
     return marks.plus("added", edges=added).plus("changed", edges=turned)
@@ -84,7 +74,8 @@ def changes_in_words(before: MixedGraph, after: MixedGraph) -> str:
     >>> changes_in_words(MixedGraph.build("abc", lines=["ab"]), MixedGraph.build(arrows=["ab", "cb"]))
     'Add c → b. Redirect a – b.'
     """
-    added, removed, turned = _changes(before, after)
+    added, removed, now = difference(before, after)
+    turned = tuple(before.edge(edge.a, edge.b) for edge in now)
     return " ".join(
         f"{verb} {', '.join(map(str, edges)) if len(edges) <= _MOST_NAMED else counted(len(edges), 'edge')}."
         for verb, edges in (("Add", added), ("Remove", removed), ("Redirect", turned))

@@ -8,19 +8,19 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
-from egviz.bits import union
+from egviz.bits import mask_of, union
 from egviz.cache import BoundedCache
 from egviz.checked import Checked, Option
 from egviz.data.covariance import Covariance, Data
 from egviz.data.table import Table
 from egviz.errors import EgvizError, unknown_variables
 from egviz.formats.data import DataLike, as_covariance, as_data, as_table
-from egviz.graphs.conditions import require_essential
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.moves.move import Move
 from egviz.graphs.separation import Independence
+from egviz.graphs.theory import equivalence_class
 from egviz.scores.estimate import Estimate
-from egviz.scores.exponents import Exponents, graph_exponents, ratio
+from egviz.scores.exponents import Exponents, graph_exponents, ratio, statement_exponents
 from egviz.scores.independence import TOO_FEW_ROWS, ClassicalTest, g_squared_test, partial_correlation_test
 from egviz.scores.marginals import MAX_CACHED_SUBSETS, Discounted, Discounts, Marginals
 
@@ -172,8 +172,8 @@ class SubsetScore(ABC):
         return math.fsum(power * f(subset) for subset, power in exponents.items())
 
     def __call__(self, graph: MixedGraph) -> float:
-        """log f(D|G), by equation (19). Variables that the graph leaves out are isolated."""
-        require_essential(graph)
+        """log f(D|G), by equation (19), for the graph's class. Variables that it leaves out are isolated."""
+        graph = equivalence_class(graph)
         drawn = self.log_product(graph_exponents(graph), graph.nodes)
         if len(graph.nodes) == len(self.names):
             return drawn
@@ -181,6 +181,7 @@ class SubsetScore(ABC):
 
     def bayes_factor(self, before: MixedGraph, after: MixedGraph) -> Estimate:
         """log f(D|after) − log f(D|before), from only the subsets in which the two differ."""
+        before, after = equivalence_class(before), equivalence_class(after)
         exponents = ratio(graph_exponents(after.over(before.nodes)), graph_exponents(before))
         return self.estimate(self.log_product(exponents, before.nodes))
 
@@ -190,7 +191,7 @@ class SubsetScore(ABC):
 
     def log_score(self, graph: MixedGraph) -> float:
         """sc(G|D) of equation (9)."""
-        return self(graph) + self.log_prior(graph)
+        return self(graph := equivalence_class(graph)) + self.log_prior(graph)
 
     def log_bayes_factor(self, move: Move) -> float:
         """`bayes_factor` for a move, without building the graph that it leads to."""
@@ -198,6 +199,11 @@ class SubsetScore(ABC):
         for a, b, given in move.statements:
             total += f(given | 1 << a) + f(given | 1 << b) - f(given) - f(given | 1 << a | 1 << b)
         return total if move.removes else -total
+
+    def dependence(self, statement: Independence) -> float:
+        """The log Bayes factor of the saturated model of a statement's variables against the statement."""
+        a, b, *given = self.numbered([statement.a, statement.b, *statement.given])
+        return -self.log_product(statement_exponents([(a, b, mask_of(given))]))
 
     def numbered(self, names: Sequence[str]) -> list[int]:
         """The places of these variables in `names`."""

@@ -16,7 +16,6 @@ from egviz.graphs.separation import Independence, Path, d_separated, implication
 from egviz.plots.marks import PLAIN, Marks
 from egviz.scores.bdeu import BDeu
 from egviz.scores.comparison import BANDS
-from egviz.scores.exponents import statement_exponents
 from egviz.scores.subset import SubsetScore
 from egviz.teaching.feedback import Feedback, Options, signed
 
@@ -57,8 +56,7 @@ def only_in(graph: MixedGraph, other: MixedGraph) -> list[Independence]:
 
 def weigh(statement: Independence, score: SubsetScore) -> Tested:
     """The log Bayes factor for a statement, against the saturated model of its variables."""
-    names = (statement.a, statement.b, *sorted(statement.given))
-    return Tested(statement, score.log_product(statement_exponents([(0, 1, (1 << len(names)) - 4)]), names))
+    return Tested(statement, -score.dependence(statement))
 
 
 def weigh_implications(graph: MixedGraph, score: SubsetScore) -> list[Tested]:

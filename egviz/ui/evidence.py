@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import streamlit as st
 
-from egviz.errors import counted
+from egviz.errors import counted, number
 from egviz.graphs.conditions import CONDITIONS, Violation
 from egviz.graphs.separation import Independence
 from egviz.plots.evidence import (
@@ -27,7 +27,6 @@ from egviz.ui.widgets import (
     figure,
     gathered,
     html,
-    number,
     say,
     say_answer,
     say_fault,

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from egviz.errors import counted, listing
+from egviz.errors import counted, listing, number
 from egviz.experiments.efficiency import Efficiency, efficiency
 from egviz.experiments.five_cycle import TRUE_K12, FiveCycle, five_cycle
 from egviz.experiments.growth import Growth, growth, relevant
@@ -18,17 +18,7 @@ from egviz.plots.experiments import five_cycle_figure, growth_figure, yuan_lin_f
 from egviz.ui.job_panel import caveat, live_chart, watch
 from egviz.ui.search.race import show_standings
 from egviz.ui.session import remembered, session
-from egviz.ui.widgets import (
-    number,
-    open_tab,
-    plain,
-    say,
-    say_answer,
-    say_note,
-    strong,
-    switch,
-    term,
-)
+from egviz.ui.widgets import open_tab, plain, say, say_answer, say_note, strong, switch, term
 
 
 def page() -> None:

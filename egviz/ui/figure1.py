@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from egviz.errors import counted
+from egviz.errors import counted, number
 from egviz.families.family import ModelSettings
 from egviz.families.search import compare
 from egviz.graphs.classes import chain_components
@@ -14,7 +14,7 @@ from egviz.ui.data_bar import projector_toggle
 from egviz.ui.navigation import go_to
 from egviz.ui.session import remembered
 from egviz.ui.teaching.handover import Handover
-from egviz.ui.widgets import Html, number, picture, say, say_answer, say_note, strong, term
+from egviz.ui.widgets import Html, picture, say, say_answer, say_note, strong, term
 from egviz.workspace.dataset import Dataset, Simulation, load
 
 _NO_BREAK = "\u00a0"

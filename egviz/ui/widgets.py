@@ -1,6 +1,5 @@
 """Small pieces that every page uses. Users' text goes through them, and stays text."""
 
-import math
 import re
 import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -14,7 +13,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from egviz.assets import asset
-from egviz.errors import EgvizError
+from egviz.errors import EgvizError, decimals, number
 from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.plots.marks import PLAIN, Marks
 from egviz.plots.palette import GREEN, VERMILLION, translucent
@@ -118,16 +117,6 @@ def open_tab(panels: Mapping[str, T], key: str) -> Iterator[T]:
     tab, panel = next((tab, panel) for tab, panel in tabs if tab.open)
     with tab:
         yield panel
-
-
-def number(value: float, digits: int = 2, signed: bool = False) -> str:
-    """With a true minus sign."""
-    return f"{value:{'+' if signed else ''}z,.{digits}f}".replace("-", "−")
-
-
-def decimals(spread: float) -> int:
-    """The places that show a spread to two figures."""
-    return min(max(1 - math.floor(math.log10(spread)), 0), 20) if 0 < spread < math.inf else 2
 
 
 def give_or_take(value: float, spread: float) -> str:

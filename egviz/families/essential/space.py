@@ -17,12 +17,11 @@ from egviz.families.essential.boundary import allowed, distinct, toggle_groups
 from egviz.families.essential.enumeration import MAX_ENUMERATED, every_class
 from egviz.families.essential.gains import Fingerprints, Gains
 from egviz.families.essential.operators import Editable, some_dag
-from egviz.graphs.conditions import is_essential, require_essential
-from egviz.graphs.essential import completion
 from egviz.graphs.knowledge import Knowledge
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.moves.perlman import each_perlman_move
 from egviz.graphs.text import parse_graph
+from egviz.graphs.theory import equivalence_class, observed_names
 from egviz.scores.estimate import Estimate
 from egviz.scores.exponents import graph_exponents
 from egviz.scores.subset import SubsetScore
@@ -184,10 +183,9 @@ class EssentialSpace(Space[MixedGraph]):
         return self.score.log_prior(model) if self.score.edge_penalty else 0.0
 
     def parse(self, text: str) -> MixedGraph:
-        """A DAG has the score of its class, so it stands for its essential graph."""
-        self.score.numbered((graph := parse_graph(text)).nodes)
-        graph = graph if graph.lines or is_essential(graph) else completion(graph) or graph
-        require_essential(graph)
+        """A DAG or a partly directed graph has the score of its class, and so stands for that."""
+        self.score.numbered(observed_names(graph := parse_graph(text)))
+        graph = equivalence_class(graph)
         graph = graph.over(self.names)  # only now, as the data may be very wide
         if self.knowledge and (objection := self.knowledge.objection(graph)):
             raise EgvizError(f"The graph breaks the background knowledge. {objection}")

@@ -6,7 +6,7 @@ from html import escape
 import streamlit as st
 
 from egviz.assets import asset
-from egviz.errors import counted
+from egviz.errors import counted, number
 from egviz.plots.atlas import Overlay, atlas_svg, places, polygon, thumbnail
 from egviz.plots.marks import PLAIN, differences
 from egviz.teaching.atlas import Atlas, Landscape
@@ -14,7 +14,7 @@ from egviz.teaching.feedback import edge_list, percent, signed
 from egviz.teaching.searching import Frame
 from egviz.ui.session import session
 from egviz.ui.teaching.prose import table
-from egviz.ui.widgets import number, picture, term
+from egviz.ui.widgets import picture, term
 
 
 def atlas_map(

@@ -4,7 +4,6 @@ import streamlit as st
 
 from egviz.data.table import Table
 from egviz.errors import EgvizError, listing
-from egviz.families.essential.estimates import FittedNetwork, fit
 from egviz.formats.csv_out import safe_csv
 from egviz.formats.graphs.files import FORMATS, graph_text
 from egviz.formats.networks import bif_text, respelled
@@ -12,6 +11,8 @@ from egviz.plots.network import graph_page
 from egviz.plots.png import graph_png, name_fonts
 from egviz.plots.svg import graph_svg
 from egviz.plots.tikz import graph_tikz
+from egviz.questions.prediction import fit
+from egviz.questions.tables import FittedNetwork
 from egviz.ui.session import session
 from egviz.ui.widgets import download, say, say_note, strong, table_height, term
 from egviz.workspace.exports import formulas_latex

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from egviz.errors import EgvizError
+from egviz.errors import EgvizError, number
 from egviz.families.gaussian.estimates import GaussianEstimates, gaussian_estimates
 from egviz.families.gaussian.space import GaussianSpace
 from egviz.families.result import SearchResult
@@ -16,7 +16,6 @@ from egviz.ui.session import session
 from egviz.ui.widgets import (
     chart,
     csv_download,
-    number,
     picture,
     say_answer,
     say_fault,

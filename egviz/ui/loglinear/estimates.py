@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from egviz.errors import counted, listing
+from egviz.errors import counted, listing, number
 from egviz.families.loglinear.averaging import implied_regression, term_inclusion
 from egviz.families.loglinear.estimates import Coefficients, coefficients, fitted_counts
 from egviz.families.loglinear.model import LogLinearModel
@@ -18,18 +18,7 @@ from egviz.formats.samples import SAMPLES
 from egviz.plots.estimates import coefficient_figure, inclusion_figure, residual_figure
 from egviz.ui.search.questions import averaging
 from egviz.ui.session import remembered, session, workspace
-from egviz.ui.widgets import (
-    chart,
-    download,
-    number,
-    reporting,
-    say,
-    say_answer,
-    say_fault,
-    say_note,
-    strong,
-    term,
-)
+from egviz.ui.widgets import chart, download, reporting, say, say_answer, say_fault, say_note, strong, term
 from egviz.workspace.dataset import Bundled
 
 _MOST_ROWS = 60

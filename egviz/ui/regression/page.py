@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from egviz.errors import counted
+from egviz.errors import counted, number
 from egviz.families.family import ModelSettings
 from egviz.families.regression.family import REGRESSION
 from egviz.families.regression.scores import CountScore
@@ -15,7 +15,7 @@ from egviz.ui.regression.results import show_results
 from egviz.ui.search.found import show_found
 from egviz.ui.search.problem import Request, begin_search, choose_options, family_settings, in_force
 from egviz.ui.session import session
-from egviz.ui.widgets import number, refusal, reporting, say, say_answer, say_note, term
+from egviz.ui.widgets import refusal, reporting, say, say_answer, say_note, term
 from egviz.workspace.dataset import Bundled, load
 from egviz.workspace.switching import with_data
 

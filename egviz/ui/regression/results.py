@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from egviz.data.simulate import planted_snps
-from egviz.errors import listing
+from egviz.errors import decimals, listing, number
 from egviz.families.regression.average import CountAverage, LinearAverage, estimates
 from egviz.families.regression.scores import CountScore
 from egviz.families.regression.selection import Selection
@@ -25,9 +25,7 @@ from egviz.ui.search.top_models import OPENED
 from egviz.ui.session import session
 from egviz.ui.widgets import (
     chart,
-    decimals,
     give_or_take,
-    number,
     open_tab,
     plain,
     reporting,

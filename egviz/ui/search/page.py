@@ -8,7 +8,7 @@ from typing import cast
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from egviz.errors import counted, listing
+from egviz.errors import counted, listing, number
 from egviz.families.essential.orders import ORDER_KERNELS
 from egviz.families.result import SearchResult
 from egviz.plots.search import progress_figure
@@ -43,7 +43,6 @@ from egviz.ui.search.top_models import (
 from egviz.ui.session import forget, remembered, workspace
 from egviz.ui.views import view_of
 from egviz.ui.widgets import (
-    number,
     plain,
     refusal,
     reporting,

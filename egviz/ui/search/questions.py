@@ -8,7 +8,7 @@ from typing import Any
 
 import streamlit as st
 
-from egviz.errors import counted, listing
+from egviz.errors import counted, listing, number
 from egviz.families.essential.ges import step_label
 from egviz.families.result import SearchRecord, SearchResult
 from egviz.families.search import Winner, prior_sensitivity, recorded
@@ -31,7 +31,7 @@ from egviz.ui.navigation import go_to
 from egviz.ui.search.top_models import KEY, cards, compared, drawing, drawn_layout, open_button
 from egviz.ui.session import remembered, session
 from egviz.ui.views import view_of
-from egviz.ui.widgets import chart, csv_download, number, say, say_note, strong, switch, term
+from egviz.ui.widgets import chart, csv_download, say, say_note, strong, switch, term
 from egviz.workspace.history import Step, drawable
 from egviz.workspace.state import Workspace
 

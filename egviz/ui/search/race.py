@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 
 import streamlit as st
 
-from egviz.errors import EgvizError, counted, listing
+from egviz.errors import EgvizError, counted, listing, number
 from egviz.families.race import Runner, Standings, race
 from egviz.plots.search import race_figure, top_scores_figure
 from egviz.runtime.worker import streamed
@@ -17,7 +17,7 @@ from egviz.ui.job_panel import STOPPED, caveat, live_chart, watch
 from egviz.ui.search.problem import Request, choose_family, choose_start, family_settings, in_force
 from egviz.ui.session import remembered, session
 from egviz.ui.views import view_of
-from egviz.ui.widgets import number, refusal, reporting, say_answer, say_note, scoring_note
+from egviz.ui.widgets import refusal, reporting, say_answer, say_note, scoring_note
 
 _BUDGETS = (100, 300, 1_000, 3_000, 10_000, 30_000, 100_000, 300_000, 1_000_000, 3_000_000)
 _WALKS = ("greedy", "moss", "sss", "mc3")

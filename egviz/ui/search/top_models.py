@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from egviz.errors import counted
+from egviz.errors import counted, number
 from egviz.families.result import SearchResult
 from egviz.formats.csv_out import safe_csv
 from egviz.graphs.mixed import MixedGraph, Positions
@@ -18,7 +18,7 @@ from egviz.searches.space import Space
 from egviz.ui.navigation import PAGES, go_to
 from egviz.ui.session import remembered, session
 from egviz.ui.views import view_of
-from egviz.ui.widgets import csv_download, figure, number, picture, say, say_note, strong, term
+from egviz.ui.widgets import csv_download, figure, picture, say, say_note, strong, term
 
 OPENED = "opened-model"
 MOST_DRAWN = 250

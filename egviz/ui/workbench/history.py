@@ -4,10 +4,10 @@ from contextlib import suppress
 
 import streamlit as st
 
-from egviz.errors import EgvizError
+from egviz.errors import EgvizError, number
 from egviz.plots.evidence import history_figure
 from egviz.ui.session import bound, session
-from egviz.ui.widgets import chart, number, plain, say_note
+from egviz.ui.widgets import chart, plain, say_note
 from egviz.workspace.history import Step
 from egviz.workspace.state import Workspace
 from egviz.workspace.steps import estimate_of

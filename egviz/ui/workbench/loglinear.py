@@ -8,7 +8,7 @@ from typing import cast
 
 import streamlit as st
 
-from egviz.errors import IncompleteRows, counted, listing
+from egviz.errors import IncompleteRows, counted, listing, number
 from egviz.experiments.rochdale import SLIDES_MODEL, Rival, rochdale_rivals
 from egviz.families.loglinear.components import dimension
 from egviz.families.loglinear.model import LogLinearModel, parse_model
@@ -24,7 +24,6 @@ from egviz.ui.session import change_button, session, update
 from egviz.ui.widgets import (
     figure,
     gathered,
-    number,
     reporting,
     say,
     say_answer,

@@ -4,6 +4,7 @@ from functools import cache
 
 import streamlit as st
 
+from egviz.errors import number
 from egviz.graphs.text import parse_graph
 from egviz.plots.atlas import Overlay, polygon
 from egviz.plots.figure import curves_figure
@@ -15,7 +16,7 @@ from egviz.ui.atlas.map import atlas_map
 from egviz.ui.lessons.slide import Slide, sample_score
 from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.prose import prose
-from egviz.ui.widgets import chart, number, picture
+from egviz.ui.widgets import chart, picture
 from egviz.workspace.dataset import Bundled
 
 TITLE = "The inclusion order"

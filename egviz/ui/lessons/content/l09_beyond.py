@@ -4,6 +4,7 @@ from functools import cache
 
 import streamlit as st
 
+from egviz.errors import number
 from egviz.families.loglinear.model import LogLinearModel
 from egviz.plots.atlas import polygon
 from egviz.plots.figure import curves_figure
@@ -13,7 +14,7 @@ from egviz.teaching.loglinear import Coin, Estimates, bias_options, constants, i
 from egviz.ui.lessons.slide import Slide, sample_score
 from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.prose import prose, table
-from egviz.ui.widgets import chart, number, picture, term
+from egviz.ui.widgets import chart, picture, term
 from egviz.workspace.dataset import Bundled
 
 TITLE = "Beyond decomposable"

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import beta
 
 from egviz import Covariance, EgvizError, Knowledge, Table, class_members, parse_graph, simulate
-from egviz.families.essential.estimates import fit
+from egviz.questions.prediction import fit
 
 TABLE = Table.from_codes({"A": "01", "B": "012"}, np.array([[0, 0, 1, 1], [0, 1, 0, 0]]))
 
