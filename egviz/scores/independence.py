@@ -3,14 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from scipy.special import chdtrc, rel_entr, stdtr, xlogy
+from scipy.special import chdtrc, rel_entr, stdtr
 
 from egviz.data.covariance import Covariance
-from egviz.data.table import Floats, Table
+from egviz.data.table import Floats, Ints, Table
 from egviz.errors import counted
 from egviz.graphs.separation import Independence
+from egviz.scores.margins import Moments, Side, informative
 
 
 @dataclass(frozen=True)
@@ -21,10 +23,11 @@ class ClassicalTest:
     :param method: How the p-value was found, in words.
     :param draws: The Monte Carlo tables behind it, or 0 if it comes from a distribution function.
     :param rows: The rows that it used, if gaps left it fewer than all.
+    :param exact: Whether the p-value is exact: given the margins for G², and for normal errors for t and F.
 
     >>> step = egviz.compare(egviz.parse_graph("A -- B"), egviz.parse_graph("A"), egviz.BDeu("czech"))
     >>> print(step.classical_test)
-    G² = 9.66 on 1 df, p = 0.0019 (chi-square)
+    G² = 9.66 on 1 df, p ≈ 0.0019 (chi-square)
     """
 
     name: str
@@ -34,6 +37,7 @@ class ClassicalTest:
     method: str
     draws: int = 0
     rows: int | None = None
+    exact: bool = False
 
     def __str__(self) -> str:
         if self.rows == 0:
@@ -44,7 +48,7 @@ class ClassicalTest:
             p = (
                 "p < 1e-300"
                 if self.p_value < 1e-300
-                else f"p {'≈' if self.draws else '='} {self.p_value:.2g}"
+                else f"p {'=' if self.exact else '≈'} {self.p_value:.2g}"
             )
         df = f"{self.df:,}" if self.df < 10**12 else f"over 10^{len(str(self.df)) - 1}"
         rows = "" if self.rows is None else f"; {counted(self.rows, 'complete row')}"
@@ -55,7 +59,12 @@ TOO_FEW_ROWS = ClassicalTest("t", 0.0, 0, 1.0, "too few rows for the variables o
 
 # The number of Monte Carlo tables falls from the first to the second as they grow, to keep a click quick.
 _MOST_DRAWS, _FEWEST_DRAWS = 1999, 199
-_DRAWN_CELLS = 1_000_000
+_DRAWN_NUMBERS = 2_000_000
+_AMPLE = 5
+# In standard deviations. A mean that is this far off takes a level of 5% to 5.5%.
+_MOST_BIAS = 0.05
+# A sparse table's G² that is more skewed than this has few values, and no curve follows their steps.
+_MOST_SKEWNESS = 0.75
 
 
 @dataclass(frozen=True)
@@ -97,56 +106,70 @@ def strata(table: Table, statement: Independence, most: int | None = None) -> li
 def g_squared_test(table: Table, statements: Sequence[Independence], seed: int = 0) -> ClassicalTest:
     """G² and its degrees of freedom, summed over a chain of statements.
 
-    The p-value is the chi-square tail unless a table is sparse by Cochran's rule. Then it is estimated from
-    tables drawn with each stratum's margins fixed, independently for each statement of a chain.
+    The p-value is the χ² tail only where G² is known to follow it. Elsewhere it is conditional on each
+    stratum's margins, with the statements of a chain taken as independent.
     """
-    tables: list[Floats] = []
-    df, sparse = 0, False
-    for statement in statements:
-        a, b = (table.sizes[table.index(name)] for name in (statement.a, statement.b))
-        layers = table.cells(map(table.index, statement.given))
-        df += (a - 1) * (b - 1) * layers
-        counts = [stratum.counts for stratum in strata(table, statement)]
-        sparse |= _is_sparse(counts, a * b * layers)
-        tables += [c for c in counts if min(c.shape) > 1]
-    statistic = max(sum(map(g_squared, tables)), 0.0)
-    if not sparse:
-        return ClassicalTest("G²", statistic, df, float(chdtrc(df, statistic)) if df else 1.0, "chi-square")
-    draws = _MOST_DRAWS if sum(c.size for c in tables) * _MOST_DRAWS <= _DRAWN_CELLS else _FEWEST_DRAWS
-    p_value = (1 + _as_extreme(tables, draws, np.random.default_rng(seed))) / (1 + draws)
-    return ClassicalTest(
-        "G²", statistic, df, p_value, f"Monte Carlo, {draws:,} draws: the table is sparse", draws
-    )
+    statistic, df, sides = 0.0, 0, []
+    for s in statements:
+        a, b, given = table.index(s.a), table.index(s.b), [table.index(name) for name in sorted(s.given)]
+        df += (table.sizes[a] - 1) * (table.sizes[b] - 1) * table.cells(given)
+        deviance, rows, columns = _tabulated(table, a, b, given)
+        statistic += max(deviance, 0.0)
+        sides.append((rows, columns))
+    test = partial(ClassicalTest, "G²", statistic, df)
+    fixed = test(1.0, "exact: the margins allow no other value", exact=True)
+    if not sides or not (margins := informative(sides)).df:
+        return fixed
+    sparse = margins.least_expected < _AMPLE
+    if not sparse and margins.df == df and negligible(margins.excess, df):
+        return test(float(chdtrc(df, statistic)), "chi-square")
+    if sparse and (tail := margins.exact_tail(statistic)) is not None:
+        return test(tail, "exact, given the margins", exact=len(statements) == 1)
+    moments = margins.moments()
+    if moments.variance < 1e-20 * margins.df:
+        return fixed
+    draws = min(_MOST_DRAWS, int(_DRAWN_NUMBERS / margins.work) // 100 * 100 - 1)
+    if sparse and moments.skewness > _MOST_SKEWNESS and draws >= _FEWEST_DRAWS:
+        p_value = (1 + margins.as_extreme(statistic, draws, np.random.default_rng(seed))) / (1 + draws)
+        return test(p_value, f"Monte Carlo, {draws:,} draws: the table is sparse", draws)
+    return test(moments.tail(statistic), f"corrected chi-square: {by_chance(moments)}")
+
+
+def negligible(bias: float, df: int) -> bool:
+    """Whether χ² serves for a statistic whose mean is so far from `df`."""
+    return abs(bias) <= _MOST_BIAS * math.sqrt(2 * df)
+
+
+def by_chance(moments: Moments) -> str:
+    return f"chance alone gives {moments.mean:,.1f} on average"
+
+
+def _tabulated(table: Table, a: int, b: int, given: Sequence[int]) -> tuple[float, Side, Side]:
+    """G², and the totals of each stratum's rows and columns. Empty cells are never allocated."""
+    height, width = table.sizes[a], table.sizes[b]
+    keys = (table.cell_index(given) * height + table.codes[a]) * width + table.codes[b]
+    cells, counts = _totals(keys, table.weights)
+    layer = cells // (height * width)
+    expected, sides = 1 / np.bincount(layer, counts)[layer], []
+    for keys, levels in (cells // width, height), (layer * width + cells % width, width):
+        lines, totals = _totals(keys, counts)
+        expected *= totals[lines.searchsorted(keys)]
+        sides.append(Side(lines // levels, totals, np.ones(len(lines))))
+    return 2 * float(rel_entr(counts, expected).sum()), sides[0], sides[1]
+
+
+def _totals(keys: Ints, weights: Ints | Floats) -> tuple[Ints, Floats]:
+    """The keys that occur, in order, and the weight of each."""
+    if keys.max(initial=0) > 4 * len(keys):
+        seen, place = np.unique(keys, return_inverse=True)
+        return seen, np.bincount(place, weights).astype(np.float64)
+    totals = np.bincount(keys, weights).astype(np.float64)
+    return np.flatnonzero(totals), totals[totals > 0]
 
 
 def g_squared(counts: Floats) -> float:
     """The deviance of independence in a two-way table, which may have empty margins."""
-    return 2 * float(rel_entr(counts, _expected(counts)).sum())
-
-
-def _expected(counts: Floats) -> Floats:
-    expected: Floats = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
-    return expected
-
-
-def _is_sparse(tables: list[Floats], cells: int) -> bool:
-    """Whether any expected count is under 1, or over a fifth are under 5."""
-    if sum(c.size for c in tables) < cells:
-        return True
-    expected = np.concatenate([_expected(c).ravel() for c in tables])
-    return bool(expected.min() < 1 or np.mean(expected < 5) > 0.2)
-
-
-def _as_extreme(tables: list[Floats], draws: int, rng: np.random.Generator) -> int:
-    """How many draws have a G² at least as large. With margins fixed, only Σ n log n varies."""
-    from scipy.stats import random_table  # slow to import, and most tables are not sparse
-
-    excess = np.zeros(draws)
-    for counts in tables:
-        rows, columns = counts.sum(axis=1).astype(np.int64), counts.sum(axis=0).astype(np.int64)
-        drawn = random_table.rvs(rows, columns, size=draws, random_state=rng)
-        excess += xlogy(drawn, drawn).sum(axis=(1, 2)) - xlogy(counts, counts).sum()
-    return int(np.sum(excess >= -1e-7))
+    return 2 * float(rel_entr(counts, np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()).sum())
 
 
 _NOTHING_LEFT = 1e-12
@@ -180,7 +203,9 @@ def residuals(data: Covariance, statement: Independence) -> Floats | None:
 
 def t_test(r: float, df: int) -> ClassicalTest:
     t = r * math.sqrt(df / max(1 - r * r, 1e-300))
-    return ClassicalTest("t", t, df, 2 * float(stdtr(df, -abs(t))), f"partial correlation {r:.3f}")
+    return ClassicalTest(
+        "t", t, df, 2 * float(stdtr(df, -abs(t))), f"partial correlation {r:.3f}", exact=True
+    )
 
 
 def partial_correlation_test(data: Covariance, statements: Sequence[Independence]) -> ClassicalTest:

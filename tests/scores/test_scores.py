@@ -116,7 +116,7 @@ def test_a_sparse_table_gets_the_exact_conditional_p_value():
         {"a": "01", "b": "01"}, np.array([[0, 0, 1, 1], [0, 1, 0, 1]]), np.array([4, 1, 1, 4])
     )
     test = BDeu(table).classical_test([Independence("a", "b")])
-    assert test.draws and test.p_value == pytest.approx(2 * hypergeom(10, 5, 5).sf(3), abs=0.03)
+    assert test.exact and test.p_value == pytest.approx(2 * hypergeom(10, 5, 5).sf(3))
 
 
 def test_kass_and_raftery():
