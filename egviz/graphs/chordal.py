@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from egviz.bits import connected_parts, is_clique, lowest, members, shortest_path, union
+from egviz.bits import connected_parts, lowest, members, shortest_path, union
 
 
 def perfect_order(nb: Sequence[int], within: int) -> Iterator[tuple[int, int]]:
@@ -26,7 +26,14 @@ def perfect_order(nb: Sequence[int], within: int) -> Iterator[tuple[int, int]]:
 
 
 def is_chordal(nb: Sequence[int], within: int) -> bool:
-    return all(is_clique(nb, earlier) for _, earlier in perfect_order(nb, within))
+    order: list[int] = []
+    for v, earlier in perfect_order(nb, within):
+        # The latest of them had its own earlier neighbours checked, so only its links to the rest are in doubt.
+        latest = next((u for u in reversed(order) if earlier >> u & 1), None) if earlier else None
+        if latest is not None and earlier & ~nb[latest] != 1 << latest:
+            return False
+        order.append(v)
+    return True
 
 
 def perfect_cliques(nb: Sequence[int], within: int) -> list[tuple[int, int]]:

@@ -1,8 +1,10 @@
 """The independences of a graph: d-separation, the paths behind it, and the statements that it implies."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import combinations, islice, pairwise
+from functools import cache
+from itertools import islice, pairwise
 
 from egviz.bits import mask_of, members, reach, union
 from egviz.errors import EgvizError
@@ -59,25 +61,63 @@ def d_connected(dag: MixedGraph, source: int, given: int) -> int:
     return (from_child | from_parent) & ~given
 
 
+MAX_IMPLICATIONS = 2_000_000
+
+
 def implications(graph: MixedGraph) -> list[Independence]:
     """One statement for each missing edge of a `graph`, given a set from which no vertex can be left out.
 
     >>> print(*egviz.implications(egviz.parse_graph("a -- b -- c")))
     a ⫫ c | b
     """
+    count = len(graph.nodes)
+    if (missing := (count * (count - 1) - sum(map(int.bit_count, graph.adj))) // 2) > MAX_IMPLICATIONS:
+        raise EgvizError(
+            f"The graph implies {missing:,} statements, and at most {MAX_IMPLICATIONS:,} are listed."
+        )
     dag = member_dag(graph)
-    rank = {v: k for k, v in enumerate(topological_order(dag))}
-    found = []
-    for a, b in combinations(range(len(dag.nodes)), 2):
-        if dag.adj[a] >> b & 1:
-            continue
-        # The later vertex's parents separate the two. Among ancestors, one pass leaves a minimal set.
-        given = dag.pa[max(a, b, key=rank.__getitem__)]
-        for v in members(given):
-            if not d_connected(dag, a, given ^ 1 << v) >> b & 1:
-                given ^= 1 << v
-        found.append(Independence(dag.nodes[a], dag.nodes[b], frozenset(dag.names(given))))
-    return found
+    order, named = topological_order(dag), cache(lambda mask: frozenset(dag.names(mask)))
+    given: list[list[frozenset[str] | None]] = [[None] * count for _ in order]
+    for k, v in enumerate(order):
+        for a, needed in _parents_needed(dag, v, order[:k]).items():
+            given[a][v] = given[v][a] = named(needed)
+    return [
+        Independence(a, b, separator)
+        for k, a in enumerate(dag.nodes)
+        for b, separator in zip(dag.nodes[k:], given[k][k:], strict=True)
+        if separator is not None
+    ]
+
+
+def _parents_needed(dag: MixedGraph, v: int, earlier: list[int]) -> dict[int, int]:
+    """For each earlier vertex that is not a parent of v, the parents that it takes to separate the two.
+
+    An ancestor needs those that it reaches in the moral graph of v's ancestors, without passing any.
+    Any other vertex needs whatever its own parents do.
+    """
+    parents, needed = dag.pa[v], dict[int, int]()
+    ancestors, alike = reach(dag.pa, parents), defaultdict[int, int](int)
+    left = ancestors & ~parents
+    while left:
+        met = new = left & -left
+        families = 0
+        while new:
+            heads = (new | union(dag.ch, new)) & ancestors & ~families
+            families |= heads
+            joined = heads | union(dag.pa, heads)
+            new, met = joined & ~met & ~parents, met | joined
+        needed |= dict.fromkeys(members(met & left), met & parents)
+        alike[met & parents] |= met & left
+        left &= ~met
+    for a in earlier:
+        if not ancestors >> a & 1:
+            own, rest = dag.pa[a] & parents, dag.pa[a] & ~parents
+            while rest:
+                inherited = needed[rest.bit_length() - 1]
+                own, rest = own | inherited, rest & ~alike[inherited]
+            needed[a] = own
+            alike[own] |= 1 << a
+    return needed
 
 
 MAX_PATHS = 10_000

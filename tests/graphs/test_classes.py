@@ -7,6 +7,7 @@ import pytest
 from scipy.stats import chisquare
 
 import egviz
+from benchmarks.inputs import chordal_graph
 from egviz import MixedGraph, parse_graph
 from tests import brute
 
@@ -84,3 +85,21 @@ def test_d_separation_agrees_with_networkx(seed):
         rest = set(dag.nodes) - {a, b}
         for given in (set(c) for k in range(4) for c in combinations(rest, k)):
             assert egviz.d_separated(graph, a, b, given) == nx.is_d_separator(digraph, a, b, given)
+
+
+def test_large_components_have_their_known_sizes():
+    assert egviz.class_size(chordal_graph("tree", 600)) == 600
+    # Cliques of three round a hub: the hub comes first, or the first vertex is in one of them.
+    blades = [pair for k in range(150) for pair in combinations(["hub", f"a{k}", f"b{k}"], 2)]
+    assert egviz.class_size(MixedGraph.build(lines=blades)) == 2**150 + 150 * 4 * 2**149
+
+
+@pytest.mark.parametrize("shape", ["grown", "intervals", "nested"])
+def test_nested_separators_are_counted_and_drawn_evenly(shape):
+    for seed in range(4):
+        graph = chordal_graph(shape, 7, seed)
+        assert egviz.class_size(graph) == len({dag.pa for dag in egviz.class_members(graph)})
+    graph = chordal_graph(shape, 6, 2)
+    counts = Counter(dag.pa for dag in egviz.sample_members(graph, 15 * egviz.class_size(graph)))
+    assert set(counts) == {dag.pa for dag in egviz.class_members(graph)}
+    assert chisquare(list(counts.values())).pvalue > 0.001

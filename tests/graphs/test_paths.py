@@ -55,3 +55,8 @@ def test_each_missing_edge_has_a_minimal_implication(seed):
     found = implications(essential_graph(dag))
     assert [(s.a, s.b) for s in found] == [pair for pair in combinations(dag.nodes, 2) if not dag.edge(*pair)]
     assert all(nx.is_minimal_d_separator(dag.to_networkx(), s.a, s.b, set(s.given)) for s in found)
+
+
+def test_too_many_implications_are_refused():
+    with pytest.raises(EgvizError, match="at most 2,000,000"):
+        implications(MixedGraph.build(map(str, range(2_001))))
