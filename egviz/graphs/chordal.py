@@ -28,7 +28,7 @@ def perfect_order(nb: Sequence[int], within: int) -> Iterator[tuple[int, int]]:
 def is_chordal(nb: Sequence[int], within: int) -> bool:
     order: list[int] = []
     for v, earlier in perfect_order(nb, within):
-        # The latest of them had its own earlier neighbours checked, so only its links to the rest are in doubt.
+        # The latest of them has passed this check, so only its links to the rest are in doubt.
         latest = next((u for u in reversed(order) if earlier >> u & 1), None) if earlier else None
         if latest is not None and earlier & ~nb[latest] != 1 << latest:
             return False

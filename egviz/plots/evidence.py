@@ -17,7 +17,9 @@ from egviz.errors import listing
 from egviz.graphs.separation import Independence
 from egviz.plots.figure import figure, label
 from egviz.plots.palette import BLUE, GREY, ORANGE, SERIES, translucent
+from egviz.scores.design import level_counts
 from egviz.scores.independence import Stratum, partial_correlation, residuals, strata
+from egviz.scores.partial import regrouped
 
 
 def prior_size_figure(by_size: Mapping[float, float], current: float, height: int = 190) -> go.Figure:
@@ -129,13 +131,40 @@ def residual_caption(data: Covariance, statement: Independence) -> str:
     return f"{shown} Independence would make the line level."
 
 
-MOST_STRATA = 6
+MOST_STRATA, MOST_LEVELS = 6, 12
 _MOST_IN_KEY = 7
 _HATCHES = (None, 45, 90, 135, 0)
 
 
+def legible(table: Table, statement: Independence) -> Table:
+    """The statement's variables, with few enough levels of a and b to draw.
+
+    Levels that have an order join their neighbours. Otherwise the rarest become one.
+    """
+    table = table.select([statement.a, statement.b, *sorted(statement.given)])
+    for v, levels in enumerate(table.levels[:2]):
+        if len(levels) <= MOST_LEVELS:
+            continue
+        if table.quantitative(table.names[v]):
+            runs = [run.tolist() for run in np.array_split(np.arange(len(levels)), MOST_LEVELS)]
+            groups = [(" … ".join(dict.fromkeys((levels[run[0]], levels[run[-1]]))), run) for run in runs]
+        else:
+            order = np.argsort(-level_counts(table, v), kind="stable").tolist()
+            common, rare = sorted(order[: MOST_LEVELS - 1]), order[MOST_LEVELS - 1 :]
+            groups = [*((levels[k], [k]) for k in common), (f"any of {len(rare):,} others", rare)]
+        table = regrouped(table, v, groups)
+    return table
+
+
+def joined_caption(table: Table, statement: Independence) -> str:
+    """What `legible` does to this table, as a sentence to append."""
+    many = [name for name in (statement.a, statement.b) if table.sizes[table.index(name)] > MOST_LEVELS]
+    return f" The levels of {' and '.join(many)} are joined into {MOST_LEVELS} for this picture." * bool(many)
+
+
 def strata_html(table: Table, statement: Independence) -> str:
     """In each of the largest strata, the distribution of b at each level of a."""
+    table = legible(table, statement)
     return bars_html(table, statement, strata(table, statement, MOST_STRATA))
 
 
@@ -192,4 +221,5 @@ def strata_caption(table: Table, statement: Independence) -> str:
     alike = "a group's bars" if given else "the bars"
     return (
         f"{statement.b} at each level of {statement.a}{grouped}{cut}. Independence would make {alike} alike."
+        + joined_caption(table, statement)
     )

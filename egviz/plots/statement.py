@@ -10,9 +10,12 @@ from egviz.data.table import Table
 from egviz.errors import listing
 from egviz.graphs.separation import Independence
 from egviz.plots.evidence import (
+    MOST_LEVELS,
     MOST_POINTS,
     bars_html,
     cloud,
+    joined_caption,
+    legible,
     points_caption,
     residual_caption,
     residual_figure,
@@ -25,8 +28,6 @@ from egviz.plots.palette import GREY, ORANGE
 from egviz.scores.mixed import MixedScore
 from egviz.scores.partial import Partial, in_cells
 from egviz.scores.subset import SubsetScore
-
-MOST_LEVELS = 12
 
 
 class Shown(NamedTuple):
@@ -47,15 +48,17 @@ def data_view(score: SubsetScore, statement: Independence, height: int = 170) ->
         return Shown(residual_figure(table, statement, height), residual_caption(table, statement))
     if not isinstance(score, MixedScore) or in_cells(table, statement):
         return Shown(strata_html(table, statement), strata_caption(table, statement))
-    partial, names = Partial(table, statement), (statement.a, statement.b)
+    names = statement.a, statement.b
     removed = f" after allowing for {listing(sorted(statement.given))}" if statement.given else ""
     numbers = [side for side, name in enumerate(names) if table.quantitative(name)]
     if not numbers:
         caption = (
             f"{statement.b} at each level of {statement.a},{removed}. Independence would make the bars alike."
         )
-        return Shown(bars_html(table, statement, [partial.adjusted_counts()]), caption)
-    shown = points_caption(len(table.weights))
+        few = legible(table, statement)
+        bars = bars_html(few, statement, [Partial(few, statement).adjusted_counts()])
+        return Shown(bars, caption + joined_caption(table, statement))
+    partial, shown = Partial(table, statement), points_caption(len(table.weights))
     if scaled := [name for name in names if table.scale(name) == "ranks"]:
         removed += f", with {' and '.join(scaled)} as normal scores"
     if len(numbers) == 2:

@@ -82,13 +82,10 @@ def strata(table: Table, statement: Independence, most: int | None = None) -> li
     a, b = table.index(statement.a), table.index(statement.b)
     given = [table.index(name) for name in sorted(statement.given)]
     index = table.cell_index(given)
-    order = np.argsort(index, kind="stable")
-    groups = np.split(order, np.flatnonzero(np.diff(index[order])) + 1) if len(order) else []
-    if most is not None and len(groups) > most:
-        largest = np.argsort([-table.weights[group].sum() for group in groups], kind="stable")[:most]
-        groups = [groups[k] for k in sorted(largest)]
+    totals = np.bincount(index, table.weights)
+    largest = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)][:most]
     found = []
-    for records in groups:
+    for records in (np.flatnonzero(index == k) for k in np.sort(largest)):
         rows, row = np.unique(table.codes[a, records], return_inverse=True)
         columns, column = np.unique(table.codes[b, records], return_inverse=True)
         counts = np.bincount(row * len(columns) + column, table.weights[records], len(rows) * len(columns))

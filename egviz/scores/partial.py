@@ -213,13 +213,18 @@ def _rare_levels_merged(table: Table) -> Table:
         heap = min(long, key=lambda h: h[0][0])
         (m, some), (n, others) = heapq.heappop(heap), heapq.heappop(heap)
         heapq.heappush(heap, (m + n, some + others))
-    codes, levels = table.codes.copy(), list(table.levels)
     for v, heap in enumerate(heaps):
         if len(heap) < np.count_nonzero(level_counts(table, v)):
-            group = np.zeros(table.sizes[v], codes.dtype)
-            for k, (_, members) in enumerate(heap):
-                group[members] = k
-            codes[v], levels[v] = group[codes[v]], levels[v][: len(heap)]
+            table = regrouped(table, v, [(str(k), members) for k, (_, members) in enumerate(heap)])
+    return table
+
+
+def regrouped(table: Table, v: int, groups: Sequence[tuple[str, Sequence[int]]]) -> Table:
+    """The table with a level of v for each named group of its levels. It has no gaps."""
+    group, codes, levels = np.zeros(table.sizes[v], table.codes.dtype), table.codes.copy(), list(table.levels)
+    for k, (_, members) in enumerate(groups):
+        group[list(members)] = k
+    codes[v], levels[v] = group[codes[v]], tuple(name for name, _ in groups)
     return replace(table, codes=codes, levels=tuple(levels))
 
 
