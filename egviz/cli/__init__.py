@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from egviz.cli import data, graphs, scoring, searching
+from egviz.cli import asking, data, graphs, scoring, searching
 from egviz.cli.groups import flag, with_groups
 from egviz.cli.terminal import complain, tolerate_any_text
 from egviz.errors import EgvizError
@@ -43,6 +43,10 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "score": scoring.score,
     "compare": scoring.compare,
     "search": searching.search,
+    "test": asking.test,
+    "fit": asking.fit,
+    "query": asking.query,
+    "effect": asking.effect,
     "read": data.read,
     "samples": data.samples,
     "convert": graphs.convert,

@@ -9,7 +9,7 @@ from typer import Option
 
 from egviz.cli.data import Many
 from egviz.cli.groups import listed
-from egviz.errors import EgvizError, listing
+from egviz.errors import EgvizError, inapplicable, listing
 
 if TYPE_CHECKING:
     from egviz import checked
@@ -49,11 +49,11 @@ class ModelOptions:
 
         family = FAMILIES.get(self.chosen.get("family", ""))
         implied = family.implied(file_or_text(model)) if family and model is not None else {}
-        space, _ = space_of(data, **{**implied, **self.chosen}, knowledge=self._knowledge(data.names))
+        space, _ = space_of(data, **{**implied, **self.chosen}, knowledge=self.known(data.names))
         scoring, read = space.scoring, data_lines(data)
         return space, [*read, *(scoring.sentences(read=True) if scoring else ()), *space.notes]
 
-    def _knowledge(self, names: Sequence[str]) -> "Knowledge | None":
+    def known(self, names: Sequence[str]) -> "Knowledge | None":
         if not (self.knowledge or self.tier or self.require or self.forbid or self.max_parents is not None):
             return None
         from egviz.formats.knowledge import read_knowledge
@@ -74,6 +74,29 @@ class ModelOptions:
             forbidden_adjacencies=[*known.forbidden_adjacencies, *apart],
             max_parents=known.max_parents if self.max_parents is None else self.max_parents,
         )
+
+
+@dataclass(frozen=True)
+class GraphOptions(ModelOptions):
+    heading = "Score and knowledge"
+
+    @staticmethod
+    def declared() -> list["checked.Option"]:
+        from egviz.families.family import SCORES, SETTINGS
+
+        names = {
+            "score",
+            "binned",
+            "edge_penalty",
+            *(name for s in SCORES.values() for name in s.Settings.declared()),
+        }
+        return [each for name, each in SETTINGS.items() if name in names]
+
+    def only(self, *names: str) -> dict[str, Any]:
+        """The settings, which must be among those that are read."""
+        for name in self.chosen.keys() - names:
+            raise inapplicable(name, "this question")
+        return self.chosen
 
 
 def _edges(texts: Many, option: str) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
@@ -109,7 +132,7 @@ def read_model(space: "Space[Any]", source: str, notes: list[str], transposed: b
         notes.append(found.reading)
     model = space.parse(str(graph))
     if space.graph(model).arrows != graph.arrows:
-        notes.append("A DAG has the score of its class, so it stands here for its essential graph.")
+        notes.append("A graph has the score of its class, so it stands here for its essential graph.")
     return model
 
 

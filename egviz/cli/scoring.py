@@ -57,6 +57,7 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Give the Bayes factor of H against G, and the independence tests inside it."""
+    from egviz.graphs.difference import difference
     from egviz.scores.comparison import odds, strength
 
     data = reading.load(source)
@@ -66,15 +67,16 @@ def compare(
     step = space.compare(g, h, seed)
     assert step.estimate is not None
     value, error, prior_odds = step.estimate.value, step.estimate.standard_error, step.log_prior_odds
-    evidence = _evidence(step)
+    evidence, apart = _evidence(step), difference(step.g, step.h)
     say(*dict.fromkeys(notes), aside=as_json)
     if as_json:
         head = {"log_bayes_factor": value, "standard_error": error, "strength": strength(value)}
         sides = {"g": _model_record(space, g, of_g), "h": _model_record(space, h, of_h)}
         rest = {"log_prior_odds": prior_odds, **sides, **space_record(space), **data_record(data)}
-        say_json({**head, **evidence, **rest})
+        changes = {name: list(map(str, edges)) for name, edges in apart._asdict().items()}
+        say_json({**head, **evidence, "difference": changes | {"shd": apart.shd}, **rest})
         return
-    say("", f"G: {model_text(g)}", f"H: {model_text(h)}", "")
+    say("", f"G: {model_text(g)}", f"H: {model_text(h)}", *[str(apart)] * bool(apart.shd), "")
     if conflict := step.conflict:
         better = f" This table suits --score {conflict.better} better." * bool(conflict.better)
         say(f"{conflict.headline or 'The evidence conflicts'}. {conflict.why}{better}")

@@ -49,15 +49,26 @@ class Distribution:
         return lower, upper
 
     @property
-    def question(self) -> str:
+    def quartiles(self) -> list[float]:
+        return [float(x) for x in np.interp((0.25, 0.5, 0.75), GRID, self.quantiles)]
+
+    @property
+    def conditions(self) -> str:
         seen, done = (
             ", ".join(f"{name} = {value}" for name, value in each.items()) for each in (self.given, self.do)
         )
-        return (
-            self.name
-            + f" given {seen}" * bool(seen)
-            + f"{',' * bool(seen)} after setting {done}" * bool(done)
-        )
+        return ", ".join([f"given {seen}"] * bool(seen) + [f"after setting {done}"] * bool(done))
+
+    @property
+    def headline(self) -> str:
+        if self.levels:
+            likeliest = int(self.probabilities.argmax())
+            return (
+                f"{self.name} is {self.levels[likeliest]} with probability "
+                f"{self.probabilities[likeliest]:.3f}"
+            )
+        mean, lower, upper = (number(x, decimals(self.sd)) for x in (self.mean, *self.interval))
+        return f"{self.name} is {mean} on average, and between {lower} and {upper} in 95% of cases"
 
     @property
     def accuracy(self) -> str:
@@ -86,7 +97,7 @@ class Distribution:
                 number(x, decimals(self.sd) + 1) for x in (self.mean, self.sd, *self.interval)
             )
             body = f"mean {mean}, sd {sd}, with 95% from {lower} to {upper}"
-        return f"{self.question}: {body} ({self.accuracy})"
+        return f"{f'{self.name} {self.conditions}'.rstrip()}: {body} ({self.accuracy})"
 
     __repr__ = __str__
 
@@ -95,7 +106,7 @@ class Queryable:
     """What has a `distribution` also has `query`."""
 
     def distribution(self, name: str, given: Values | None = None, do: Values | None = None) -> Distribution:
-        """That of the variable `name`, `given` what is seen and with the variables in `do` set from outside."""
+        """That of the variable `name`, `given` what is seen, and with those in `do` set from outside."""
         raise NotImplementedError
 
     def query(self, name: str, given: Values | None = None, do: Values | None = None) -> pd.Series[float]:

@@ -73,7 +73,8 @@ def _order(factors: Sequence[Factor], sizes: Sequence[int], target: int) -> list
         if (cells := costs.pop(v)[1]) > MAX_CELLS:
             raise EgvizError(
                 f"The network is too densely connected for this question: it needs a table of {cells:,} "
-                f"probabilities, and the limit is {MAX_CELLS:,}. Give evidence on fewer variables, or remove edges."
+                f"probabilities, and the limit is {MAX_CELLS:,}. Give evidence on fewer variables, "
+                "or remove edges."
             )
         for u in around[v]:
             around[u] = (around[u] | around[v]) - {u, v}

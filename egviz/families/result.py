@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import html
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from functools import cache
 from itertools import chain, repeat
@@ -14,7 +14,7 @@ from pydantic import field_validator, model_validator
 
 from egviz.data.covariance import Data
 from egviz.data.table import Table
-from egviz.errors import EgvizError
+from egviz.errors import EgvizError, counted
 from egviz.families.family import SETTINGS, ModelSettings, family_named
 from egviz.formats.data import DataLike, as_data
 from egviz.lazy import pd
@@ -28,7 +28,15 @@ from egviz.scores.scoring import Scoring
 from egviz.scores.subset import usual_penalty
 from egviz.scores.wishart import Wishart
 from egviz.searches.method import SearchOptions, methods_of, resolved
-from egviz.searches.posterior import Convergence, Doubt, EdgeProbabilities, EdgeProbability, Posterior, Trace
+from egviz.searches.posterior import (
+    Convergence,
+    Doubt,
+    EdgeProbabilities,
+    EdgeProbability,
+    Posterior,
+    Trace,
+    mixture,
+)
 from egviz.searches.result import Outcome, ScoredModel
 from egviz.searches.run import Kept, Point
 from egviz.searches.space import Space
@@ -91,6 +99,17 @@ class SearchResult(Outcome):
             raise EgvizError(f"c must be above 0 and at most 1, not {c:g}.")
         floor = self.best.log_score + math.log(c) - 1e-9
         return tuple(scored for scored in self.models if scored.log_score >= floor)
+
+    @property
+    def weighted(self) -> tuple[Mapping[Any, float], str]:
+        """The models to average over, once chains have run, with a sentence on them."""
+        if self.posterior:
+            return self.posterior, self.posterior.description
+        return mixture(window := self.window()), (
+            "The chains did not agree, so this is over Occam's window alone: "
+            f"{counted(len(window), 'model')} "
+            "found near the best. Its shares are not posterior probabilities."
+        )
 
     def edge_probabilities(self, **options: Any) -> EdgeProbabilities:
         """`edges`, computed now if the search did not get that far."""

@@ -11,21 +11,22 @@ from math import prod
 from egviz.bits import connected_parts, lowest, members, reach, union
 from egviz.errors import EgvizError
 from egviz.graphs.classes import class_size
-from egviz.graphs.components import moral_graph
 from egviz.graphs.essential import completion, meek_closure, member_dag
 from egviz.graphs.mixed import Edge, MixedGraph
+from egviz.graphs.separation import Path, moral_ancestors, open_paths
 from egviz.graphs.text import as_graph
 from egviz.graphs.theory import as_implied, unobserved
 
-MAX_SETS, MAX_ALTERNATIVES = 10_000, 256
+MAX_SETS, MAX_ALTERNATIVES, MOST_PATHS = 10_000, 256, 300
 
 
 def adjustment_sets(
     graph: MixedGraph | str, x: str | None = None, y: str | None = None, latent: Iterable[str] = ()
 ) -> list[frozenset[str]]:
-    """The minimal sets that give the total effect of `x` on `y` in every DAG of a `graph`, most efficient first.
+    """The minimal sets that give the total effect of `x` on `y` in every DAG of a `graph`.
 
-    There are none if adjusting cannot give it, and just the empty set if no adjustment is needed.
+    The most efficient comes first. There are none if adjusting cannot give the effect, and just the empty set
+    if no adjustment is needed.
 
     :param x, y: By default, the graph's exposure and outcome.
     :param latent: Vertices that cannot be adjusted for, besides those that the graph marks as unobserved.
@@ -33,15 +34,23 @@ def adjustment_sets(
     >>> [sorted(z) for z in egviz.adjustment_sets("x <- a -> b -> y; x -> y", "x", "y")]
     [['b'], ['a']]
     """
-    graph, u, v = posed(as_graph(graph), x, y, latent)
-    if deciding_line(graph, u, 1 << v):
-        return []
-    found = list(islice(BackDoor(graph, u, v).minimal_sets(), MAX_SETS + 1))
+    found = some_minimal_sets(as_graph(graph).marked(latent, "unobserved"), x, y, MAX_SETS + 1)
     if len(found) > MAX_SETS:
         raise EgvizError(
             f"There are more than {MAX_SETS:,} minimal sets. optimal_adjustment gives the best set."
         )
-    return [frozenset(graph.names(z)) for z in [*found[:1], *sorted(found[1:], key=int.bit_count)]]
+    return list(map(frozenset, found))
+
+
+def some_minimal_sets(
+    graph: MixedGraph, x: str | None, y: str | None, most: int = 10
+) -> list[tuple[str, ...]]:
+    """The first few of `adjustment_sets`, however many there are."""
+    graph, u, v = posed(graph, x, y)
+    found = (
+        [] if deciding_line(graph, u, 1 << v) else list(islice(BackDoor(graph, u, v).minimal_sets(), most))
+    )
+    return [graph.names(z) for z in [*found[:1], *sorted(found[1:], key=int.bit_count)]]
 
 
 def optimal_adjustment(
@@ -49,8 +58,8 @@ def optimal_adjustment(
 ) -> frozenset[str] | None:
     """The valid set with the least variance (Henckel and others, 2022), or None if no set is valid.
 
-    `graph`, `x`, `y` and `latent` are as for `adjustment_sets`. Where a vertex is unobserved, it is the best of
-    the sets of ancestors (Smucler and others, 2022).
+    `graph`, `x`, `y` and `latent` are as for `adjustment_sets`. Where a vertex is unobserved, it is the best
+    of the sets of ancestors (Smucler and others, 2022).
 
     >>> sorted(egviz.optimal_adjustment("x <- a -> b -> y; x -> y <- c", "x", "y"))
     ['b', 'c']
@@ -104,7 +113,7 @@ def _steps(graph: MixedGraph, start: int, targets: int) -> int | None:
 
 
 def identifying(graph: MixedGraph, x: int, y: int) -> list[tuple[tuple[Edge, ...], MixedGraph]]:
-    """The graph's DAGs in groups that each have one effect of x on y, with the arrows that set a group apart."""
+    """The graph's DAGs in groups that have one effect of x on y, each with the arrows that set it apart."""
     found, waiting = [], [(tuple[Edge, ...](), graph)]
     while waiting:
         arrows, part = waiting.pop()
@@ -161,12 +170,31 @@ class BackDoor:
         adjacent = self._moral(given)
         return not given & self.barred and not reach(adjacent, 1 << self.x, ~given) >> self.y & 1
 
+    def biasing_paths(self, given: Iterable[str]) -> list[Path]:
+        """The shortest of the open paths from x to y that are not causal."""
+        found = open_paths(self.dag, self.dag.nodes[self.x], self.dag.nodes[self.y], given)
+        return list(islice((path for path in found if not path.causal), MOST_PATHS))
+
+    def objection(self, given: Iterable[str]) -> str | None:
+        """Why some variables are no valid set, if they are not."""
+        dag, given = self.dag, tuple(given)
+        if self.blocks(mask := dag.mask(given)):
+            return None
+        if mask & self.causal:
+            return (
+                f"{dag.names(mask & self.causal)[0]} lies on a causal path, "
+                "so adjusting for it removes part of the effect."
+            )
+        if late := dag.names(mask & self.descendants):
+            return (
+                f"{late[0]} is caused by the outcome or by a mediator, "
+                "so adjusting for it distorts the effect."
+            )
+        paths = self.biasing_paths(given)
+        return f"{paths[0]} is open: {paths[0].reason}." if paths else "A biasing path is open."
+
     def _moral(self, given: int = 0) -> tuple[int, ...]:
-        graph = self._graph
-        kept = reach(graph.pa, given | 1 << self.x | 1 << self.y)
-        return moral_graph(
-            MixedGraph(graph.nodes, tuple(pa * (kept >> v & 1) for v, pa in enumerate(graph.pa)), graph.nb)
-        ).adj
+        return moral_ancestors(self._graph, given | 1 << self.x | 1 << self.y)
 
     @cached_property
     def _adjacent(self) -> list[int]:

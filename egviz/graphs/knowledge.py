@@ -174,7 +174,7 @@ class Knowledge(BaseModel):
         return None
 
     def directed(self, graph: MixedGraph) -> MixedGraph:
-        """A graph with the arrows that all its complying DAGs share. One that has no such DAG is left as it is.
+        """A graph with the arrows that all its complying DAGs share. One without any is left as it is.
 
         >>> print(egviz.Knowledge(required=[("a", "b")]).directed(egviz.parse_graph("a -- b -- c")))
         a -> b; b -> c

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
-from itertools import islice, pairwise
+from functools import cache, partial
+from itertools import combinations, islice, pairwise
 
 from egviz.bits import mask_of, members, reach, union
 from egviz.errors import EgvizError
+from egviz.graphs.components import moral_graph
 from egviz.graphs.essential import member_dag, topological_order
 from egviz.graphs.mixed import Edge, MixedGraph
 
@@ -67,6 +68,8 @@ MAX_IMPLICATIONS = 2_000_000
 def implications(graph: MixedGraph) -> list[Independence]:
     """One statement for each missing edge of a `graph`, given a set from which no vertex can be left out.
 
+    Statements are of observed vertices alone, so a pair that only an unobserved one separates has none.
+
     >>> print(*egviz.implications(egviz.parse_graph("a -- b -- c")))
     a ⫫ c | b
     """
@@ -76,6 +79,8 @@ def implications(graph: MixedGraph) -> list[Independence]:
             f"The graph implies {missing:,} statements, and at most {MAX_IMPLICATIONS:,} are listed."
         )
     dag = member_dag(graph)
+    if hidden := graph.mask(graph.roles.unobserved):
+        return list(_observable(dag, hidden))
     order, named = topological_order(dag), cache(lambda mask: frozenset(dag.names(mask)))
     given: list[list[frozenset[str] | None]] = [[None] * count for _ in order]
     for k, v in enumerate(order):
@@ -87,6 +92,28 @@ def implications(graph: MixedGraph) -> list[Independence]:
         for b, separator in zip(dag.nodes[k:], given[k][k:], strict=True)
         if separator is not None
     ]
+
+
+def _observable(dag: MixedGraph, hidden: int) -> Iterator[Independence]:
+    """If any observed set separates a pair, their observed ancestors do. Keep those that both ends reach."""
+    ancestors, moral = (
+        [reach(dag.pa, 1 << v) for v in range(len(dag.nodes))],
+        cache(partial(moral_ancestors, dag)),
+    )
+    for a, b in combinations(members(dag.everything & ~hidden), 2):
+        adjacent = moral(kept := ancestors[a] | ancestors[b])
+        given = union(adjacent, reach(adjacent, 1 << a, hidden)) & kept & ~hidden & ~(1 << a)
+        if not given >> b & 1:
+            given &= union(adjacent, reach(adjacent, 1 << b, ~given))
+            yield Independence(dag.nodes[a], dag.nodes[b], frozenset(dag.names(given)))
+
+
+def moral_ancestors(dag: MixedGraph, vertices: int) -> tuple[int, ...]:
+    """The adjacencies in the moral graph of some vertices' ancestors, where separation is d-separation."""
+    kept = reach(dag.pa, vertices)
+    return moral_graph(
+        MixedGraph(dag.nodes, tuple(pa * (kept >> v & 1) for v, pa in enumerate(dag.pa)), dag.nb)
+    ).adj
 
 
 def _parents_needed(dag: MixedGraph, v: int, earlier: list[int]) -> dict[int, int]:
@@ -139,6 +166,11 @@ class Path:
     @property
     def open(self) -> bool:
         return not self.blockers
+
+    @property
+    def causal(self) -> bool:
+        """Whether every arrow points along it."""
+        return all(edge.a == name for name, edge in zip(self.nodes, self.edges, strict=False))
 
     def __str__(self) -> str:
         steps = zip(self.nodes[1:], self.edges, strict=True)

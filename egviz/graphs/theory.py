@@ -1,6 +1,6 @@
 """A graph as its user drew it: a DAG or partly directed, with vertices that may be unobserved.
 
-It makes two claims. Data can weigh its `equivalence_class`, and questions of cause rest on its own arrows too.
+Data can weigh only its `equivalence_class`. Questions of cause rest on its own arrows too.
 """
 
 from egviz.bits import reach, union
@@ -19,7 +19,7 @@ def observed_names(graph: MixedGraph) -> tuple[str, ...]:
 
 
 def observed_dag(graph: MixedGraph) -> MixedGraph:
-    """A DAG on the observed vertices that claims no independence which `graph` does not, and has no spare arrow.
+    """A DAG on the observed vertices with none but the graph's independences, and no spare arrow.
 
     A vertex's parents are the earlier observed vertices that it depends on, given all of those.
     """
@@ -72,7 +72,7 @@ def uncheckable(graph: MixedGraph, essential: MixedGraph) -> list[Edge]:
 
 
 def carried(graph: MixedGraph, before: MixedGraph, after: MixedGraph) -> MixedGraph | None:
-    """A graph of the class `before`, edited to be of the class `after`. None if an arrow would have to turn."""
+    """A graph of the class `before`, edited to be of the class `after`. None if an arrow must turn."""
     old, new = ({frozenset(edge[:2]): edge for edge in each.edges} for each in (before, after))
     edges = {frozenset(edge[:2]): edge for edge in graph.edges}
     edges = {pair: edge for pair, edge in edges.items() if pair in new or pair not in old}

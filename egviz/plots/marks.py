@@ -44,6 +44,9 @@ class Marks:
             pair = frozenset((edge.a, edge.b))
             yield edge, bend, self.edges.get(pair), self.labels.get(pair, "")
 
+    def rim(self, graph: MixedGraph, name: str) -> Stroke | None:
+        return self.nodes.get(name, STROKES["unobserved"] if name in graph.roles.unobserved else None)
+
     def groups(self, graph: MixedGraph) -> tuple[tuple[str, ...], ...]:
         if self.shaded is not None:
             return self.shaded

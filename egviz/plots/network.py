@@ -41,8 +41,9 @@ def network_data(
     nodes: list[dict[str, Any]] = []
     for v, name in enumerate(graph.nodes):
         nodes.append({"id": v, "label": name, "x": positions[name][0], "y": positions[name][1]})
-        if rim := marks.nodes.get(name):
+        if rim := marks.rim(graph, name):
             nodes[v].update(color={"border": rim.colour}, borderWidth=rim.width)
+            nodes[v].update(shapeProperties={"borderDashes": list(rim.dashes) or False})
     edges: list[dict[str, Any]] = []
     for k, (edge, bend, stroke, label) in enumerate(marks.strokes(graph, positions)):
         curve = {"enabled": True, "type": "curvedCW" if bend > 0 else "curvedCCW", "roundness": ROUNDNESS}

@@ -16,7 +16,18 @@ SERIES = (BLUE, ORANGE, GREEN, PINK, SKY, VERMILLION, GREY)
 TINTS = (GREY, SKY, ORANGE, GREEN)
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 
-Role = Literal["selected", "support", "added", "removed", "changed", "witness", "faint"]
+Role = Literal[
+    "selected",
+    "support",
+    "added",
+    "removed",
+    "changed",
+    "witness",
+    "faint",
+    "unchecked",
+    "unobserved",
+    "biasing",
+]
 
 
 class Stroke(NamedTuple):
@@ -33,6 +44,9 @@ STROKES: dict[Role, Stroke] = {
     "changed": Stroke(ORANGE, 3.5),
     "witness": Stroke(PINK, 5.5),
     "faint": Stroke(GREY, 1, (2, 5)),
+    "unchecked": Stroke(GREY, 2.5, (7, 5)),
+    "unobserved": Stroke(GREY, 2, (5, 4)),
+    "biasing": Stroke(VERMILLION, 4),
 }
 
 

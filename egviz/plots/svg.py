@@ -32,7 +32,7 @@ def graph_svg(
         (x, y), half = at[name], half_width(name)
         parts.append(
             f'<rect x="{x - half:.1f}" y="{y - RADIUS:.1f}" width="{2 * half:.1f}" height="{2 * RADIUS}" '
-            f'rx="{RADIUS}" fill="none" {_pen(marks.nodes.get(name, plain))}/>'
+            f'rx="{RADIUS}" fill="none" {_pen(marks.rim(graph, name) or plain)}/>'
             + _text(name, (x, y), FONT_SIZE, ink)
         )
     return (

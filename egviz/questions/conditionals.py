@@ -106,9 +106,8 @@ class Logit:
         return np.asarray((totals[:-1] <= rng.random(records)).sum(axis=0))
 
     def log_density(self, columns: Columns, values: np.ndarray) -> Floats:
-        return log_chances(self.slopes, design(self.terms, columns, len(values)))[
-            values, np.arange(len(values))
-        ]
+        logs = log_chances(self.slopes, design(self.terms, columns, len(values)))
+        return np.take_along_axis(logs, values[None].astype(np.int64), 0).ravel()
 
     def parameters(self, coverage: float) -> Iterator[Parameter]:
         (labels, matrix), (lower, upper) = _own_units(self.terms), ndtri(tails(coverage))
@@ -155,7 +154,8 @@ def _regression(rows: Rows, terms: Sequence[Term]) -> Conditional:
     name, columns = table.names[0], columns_of(table)
     if not _feasible(table, 1 + sum(len(term.labels) for term in terms)):
         raise EgvizError(
-            f"A regression of {name} on {listing(table.names[1:]) or 'nothing'} has too many parameters to fit. "
+            f"A regression of {name} on {listing(table.names[1:]) or 'nothing'} has too many "
+            "parameters to fit. "
             "Merge rare levels, or remove an arrow."
         )
     x = design(terms, columns, len(weights))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import html
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -190,7 +190,7 @@ def effect(
     latent: Iterable[str] = (),
     knowledge: Knowledge | None = None,
 ) -> Effect:
-    """The total effect of `x` on `y` in `data`, by adjusting for the most efficient set that a `graph` allows.
+    """The total effect of `x` on `y` in `data`, adjusted for the most efficient set that a `graph` allows.
 
     :param graph: A DAG, a partly directed graph, or the result of a search, whose posterior is averaged over.
     :param x, y, latent: As for `adjustment_sets`.
@@ -264,9 +264,9 @@ def _as_chosen(graph: MixedGraph, data: Data, contrast: Contrast, given: frozens
 def _averaged(result: SearchResult, data: Data, contrast: Contrast) -> Effect:
     if result.space.family != ESSENTIAL.key:
         raise EgvizError("An effect needs arrows, so it takes a search of essential graphs.")
-    graphs, basis = weighted_graphs(result if result.edges or result.convergence else result.with_edges())
+    graphs, basis = (result if result.posterior or result.convergence else result.with_edges()).weighted
     weights, settled = defaultdict[Way, float](float), 0.0
-    for graph, weight in graphs.items():
+    for graph, weight in mixture(graphs).items():
         ways = _ways(*posed(result.space.as_known(graph), contrast.exposure, contrast.outcome))
         settled += weight * (len(ways) == 1)
         for _, way, share in ways:
@@ -276,17 +276,6 @@ def _averaged(result: SearchResult, data: Data, contrast: Contrast) -> Effect:
     mean = sum(each.weight * float(each) for each in found)
     return Effect(
         contrast, settled >= 0.975, mean, (_quantile(found, 0.025), _quantile(found, 0.975)), found, basis
-    )
-
-
-def weighted_graphs(result: SearchResult) -> tuple[Mapping[MixedGraph, float], str]:
-    """What to average over, with a sentence on it."""
-    if result.posterior:
-        return mixture(result.posterior), result.posterior.description
-    window = result.window()
-    return mixture(window), (
-        f"The chains did not agree, so this is over Occam's window alone: {counted(len(window), 'model')} "
-        "found near the best. Its shares are not posterior probabilities."
     )
 
 
@@ -304,4 +293,4 @@ def _quantile(found: Sequence[PossibleEffect], share: float) -> float:
         ndtr((points[:, None] - means) / np.where(spreads > 0, spreads, 1)),
         points[:, None] >= means,
     )
-    return float(points[min(np.searchsorted(below @ weights, share), len(points) - 1)])
+    return float(points[min(int(np.searchsorted(below @ weights, share)), len(points) - 1)])

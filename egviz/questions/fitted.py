@@ -55,8 +55,8 @@ class Fitted(Queryable, ABC):
                 )
             if shared := _confounded_with(graph, x):
                 raise EgvizError(
-                    f"{graph.nodes[x]} shares an unobserved cause with {graph.nodes[lowest(shared)]}, so the fitted "
-                    "graph cannot tell what setting it does. Ask for its effect, which adjusts where that is possible."
+                    f"{graph.nodes[x]} shares an unobserved cause with {graph.nodes[lowest(shared)]}, "
+                    "so the fitted graph cannot tell what setting it does. Ask for its effect instead."
                 )
         return self._distribution(name, given, do)
 

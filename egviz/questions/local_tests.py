@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from egviz.errors import EgvizError, counted
+from egviz.errors import EgvizError, counted, number
 from egviz.families.essential.family import ESSENTIAL
 from egviz.families.search import Target, space_of
 from egviz.graphs.conditions import is_essential
@@ -35,6 +35,13 @@ class LocalTest(NamedTuple):
     bayes_factor: Estimate
     test: ClassicalTest
     p_holm: float = 1.0
+
+    @property
+    def figures(self) -> tuple[str, str, str]:
+        """The effect size, the log Bayes factor and the corrected p-value, as they are shown."""
+        size = "untested" if math.isnan(self.effect) else number(self.effect)
+        p = "under 0.0001" if self.p_holm < 1e-4 else f"{self.p_holm:.2g}"
+        return size, "≈ " * (not self.bayes_factor.exact) + number(self.bayes_factor.value, signed=True), p
 
     @property
     def refuted(self) -> bool:
@@ -78,7 +85,7 @@ class Check(NamedTuple):
 def local_tests(graph: MixedGraph | str, data: Target, **settings: Any) -> pd.DataFrame:
     """Each implication a ⫫ b | given of a `graph` against the `data`, worst first.
 
-    `effect` is a partial correlation or, for a category, the unsigned one that would carry as much information.
+    `effect` is a partial correlation or, for a category, the unsigned one with as much information.
     `log_bayes_factor` is for the dependence, and `p_holm` is `p_value` corrected for the number of tests.
 
     :param data, settings: Data with any settings of its score, or a score, as for `search`.
@@ -155,11 +162,11 @@ def repair(
     knowledge: Knowledge | None = None,
     own: bool = False,
 ) -> Repair | None:
-    """The best way to join the two ends of a statement. The arrows of a graph that is the user's `own` stay."""
+    """The best way to join the two ends of a statement. Arrows that are the user's `own` stay."""
     a, b, before = statement.a, statement.b, equivalence_class(graph)
     results = [] if before.edge(a, b) else [move.result for move in boundary_moves_at(before, a, b)]
     edits = [result.with_roles(graph.roles) for result in results]
-    if own or graph.roles.unobserved or not is_essential(graph):
+    if own or not graph.lines or graph.roles.unobserved or not is_essential(graph):
         edits = [edit for result in results if (edit := carried(graph, before, result))]
         edits += [graph.with_edge(Edge(*ends, True)) for ends in ((a, b), (b, a))]
     found = [

@@ -125,7 +125,7 @@ def held_out_steps(
     for done, share in enumerate(dealt):
         yield Stage(f"Predicting fold {done + 1} of {folds}", done / folds)
         seen, unseen = table.reweighted(table.weights - share), table.reweighted(share)
-        best = search(seen, edges=False, seed=seed, **settings).best.graph
+        best = search(seen, "order", top=1, seed=seed, **settings).best.graph
         graphs = MixedGraph.build(names), graph, best
         empty, *others = (fit(each, seen, **fitting).log_densities(unseen) for each in graphs)
         gains.append([np.nansum(each - empty, axis=0) for each in others])

@@ -177,12 +177,13 @@ class _Query:
         return self.fitted.records.as_measured(self.name, scores) if self.fitted.records else scores
 
     def exact(self) -> Distribution:
-        """Each measurement is linear in the noises, so one pass with each noise at 1 gives the covariances."""
+        """Each measurement is linear in the noises, so setting each noise to 1 gives the covariances."""
         models = self.fitted.conditionals
         free = [each for each in self.order if isinstance(models[each], Linear) and each not in self.do]
         columns = {each: np.full(len(free) + 1, value) for each, value in self.fixed.items()}
         for k, each in enumerate(free, 1):
-            assert isinstance(model := models[each], Linear)
+            model = models[each]
+            assert isinstance(model, Linear)
             columns[each] = model.mean(columns, len(free) + 1) + model.spread * (
                 np.arange(len(free) + 1) == k
             )
@@ -212,11 +213,12 @@ class _Query:
                 "That evidence is too unlikely under the fitted graph to be simulated. Give less of it."
             )
         if not isinstance(model := self.fitted.conditionals[self.name], Linear):
-            shares, squares = (np.bincount(values, w, len(model.levels)) for w in (weights, weights**2))
+            shares, squares = (
+                np.bincount(values, w, len(model.levels)).astype(np.float64) for w in (weights, weights**2)
+            )
             error = math.sqrt(max(squares * (1 - shares) ** 2 + (squares.sum() - squares) * shares**2))
-            found = shares.astype(np.float64)
             return Distribution(
-                self.name, self.given, self.do, model.levels, found, standard_error=max(error, 1 / effective)
+                self.name, self.given, self.do, model.levels, shares, standard_error=max(error, 1 / effective)
             )
         values = self._measured(values)
         squares = (values - (mean := float(weights @ values))) ** 2

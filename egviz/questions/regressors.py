@@ -15,7 +15,7 @@ from egviz.scores.logit import fit_logit, log_chances
 Columns = Mapping[str, np.ndarray]
 """Each measurement's values as they are scored, and each other variable's codes."""
 RIDGE = 1 / 25
-"""A normal prior with sd 5 on a standardised log odds. It matters only where a level is perfectly predicted."""
+"""A normal prior with sd 5 on a standardised log odds. It matters where a level is perfectly predicted."""
 MAX_CELLS, MOST_CAUSES, _LEAST_CHANCE = 20_000_000, 8, 0.02
 
 

@@ -33,7 +33,7 @@ _NOTHING_LEFT, _NUDGE = 1e-9, 1e-3
 
 
 class Contrast(NamedTuple):
-    """What an effect compares: two `levels` of the exposure or a step of one unit, and the outcome's `level`."""
+    """Two `levels` of the exposure, or else a step of one unit; and the outcome's `level`, if it has any."""
 
     exposure: str
     outcome: str

@@ -66,7 +66,7 @@ class FittedNetwork(Fitted):
     """A `dag` with the `levels` of its variables, fitted under a Dirichlet prior of size `ess`.
 
     :param counts: For each variable, an axis for each parent and then its own, like a network's table.
-    :param graph, filled: The graph as it was given, and the counts with their gaps filled, where there are any.
+    :param graph, filled: The graph as it was given, and any counts that had gaps, once filled.
 
     >>> egviz.fit(egviz.parse_graph("Sex -> Survived"), "titanic").parents("Survived")
     ('Sex',)

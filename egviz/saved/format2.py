@@ -23,7 +23,29 @@ class Settings(format1.Settings):
     edge_penalty: float | None = None  # type: ignore[assignment]
 
 
+class Roles(Schema):
+    exposure: Names = ()
+    outcome: Names = ()
+    unobserved: Names = ()
+
+
+class Asked(Schema):
+    """The questions on the `data` in that place, or on none."""
+
+    data: Place | None
+    target: str | None
+    given: tuple[tuple[str, str], ...]
+    do: tuple[tuple[str, str], ...]
+    pair: tuple[str, str] | None
+    adjust: Names | None
+    levels: tuple[str, str] | None
+    level: str | None
+    rival: tuple[format1.Graph, Roles] | None
+    held_out: bool
+
+
 class Step(format1.Step):
+    roles: Roles = Roles()
     private: str
     """The end of the label, if that names a file."""
     family: Literal["essential", "hierarchical", "gaussian"] | None
@@ -43,6 +65,7 @@ class Drawing(Schema):
     layouts: tuple[dict[str, tuple[Coordinate, Coordinate]], ...]
     settings: tuple[Settings, ...]
     selection: Names
+    questions: tuple[Asked, ...] = ()
 
 
 class Choices(format1.Choices):

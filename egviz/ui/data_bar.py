@@ -220,6 +220,13 @@ def missing_data() -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         if unknown:
             offer_matches()
+        if unknown and len(unknown) < len(workspace().step.observed) / 2 and workspace().graph.arrows:
+            label = plain(f"Mark {listing(unknown, 3)} as unobserved")
+            change_button(
+                label,
+                lambda now: now.marked((*now.graph.roles.unobserved, *unknown), "unobserved"),
+                size="small",
+            )
         change_button("Simulate from this graph", _simulated, size="small")
         if unknown:
             change_button("Use the data's variables", on_the_data, size="small")

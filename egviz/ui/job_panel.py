@@ -7,10 +7,10 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from egviz.errors import counted
+from egviz.ui.background import POLL_SECONDS
 from egviz.ui.jobs import Job
 from egviz.ui.widgets import chart, plain
 
-POLL_SECONDS = 0.5
 STOPPED = "Stopped early. "
 ENDINGS = {"stopped": STOPPED, "failed": "Cut short. "}
 OUTDATED = "Out of date, as the data or the settings have changed. "

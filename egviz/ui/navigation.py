@@ -23,6 +23,7 @@ class Page(NamedTuple):
 
 PAGES = {
     "workbench": Page("", "Workbench", "schema", "workbench.page"),
+    "ask": Page("", "Ask", "help", "ask.page"),
     "data": Page("", "Data", "table", "data.page"),
     "files": Page("", "Open and save", "folder_open", "files.page"),
     "search": Page("Search", "Find the best models", "search", "search.page"),

@@ -149,7 +149,12 @@ class Session:
 
 def _differ(a: Workspace, b: Workspace) -> bool:
     """A selection or a preview is no work."""
-    return a.history is not b.history or a.layouts is not b.layouts or a.searches is not b.searches
+    return (
+        a.history is not b.history
+        or a.layouts is not b.layouts
+        or a.searches is not b.searches
+        or a.questions is not b.questions
+    )
 
 
 class Sessions:

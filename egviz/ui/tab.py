@@ -30,9 +30,14 @@ def connect() -> None:
         attach(secret, *map(str, (claim or ())[:2]))
     mine: Session | None = st.session_state.get("session")
     data = {"cookie": f"{COOKIE}={secret}", "holder": holder(), "token": mine and mine.token}
+    confirmed = mine and _received(mine)
     tab = st.components.v2.component("egviz_tab", js=asset("ui/tab.js"))
-    data["confirmed"] = mine and _received(mine)
-    tab(key="tab", data=data, on_claim_change=lambda: None, on_outbox_change=lambda: None)
+    tab(
+        key="tab",
+        data=data | {"confirmed": confirmed},
+        on_claim_change=lambda: None,
+        on_outbox_change=lambda: None,
+    )
 
 
 _LIVE = """export default ({ data, setStateValue }) => {

@@ -45,7 +45,9 @@ class View(NamedTuple):
 
 
 def _as_graph(family: Family) -> Opening:
-    return lambda now, graph, label, at: now.open(drawable(graph), label, at, family=family)
+    return lambda now, graph, label, at: now.open(
+        drawable(graph).with_roles(now.graph.roles._replace(unobserved=())), label, at, family=family
+    )
 
 
 def _undirected(now: Workspace) -> object:

@@ -65,8 +65,12 @@ def apply_edit(workspace: Workspace, edit: Edit) -> Workspace:
         case {"action": "delete", "names": [str(name)]}:
             rest = graph.names(graph.everything & ~graph.mask([name]))
             return drawn(graph.induced(rest), f"Delete vertex {name}")
+        case {"action": "mark", "name": str(name), "role": "exposure" | "outcome" | "unobserved" as role}:
+            held = getattr(graph.roles, role)
+            others = [other for other in held if other != name and role == "unobserved"]
+            return workspace.marked(others + [name] * (name not in held), role)
         case {"action": "clear"}:
-            return workspace.push(MixedGraph.build(graph.nodes), "Delete every edge")
+            return workspace.push(MixedGraph.build(graph.nodes).with_roles(graph.roles), "Delete every edge")
         case {"action": "text", "text": str(text)}:
             return (loglinear.typed if workspace.step.family is HIERARCHICAL else _typed)(workspace, text)
     raise EgvizError("Select a vertex or an edge first.")
@@ -78,7 +82,7 @@ def _typed(workspace: Workspace, text: str) -> Workspace:
     if graph.arrows and workspace.step.family is not ESSENTIAL:
         raise EgvizError("These models are undirected: write each edge as a -- b.")
     if workspace.dataset:
-        known = {*workspace.dataset.names, *workspace.graph.nodes}
+        known = {*workspace.dataset.names, *workspace.graph.nodes, *graph.roles.unobserved}
         if new := [name for name in graph.nodes if name not in known]:
             raise unknown_variables(new, workspace.dataset.names)
     label = "Type a graph"

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from importlib.metadata import version
+from pprint import pformat
 from string import Template
 from textwrap import indent
 from typing import Any
@@ -18,6 +19,7 @@ from egviz.families.essential.family import ESSENTIAL
 from egviz.families.family import FAMILIES
 from egviz.formats.data import data_lines
 from egviz.formats.tables.choices import Choices
+from egviz.graphs.adjustment import some_minimal_sets
 from egviz.graphs.classes import class_size
 from egviz.graphs.conditions import violations
 from egviz.graphs.mixed import MixedGraph
@@ -35,6 +37,17 @@ from egviz.plots.svg import graph_svg
 from egviz.scores.comparison import strength
 from egviz.scores.estimate import Estimate
 from egviz.scores.scoring import Scoring
+from egviz.workspace.answers import (
+    answers,
+    data_of,
+    effect_options,
+    fit_options,
+    held_out_options,
+    questions,
+    searched,
+    theory,
+)
+from egviz.workspace.asked import pair_of
 from egviz.workspace.dataset import Bundled, Dataset, Simulation
 from egviz.workspace.history import Step
 from egviz.workspace.saved import copy_of, packed
@@ -54,7 +67,8 @@ def report_html(workspace: Workspace) -> str:
         known = workspace.positions if set(graph.nodes) <= set(workspace.graph.nodes) else {}
         return Markup(graph_svg(graph, known, differences(before, graph) if before else PLAIN))
 
-    dataset = workspace.dataset
+    dataset, (given, refused) = workspace.dataset, answers(workspace)
+    pair = pair_of(workspace.graph)
     reading = dataset.data.reading if dataset and isinstance(dataset.data, Table) else None
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -72,6 +86,9 @@ def report_html(workspace: Workspace) -> str:
         scoring=dataset and _scoring(workspace.step),
         families=FAMILIES,
         essential=ESSENTIAL,
+        answers=given,
+        refused=refused,
+        sets=some_minimal_sets(theory(workspace), *pair) if "effect" in given and pair else [],
         largest_thumbnail=_LARGEST_THUMBNAIL,
         picture=picture,
         violations=violations,
@@ -101,8 +118,29 @@ def replay_script(workspace: Workspace) -> str:
     return Template(asset("workspace/script.py.txt")).substitute(
         steps=_listed(steps),
         searches=_listed(searches),
+        questions=pformat(_questions(on_show(workspace)), width=110, sort_dicts=False),
         data=indent(_loading(veiled(workspace.dataset)), "    "),
     )
+
+
+def _questions(now: Workspace) -> dict[str, Any]:
+    """The arguments of each call that the report makes."""
+    if not (asked := questions(now)):
+        return {}
+    settings = dict(ESSENTIAL.own(now.settings.changed(knowledge=None), data_of(now)))
+    query = {"name": now.asked.target, "given": dict(now.asked.given), "do": dict(now.asked.do)}
+    arguments: dict[str, Any] = {
+        "check": {},
+        "held_out": _plain(held_out_options(now)),
+        "prediction": {"variables": now.step.observed, "fit": fit_options(now), "query": query},
+        "effect": effect_options(now),
+        "average": {
+            "search": next((k for k, r in enumerate(now.results[::-1]) if r is searched(now)), 0),
+            **effect_options(now, True),
+        },
+        "comparison": {"rival": str(now.asked.rival)},
+    }
+    return {"graph": str(theory(now)), "settings": settings} | {name: arguments[name] for name in asked}
 
 
 def _step_row(entry: ScoredStep) -> dict[str, Any]:

@@ -13,6 +13,8 @@ from egviz.families.family import SETTINGS, Family, ModelSettings
 from egviz.families.gaussian.family import GAUSSIAN
 from egviz.families.loglinear.family import HIERARCHICAL
 from egviz.graphs.mixed import MixedGraph
+from egviz.graphs.moves.move import KINDS
+from egviz.graphs.theory import class_if_any, observed_names
 from egviz.workspace.dataset import Dataset
 
 DRAWABLE = {family.key: family for family in (ESSENTIAL, HIERARCHICAL, GAUSSIAN)}
@@ -51,8 +53,17 @@ class Step:
         return restricted(self.chosen, set(mentioned) - hidden) if hidden else self.chosen
 
     @property
-    def model(self) -> tuple[Family, MixedGraph, Generators | None]:
-        return self.family, self.graph, self.generators
+    def model(self) -> tuple[Family, MixedGraph, frozenset[str], Generators | None]:
+        return self.family, self.graph, frozenset(self.graph.roles.unobserved), self.generators
+
+    @cached_property
+    def essential(self) -> MixedGraph | None:
+        """The essential graph that has its model, if there is one. A DAG stands for its class."""
+        return class_if_any(self.graph) if self.generators is None else None
+
+    @cached_property
+    def observed(self) -> tuple[str, ...]:
+        return observed_names(self.graph)
 
     @property
     def origin(self) -> str | None:
@@ -61,9 +72,9 @@ class Step:
 
     @cached_property
     def unknown(self) -> list[str]:
-        """The vertices that the data lacks."""
+        """The observed vertices that the data lacks."""
         known = set(self.dataset.names if self.dataset else self.graph.nodes)
-        return [name for name in self.graph.nodes if name not in known]
+        return [name for name in self.observed if name not in known]
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -114,6 +125,18 @@ class History:
     def following(self) -> int | None:
         """Where Redo leads."""
         return next((k for k in self.leading_to(self.tip) if k > self.at), None)
+
+    @cached_property
+    def keeps_arrows(self) -> bool:
+        """Whether the arrows are the user's own: it is not essential, or moves led here from such a graph."""
+        step = self.current
+        while step.graph == step.essential:
+            if step.parent is None or (
+                step.kind not in KINDS and step.graph != self.steps[step.parent].graph
+            ):
+                return False
+            step = self.steps[step.parent]
+        return True
 
     def pushed(self, step: Step) -> Self:
         return type(self)((*self.steps, replace(step, parent=self.at)), len(self.steps), len(self.steps))

@@ -20,7 +20,7 @@ def unmatched(workspace: Workspace) -> tuple[list[str], list[str]]:
         return [], []
     variables = workspace.dataset.names
     known, drawn = set(variables), set(workspace.graph.nodes)
-    names = dict.fromkeys([*workspace.graph.nodes, *named_in(workspace.settings)])
+    names = dict.fromkeys([*workspace.step.observed, *named_in(workspace.settings)])
     strangers = [name for name in names if name not in known]
     taken = drawn if drawn.issuperset(strangers) else set()
     return strangers, [name for name in variables if name not in taken]

@@ -32,6 +32,7 @@ from egviz.graphs.conditions import is_essential
 from egviz.graphs.mixed import Edge, MixedGraph
 from egviz.saved import format1, format2
 from egviz.saved.migrations import upgraded
+from egviz.workspace.asked import NOTHING, Asked
 from egviz.workspace.dataset import Bundled, Dataset, Simulation, Upload, load
 from egviz.workspace.history import DRAWABLE, History, Step
 from egviz.workspace.state import Workspace
@@ -85,10 +86,12 @@ def restored_graph(saved: format1.Graph) -> MixedGraph:
 def saved_drawing(workspace: Workspace, places: Mapping[Dataset, int]) -> dict[str, Any]:
     """A workspace without its data, which has these `places`, and without its searches."""
     history, settings = workspace.history, dict[ModelSettings, int]()
+    origins = {None: None} | {dataset.origin: place for dataset, place in places.items()}
     steps = [
         {
             **{name: getattr(step, name) for name in _AS_THEY_ARE},
             "graph": saved_graph(step.graph),
+            "roles": step.graph.roles._asdict(),
             "family": step.family.key,
             "data": places.get(step.dataset) if step.dataset else None,
             "settings": settings.setdefault(step.chosen, len(settings)),
@@ -105,7 +108,23 @@ def saved_drawing(workspace: Workspace, places: Mapping[Dataset, int]) -> dict[s
         ],
         "settings": list(map(saved_settings, settings)),
         "selection": workspace.selection,
+        "questions": [
+            vars(asked)
+            | {
+                "data": origins[origin],
+                "rival": asked.rival and (saved_graph(asked.rival), asked.rival.roles._asdict()),
+            }
+            for origin, asked in workspace.questions.items()
+            if origin in origins and asked != NOTHING
+        ],
     }
+
+
+def _marked(saved: format1.Graph, roles: format2.Roles) -> MixedGraph:
+    graph = restored_graph(saved)
+    for role, names in roles:
+        graph = graph.marked(names, role) if names else graph
+    return graph
 
 
 def restored_drawing(saved: format2.Drawing, datasets: Sequence[Dataset | None], subject: str) -> Workspace:
@@ -121,7 +140,7 @@ def restored_drawing(saved: format2.Drawing, datasets: Sequence[Dataset | None],
             raise damaged
         dataset = None if each.data is None else datasets[each.data]
         step = Step(
-            restored_graph(each.graph),
+            _marked(each.graph, each.roles),
             dataset=dataset,
             chosen=settings(each.settings, dataset),
             **{name: getattr(each, name) for name in _AS_THEY_ARE},
@@ -129,15 +148,25 @@ def restored_drawing(saved: format2.Drawing, datasets: Sequence[Dataset | None],
         # This refuses a name that is no vertex.
         step.graph.mask(name for term in step.generators or () for name in term)
         family = DRAWABLE[each.family] if each.family else _implied_family(step)
-        if (family is not ESSENTIAL and step.graph.arrows) or (
+        if (family is not ESSENTIAL and (step.graph.arrows or each.roles.unobserved)) or (
             family is not HIERARCHICAL and step.generators
         ):
             raise EgvizError(f"{subject} is damaged: step {k} is no model of its family.")
         steps.append(replace(step, family=family))
-    if max(saved.at, saved.tip) >= len(steps):
+    if max(saved.at, saved.tip) >= len(steps) or any(
+        (q.data or -1) >= len(datasets) for q in saved.questions
+    ):
         raise damaged
+    origins = {None: None} | {place: dataset.origin for place, dataset in enumerate(datasets) if dataset}
+    questions = {
+        origins[each.data]: Asked(
+            **each.model_dump(exclude={"data", "rival"}), rival=each.rival and _marked(*each.rival)
+        )
+        for each in saved.questions
+        if each.data in origins
+    }
     history = History(tuple(steps), saved.tip, saved.tip)
-    return Workspace(history, saved.layouts).jump(saved.at).select(saved.selection)
+    return Workspace(history, saved.layouts, questions=questions).jump(saved.at).select(saved.selection)
 
 
 def _implied_family(step: Step) -> Family:

@@ -36,6 +36,7 @@ def on_show(now: Workspace) -> Workspace:
         tuple({name: at for name, at in now.layouts[k].items() if name in drawn} for k in layouts),
         tuple(kept for kept in now.searches if kept.holds(now.dataset, now.settings)),
         now.selection,
+        questions={now.step.origin: now.asked},
     )
 
 
@@ -44,6 +45,11 @@ def contents(shown: Workspace) -> list[str]:
     steps, settings = shown.history.steps, shown.settings
     names = list(dict.fromkeys(name for step in reversed(steps) for name in step.graph.nodes))
     said = [f"{counted(len(steps), 'step')}, on {listing(names, 30) or 'no vertices'}."]
+    if (asked := shown.asked).target:
+        values = listing((f"{name} = {value}" for name, value in (*asked.given, *asked.do)), 30)
+        said.append(f"A prediction of {asked.target}{', with ' * bool(values)}{values}.")
+    if asked.rival:
+        said.append(f"A graph to compare with, on {listing(asked.rival.nodes, 30) or 'no vertices'}.")
     return said + [f"{setting_words(name, settings)}." for name in settings]
 
 
@@ -72,4 +78,7 @@ def without_uploads(now: Workspace, public: Container[Source] = ()) -> Workspace
 
     history = replace(now.history, steps=tuple(map(bare, now.history.steps)))
     searches = tuple(kept for kept in now.searches if not private(kept.dataset))
-    return replace(now, history=history, searches=searches, shelved={})
+    # Evidence names levels of the data.
+    origins = {step.origin for step in history.steps if step.dataset} | {None}
+    questions = {origin: asked for origin, asked in now.questions.items() if origin in origins}
+    return replace(now, history=history, searches=searches, shelved={}, questions=questions)

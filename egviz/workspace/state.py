@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from egviz.checked import Option
-from egviz.errors import listing
+from egviz.errors import EgvizError, listing
 from egviz.families.essential.family import ESSENTIAL
 from egviz.families.family import FAMILIES, SETTINGS, Family, ModelSettings
 from egviz.families.gaussian.family import GAUSSIAN
@@ -16,11 +16,13 @@ from egviz.families.loglinear.family import HIERARCHICAL
 from egviz.families.result import SearchRecord, SearchResult
 from egviz.graphs.components import moral_graph
 from egviz.graphs.figure1 import FIGURE_1, FIGURE_1_POSITIONS
-from egviz.graphs.mixed import MixedGraph, Positions
+from egviz.graphs.mixed import NO_ROLES, MixedGraph, Positions
 from egviz.graphs.moves.move import Move
+from egviz.graphs.theory import carried
 from egviz.plots.layout import layout, placed
 from egviz.scores.default import usual_score
 from egviz.scores.subset import SubsetScore
+from egviz.workspace.asked import NOTHING, Asked, pair_of
 from egviz.workspace.dataset import FIGURE_1_DATA, Dataset, load
 from egviz.workspace.history import Generators, History, Step
 
@@ -51,7 +53,8 @@ class KeptSearch:
 class Workspace:
     """Steps share `layouts`, so that Undo leaves dragged vertices alone. `selection` is up to two vertices.
 
-    `shelved` has settings that a file of format 1 kept for other data, by its origin.
+    `shelved` has settings that a file of format 1 kept for other data, by its origin. `questions` are
+    by origin too, and Undo leaves them alone.
     """
 
     history: History
@@ -60,6 +63,7 @@ class Workspace:
     selection: tuple[str, ...] = ()
     preview: Any = None
     shelved: Mapping[str, ModelSettings] = field(default_factory=dict)
+    questions: Mapping[str | None, Asked] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -114,6 +118,15 @@ class Workspace:
         """The searches that hold for the present data and settings, latest first."""
         return [kept.result for kept in reversed(self.searches) if kept.holds(self.dataset, self.settings)]
 
+    @cached_property
+    def asked(self) -> Asked:
+        asked = self.questions.get(self.step.origin, NOTHING)
+        return asked.of(self.graph, self.dataset.names if self.dataset else ())
+
+    def asking(self, asked: Asked | None = None, **changes: Any) -> Workspace:
+        asked = replace(asked or self.asked, pair=pair_of(self.graph), **changes)
+        return replace(self, questions={**self.questions, self.step.origin: asked})
+
     def keep(self, search: KeptSearch) -> Workspace:
         return replace(self, searches=(*self.searches, search))
 
@@ -123,7 +136,10 @@ class Workspace:
         step = replace(replace(now, label=label, kind=None, private=""), **changes)
         if positions is not None and any(self.positions.get(name) != at for name, at in positions.items()):
             step, layouts = replace(step, layout=len(layouts)), (*layouts, positions)
-        if replace(step, label=now.label, kind=now.kind, private=now.private) == now:
+        if (
+            replace(step, label=now.label, kind=now.kind, private=now.private) == now
+            and step.graph.roles == now.graph.roles
+        ):
             return self
         return replace(self, layouts=layouts)._showing(self.history.pushed(step))
 
@@ -136,7 +152,13 @@ class Workspace:
         **changes: Any,
     ) -> Workspace:
         """A step to another model. It stays in the present family, if it can."""
-        family = HIERARCHICAL if generators else ESSENTIAL if graph.arrows else self.step.family
+        family = (
+            HIERARCHICAL
+            if generators
+            else ESSENTIAL
+            if graph.arrows or graph.roles.unobserved
+            else self.step.family
+        )
         return self.take(label, positions, graph=graph, generators=generators, **{"family": family} | changes)
 
     def open(
@@ -150,8 +172,23 @@ class Workspace:
         fresh = len(graph.skeleton().lines - self.graph.skeleton().lines)
         return (self.open if fresh > max(2, len(graph.edges) / 2) else self.push)(graph, label, **changes)
 
+    def after(self, move: Move) -> MixedGraph | None:
+        """The graph that a move of its class leads to, unless it would turn one of the user's own arrows."""
+        if self.history.keeps_arrows:
+            return carried(self.graph, move.source, move.result)
+        return move.result.with_roles(self.graph.roles)
+
     def apply(self, move: Move) -> Workspace:
-        return self.push(move.result, str(move), kind=move.kind)
+        if (graph := self.after(move)) is None:
+            raise EgvizError("That move would turn one of your arrows. Take the essential graph first.")
+        return self.push(graph, move_words(move, self.graph, graph), kind=move.kind)
+
+    def marked(self, names: Iterable[str], role: str) -> Workspace:
+        """With just these vertices in a role."""
+        names, graph = tuple(names), self.graph
+        graph = graph.marked(getattr(graph.roles, role), None).marked(names, role)
+        words = f"Mark {listing(names, 4) or 'nothing'} as {'the ' * (role != 'unobserved')}{role}"
+        return self.push(graph, words, family=ESSENTIAL)
 
     def in_family(self, family: Family) -> Workspace:
         """The same model, or the nearest that the family has. After a mere look, the earlier one returns."""
@@ -159,7 +196,9 @@ class Workspace:
         while step.family is not family and step.kind == SWITCH and step.parent is not None:
             step = self.history.steps[step.parent]
         if step.family is not family:
-            step = Step(self.graph if family is ESSENTIAL else moral_graph(self.graph), label)
+            seen = self.step.essential if self.graph.roles.unobserved else None
+            undirected = moral_graph(seen or self.graph).with_roles(NO_ROLES)
+            step = Step(self.graph if family is ESSENTIAL else undirected, label)
             label += ", from the moral graph" * (step.graph != self.graph)
         return self.take(label, graph=step.graph, generators=step.generators, family=family, kind=SWITCH)
 
@@ -208,7 +247,7 @@ class Workspace:
     def objection(self, graph: MixedGraph) -> str | None:
         """How a graph breaks the background knowledge about its vertices, if it does."""
         knowledge = self.settings.knowledge
-        return knowledge.restricted(graph.nodes).objection(graph) if knowledge else None
+        return knowledge.objection_to(graph) if knowledge else None
 
     def directed(self, graph: MixedGraph) -> MixedGraph:
         """A graph of the present family, with the lines directed that the knowledge decides."""
@@ -224,6 +263,12 @@ class Workspace:
                     step.dataset.release()
         positions = placed(after.graph, after.positions)
         return after if positions is after.positions else after.moved(positions)
+
+
+def move_words(move: Move, before: MixedGraph, after: MixedGraph) -> str:
+    """With its edges as they are drawn, which may be the user's arrows where the class has lines."""
+    edges = ((before if move.removes else after).edge(edge.a, edge.b) or edge for edge in move.edges)
+    return f"{'Remove' if move.removes else 'Add'} {', '.join(map(str, edges))}"
 
 
 def setting_words(name: str, settings: ModelSettings) -> str:

@@ -1,5 +1,6 @@
 """Each step's numbers, under its own data, family and settings. Pages and exports take them from here."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,8 +9,6 @@ from egviz.families.essential.family import ESSENTIAL
 from egviz.families.family import FAMILIES, Family
 from egviz.families.loglinear.family import HIERARCHICAL
 from egviz.families.search import compare
-from egviz.graphs.conditions import is_essential
-from egviz.graphs.essential import completion
 from egviz.graphs.mixed import MixedGraph
 from egviz.scores.comparison import Comparison
 from egviz.scores.conflict import Conflict
@@ -19,18 +18,11 @@ from egviz.workspace import loglinear
 from egviz.workspace.history import History, Step
 
 
-def class_of(step: Step) -> MixedGraph | None:
-    """The essential graph that has the step's model, if there is one. A DAG stands for its class."""
-    if step.generators is not None:
-        return None
-    return step.graph if is_essential(step.graph) else None if step.graph.lines else completion(step.graph)
-
-
 def model_text(step: Step) -> str | None:
     """None for a drawing that is no model of its family."""
     if step.family is HIERARCHICAL:
         return str(loglinear.model_of(step))
-    graph = class_of(step) if step.family is ESSENTIAL else step.graph
+    graph = step.essential if step.family is ESSENTIAL else step.graph
     return None if graph is None else str(graph)
 
 
@@ -43,6 +35,14 @@ def space_of(step: Step, names: tuple[str, ...] | None = None) -> Space[Any]:
     return step.dataset.space(step.family, step.settings, names or step.variables)
 
 
+def prepared(step: Step) -> bool:
+    """Do what a step's first number would wait for. Any refusal is left for that number to give."""
+    with suppress(EgvizError):
+        if step.family is not HIERARCHICAL and (subsets := space_of(step).subsets):
+            subsets.log_marginal(1)
+    return True
+
+
 def estimate_of(step: Step) -> Estimate:
     if (text := model_text(step)) is None:
         raise EgvizError("Not an essential graph.")
@@ -52,7 +52,7 @@ def estimate_of(step: Step) -> Estimate:
 
 def drawn_estimate(step: Step) -> Estimate:
     """Of only the variables that have a vertex. The others are independent, so their part comes off."""
-    subsets, drawn = space_of(step).subsets, set(step.graph.nodes)
+    subsets, drawn = space_of(step).subsets, set(step.observed)
     assert subsets is not None
     rest = sum(subsets.log_marginal(1 << v) for v, name in enumerate(subsets.names) if name not in drawn)
     return estimate_of(step) - subsets.estimate(rest)
@@ -67,13 +67,19 @@ def last_change(history: History) -> tuple[int, int] | None:
     taken = places.pop()
     for k in reversed(places):
         step = history.steps[k]
-        if (step.family, step.origin, {*step.graph.nodes}) != (now.family, now.origin, {*now.graph.nodes}):
+        if (step.family, step.origin, {*step.observed}) != (now.family, now.origin, {*now.observed}):
             return None
         if step.model == now.model and history.steps[taken].parent == k:
             taken = k
-        elif step.family is not ESSENTIAL or class_of(step) is not None:
+        elif step.family is not ESSENTIAL or _counts_before(step, now):
             return (taken, k) if step.model != now.model else None
     return None
+
+
+def _counts_before(step: Step, later: Step) -> bool:
+    """A partly directed drawing that was then completed is one change with its completion."""
+    completed = step.graph.lines and step.graph != step.essential == later.graph
+    return step.essential is not None and not completed
 
 
 @dataclass(frozen=True)
@@ -99,12 +105,17 @@ def scored_steps(history: History) -> list[ScoredStep]:
     """The steps that lead to the one on screen."""
     entries: list[ScoredStep] = []
     for step in (history.steps[k] for k in history.leading_to(history.at)):
-        entry = ScoredStep(step, model_text(step), class_of(step))
+        entry = ScoredStep(step, model_text(step), step.essential)
         try:
             entry = replace(entry, estimate=estimate_of(step))
         except EgvizError as error:
             entry = replace(entry, reason=str(error))
-        last = next((earlier for earlier in reversed(entries) if earlier.text is not None), None)
+        models = (
+            each
+            for each in reversed(entries)
+            if each.step.family is not ESSENTIAL or _counts_before(each.step, step)
+        )
+        last = next(models, None)
         comparable = last and last.step.origin == step.origin and last.step.model != step.model
         entries.append(_weighed(last, entry) if last and comparable and entry.text is not None else entry)
     return entries
@@ -112,7 +123,7 @@ def scored_steps(history: History) -> list[ScoredStep]:
 
 def _weighed(last: ScoredStep, entry: ScoredStep) -> ScoredStep:
     before, after = last.step, entry.step
-    if last.essential and entry.essential and set(before.graph.nodes) & set(after.graph.nodes):
+    if last.essential and entry.essential and set(before.observed) & set(after.observed):
         entry = replace(entry, comparison=compare(last.essential, entry.essential))
     if not (entry.estimate and last.estimate and last.text and entry.text):
         return entry

@@ -84,7 +84,7 @@ def _waiting(step: Step) -> bool:
 
 def _applies(now: Workspace, dataset: Dataset) -> bool:
     """Whether the graph on screen may be about this data, if need be once names are matched."""
-    steps, nodes = now.history.steps, now.graph.nodes
+    steps, nodes = now.history.steps, now.step.observed
     line = takewhile(lambda k: steps[k].graph == now.graph, now.history.leading_to(now.history.at)[::-1])
     drawn_on = next((data.source for k in line if (data := steps[k].dataset)), None)
     # Two samples may both call a variable A and mean different things.
@@ -147,14 +147,16 @@ def _taken(now: Workspace, step: Step, words: str, dataset: Dataset, chosen: Mod
 
 
 def _without(step: Step, names: frozenset[str]) -> Step:
+    names = names.difference(step.graph.roles.unobserved)
     return step.renamed({name: name for name in step.graph.nodes if name not in names})
 
 
 def _over(step: Step, dataset: Dataset, wanted: frozenset[str] | None = None) -> Step:
     """With a vertex for each variable, or each that is `wanted`, as far as the canvas can use them."""
     drawn = set(step.graph.nodes)
-    if not drawn <= set(dataset.names):
+    if not set(step.observed) <= set(dataset.names):
         return step  # its names are yet to be matched
     new = [name for name in dataset.names if name not in drawn and (wanted is None or name in wanted)]
     drawn.update(new[: max(MOST_SHOWN - len(drawn), 0)])
-    return replace(step, graph=step.graph.over([name for name in dataset.names if name in drawn]))
+    order = dict.fromkeys([*(name for name in dataset.names if name in drawn), *step.graph.roles.unobserved])
+    return replace(step, graph=step.graph.over(list(order)))

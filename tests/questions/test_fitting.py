@@ -49,5 +49,6 @@ def test_the_data_may_be_any_source_of_a_table():
     graph, columns = parse_graph("A -> B"), {"A": list("xxyy"), "B": list("uvuu")}
     assert fit(graph, columns).counts[1].tolist() == [[1, 1], [2, 0]]
     assert fit(parse_graph("Sex -> Survived"), "titanic").table("Sex")["count"].sum() == 2201
-    with pytest.raises(EgvizError, match="needs rows"):
-        fit(graph, Covariance.from_matrix("AB", np.eye(2), 10))
+    assert fit(graph, Covariance.from_matrix("AB", [[1, 1], [1, 4]], 10)).path_coefficients == {
+        ("A", "B"): pytest.approx(0.5)
+    }

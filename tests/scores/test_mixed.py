@@ -226,7 +226,7 @@ def test_a_step_is_shown_without_bins():
 
 
 def test_quitting_smoking_bears_on_weight():
-    causes = ["sex", "race", "age", "school", "smokeintensity", "smokeyrs", "exercise", "active", "wt71"]
+    causes = ["sex", "race", "age", "education", "smokeintensity", "smokeyrs", "exercise", "active", "wt71"]
     step = edge(table := read_table("nhefs"), "qsmk", "wt82_71", causes)
     assert table.rows == 1629 and step.log_bayes_factor > 5 and step.conflict is None
     binned = edge(BDeu(table), "qsmk", "wt82_71", ["exercise", "wt71"])

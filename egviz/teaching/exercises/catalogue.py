@@ -1,4 +1,4 @@
-"""The five kinds of exercise, each able to check an answer, and the three values that reproduce one."""
+"""The kinds of exercise, each able to check an answer, and the three values that reproduce one."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -10,6 +10,7 @@ from typing import Self
 
 from egviz.data.simulate import simulate
 from egviz.errors import EgvizError
+from egviz.graphs.adjustment import some_minimal_sets
 from egviz.graphs.classes import class_size
 from egviz.graphs.conditions import violations
 from egviz.graphs.essential import completion, essential_graph
@@ -22,6 +23,7 @@ from egviz.plots.marks import PLAIN
 from egviz.scores.bdeu import BDeu
 from egviz.scores.comparison import weigh_move
 from egviz.teaching.atlas import shortest_route
+from egviz.teaching.causes import back_door, check_adjustment
 from egviz.teaching.feedback import Feedback, Options, signed
 from egviz.teaching.independence import every_statement, holds, only_in, path_marks, weigh, why_no_class
 from egviz.teaching.validity import condition_options, immoralities, why_directed
@@ -229,7 +231,31 @@ class Hidden:
         )
 
 
-Exercise = Recognise | Complete | NameTheTest | Reach | Hidden
+@dataclass(frozen=True)
+class Adjust:
+    """A DAG with an exposure and an outcome."""
+
+    graph: MixedGraph
+
+    @classmethod
+    def generate(cls, rng: Random, vertices: int) -> Self:
+        """Neither nothing nor everything will do."""
+        while True:
+            dag = random_dag(rng, vertices)
+            x, y = rng.sample(dag.nodes, 2)
+            door = back_door(graph := dag.marked(x, "exposure").marked(y, "outcome"))
+            if door.causal and not door.blocks(0) and not door.blocks(dag.everything & ~dag.mask([x, y])):
+                return cls(graph)
+
+    @property
+    def solution(self) -> tuple[str, ...]:
+        return some_minimal_sets(self.graph, None, None)[0]
+
+    def check(self, given: frozenset[str]) -> Feedback:
+        return check_adjustment(self.graph, given)
+
+
+Exercise = Recognise | Complete | NameTheTest | Reach | Hidden | Adjust
 
 KINDS: dict[str, type[Exercise]] = {
     "essential": Recognise,
@@ -237,6 +263,7 @@ KINDS: dict[str, type[Exercise]] = {
     "statement": NameTheTest,
     "reach": Reach,
     "hidden": Hidden,
+    "adjust": Adjust,
 }
 
 

@@ -25,7 +25,7 @@ class Board {
   constructor(parent, data) {
     this.to = data.to;
     this.dropped = new Map();
-    this.patches = [];
+    this.patches = this.captions = [];
     this.mode = "select";
     this.root = element("div", "board", parent);
     this.root.tabIndex = 0;
@@ -105,11 +105,13 @@ class Board {
     });
     network.on("beforeDrawing", (context) => this.shade(context));
     network.on("afterDrawing", (context) => this.drawBand(context));
+    network.on("afterDrawing", (context) => this.caption(context));
     network.on("resize", () => requestAnimationFrame(() => this.fit()));
     // vis-network's own edge mode is cancelled by every update from Python.
     surface.addEventListener("pointerdown", (event) => this.startBand(event), true);
     surface.addEventListener("pointermove", (event) => this.stretchBand(event));
     surface.addEventListener("pointerup", (event) => this.endBand(event));
+    surface.addEventListener("pointerleave", () => network.interactionHandler.popup?.hide());
     // The wheel scrolls the page until the canvas has been clicked.
     root.addEventListener("focusin", () => network.setOptions({ interaction: { zoomView: true } }));
     root.addEventListener("focusout", () => network.setOptions({ interaction: { zoomView: false } }));
@@ -144,7 +146,7 @@ class Board {
         color,
         borderWidth: node.borderWidth ?? 2,
         widthConstraint: { minimum: size },
-        shapeProperties: { borderRadius: 10 + size / 2 },
+        shapeProperties: { borderDashes: false, ...node.shapeProperties, borderRadius: 10 + size / 2 },
         font: { color: ink, size },
         title: data.hints[v] || undefined,
       };
@@ -152,6 +154,7 @@ class Board {
     });
     const gone = this.nodes.getIds().filter((id) => !ids.includes(id));
     this.patches = [];
+    this.captions = ids.map((id, v) => [id, data.captions[v]]).filter(([, words]) => words);
     this.edges.clear();
     this.nodes.remove(gone);
     this.nodes.update(nodes);
@@ -335,6 +338,25 @@ class Board {
   drawBand(context) {
     const { from, to } = this.band ?? {};
     if (from && to && this.nodes.get(from)) this.paint(context, [this.network.getPosition(from), to], this.ink, 2);
+  }
+
+  caption(context) {
+    context.save();
+    const font = `600 ${16 * this.emphasis}px sans-serif`;
+    Object.assign(context, { font, textAlign: "center", textBaseline: "middle", lineWidth: 5, lineJoin: "round" });
+    Object.assign(context, { fillStyle: this.ink, strokeStyle: this.paper });
+    for (const [id, words] of this.captions.filter(([id]) => this.nodes.get(id))) {
+      const { x, y } = this.network.getPosition(id);
+      // It goes on the side that the vertex's edges leave clearest.
+      const ends = Object.values(this.network.getPositions(this.network.getConnectedNodes(id)));
+      const crowding = ([dx, dy]) => Math.max(0.6, ...ends.map((to) => ((to.x - x) * dx + (to.y - y) * dy) / Math.hypot(to.x - x, to.y - y)));
+      const [dx, dy] = [[0, 1], [0, -1], [1, 0], [-1, 0]].sort((a, b) => crowding(a) - crowding(b))[0];
+      const beside = (this.network.body.nodes[id].shape.width + context.measureText(words).width) / 2 + 8;
+      const place = [words, x + dx * beside, y + dy * (15 + 20 * this.emphasis)];
+      context.strokeText(...place);
+      context.fillText(...place);
+    }
+    context.restore();
   }
 
   shade(context) {

@@ -8,7 +8,7 @@ import streamlit as st
 
 from egviz.assets import asset
 from egviz.families.essential.family import ESSENTIAL
-from egviz.graphs.mixed import MixedGraph, Positions
+from egviz.graphs.mixed import MixedGraph, Positions, Roles
 from egviz.plots.geometry import half_width, patches
 from egviz.plots.marks import PLAIN, Marks
 from egviz.plots.network import OPTIONS, network_data
@@ -32,6 +32,7 @@ def canvas(
     selection: Sequence[str] = (),
     tools: Sequence[str] = ALL_TOOLS,
     hints: Mapping[str, str] | None = None,
+    captions: Mapping[str, str] | None = None,
     tip: str = "Click an edge or two vertices. Drag a vertex to move it.",
     height: int = 400,
     text: str | None = None,
@@ -39,7 +40,8 @@ def canvas(
 ) -> None:
     """Draw a graph, and call `on_edit` once for each edit, in order. Without it, they edit the work itself.
 
-    `hints` appear over vertices, and `tip` says what a click does. Any `text` gets a box that edits it.
+    `hints` appear over vertices, `captions` stand under them in place of their roles, and `tip` says what a
+    click does. Any `text` gets a box that edits it.
     """
     if on_edit:
         receive(key, on_edit)
@@ -53,6 +55,7 @@ def canvas(
         "selection": list(selection),
         "tools": list(tools),
         "hints": [(hints or {}).get(name, "") for name in graph.nodes],
+        "captions": [(captions or {}).get(name) or graph.roles.of(name) for name in graph.nodes],
         "to": key if on_edit else WORKSPACE,
         "run": run_name(),
         "tip": tip,
@@ -82,7 +85,7 @@ def selection_picker() -> None:
 def edit_menu() -> None:
     menu = st.popover("Edit", icon=":material/edit:", key="edit-menu", on_change="rerun", size="small")
     # A menu is placed before its content arrives, so it needs its height to know to open upwards.
-    with menu.container(height=330, width=480, border=False, gap="xsmall"):
+    with menu.container(height=385, width=480, border=False, gap="xsmall"):
         if menu.open:
             _edits(workspace().graph, workspace().step.family is not ESSENTIAL)
         else:
@@ -120,6 +123,11 @@ def _edits(graph: MixedGraph, undirected: bool) -> None:
         button("Add vertex", True, action="vertex")
         button("Rename vertex", a, action="rename", name=a)
         button("Delete vertex", a, action="delete", names=[a])
+    if not undirected:
+        with st.container(horizontal=True):
+            for role in Roles._fields:
+                marked = a is not None and graph.roles.of(a) == role
+                button(f"Not {role}" if marked else f"Mark {role}", a, action="mark", name=a, role=role)
     with st.container(horizontal=True, vertical_alignment="center"):
         x, y = workspace().positions[a] if a else (0, 0)
         for label, dx, dy in (("←", -40, 0), ("↑", 0, -40), ("↓", 0, 40), ("→", 40, 0)):

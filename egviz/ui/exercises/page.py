@@ -17,6 +17,7 @@ from egviz.teaching.exercises.catalogue import (
     MAX_SEED,
     ROWS,
     VERTICES,
+    Adjust,
     Assignment,
     Complete,
     Exercise,
@@ -25,11 +26,12 @@ from egviz.teaching.exercises.catalogue import (
     Reach,
     Recognise,
 )
-from egviz.teaching.feedback import edge_list, signed
+from egviz.teaching.feedback import braces, edge_list, signed
 from egviz.teaching.independence import weigh
 from egviz.ui.data_bar import projector_toggle
 from egviz.ui.evidence import data_behind
 from egviz.ui.memory import Address, Memory
+from egviz.ui.teaching.adjusting import adjusted_for, adjusting
 from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.prose import checked, load_style, multiple_choice, prose, show_feedback, table
 from egviz.ui.teaching.sketch import Sketch
@@ -43,6 +45,7 @@ TITLES = {
     "statement": "Which statement does this move test?",
     "reach": "Reach the target in the fewest moves",
     "hidden": "Find the hidden graph from its data",
+    "adjust": "What should be adjusted for?",
 }
 _SIZE = 1.6
 
@@ -99,6 +102,8 @@ def _show_exercise(exercise: Exercise, memory: Memory) -> Handover:
             return _reach(exercise, memory, *sides)
         case Hidden():
             return _hidden(exercise, memory, *sides)
+        case Adjust():
+            return _adjust(exercise, memory, *sides)
 
 
 def _task(kind: str, text: str) -> DeltaGenerator:
@@ -198,6 +203,23 @@ def _reach(exercise: Reach, memory: Memory, left: DeltaGenerator, right: DeltaGe
                 about = f"{move.kind}: {KINDS[move.kind]}"
                 st.button(label, key=f"move-{k}", size="small", help=about, on_click=memory.set, args=longer)
     return Handover(graphs, polygon(exercise.start.nodes, _SIZE))
+
+
+def _adjust(exercise: Adjust, memory: Memory, left: DeltaGenerator, right: DeltaGenerator) -> Handover:
+    graph, given = exercise.graph, adjusted_for(memory)
+    text = (
+        f"You want the total effect of *{graph.roles.exposure[0]}* on *{graph.roles.outcome[0]}*. Choose an "
+        "<adjustment set>: close every <back door>, without opening a <collider> or blocking a <mediator>."
+    )
+    with left:
+        with _task("adjust", text):
+            feedback = checked(memory, given, lambda: exercise.check(given))
+        _solution(braces(exercise.solution))
+    with right:
+        sketch = adjusting(
+            memory, graph, polygon(graph.nodes, _SIZE), 420, feedback.marks if feedback else PLAIN
+        )
+    return Handover((graph,), sketch.positions)
 
 
 def _hidden(exercise: Hidden, memory: Memory, left: DeltaGenerator, right: DeltaGenerator) -> Handover:

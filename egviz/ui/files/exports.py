@@ -7,12 +7,13 @@ from egviz.errors import EgvizError, listing
 from egviz.formats.csv_out import safe_csv
 from egviz.formats.graphs.files import FORMATS, graph_text
 from egviz.formats.networks import bif_text, respelled
+from egviz.graphs.theory import as_implied
 from egviz.plots.network import graph_page
 from egviz.plots.png import graph_png, name_fonts
 from egviz.plots.svg import graph_svg
 from egviz.plots.tikz import graph_tikz
-from egviz.questions.prediction import fit
-from egviz.questions.tables import FittedNetwork
+from egviz.questions.fitted import Fitted
+from egviz.questions.tables import FittedNetwork, fit_tables
 from egviz.ui.session import session
 from egviz.ui.widgets import download, say, say_note, strong, table_height, term
 from egviz.workspace.exports import formulas_latex
@@ -71,12 +72,14 @@ def fitted_panel(now: Workspace) -> None:
         say("Probability tables need rows of data, with a variable for every vertex.")
         return
     settings = now.settings
-    key = now.graph, now.graph.nodes, now.dataset, settings
+    key = now.step.model, now.graph.nodes, now.dataset, settings
     try:
         fitted = session().memo(
             "fitted",
             key,
-            lambda: fit(now.graph, data.select(now.graph.nodes), settings.ess, settings.knowledge),
+            lambda: fit_tables(
+                as_implied(now.directed(now.graph)), data.select(now.step.observed), settings.ess
+            ),
         )
     except EgvizError as error:
         say(str(error))
@@ -90,9 +93,9 @@ def fitted_panel(now: Workspace) -> None:
         key="fitted-variable",
         label_visibility="collapsed",
     )
-    _table(fitted, name)
+    parameter_table(fitted, name)
     say_note(
-        "Posterior means with exact 95% credible intervals, under an ",
+        "Posterior means with 95% credible intervals, under an ",
         term("equivalent sample size"),
         f" of {settings.ess:g}. Where no row meets a condition, the prior alone speaks.",
     )
@@ -102,24 +105,30 @@ def fitted_panel(now: Workspace) -> None:
     _notes(now, fitted, data)
 
 
-def _table(fitted: FittedNetwork, name: str) -> None:
+def parameter_table(fitted: Fitted, name: str, height: int = 353) -> None:
     table = fitted.table(name)
+    digits = "%.3f" if "probability" in table else "%.4g"
+    empty = [column for column in ("given", "level") if column in table and not table[column].any()]
     st.dataframe(
-        table.head(_MOST_ROWS).drop(columns=["variable"] if fitted.parents(name) else ["variable", "given"]),
+        table.head(_MOST_ROWS).drop(columns=["variable", *empty]),
         hide_index=True,
-        height=table_height(len(table), 353),
+        height=table_height(len(table), height),
         column_config={
             "given": "Given",
             "level": "Level",
+            "term": "Term",
+            "estimate": st.column_config.NumberColumn("Estimate", format="%.4g"),
             "probability": st.column_config.ProgressColumn(
                 "Probability", min_value=0, max_value=1, format="%.3f", width=110
             ),
-            "lower": st.column_config.NumberColumn("2.5%", format="%.3f"),
-            "upper": st.column_config.NumberColumn("97.5%", format="%.3f"),
+            "lower": st.column_config.NumberColumn("2.5%", format=digits),
+            "upper": st.column_config.NumberColumn("97.5%", format=digits),
             "count": st.column_config.NumberColumn(
                 "Count", help="Rows that meet the condition and have the level"
             ),
-            "rows": st.column_config.NumberColumn("Of", help="Rows that meet the condition"),
+            "rows": st.column_config.NumberColumn(
+                "Of" if "count" in table else "Rows", help="Rows that meet the condition"
+            ),
         },
     )
     if len(table) > _MOST_ROWS:

@@ -24,7 +24,7 @@ from egviz.plots.search import (
     trace_figure,
     wide_layout,
 )
-from egviz.searches.posterior import EdgeProbabilities, mixture
+from egviz.searches.posterior import EdgeProbabilities
 from egviz.ui.job_panel import watch
 from egviz.ui.jobs import Job
 from egviz.ui.navigation import go_to
@@ -49,16 +49,10 @@ def edges_view(result: SearchResult) -> None:
 
 def averaging(result: SearchResult) -> tuple[Mapping[Any, float], str] | None:
     """The weighted models to average over, with a sentence on them; or an offer to find the posterior."""
-    if result.posterior:
-        return result.posterior, result.posterior.description
-    if result.convergence is None:
+    if not result.posterior and result.convergence is None:
         _weighing(result, "An average over models needs their posterior.")
         return None
-    window = result.window()
-    return mixture(window), (
-        f"The chains did not agree, so this is over Occam's window alone: {counted(len(window), 'model')} "
-        "found near the best. Its shares are not posterior probabilities."
-    )
+    return result.weighted
 
 
 def _weighing(result: SearchResult, question: str, bootstrap: bool = False) -> None:

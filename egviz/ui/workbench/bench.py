@@ -20,6 +20,7 @@ class Offer(NamedTuple):
     move: Any
     take: Change
     kind: str | None = None
+    label: str = ""
 
 
 class Bench(ABC):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from itertools import islice
 
 import streamlit as st
 
@@ -10,10 +11,11 @@ from egviz.errors import counted, listing
 from egviz.families.search import compare
 from egviz.graphs.classes import chain_components, class_members, class_size, sample_members
 from egviz.graphs.conditions import Protection, Violation, is_essential, protections, violations
-from egviz.graphs.essential import completion
-from egviz.graphs.mixed import MixedGraph
+from egviz.graphs.essential import essential_graph
+from egviz.graphs.mixed import Edge, MixedGraph, Positions
 from egviz.graphs.moves.move import KINDS, BlockedMove, Move
 from egviz.graphs.moves.perlman import perlman_moves_at
+from egviz.graphs.theory import uncheckable
 from egviz.plots.formulas import factor_latex, factors
 from egviz.plots.marks import PLAIN, Marks, differences, witness
 from egviz.runtime.compiling import load_in_background
@@ -39,10 +41,9 @@ from egviz.ui.widgets import (
 )
 from egviz.ui.workbench.bench import Bench, Offer
 from egviz.workspace.history import Step
-from egviz.workspace.state import FAMILY_NAMES, Workspace
-from egviz.workspace.steps import class_of
+from egviz.workspace.state import FAMILY_NAMES, Workspace, move_words
 
-_PAGE = 6
+_PAGE, _MOST_KEPT, _MOST_TRIED = 6, 30, 300
 _MANY_VERTICES = 15  # from here on, the compiled kernels rank noticeably faster
 
 
@@ -55,16 +56,28 @@ class EssentialBench(Bench):
 
     @cached_property
     def pictured(self) -> Step:
-        match self.now.preview:
-            case Move(result=graph) | BlockedMove(attempt=graph):
-                return replace(self.now.step, graph=graph)
-        return self.now.step
+        now = self.now
+        match now.preview:
+            case Move() as move:
+                return replace(now.step, graph=now.after(move) or move.result)
+            case BlockedMove(attempt=graph):
+                return replace(now.step, graph=graph.with_roles(now.graph.roles))
+        return now.step
+
+    @cached_property
+    def _unchecked(self) -> list[Edge]:
+        step = self.pictured
+        return uncheckable(step.graph, step.essential) if step.essential else []
 
     @cached_property
     def _guards(self) -> list[Protection]:
         now = self.now
         edge = now.graph.edge(*now.selection) if len(now.selection) == 2 else None
-        return protections(now.graph, edge.a, edge.b) if edge and edge.directed else []
+        return (
+            protections(now.graph, edge.a, edge.b)
+            if edge and edge.directed and edge not in self._unchecked
+            else []
+        )
 
     def picture(self) -> tuple[MixedGraph, Marks]:
         now, graph = self.now, self.pictured.graph
@@ -72,9 +85,12 @@ class EssentialBench(Bench):
             marks = differences(now.graph, graph)
         else:
             marks = PLAIN.plus("support", edges=[edge for guard in self._guards for edge in guard.edges[1:]])
-        if isinstance(now.preview, BlockedMove) or self.found:
-            return graph, witness(now.preview.violation if now.preview else self.found[0], marks)
-        return now.directed(graph), replace(marks, shaded=marks.groups(graph))
+        if isinstance(now.preview, BlockedMove):
+            return graph, witness(now.preview.violation, marks)
+        if self.found and not now.preview and (now.step.essential is None or self.found[0].condition < 4):
+            marks = witness(self.found[0], marks)
+        plain = (edge for edge in self._unchecked if frozenset(edge[:2]) not in marks.edges)
+        return now.directed(graph), replace(marks.plus("unchecked", edges=plain), shaded=marks.groups(graph))
 
     def caption(self) -> None:
         checklist(_faults(self.pictured.graph), explain=False)
@@ -90,28 +106,41 @@ class EssentialBench(Bench):
             say(*protected, ", by the light blue edges.")
             for guard in guards[:3]:
                 say_note(f"Configuration {guard.configuration}. {guard.reason}")
+        if hidden := graph.roles.unobserved:
+            say_note(
+                f"Unobserved, and not scored: {listing(hidden, 4)}. "
+                "What they make dependent counts as joined."
+            )
         if known := [str(e) for e in now.directed(graph).edges if e.directed and e[:2] not in graph.arrows]:
             say_note(f"Your knowledge directs {listing(known, 6)}. The data alone cannot.")
-        if not self.found and not now.preview and (objection := now.objection(graph)):
+        if now.step.essential and not now.preview and (objection := now.objection(graph)):
             say_fault(f"It breaks your background knowledge. {objection}")
 
     def moves(self, suggest: bool) -> Offer | None:
         now = self.now
-        if self.found:
+        if now.step.essential is None:
             repair_panel(now.graph, self.found)
             return None
+        if self.found:
+            _not_essential(now, self.found[0], uncheckable(now.graph, now.step.essential))
         selection_picker()
         pair = (now.selection[0], now.selection[1]) if len(now.selection) == 2 else None
+        if pair and (hidden := [name for name in pair if name not in now.step.observed]):
+            say_note(
+                f"{hidden[0]} is unobserved, so the data cannot weigh its edges. You can still draw them."
+            )
+            return None
         with reporting(say_note):
             return self._ranked(pair, suggest)
         return None
 
     def _ranked(self, pair: tuple[str, str] | None, suggest: bool) -> Offer | None:
-        now, score = self.now, self.now.score
+        now, score, graph = self.now, self.now.score, self.now.step.essential
+        assert graph is not None
         if score and len(now.graph.nodes) > _MANY_VERTICES and score.marginals().load:
             load_in_background(KERNELS, kernels)
         task = session().memo(
-            f"moves-{bool(pair)}", (now.graph, score, pair), lambda: Task(rankings(now.graph, score, pair))
+            f"moves-{bool(pair)}", (graph, score, pair), lambda: Task(rankings(graph, score, pair))
         )
         ranked, best = task.latest(), None
         with gathered():
@@ -122,7 +151,7 @@ class EssentialBench(Bench):
                     now, ranked if pair else _filtered(ranked), ranked.complete and (suggest or bool(pair))
                 )
             if pair:
-                _blocked(now, perlman_moves_at(now.graph, *pair)[1])
+                _blocked(now, () if now.history.keeps_arrows else perlman_moves_at(graph, *pair)[1])
                 row(
                     button(
                         "all-moves",
@@ -134,7 +163,7 @@ class EssentialBench(Bench):
         if not isinstance(move := now.preview or best, Move):
             return None
         # A double click must not apply the move to its own result.
-        return Offer(move, lambda w: w.apply(move) if w.step is now.step else w, move.kind)
+        return Offer(move, lambda w: w.apply(move) if w.step is now.step else w, move.kind, _words(now, move))
 
     def interjects(self) -> bool:
         if isinstance(blocked := self.now.preview, BlockedMove):
@@ -142,18 +171,18 @@ class EssentialBench(Bench):
             say_answer("This move is blocked")
             say_fault(f"Afterwards, {blocked.violation}")
             say_note("Perlman's moves redirect nothing, so the edited graph must already be essential.")
-        return isinstance(blocked, BlockedMove) or class_of(self.now.step) is None
+        return isinstance(blocked, BlockedMove) or self.now.step.essential is None
 
     def weigh(self, offer: Offer) -> None:
         move, score = offer.move, self.now.score
-        if objection := self.now.objection(move.result):
+        if objection := self.now.objection(self.now.after(move) or move.result):
             say_fault(f"It breaks your background knowledge. {objection}")
         step_evidence(
             session().memo("step", (move.source, move.result, score), lambda: weigh_move(move, score))
         )
 
     def weigh_taken(self, before: Step) -> None:
-        g, h, score = class_of(before), class_of(self.now.step), self.now.score
+        g, h, score = before.essential, self.now.step.essential, self.now.score
         assert g is not None and h is not None
         if g == h:
             say_answer("The model is the same")
@@ -162,14 +191,14 @@ class EssentialBench(Bench):
             step_evidence(session().memo("step", (g, h, score), lambda: compare(g, h, score)))
 
     def show_details(self) -> None:
-        if self.found:
+        if (graph := self.now.step.essential) is None:
             repair_panel(self.now.graph, self.found)
             return
         left, right = st.columns([25, 34], gap="medium")
         with left.container(gap="xsmall"):
-            class_panel(self.now)
+            class_panel(graph, graph != self.now.graph)
         with right.container(gap="xsmall"):
-            gallery(self.now)
+            gallery(graph, self.now.positions)
 
 
 BENCH = EssentialBench
@@ -200,24 +229,40 @@ def _filtered(ranked: Ranking) -> Ranking:
     return session().memo("moves-filtered", key, lambda: ranked.of_kinds(key[1])) if wanted else ranked
 
 
-def _legal(now: Workspace, ranked: Ranking, suggest: bool) -> Move | None:
-    offered, exact = ranked[0].move if suggest and ranked else None, not now.score or now.score.exact
+def _words(now: Workspace, move: Move) -> str:
+    return (
+        move_words(move, now.graph, now.after(move) or move.result) if now.history.keeps_arrows else str(move)
+    )
+
+
+def _legal(now: Workspace, every: Ranking, suggest: bool) -> Move | None:
+    ranked: Sequence[RankedMove] = every
+    lead, exact = counted(len(every), "legal move"), not now.score or now.score.exact
+    if now.history.keeps_arrows:
+        kept = (entry for entry in every[:_MOST_TRIED] if now.after(entry.move))
+        ranked = session().memo("moves-kept", (every, now.step.model), lambda: list(islice(kept, _MOST_KEPT)))
+        few = len(ranked) < _MOST_KEPT and len(every) <= _MOST_TRIED
+        lead = (
+            f"{'' if few else 'The first '}{counted(len(ranked), 'legal move')} that "
+            f"keep{'s' * (len(ranked) == 1)} your arrows"
+        )
+    offered = ranked[0].move if suggest and ranked else None
 
     def describe(entry: RankedMove) -> MoveRow:
         move = entry.move
         more = f" and {len(move.tests) - 1} more" if len(move.tests) > 1 else ""
         notes = [f"{move.kind} · {'asserts' if move.removes else 'drops'} {move.tests[0]}{more}"]
-        if now.objection(move.result):
+        if now.settings.knowledge and now.objection(now.after(move) or move.result):
             notes.append("⚠ Breaks your knowledge")
-        pick = partial(update, partial(_previewing, move.source, move))
-        return MoveRow(
-            str(move), entry.log_bayes_factor, _same(move, now.preview or offered), pick, exact, notes
+        pick, chosen = (
+            partial(update, partial(_previewing, now.graph, move)),
+            _same(move, now.preview or offered),
         )
+        return MoveRow(_words(now, move), entry.log_bayes_factor, chosen, pick, exact, notes)
 
     order = (", by log ", term("Bayes factor"), ". Click to preview.") if now.score else (".",)
-    so_far = f"Still ranking. The best so far of {ranked.total:,} moves"
-    say_note(counted(len(ranked), "legal move") if ranked.complete else so_far, *order)
-    move_list(ranked, describe, _PAGE, (now.graph, now.selection))
+    say_note(lead if every.complete else f"Still ranking. The best so far of {every.total:,} moves", *order)
+    move_list(ranked, describe, _PAGE - (now.graph != now.step.essential), (now.graph, now.selection))
     return offered
 
 
@@ -254,10 +299,9 @@ _MOST_PICTURED_VERTICES = 15
 _MOST_FACTORS = 60
 
 
-def class_panel(now: Workspace) -> None:
-    graph = now.graph
+def class_panel(graph: MixedGraph, drawn_otherwise: bool) -> None:
     size, components = class_size(graph), chain_components(graph)
-    say_answer(f"It stands for {counted(size, 'DAG')}")
+    say_answer(f"{'Its class has' if drawn_otherwise else 'It stands for'} {counted(size, 'DAG')}")
     say(
         f"They all imply the same independences. It has {len(components):,} ",
         term("chain component", "chain component" + "s" * (len(components) != 1)),
@@ -283,15 +327,14 @@ def class_panel(now: Workspace) -> None:
             )
 
 
-def gallery(now: Workspace) -> None:
-    graph = now.graph
+def gallery(graph: MixedGraph, positions: Positions) -> None:
     if len(graph.nodes) > _MOST_PICTURED_VERTICES:
         return
     listed = class_size(graph) <= _MOST_MEMBERS
     say("Every DAG of the class" if listed else f"{_MOST_MEMBERS} DAGs of the class, drawn at random")
     with st.grid(2, min_column_width=120, gap="xxsmall"):
         for dag in class_members(graph) if listed else sample_members(graph, _MOST_MEMBERS):
-            picture(dag, now.positions, height=82 if len(graph.nodes) < 7 else 170)
+            picture(dag, positions, height=82 if len(graph.nodes) < 7 else 170)
 
 
 def _sets(sets: Iterable[Iterable[str]]) -> str:
@@ -301,18 +344,33 @@ def _sets(sets: Iterable[Iterable[str]]) -> str:
 _MOST_LISTED = 4
 
 
+def _not_essential(now: Workspace, fault: Violation, unchecked: Sequence[Edge]) -> None:
+    """A DAG, or a partly directed graph, is welcome as it is."""
+    graph = now.graph
+
+    def completed(now: Workspace) -> Workspace:
+        return now.push(essential_graph(graph).with_roles(graph.roles), "Complete to the essential graph")
+
+    with gathered():
+        if graph.lines:
+            say("Not an ", term("essential graph"), " yet, so it is scored as its class.")
+        else:
+            say("Your ", term("DAG"), " is scored as its class.")
+        if fault.condition < 4:
+            say_fault(str(fault))
+        if unchecked:
+            say_note(
+                f"Data cannot check which way the dashed arrows point: {listing(map(str, unchecked), 2)}."
+            )
+        label = "Complete it" if graph.lines else "Turn this DAG into its essential graph"
+        why = "Keep every adjacency and immorality, and direct exactly the edges that they force."
+        row(button("complete", partial(update, completed), label, look="chip", title=why))
+
+
 def repair_panel(graph: MixedGraph, found: Sequence[Violation]) -> None:
     say_answer("Not an ", term("essential graph"), " yet")
     say_fault(str(found[0]))
-    if completed := completion(graph):
-        change_button(
-            "Complete it" if graph.lines else "Turn this DAG into its essential graph",
-            lambda now: now.push(completed, "Complete to the essential graph"),
-            type="primary",
-            help="Keep every adjacency and immorality, and direct exactly the edges that they force.",
-        )
-    else:
-        say("No DAG has these arrows and immoralities. Change an edge, or undo.")
+    say("No DAG has these arrows and immoralities. Change an edge, or undo.")
     if not graph.arrows:
         say_note("An undirected model may have such a cycle. Take it as a:")
         for family, name in list(FAMILY_NAMES.items())[1:]:

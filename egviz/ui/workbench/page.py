@@ -10,6 +10,8 @@ import streamlit as st
 from egviz.errors import EgvizError, IncompleteRows, counted
 from egviz.graphs.moves.move import KINDS
 from egviz.graphs.text import parse_drawing
+from egviz.graphs.theory import observed_names
+from egviz.ui.background import still_filling
 from egviz.ui.buttons import button, open_one, row, tabs
 from egviz.ui.canvas.component import canvas, edit_menu
 from egviz.ui.data_bar import asking_about_gaps, bar_shows, data_bar, missing_data, settings_in_force
@@ -56,10 +58,14 @@ def _bench() -> None:
     left, middle, *right = st.columns(
         [widths[0], sum(widths[1:])] if bench.detailed else widths, gap="medium"
     )
+    with (centre := middle.container(gap="xsmall", key="details" if bench.detailed else "moves")):
+        filling = still_filling(now)
     with left.container(gap="xsmall", key="drawing"):
-        _drawing(bench)
+        _drawing(kind(with_data(now, None), False) if filling else bench)
+    if filling:
+        return
     change, offer = last_change(now.history), None
-    with middle.container(gap="xsmall", key="details" if bench.detailed else "moves"):
+    with centre:
         if (panel := tabs(PANEL, panels)) == "History":
             history_panel(now)
         elif panel == "Moves":
@@ -95,7 +101,7 @@ def _drawing(bench: Bench) -> None:
     edit_menu()
     if refused is not None and now.dataset:
         with suppress(EgvizError):  # the notice says what is wrong with such a text
-            if not set(parse_drawing(refused)[0].nodes) <= set(now.dataset.names):
+            if not set(observed_names(parse_drawing(refused)[0])) <= set(now.dataset.names):
                 edit = {"action": "text", "text": refused}
                 change_button("Draw it anyway, without data", lambda w: apply_edit(with_data(w, None), edit))
     with gathered():
@@ -113,7 +119,7 @@ def _score(step: Step, previewed: bool) -> None:
     )
     lead = "The preview's log " if previewed else "Log "
     say(lead, term("marginal likelihood"), " ", strong(figure(found)), f" ({found.accuracy}).")
-    drawn, every = len(step.graph.nodes), len(step.dataset.names)
+    drawn, every = len(step.observed), len(step.dataset.names)
     if drawn < len(step.variables):
         alone = figure(session().memo("score-drawn", key, lambda: drawn_estimate(step)))
         rest = counted(every - drawn, "variable")
@@ -127,7 +133,7 @@ def _evidence(bench: Bench, offer: Offer | None, change: tuple[int, int] | None)
     if bench.interjects():
         return
     if offer:
-        words = joined("On offer: ", _kind(offer.kind), strong(str(offer.move)))
+        words = joined("On offer: ", _kind(offer.kind), strong(offer.label or str(offer.move)))
         apply = button("apply", partial(update, offer.take), "Apply", look="primary")
         row(Html(f'<p class="eg-text">{words}</p>'), apply, look="eg-offer")
         bench.weigh(offer)
