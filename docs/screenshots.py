@@ -6,6 +6,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from tests.browser.driver import App, launch_chromium, serving
+from tests.questions.test_checks import SMOKING
 
 
 def take(app, name):
@@ -36,6 +37,14 @@ def main():
         take(app, "loglinear")
         app.visit("Figure 1", "Learn")
         take(app, "figure-1")
+        app.visit("Workbench")
+        app.choose("data-picker", "NHEFS")
+        app.choose("family", "Essential")
+        app.type("canvas", f"{SMOKING}; age -> wt82_71")
+        app.visit("Ask")
+        app.click("Effect", "tab")
+        app.shows("Adjusted for")
+        take(app, "ask")
 
 
 if __name__ == "__main__":

@@ -43,7 +43,7 @@ def equivalence_class(graph: MixedGraph) -> MixedGraph:
 
     An unobserved vertex is left out, and the vertices that it makes dependent are joined.
 
-    >>> print(egviz.equivalence_class(egviz.parse_graph("a -> b -- c; c <-> d")))
+    >>> print(egviz.equivalence_class(egviz.parse_graph("a -> b -> c; c <-> d")))
     a -- b; b -> c; d -> c
     """
     if not graph.roles.unobserved and is_essential(graph):

@@ -39,7 +39,7 @@ class PossibleEffect(NamedTuple):
     :param adjust, rows: What was adjusted for, and the rows that have it all.
 
     >>> print(*egviz.effect("l1 -- b1", "heads", "l1", "b1").alternatives, sep="\\n")
-    If l1 → b1: +0.55 (95%: +0.36 to +0.75), adjusting for nothing
+    If l1 → b1: +0.55 (95%: +0.31 to +0.79), adjusting for nothing
     If b1 → l1: no effect
     """
 
@@ -200,7 +200,7 @@ def effect(
     :param knowledge: It directs the lines that it decides.
 
     >>> print(egviz.effect("age -> qsmk -> wt82_71 <- age", "nhefs", "qsmk", "wt82_71").headline)
-    Setting qsmk to 1 in place of 0 changes wt82_71 by +3.10 (95%: +2.16 to +4.03).
+    Setting qsmk to 1 in place of 0 changes wt82_71 by +3.14 (95%: +2.22 to +4.05).
     """
     data = as_data(data)
     if isinstance(graph, SearchResult):

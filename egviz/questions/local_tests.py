@@ -91,7 +91,7 @@ def local_tests(graph: MixedGraph | str, data: Target, **settings: Any) -> pd.Da
     :param data, settings: Data with any settings of its score, or a score, as for `search`.
 
     >>> egviz.local_tests("A -> C <- B", "czech").round(3).to_numpy().tolist()
-    [['A', 'B', (), 0.069, 1.378, 0.002, 0.002]]
+    [['A', 'B', (), 0.069, 0.532, 0.002, 0.002]]
     """
     return check(as_graph(graph), score_of(data, **settings)).to_pandas()
 

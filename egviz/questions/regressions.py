@@ -71,7 +71,7 @@ class FittedRegressions(Fitted):
     A measurement is normal on the scale that it is scored by, and any other variable is multinomial logistic.
     `records` are the rows. A bare covariance matrix has none, and its variables are taken to have mean 0.
 
-    >>> round(egviz.fit("l1 -> b1", "heads").query("b1", given={"l1": 190})["mean"], 1)
+    >>> round(egviz.fit("l1 -> b1", "heads").distribution("b1", given={"l1": 190}).mean, 1)
     153.5
     """
 

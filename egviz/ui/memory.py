@@ -46,7 +46,7 @@ class Memory:
     ) -> T:
         """One of a row of options: at first `default`, or else the first."""
         options = list(options)
-        first = options[0] if default is None else default
+        first = default if default in options and default is not None else options[0]
         if self.get(name, first) not in options:
             self.set(name, first)
         st.segmented_control(

@@ -10,6 +10,7 @@ from egviz.families.family import FAMILIES, Family
 from egviz.families.loglinear.family import HIERARCHICAL
 from egviz.families.search import compare
 from egviz.graphs.mixed import MixedGraph
+from egviz.graphs.moves.move import KINDS
 from egviz.scores.comparison import Comparison
 from egviz.scores.conflict import Conflict
 from egviz.scores.estimate import Estimate
@@ -71,15 +72,18 @@ def last_change(history: History) -> tuple[int, int] | None:
             return None
         if step.model == now.model and history.steps[taken].parent == k:
             taken = k
-        elif step.family is not ESSENTIAL or _counts_before(step, now):
+        elif step.family is not ESSENTIAL or _counts_before(step, history.steps[taken]):
             return (taken, k) if step.model != now.model else None
     return None
 
 
 def _counts_before(step: Step, later: Step) -> bool:
-    """A partly directed drawing that was then completed is one change with its completion."""
-    completed = step.graph.lines and step.graph != step.essential == later.graph
-    return step.essential is not None and not completed
+    """A partly directed drawing on the way from one essential graph or DAG to another is passed over."""
+
+    def unfinished(each: Step) -> bool:
+        return bool(each.graph.lines) and each.graph != each.essential and not any(each.graph.roles)
+
+    return step.essential is not None and (not unfinished(step) or unfinished(later) or later.kind in KINDS)
 
 
 @dataclass(frozen=True)

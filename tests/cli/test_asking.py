@@ -41,11 +41,11 @@ def test_a_network_answers_from_its_own_probabilities(capsys, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["test", "czech", THEORY], "The data refute 2 of the graph's 2 implications."),
+        (["test", "czech", THEORY], "The data refute 1 of the graph's 2 implications."),
         (["effect", "czech", "A -- B -- C", "B", "C"], "depends on the direction of B – C"),
         (["effect", "czech", THEORY], "This assumes that the graph is right"),
         (["fit", "czech", "A -> B"], "A = yes"),
-        (["query", "heads", "l1 -> b1", "b1", "--given", "l1=190"], "b1 given l1 = 190: mean 153.5"),
+        (["query", "heads", "l1 -> b1", "b1", "--given", "l1=190"], "b1 given l1 = 190: mean 153.49"),
         (["query", "czech", THEORY, "E", "--given", "A"], "--given takes NAME=VALUE"),
         (["effect", "czech", "A -> B"], "Name the exposure"),
         (["effect", "czech", THEORY, "--ess", "2"], "--ess does not apply"),

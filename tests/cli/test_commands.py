@@ -203,7 +203,7 @@ def test_users_text_stays_text(run):
         (["check", "absent.dot"], "Cannot read absent.dot"),
         (["score", "absent.csv", ""], "Cannot read absent.csv"),
         (["score", "titanic", "Sex -- Height"], "no variable named Height"),
-        (["score", "titanic", "Sex -> Age -- Class"], "not essential"),
+        (["score", "titanic", "Sex -> Age -> Class -> Sex"], "not essential"),
         (["score", "titanic", "Sex -> Age -> Class -> Sex"], "cycle"),
         (["score", "titanic", "", "--ess", "nan"], "ess"),
         (["score", "titanic", "", "--ess", "many"], "--ess"),

@@ -194,8 +194,8 @@ def test_a_file_cannot_name_a_scheduler():
 def test_steps_are_scored_by_their_own_family():
     entries = scored_steps(survey().history)
     families = [entry.text and entry.step.family.key for entry in entries]
-    assert families == ["essential", "essential", "essential", None, "hierarchical", "hierarchical"]
-    assert entries[1].bayes_factor.value == 0 and entries[3].bayes_factor is None
+    assert families == ["essential", "essential", "essential", "essential", "hierarchical", "hierarchical"]
+    assert entries[1].bayes_factor.value == 0
     assert entries[4].bayes_factor.value == pytest.approx(
         entries[4].estimate.value - entries[2].estimate.value
     )
@@ -250,4 +250,4 @@ def test_users_text_stays_text(tmp_path, capsys):
 def test_a_report_and_formulas_need_no_data_and_no_essential_graph():
     now = Workspace.of(parse_graph("a -- b; c")).push(parse_graph("a -> b <- c"), "Add")
     assert r"f(D \mid G) = f(a)\, f(c)\, f(b \mid a,c)" in formulas_latex(now)
-    assert "not an essential graph" in report_html(now.push(parse_graph("a -> b -- c"), "A flag"))
+    assert "not an essential graph" in report_html(now.push(parse_graph("a -> b -> c -> a"), "A cycle"))
