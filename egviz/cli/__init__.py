@@ -30,11 +30,14 @@ def open_app(
     ] = None,
     host: Annotated[str, typer.Option(help="Where to listen; 0.0.0.0 admits other machines.")] = "127.0.0.1",
     browser: Annotated[bool, typer.Option(help="Open the app in a browser.")] = True,
+    url: Annotated[
+        str | None, typer.Option(help="Behind a reverse proxy, the address that visitors type.")
+    ] = None,
 ) -> None:
     """Open the app. This is what `egviz FILE...` and a bare `egviz` do."""
     from egviz.cli.launch import launch
 
-    launch(files or [], host, port, browser)
+    launch(files or [], host, port, browser, url)
 
 
 COMMANDS: dict[str, Callable[..., None]] = {

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from egviz.cli.terminal import AsJson, say, say_json
+from egviz.cli.terminal import AsJson, say, say_file, say_json
 from egviz.errors import EgvizError
 
 NOT_ESSENTIAL = 1
@@ -75,21 +75,31 @@ def convert(
         Option(help="dagitty, tetrad, dot, graphml, matrix, pcalg, causal-learn, arcs or bnlearn."),
     ] = None,
     essential: Annotated[bool, Option("--essential", help="Write the essential graph of a DAG.")] = False,
+    undirected: Annotated[
+        bool, Option("--undirected", help="Read every edge as a line, as for a triangular matrix.")
+    ] = False,
     transposed: Transposed = False,
     force: Annotated[bool, Option("--force", help="Replace the file if it exists.")] = False,
 ) -> None:
     """Write a graph in another format."""
     from os.path import lexists
 
-    from egviz.formats.graphs.files import graph_argument, graph_text, write_graph
+    from egviz.formats.files import write_bytes
+    from egviz.formats.graphs.files import exported, format_for, graph_argument
+    from egviz.formats.graphs.matrix import TRIANGULAR
     from egviz.graphs.essential import essential_graph
 
     found = graph_argument(graph, transposed)
-    drawn = essential_graph(found.graph) if essential else found.graph
-    if output is None:
-        say(*graph_text(drawn, to or "dagitty", found.positions).expandtabs().splitlines())
-    elif lexists(output.expanduser()) and not force:
+    drawn = found.graph.skeleton() if undirected else found.graph
+    drawn = (essential_graph(drawn) if essential else drawn).with_roles(found.graph.roles)
+    if output is not None and lexists(output.expanduser()) and not force:
         raise EgvizError(f"{output} exists already; --force replaces it.")
+    text, losses = exported(drawn, to or (format_for(output) if output else "dagitty"), found.positions)
+    if output is None:
+        say_file(text)
     else:
-        write_graph(drawn, output, to, found.positions)
-    say(found.reading, aside=True)
+        write_bytes(output, text.encode())
+    hint = " For that, pass --undirected." * (TRIANGULAR in found.convention)
+    say(found.reading + (" Every edge is written as a line." if undirected else hint), aside=True)
+    if losses:
+        say(losses, aside=True)

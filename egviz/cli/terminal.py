@@ -32,6 +32,15 @@ def say(*lines: str, aside: bool = False) -> None:
         print(harmless(line), file=sys.stderr if aside else sys.stdout, flush=True)
 
 
+def say_file(text: str) -> None:
+    """The text of a file. Sent anywhere but to a screen, it is the file's own bytes."""
+    if sys.stdout.isatty() or not isinstance(sys.stdout, io.TextIOWrapper):
+        say(*text.removesuffix("\n").split("\n"))
+    else:
+        sys.stdout.buffer.write(text.encode())
+        sys.stdout.flush()
+
+
 def complain(message: str) -> None:
     say("egviz: " + " ".join(message.split("\n")), aside=True)
 

@@ -11,7 +11,7 @@ from egviz.bits import lowest
 from egviz.data.network import BayesianNetwork
 from egviz.errors import EgvizError, counted, listing
 from egviz.formats.csv_out import unguarded
-from egviz.graphs.mixed import Edge, MixedGraph, Positions
+from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.graphs.text import MAX_EDGES
 
 _QUOTED = r'"(?:[^"]++|"")*+"'
@@ -22,6 +22,7 @@ class GraphFile:
     """A `graph` as a file gave it, with the title of the `format` and any `positions` of its vertices.
 
     :param convention, network: How the file was read where there was a choice, and a BIF file's tables.
+    :param transposed: Whether a matrix was read as column → row.
 
     >>> egviz.parse_graph_file('dag { a [pos="1,2"] a -> b }').positions
     {'a': (1.0, 2.0)}
@@ -32,6 +33,7 @@ class GraphFile:
     positions: Positions = field(default_factory=dict)
     convention: str = ""
     network: BayesianNetwork | None = None
+    transposed: bool = False
 
     @property
     def reading(self) -> str:
@@ -39,7 +41,13 @@ class GraphFile:
         graph = self.graph
         vertices = counted(len(graph.nodes), "vertex", "vertices")
         counts = vertices, counted(len(graph.arrows), "arrow"), counted(len(graph.lines), "line")
-        return f"{self.format}: {', '.join(counts)}. {self.convention}".strip()
+        roles = (f"{role.capitalize()}: {listing(names, 4)}." for role, names in marks(graph).items())
+        return " ".join(filter(None, [f"{self.format}: {', '.join(counts)}.", self.convention, *roles]))
+
+
+def marks(graph: MixedGraph) -> dict[str, tuple[str, ...]]:
+    """The roles that some vertex has."""
+    return {role: names for role, names in graph.roles._asdict().items() if names}
 
 
 def excerpt(text: str, most: int = 40) -> str:
@@ -56,20 +64,9 @@ def line_error(format: str, line: int, problem: str) -> EgvizError:
     return EgvizError(f"{format}, line {line}: {problem}.")
 
 
-def meaningless_edge(a: str, b: str, kind: str) -> str:
-    """Why a bidirected or circle edge is refused."""
-    return f"the edge between {a} and {b} is a {kind} edge, which has no meaning in an essential graph"
-
-
 def require_edge_count(count: int) -> None:
     if count > MAX_EDGES:
         raise EgvizError(f"The graph passes the limit of {MAX_EDGES:,} edges.")
-
-
-def arcs_as_edges(arcs: Iterable[tuple[str, str]]) -> list[Edge]:
-    """Edges from arcs, of which two opposite ones are a line."""
-    arcs = dict.fromkeys(arcs)
-    return [Edge(a, b, (b, a) not in arcs) for a, b in arcs]
 
 
 def require_names(names: Iterable[str], unwritable: str, format: str, rule: str) -> None:

@@ -7,7 +7,8 @@ from itertools import product
 from pathlib import Path
 
 from egviz.errors import EgvizError
-from egviz.formats.files import MEGABYTE, as_text, read_bytes, require_size
+from egviz.formats.files import MEGABYTE, read_bytes, require_size
+from egviz.formats.foreign import model_text
 from egviz.formats.graph_file import excerpt, line_error, require_edge_count, require_names
 from egviz.graphs.knowledge import Knowledge, Pair
 
@@ -18,6 +19,7 @@ _SECTIONS = ("addtemporal", "forbiddirect", "requiredirect", "forbiddengroup", "
 _TIER = re.compile(r"(\d{1,9})([*-]{0,2})")
 # Tetrad has no cap on parents, and takes this line for a comment.
 _CAP = re.compile(r"^// *max_parents +(\d{1,9}) *$", re.MULTILINE)
+_WORD = re.compile(r'"([^"]++)"(?![^\s,;])|“([^”]++)”|([^\s,;]++)')
 _Lines = list[tuple[int, list[str]]]
 
 
@@ -40,18 +42,20 @@ def is_knowledge(text: str) -> bool:
 
 
 def parse_knowledge(content: bytes | str, variables: Sequence[str] = ()) -> Knowledge:
-    text = as_text(content)
+    text = model_text(content)
     require_size(len(text), MAX_KNOWLEDGE_CHARACTERS, "The knowledge file")
     if not is_knowledge(text):
         raise EgvizError("This is not a Tetrad knowledge file, which begins with the line /knowledge.")
     sections = _sections(text)
+    # Tetrad writes a full stop for each space in a name.
+    spelled = {name.replace(" ", "."): name for name in variables} | {name: name for name in variables}
 
     def expanded(words: Iterable[str]) -> list[str]:
         names = []
         for word in words:
-            candidates = variables if "*" in word and word not in variables else ()
+            candidates = variables if "*" in word and word not in spelled else ()
             pattern = word.replace("[", "[[]").replace("?", "[?]")
-            names += [name for name in candidates if fnmatchcase(name, pattern)] or [word]
+            names += [name for name in candidates if fnmatchcase(name, pattern)] or [spelled.get(word, word)]
         return list(dict.fromkeys(names))
 
     def arrows(direct: _Lines, groups: _Lines) -> list[Pair]:
@@ -82,10 +86,12 @@ def _sections(text: str) -> dict[str, _Lines]:
     sections: dict[str, _Lines] = {name: [] for name in _SECTIONS}
     current = ""
     for number, line in enumerate(text.split("\n"), 1):
-        words = re.findall(r"[^\s,;]+", line)
+        words = ["".join(found) for found in _WORD.findall(line)]
         heading = words[0].lower() if len(words) == 1 else ""
-        if not words or heading == "/knowledge" or words[0].startswith(("//", "#")):
+        if not words or heading == "/knowledge" or line.lstrip(" \t,;").startswith(("//", "#")):
             continue
+        if any(word.startswith(('"', "“")) for word in words):
+            raise line_error(TITLE, number, "a quotation mark is never closed")
         if heading in sections:
             current = heading
         elif not current:
@@ -123,13 +129,17 @@ def _pairs(groups: Iterable[tuple[list[str], list[str]]]) -> list[Pair]:
 
 def knowledge_text(knowledge: Knowledge) -> str:
     """Knowledge as Tetrad reads it. A forbidden adjacency becomes its two forbidden arrows."""
-    rule = "its names have no spaces, commas, semicolons or asterisks, and do not begin like a comment"
-    require_names(knowledge.variables, r"[\s,;*]|^(?://|#)", "A Tetrad knowledge file", rule)
+    rule = "its names have no asterisks, quotation marks or line breaks"
+    require_names(knowledge.variables, r'[*"“\n\r\x00]', "A Tetrad knowledge file", rule)
     apart = [arrow for a, b in knowledge.forbidden_adjacencies for arrow in ((a, b), (b, a))]
     lines = [] if knowledge.max_parents is None else [f"// max_parents {knowledge.max_parents}"]
     lines += ["/knowledge", "addtemporal", ""]
     for k, tier in enumerate(knowledge.tiers):
-        lines.append(" ".join([f"{k + 1}{'*' if k in knowledge.closed_tiers else ''}", *tier]))
-    lines += ["", "forbiddirect", *map(" ".join, dict.fromkeys([*knowledge.forbidden, *apart]))]
-    lines += ["", "requiredirect", *map(" ".join, knowledge.required)]
+        lines.append(_line([f"{k + 1}{'*' if k in knowledge.closed_tiers else ''}", *tier]))
+    lines += ["", "forbiddirect", *map(_line, dict.fromkeys([*knowledge.forbidden, *apart]))]
+    lines += ["", "requiredirect", *map(_line, knowledge.required)]
     return "\n".join(lines) + "\n"
+
+
+def _line(words: Iterable[str]) -> str:
+    return " ".join(f'"{word}"' if re.search(r"[\s,;]|^(?://|#)", word) else word for word in words)

@@ -15,7 +15,8 @@ from egviz.bits import members
 from egviz.data.network import BayesianNetwork
 from egviz.data.table import Floats, Table
 from egviz.errors import EgvizError, listing
-from egviz.formats.files import as_text, read_bytes, write_bytes
+from egviz.formats.files import read_bytes, write_bytes
+from egviz.formats.foreign import model_text
 from egviz.formats.graph_file import error_at, excerpt
 from egviz.graphs.essential import topological_order
 from egviz.graphs.mixed import MAX_VERTICES, MixedGraph
@@ -28,15 +29,15 @@ _PROPERTY = re.compile(r'property\s+egviz_(name|states)\s*=\s*"([^"]*)"\s*')
 
 
 def plain_variables(names: Sequence[str]) -> list[str]:
-    """Words that pgmpy and pyAgrum accept. pgmpy takes names that differ only in case for the same."""
-    return _plain(names, r"[A-Za-z_][A-Za-z0-9_.-]*", "v", fold=True)
+    """Words that bnlearn, pgmpy and pyAgrum accept. To pgmpy, names that differ only in case are one."""
+    return _plain(names, r"[A-Za-z_][A-Za-z0-9_]*", "", "v", fold=True)
 
 
 def plain_states(states: Sequence[str]) -> list[str]:
-    return _plain(states, r"[A-Za-z_][A-Za-z0-9_.-]*|-?[0-9]{1,9}", "s", fold=False)
+    return _plain(states, r"[A-Za-z_][A-Za-z0-9_.-]*|-?[0-9]{1,9}", ".-", "s", fold=False)
 
 
-def _plain(names: Sequence[str], pattern: str, prefix: str, fold: bool) -> list[str]:
+def _plain(names: Sequence[str], pattern: str, marks: str, prefix: str, fold: bool) -> list[str]:
     def is_plain(word: str) -> bool:
         return bool(re.fullmatch(pattern, word)) and word not in _KEYWORDS
 
@@ -46,7 +47,7 @@ def _plain(names: Sequence[str], pattern: str, prefix: str, fold: bool) -> list[
     owners = {key(name): name for name in reversed(names) if is_plain(name)}
     words = []
     for k, name in enumerate(names, 1):
-        word = name if is_plain(name) else _in_ascii(name) or f"{prefix}{k}"
+        word = name if is_plain(name) else _in_ascii(name, marks) or f"{prefix}{k}"
         if not is_plain(word):
             word = f"{prefix}_{word}"
         while owners.setdefault(key(word), name) != name:
@@ -55,10 +56,10 @@ def _plain(names: Sequence[str], pattern: str, prefix: str, fold: bool) -> list[
     return words
 
 
-def _in_ascii(name: str) -> str:
+def _in_ascii(name: str, marks: str) -> str:
     spelled = re.sub("|".join(map(re.escape, _SPELLED)), lambda match: _SPELLED[match[0]], name)
     letters = unicodedata.normalize("NFKD", spelled).encode("ascii", "ignore").decode()
-    return re.sub(r"[^A-Za-z0-9.-]+", "_", letters).strip("_")
+    return re.sub(f"[^A-Za-z0-9{marks}]+", "_", letters).strip("_")
 
 
 def name_property(kind: str, names: Iterable[str]) -> str:
@@ -115,7 +116,7 @@ def read_bif(path: str | Path) -> BayesianNetwork:
     ...     egviz.read_bif(f"{folder}/asia.bif").tables[0].tolist()
     [0.01, 0.99]
     """
-    return parse_bif(as_text(read_bytes(path)))
+    return parse_bif(model_text(read_bytes(path)))
 
 
 def is_bif(text: str) -> bool:

@@ -10,6 +10,8 @@ from egviz.graphs.mixed import GRAPH_KEYWORDS, NO_ROLES, Edge, MixedGraph, Posit
 
 MAX_NESTING = 50
 MAX_EDGES = 500_000
+BARRED_NAMES = frozenset({"node", "graph"})
+"""DAGitty refuses these even in quotes, so its files have `node_ [label="node"]`."""
 
 _DASH = r"[-\u2010-\u2015\u2212]"  # a word processor turns -- into any of these
 _TOKEN = re.compile(
@@ -54,7 +56,9 @@ def parse_drawing(text: str) -> tuple[MixedGraph, Positions]:
     parser = _Parser(text)
     parser.document()
     graph = MixedGraph.from_edges(parser.nodes, parser.edges).with_roles(parser.roles)
-    return graph.confounded(parser.bidirected), parser.positions
+    graph = graph.confounded(parser.bidirected)
+    positions = {parser.labels.get(name, name): place for name, place in parser.positions.items()}
+    return graph.renamed(parser.labels) if parser.labels else graph, positions
 
 
 def parse_position(words: Iterable[str]) -> tuple[float, float] | None:
@@ -72,6 +76,7 @@ class _Parser:
         self.bidirected: list[tuple[str, str]] = []
         self.roles = NO_ROLES
         self.positions: dict[str, tuple[float, float]] = {}
+        self.labels: dict[str, str] = {}
         self._text = text
         self._tokens = self._scan()[::-1]
 
@@ -149,6 +154,8 @@ class _Parser:
         # Of two roles the last in the table stands, as nothing can be asked of an unobserved vertex.
         if roles := [role for word, role in _ROLES.items() if word in attributes]:
             self.roles = self.roles.marking(names, roles[-1])
+        if (label := attributes.get("label")) in BARRED_NAMES:
+            self.labels |= {name: label for name in names if name.rstrip("_") == label}
         if "pos" not in attributes:
             return
         if (position := parse_position(attributes["pos"].split(","))) is None:

@@ -5,22 +5,36 @@ routine a table of the addresses and shapes of the score's own arrays.
 """
 
 import math
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from llvmlite import ir
 from numba import cfunc, int64, njit, types
+from numba.core.config import reload_config
 from numba.extending import intrinsic
 from numpy.typing import NDArray
+
+from egviz.runtime.kernel_cache import BESIDE_SOURCE, cache_folder
 
 Array = NDArray[Any]
 F = TypeVar("F", bound=Callable[..., Any])
 
 
+def _caching() -> bool:
+    if (folder := cache_folder()) not in (None, BESIDE_SOURCE):
+        os.environ["NUMBA_CACHE_DIR"] = str(folder)
+        reload_config()  # type: ignore[no-untyped-call]
+    return folder is not None
+
+
+_CACHE = _caching()
+
+
 def kernel(signature: Any = None, **options: Any) -> Callable[[F], F]:
     """With a signature, it is compiled on import, or loaded from numba's cache."""
-    return cast("Callable[[F], F]", njit(signature, cache=True, nogil=True, error_model="numpy", **options))
+    return cast("Callable[[F], F]", njit(signature, cache=_CACHE, nogil=True, error_model="numpy", **options))
 
 
 # Its sums may be reordered, so that they vectorise, but NaN keeps its meaning.
@@ -35,7 +49,7 @@ def inner(**options: Any) -> Callable[[F], F]:
 
 def routine(function: Callable[[int, int, int, int], int]) -> Any:
     """Compile a function of four integers, for `call` to reach by its `address`."""
-    return cfunc("i8(i8, i8, i8, i8)", cache=True, error_model="numpy")(function)
+    return cfunc("i8(i8, i8, i8, i8)", cache=_CACHE, error_model="numpy")(function)
 
 
 @inner(fastmath={"contract"}, forceinline=True)

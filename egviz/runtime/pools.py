@@ -9,9 +9,10 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from importlib import import_module
+from importlib.metadata import version
 from typing import Any, Protocol, TypeVar
 
-from egviz.errors import EgvizError
+from egviz.errors import EgvizError, listing
 from egviz.runtime.worker import SERVING, Channel, Signal, Worker, WorkerDied
 
 T = TypeVar("T")
@@ -86,7 +87,7 @@ def _with_context(task: Task[T], context: object, channel: Channel) -> T:
 
 
 class DaskPool:
-    """The cluster's workers need the same version of egviz."""
+    """The cluster's scheduler and workers need the same version of egviz."""
 
     def __init__(self, context: object, address: str) -> None:
         try:
@@ -98,14 +99,28 @@ class DaskPool:
         except (OSError, ValueError):
             raise EgvizError(f"No Dask scheduler answers at {address}.") from None
         self.size = sum(self._client.nthreads().values())
-        if not self.size:
+        if fault := self._fault():
             self._client.close()
-            raise EgvizError(f"The Dask scheduler at {address} has no workers.")
+            raise EgvizError(f"The Dask cluster at {address} {fault}.")
         self._name = f"egviz-{uuid.uuid4().hex}"
         self._stopped = dask.Event(self._name, self._client)
         # As a task, not scattered data, the context survives the loss of the worker that holds it.
         self._context = self._client.submit(bytes, pickle.dumps(context), pure=False)
         self._executor = self._client.get_executor(pure=False)
+
+    def _fault(self) -> str:
+        if not self.size:
+            return "has no workers"
+        # The question is a function of the standard library, which a machine without egviz can answer.
+        own, found = version("egviz"), self._client.run(version, "egviz", on_error="return")
+        try:
+            found["the scheduler"] = self._client.run_on_scheduler(version, "egviz")
+        except ImportError as error:
+            found["the scheduler"] = error
+        lacking = [
+            f"{where} has {v if isinstance(v, str) else 'none'}" for where, v in found.items() if v != own
+        ]
+        return f"needs egviz {own} installed throughout, but {listing(lacking, 3)}" if lacking else ""
 
     def submit(self, task: Task[T], on_event: Callable[[Any], object]) -> Future[T]:
         future: Future[T] = self._executor.submit(_on_cluster, pickle.dumps(task), self._context, self._name)

@@ -58,6 +58,7 @@ class Worker:
             env={**os.environ, **ONE_THREAD, "PYTHONPATH": path},
             # Ctrl-C is for the parent, which then stops its workers and collects what they found.
             process_group=0,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self._writing = threading.Lock()
 
@@ -120,6 +121,8 @@ def serve() -> None:
     # Private copies of the pipes: a stray print cannot corrupt them, nor a child process inherit them.
     source, channel = os.fdopen(os.dup(0), "rb"), Channel(os.fdopen(os.dup(1), "wb"))
     os.dup2(2, 1)
+    # On Windows, a library that looks at standard input as it loads would wait behind the listening thread.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     calls: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 
     def listen() -> None:
@@ -181,9 +184,16 @@ def streamed(
     thread = threading.Thread(target=run, daemon=True)
     thread.start()
     try:
-        while not isinstance(event := events.get(), Future):
+        while not isinstance(event := _awaited(events), Future):
             yield event
         yield outcome.result()
     finally:
         halt.abandoned = True
         thread.join()
+
+
+def _awaited(events: queue.SimpleQueue[Any]) -> Any:
+    """On Windows, Ctrl-C does not interrupt a wait, so each is short."""
+    while True:
+        with suppress(queue.Empty):
+            return events.get(timeout=0.2)

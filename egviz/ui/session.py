@@ -13,6 +13,7 @@ from egviz.workspace.state import Workspace
 
 Change = Callable[[Workspace], Workspace]
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_PROXY_HEADERS = ("Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-IP", "Via")
 
 SESSIONS = Sessions()
 
@@ -45,11 +46,18 @@ def attach(secret: str, token: str = "", held_as: str = "") -> None:
     """Give this connection the work that its tab had, or else its browser's latest."""
     _keep_house()
     if "session" not in st.session_state:
+        SESSIONS.room |= _reached_by_others()
         turn_to(SESSIONS.arrive(SESSIONS.browser(secret), token, held_as))
     elif (mine := session()).holder != holder():  # another tab took it up while this one slept
         _lease.clear()
         turn_to(SESSIONS.reopen(mine.browser, mine.token))
     _lease(session())
+
+
+def _reached_by_others() -> bool:
+    """Whether the server listens beyond this computer, answers to another name, or is behind a proxy."""
+    names = {st.get_option("server.address"), *(st.get_option("server.allowedHosts") or "*")}
+    return not names.issubset(LOOPBACK) or any(header in st.context.headers for header in _PROXY_HEADERS)
 
 
 def turn_to(other: Session) -> None:
@@ -70,7 +78,6 @@ def _lease(_session: Session) -> Session:
 
 @st.cache_resource(show_spinner=False)
 def _keep_house() -> None:
-    SESSIONS.room = st.get_option("server.address") not in LOOPBACK
     threading.Thread(target=SESSIONS.keep_house, daemon=True).start()
     atexit.register(SESSIONS.save)
 

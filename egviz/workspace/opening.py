@@ -14,8 +14,9 @@ from egviz.data.table import Floats
 from egviz.errors import EgvizError, counted
 from egviz.formats.data import data_lines
 from egviz.formats.files import as_text, read_bytes
+from egviz.formats.foreign import refuse_foreign
 from egviz.formats.graph_file import GraphFile
-from egviz.formats.graphs.files import is_graph, parse_graph_file
+from egviz.formats.graphs.files import as_named, is_graph, parse_graph_file
 from egviz.formats.knowledge import is_knowledge, parse_knowledge
 from egviz.formats.networks import is_bif
 from egviz.formats.samples import SAMPLES
@@ -110,7 +111,7 @@ def open_file(
     workspace: Workspace,
     name: str,
     content: bytes,
-    transposed: bool = False,
+    transposed: bool | None = None,
     sampling: bool = True,
     stored: Stored = lambda _: None,
 ) -> Opened:
@@ -124,7 +125,8 @@ def open_file(
         case "knowledge":
             return _open_knowledge(workspace, content)
         case "graph" | "network":
-            opened = open_graph(workspace, name, parse_graph_file(content, transposed=transposed))
+            file = parse_graph_file(content, transposed=as_named(name, transposed))
+            opened = open_graph(workspace, name, file)
             # The user's own data is never displaced by a simulation.
             files = (each.source for each in workspace.uploads if isinstance(each.source, Upload))
             if kind == "graph" or not sampling or any(kind_of(own.content) != "network" for own in files):
@@ -159,7 +161,11 @@ def sample_network(workspace: Workspace, name: str, content: bytes) -> Workspace
 def _open_workspace(content: bytes, stored: Stored) -> Opened:
     if not is_workspace(content):  # it was gzipped, or saved again in another encoding
         content = as_text(content).encode()
-    workspace, notes = parse_workspace(content, stored)
+    try:
+        workspace, notes = parse_workspace(content, stored)
+    except EgvizError:
+        refuse_foreign(content)  # another program's JSON
+        raise
     steps, searches = len(workspace.history.steps), len(workspace.searches)
     on = f", on {workspace.dataset.title}" if workspace.dataset else ""
     reading = f"Workspace: {counted(steps, 'step')} and {counted(searches, 'search', 'searches')}{on}."

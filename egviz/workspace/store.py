@@ -6,12 +6,13 @@ Files are replaced whole or not at all, and nothing is removed until its success
 
 import hashlib
 import os
+import secrets
 import shutil
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
 from platformdirs import user_data_path
@@ -25,6 +26,7 @@ from egviz.workspace.sharing import without_uploads
 from egviz.workspace.state import Workspace
 
 WORKSPACE, ABOUT, PROGRESS = "workspace.egviz.json", "about.json", "progress.json"
+_PAUSES = (0.02, 0.1, 0.3)
 Stamp = tuple[int, int]
 """Tells one writing of a file from another."""
 
@@ -114,7 +116,8 @@ class Store:
         _replace(folder / WORKSPACE, content)
         _replace(folder / ABOUT, about.model_dump_json().encode())
         for path in (path for path in folder.iterdir() if path.name not in wanted):
-            path.unlink()
+            with suppress(PermissionError):  # Windows keeps a file that is open; the next save removes it
+                path.unlink()
 
     def forget(self, token: str) -> None:
         with suppress(FileNotFoundError):
@@ -130,8 +133,12 @@ class Store:
         _replace(self._made(self.folder) / PROGRESS, progress.model_dump_json().encode())
 
     def _made(self, folder: Path) -> Path:
-        for each in self.root, self.folder, folder:
-            each.mkdir(0o700, parents=True, exist_ok=True)
+        try:
+            for each in self.root, self.folder, folder:
+                each.mkdir(0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            why = f"the data folder cannot be written ({error.strerror}); EGVIZ_DATA_DIR chooses another"
+            raise OSError(error.errno, why) from None
         return folder
 
 
@@ -143,14 +150,20 @@ def beside(folder: Path, sha256: str) -> bytes | None:
 
 
 def _replace(path: Path, content: bytes) -> None:
-    """A temporary file is readable only by its owner, and stays so under its new name."""
-    with NamedTemporaryFile(dir=path.parent, suffix=".part", delete=False) as file:
-        part = Path(file.name)
+    """The new file is readable only by its owner."""
+    # On Windows, tempfile would try names for hours in a folder that it may not write.
+    part = path.with_name(f"{secrets.token_hex(8)}.part")
     try:
-        with part.open("wb") as output:
+        with open(part, "xb", opener=partial(os.open, mode=0o600)) as output:
             output.write(content)
             output.flush()
             os.fsync(output.fileno())
+        # Windows refuses while another tab, or a virus scanner, is reading either file.
+        for pause in _PAUSES:
+            with suppress(PermissionError):
+                part.replace(path)
+                return
+            time.sleep(pause)
         part.replace(path)
     finally:
         part.unlink(missing_ok=True)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from typing import NoReturn
 
 from egviz.bits import mask_of, members
@@ -26,6 +28,7 @@ from egviz.graphs.primes import maximal_cliques
 from egviz.graphs.text import parse_graph
 
 MAX_LISTED_TERMS = 100_000
+MAX_POWER_TERMS = 5_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -154,17 +157,27 @@ _TOKEN = re.compile(
       | (?P<bare>[^\[\],;"“\n\r]+) | (?P<unclosed>.)""",
     re.VERBOSE | re.DOTALL,
 )
+# What stands before the tilde in R is the column of counts.
+_FORMULA = re.compile(r"[\s\ufeff]*+[\w.]*+\s*+~")
+_FACTOR = re.compile(
+    r"""\s*+(?: \.\s*+\^\s*+(?P<power>\.|\d{1,4}) | `(?P<ticked>[^`]++)` | (?P<quoted>"(?:[^"\\]|\\.)*+")
+              | (?P<bare>[\w.]++) ) \s*+(?P<then>[+:*]|\Z)""",
+    re.VERBOSE,
+)
 
 
 def parse_model(text: str, names: Sequence[str]) -> LogLinearModel:
     """The model on `names` whose `text` is `[AB][BC]`, `[age,sex][sex,job]` or as a graph, `A -- B -- C`.
 
+    gRim's formulas, such as `~age:sex + sex*job` and `~.^2`, are read too.
     A name with punctuation goes in double quotes. Variables left out have only their main effects.
 
     >>> print(egviz.parse_model("[job, sex] [sex]", ["age", "sex", "job"]))
     [age][sex,job]
     """
     names = tuple(names)
+    if _FORMULA.match(text):
+        return LogLinearModel.build(names, filter(None, _formula_terms(text, names)))
     if _bracketed(text):
         return LogLinearModel.build(names, _generators(text, names))
     return LogLinearModel.from_graph(parse_graph(text).over(names))
@@ -176,6 +189,8 @@ def mentioned(text: str) -> list[str]:
     >>> mentioned("[AB][BC]"), mentioned("[age,sex][job]")
     (['A', 'B', 'C'], ['age', 'sex', 'job'])
     """
+    if _FORMULA.match(text):
+        return list(dict.fromkeys(name for term in _formula_terms(text, ()) for name in term))
     if not _bracketed(text):
         return list(parse_graph(text).nodes)
     lettered = not re.search(r'\[[^\]]*[,"“]', text)
@@ -190,6 +205,30 @@ def mentioned(text: str) -> list[str]:
 
 def _bracketed(text: str) -> bool:
     return text.lstrip("\ufeff").lstrip().startswith("[")
+
+
+def _formula_terms(text: str, names: Sequence[str]) -> Iterator[Sequence[str]]:
+    counts, at = text[: text.index("~")].strip("\ufeff").strip(), text.index("~") + 1
+    if counts in names:
+        _fail(0, f"a log-linear model has no response, so {counts} cannot stand before the ~")
+    term, orders = list[str](), set[int]()
+    while factor := _FACTOR.match(text, at):
+        ends = factor["then"] in ("+", "")
+        if power := factor["power"]:
+            order = len(names) if power == "." else min(int(power), len(names))
+            if term or not ends or math.comb(len(names), order) > MAX_POWER_TERMS:
+                _fail(at, f".^{power} must stand alone, for no more than {MAX_POWER_TERMS:,} terms")
+            yield from combinations(names, order) if order not in orders else ()
+            orders.add(order)
+        elif factor["bare"] in names or factor["bare"] != "1":
+            term.append(factor["ticked"] or factor["bare"] or unquoted(factor["quoted"]))
+        if ends:
+            yield term
+            term = []
+        if not factor["then"]:
+            return
+        at = factor.end()
+    _fail(at, "a formula has only names joined by :, * and +")
 
 
 def _generators(text: str, names: Sequence[str]) -> Iterator[list[str]]:

@@ -3,22 +3,22 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from typing import Any
 
 from egviz.errors import EgvizError
 from egviz.formats.csv_out import csv_text
 from egviz.formats.graph_file import (
     GraphFile,
     Row,
-    arcs_as_edges,
     excerpt,
     line_error,
-    meaningless_edge,
     require_edge_count,
     require_tabular,
     split_rows,
     without_margin,
 )
-from egviz.graphs.mixed import Edge, MixedGraph
+from egviz.formats.graphs.links import NO, YES, Link, assembled, kind_named
+from egviz.graphs.mixed import MixedGraph
 
 TITLE = "Arc list"
 _HEADERS = (
@@ -29,20 +29,25 @@ _HEADERS = (
 _GENERIC_HEADERS = {("var1", "var2"), ("v1", "v2"), ("x1", "x2"), ("src", "dst"), ("start", "end")}
 _KIND_COLUMNS = ("kind", "type", "edge", "interaction", "directed")
 _ARC_COLUMNS = {"", "rownames", "id", "label", "weight", "strength", "direction", *_KIND_COLUMNS}
-_LINES = ("line", "undirected", "-", "--", "---")
-_ARROWS = ("arrow", "directed", "->", "-->", "→")
-_REVERSED = ("<-", "<--", "←")
-_DIRECTED = {"true": "arrow", "1": "arrow", "yes": "arrow", "false": "line", "0": "line", "no": "line"}
+_DIRECTED = dict.fromkeys(YES, "arrow") | dict.fromkeys(NO, "line")
+_DAGITTY = ["v", "w", "e"]  # how R's dagitty heads its edges(): two ends and a kind
+_EDGE_LIST = re.compile(
+    r"(?:\s++|#[^\n]*+)*+(?:(?!->|<-|--)[^\n{}\[\]\"])+?([ \t,;])\{(?:'[^\n]*)?\}[^\S\n]*+$", re.MULTILINE
+)
 
 
 def arc_header(rows: list[Row]) -> tuple[int, int, int] | None:
     """The row that heads an arc list, and the columns of the tails and the heads."""
     for k, (_, cells) in enumerate(rows[:10]):
         titles = [cell.lower() for cell in cells]
-        for tail, head in _HEADERS:
+        for tail, head in [_DAGITTY[:2]] if _by_dagitty(titles) else _HEADERS:
             if tail in titles and head in titles:
                 return k, titles.index(tail), titles.index(head)
     return None
+
+
+def _by_dagitty(titles: list[str]) -> bool:
+    return list(filter(None, titles)) in (_DAGITTY, [*_DAGITTY, "x", "y"])
 
 
 def is_arc_list(rows: list[Row]) -> bool:
@@ -53,12 +58,40 @@ def is_arc_list(rows: list[Row]) -> bool:
     pairs = [(*cells[tail : tail + 1], *cells[head : head + 1]) for _, cells in rows[k + 1 :]]
     others = {title.lower() for column, title in enumerate(rows[k].cells) if column not in (tail, head)}
     measured = any(re.fullmatch(r"-?\d*[.,]\d+", name) for pair in pairs for name in pair)
+    if _by_dagitty([title.lower() for title in rows[k].cells]):
+        return all(any(map(kind_named, cells[head + 1 :])) for _, cells in rows[k + 1 :])
     return others <= _ARC_COLUMNS and len(set(pairs)) == len(pairs) and not measured
 
 
 def is_pair_list(text: str) -> bool:
     """Whether the text is a list of tuples, as networkx and pgmpy print their edges."""
     return bool(re.match(r"""\s*+(?:\w*EdgeView\()?\[\s*+\(\s*+['"\d]""", text))
+
+
+def is_edge_list(text: str) -> bool:
+    """Whether the text begins as networkx's write_edgelist does, with two names and a dictionary."""
+    found = _EDGE_LIST.match(text[:10_000])
+    return found is not None and found[1] in found[0].strip().rpartition("\n")[2].partition("{")[0][:-1]
+
+
+def parse_edge_list(text: str) -> GraphFile:
+    import networkx as nx
+
+    found = _EDGE_LIST.match(text[:10_000])
+    delimiter = found[1].strip(" ") if found else ""
+    lines = [line.strip() for line in text.split("\n") if not line.lstrip().startswith("#")]
+    require_edge_count(len(lines))
+    # networkx passes over a line that it cannot split.
+    if short := [line for line in lines if line and len(line.split(delimiter or None)) < 2]:
+        raise EgvizError(f"Edge list: expected two vertices but found {excerpt(short[0])}.")
+    try:
+        graph: Any = nx.parse_edgelist(lines, None, delimiter or None, nx.MultiDiGraph)
+    except Exception as error:  # it hands each line's attributes to a function as keywords
+        raise EgvizError(f"An edge list has lines such as 'a b {{}}': {excerpt(str(error), 100)}.") from None
+    edges = graph.edges(data="kind", default="")
+    links = [Link(a, b, kind_named(str(kind)) or "arc") for a, b, kind in edges]
+    note = "The file does not say whether its edges are directed, so each points from its first name."
+    return assembled("networkx edge list", graph, links, note)
 
 
 def _pairs(text: str) -> list[tuple[str, str]]:
@@ -80,7 +113,8 @@ def parse_arcs(text: str) -> GraphFile:
         k, tail, head = header
         titles, rows = [cell.lower() for cell in rows[k].cells], rows[k + 1 :]
         width = len(titles)
-        kind_column = next((titles.index(title) for title in _KIND_COLUMNS if title in titles), None)
+        kinds = _DAGITTY[2:] if _by_dagitty(titles) else _KIND_COLUMNS
+        kind_column = next((titles.index(title) for title in kinds if title in titles), None)
         if "strength" in titles and "direction" in titles:
             raise EgvizError(
                 "This is a table of arc strengths, not a graph; export averaged.network() of it."
@@ -89,9 +123,11 @@ def parse_arcs(text: str) -> GraphFile:
         numbered = all(re.fullmatch(r"\d+|\[\d+,\]", cells[0]) for _, cells in rows)
         if numbered and rows and len(rows[0].cells) == width + 1:
             rows = [Row(line, cells[1:]) for line, cells in rows]
+    elif is_weighted(rows):
+        width = 3
 
     nodes: dict[str, None] = {}
-    edges, arcs = [], []
+    links = []
     for line, cells in rows:
         a, b, kind = (cells[k] if k is not None and k < len(cells) else "" for k in (tail, head, kind_column))
         if len(cells) > width or not a:
@@ -100,20 +136,18 @@ def parse_arcs(text: str) -> GraphFile:
         kind = kind.lower()
         if kind_column is not None and titles[kind_column] == "directed":
             kind = _DIRECTED.get(kind, kind)
-        if kind in ("bidirected", "<->") or re.fullmatch("circle|o-[->o]|[-<]-o", kind):
-            circle = "o" in kind or kind == "circle"
-            raise line_error(TITLE, line, meaningless_edge(a, b, "circle" if circle else "bidirected"))
-        if b and kind in (*_LINES, *_ARROWS):
-            edges.append(Edge(a, b, kind in _ARROWS))
-        elif b and kind in _REVERSED:
-            edges.append(Edge(b, a, True))
-        elif b:
-            arcs.append((a, b))
+        if b:
+            links.append(Link(a, b, kind_named(kind) or "arc", line))
     _require_one_spelling(nodes)
-    convention = "An arc listed in both directions is read as a line." if arcs else ""
-    if not header:
-        convention = f"There is no from,to header, so each row points from its first name. {convention}"
-    return GraphFile(MixedGraph.from_edges(nodes, edges + arcs_as_edges(arcs)), TITLE, convention=convention)
+    note = "There is no from,to header, so each row points from its first name." * (not header)
+    return assembled(TITLE, nodes, links, note)
+
+
+def is_weighted(rows: list[Row]) -> bool:
+    """Whether each row is two names and a number, as networkx and igraph write weighted edges."""
+    number = re.compile(r"[-+]?[\d.]+(?:e[-+]?\d+)?", re.IGNORECASE).fullmatch
+    named = any(len(cells) == 3 and not number(cells[1]) for _, cells in rows)
+    return named and all(len(cells) == 3 and number(cells[2]) for _, cells in rows)
 
 
 def _generic_header(rows: list[Row]) -> tuple[int, int, int] | None:

@@ -1,20 +1,17 @@
-"""GraphML, as networkx, igraph, Gephi and yEd write it."""
+"""GraphML, as networkx, igraph, Gephi and yEd write it.
+
+It is parsed here because networkx refuses mixed graphs, and passes over the heads that yEd draws.
+"""
 
 import re
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from egviz.errors import EgvizError
-from egviz.formats.graph_file import (
-    GraphFile,
-    arcs_as_edges,
-    excerpt,
-    meaningless_edge,
-    require_edge_count,
-    require_names,
-)
-from egviz.graphs.mixed import Edge, MixedGraph, Positions
-from egviz.graphs.text import parse_position
+from egviz.formats.graph_file import GraphFile, marks, require_edge_count, require_names
+from egviz.formats.graphs.drawn import Connector, drawn_graph
+from egviz.formats.graphs.links import NO, ROLE_KEYS, Attributes
+from egviz.graphs.mixed import MixedGraph, Positions
 
 
 def is_graphml(text: str) -> bool:
@@ -24,46 +21,49 @@ def is_graphml(text: str) -> bool:
 def parse_graphml(text: str) -> GraphFile:
     root = _root(text)
     keys = {key.get("id"): key.get("attr.name", "").lower() for key in root.iterfind("{*}key")}
+    defaults = {tag: _defaults(root, tag) for tag in ("node", "edge")}
 
-    def data(element: Element) -> dict[str, str]:
-        return {keys.get(item.get("key"), ""): item.text or "" for item in element.iterfind("{*}data")}
+    def data(element: Element, tag: str) -> Attributes:
+        own = {keys.get(item.get("key"), ""): item.text or "" for item in element.iterfind("{*}data")}
+        return defaults[tag] | own
 
-    labels, places = {}, {}
+    vertices = {}
     for node in root.iterfind(".//{*}node"):
-        identifier, values = node.get("id", ""), data(node)
         if node.find("{*}graph") is None:  # A node that holds a graph is one of yEd's groups.
-            drawn, box = node.findtext("*/*/{*}NodeLabel", ""), node.find("*/*/{*}Geometry")
-            labels[identifier] = (values.get("name") or values.get("label") or drawn).strip()
-            places[identifier] = parse_position((values if box is None else box).get(c, "") for c in "xy")
+            texts = ((label.text or "").strip() for label in node.iterfind("*/*/{*}NodeLabel"))
+            drawn = {**_style(node, "Geometry"), "text": next(filter(None, texts), "")}
+            vertices[node.get("id", "")] = data(node, "node") | drawn
 
-    undirected = root.find("{*}graph[@edgedefault='undirected']") is not None
-    elements = root.findall(".//{*}edge")
-    require_edge_count(len(elements))
-    edges, arcs = [], []
-    for edge in elements:
-        a, b = edge.get("source", ""), edge.get("target", "")
-        if unknown := [end for end in (a, b) if end not in labels]:
-            raise EgvizError(f"GraphML: an edge ends at {excerpt(unknown[0])}, which is not a vertex.")
-        kind = data(edge).get("kind", "").strip().lower()
-        if kind in ("bidirected", "circle"):
-            raise EgvizError(f"GraphML: {meaningless_edge(labels[a] or a, labels[b] or b, kind)}.")
-        if kind in ("arrow", "directed", "line", "undirected"):
-            edges.append(Edge(a, b, kind in ("arrow", "directed")))
-        elif edge.get("directed", "false" if undirected else "true") in ("false", "0"):
-            edges.append(Edge(a, b, False))
-        else:
-            arcs.append((a, b))
+    require_edge_count(len(root.findall(".//{*}edge")))
+    edges = []
+    for graph in root.iterfind(".//{*}graph"):
+        usual = "false" if graph.get("edgedefault") == "undirected" else "true"
+        for edge in graph.iterfind("{*}edge"):
+            heads = _style(edge, "Arrows")
+            edges.append(
+                Connector(
+                    edge.get("source", ""),
+                    edge.get("target", ""),
+                    edge.get("directed", usual).lower() not in NO,
+                    data(edge, "edge").get("kind", ""),
+                    (heads.get("source", "none"), heads.get("target", "none")) if heads else None,
+                    _style(edge, "LineStyle").get("type", "line") != "line",
+                )
+            )
+    return drawn_graph("GraphML", vertices, edges)
 
-    paired = arcs_as_edges(arcs)
-    numbered = all(re.fullmatch(r"(?:n?\d+(?:::)?)++", identifier) for identifier in labels)
-    by_label = numbered and len(set(labels.values()) - {""}) == len(labels)
-    names = labels if by_label else {identifier: identifier for identifier in labels}
-    return GraphFile(
-        MixedGraph.from_edges(labels, edges + paired).renamed(names),
-        "GraphML",
-        {names[identifier]: place for identifier, place in places.items() if place},
-        "" if all(edge.directed for edge in paired) else "Two opposite edges are read as a line.",
-    )
+
+def _defaults(root: Element, tag: str) -> Attributes:
+    """Only those that matter, so that a file of many keys does not swell each element."""
+    keys = (key for key in root.iterfind("{*}key[{*}default]") if key.get("for", "all") in (tag, "all"))
+    found = {key.get("attr.name", "").lower(): key.findtext("{*}default", "") for key in keys}
+    return {name: found[name] for name in ("kind", *ROLE_KEYS) if name in found}
+
+
+def _style(element: Element, part: str) -> Attributes:
+    """A part of yEd's drawing of a vertex or an edge."""
+    found = element.find("*/*/{*}" + part)
+    return {} if found is None else found.attrib
 
 
 def _root(text: str) -> Element:
@@ -91,4 +91,6 @@ def graphml_text(graph: MixedGraph, positions: Positions) -> str:
     for name in positions.keys() & graph.nodes:
         x, y = positions[name]
         digraph.nodes[name].update(x=float(x), y=float(y))
+    for role, names in marks(graph).items():
+        digraph.add_nodes_from(names, role=role)
     return "\n".join(['<?xml version="1.0" encoding="UTF-8"?>', *nx.generate_graphml(digraph), ""])

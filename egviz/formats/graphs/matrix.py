@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from functools import lru_cache
 from itertools import dropwhile
 
@@ -16,16 +17,19 @@ from egviz.formats.graph_file import (
     Row,
     excerpt,
     line_error,
-    meaningless_edge,
     require_edge_count,
     require_tabular,
     split_rows,
     without_margin,
 )
-from egviz.graphs.mixed import Edge, MixedGraph
+from egviz.formats.graphs.links import Link, assembled
+from egviz.graphs.mixed import MixedGraph
 
 TITLE = "Adjacency matrix"
 MAX_MATRIX_VERTICES = 2_000
+TRIANGULAR = "It is triangular, which is also how BDgraph and others write an undirected graph."
+# The numbers cannot tell which way they are meant, so a cell that R and pandas ignore says it.
+_TRANSPOSED_CORNER = "to/from"
 _WORDS = {"": 0.0, ".": 0.0, "-": 0.0, "false": 0.0, "f": 0.0, "true": 1.0, "t": 1.0}
 _GENERATED = re.compile(r"[VX]?\d+|\[\d+,\]|\[,\d+\]")
 
@@ -57,6 +61,10 @@ def is_matrix(rows: list[Row]) -> bool:
     return bool(body) and abs(len(rows) - width) <= 1 and all(_number(cell) is not None for cell in body)
 
 
+def has_only_marks(rows: list[Row]) -> bool:
+    return all(_number(cell) in (0, 1, -1) for _, cells in rows[1:50] for cell in cells[1:])
+
+
 def has_empty_diagonal(rows: list[Row]) -> bool:
     """True of an adjacency matrix, and not of a covariance matrix or of a small table."""
     last = max(len(cells) for _, cells in rows) - 1
@@ -64,18 +72,23 @@ def has_empty_diagonal(rows: list[Row]) -> bool:
     return all(_number(cell) == 0 for cells in diagonal for cell in cells)
 
 
-def parse_matrix(text: str, transposed: bool = False) -> GraphFile:
+def parse_matrix(text: str, transposed: bool | None = None, endpoints: bool = False) -> GraphFile:
     """A graph from M[a,b] = 1 for a → b or, if `transposed`, for b → a. Any −1 means causal-learn's marks."""
-    names, rows = _labelled(matrix_rows(text))
+    cells = matrix_rows(text)
+    names, rows = _labelled(cells)
+    if transposed is None:
+        transposed = cells[0].cells == [_TRANSPOSED_CORNER, *names]
     m = _entries(names, rows)
     for v in np.flatnonzero(m.diagonal())[:1]:
         raise line_error(TITLE, rows[v].line, f"the diagonal joins {names[v]} to itself")
     if transposed:
         m = m.T
     a, b = ("column", "row") if transposed else ("row", "column")
-    if (m < 0).any():
-        for u, v in np.argwhere((m == 1) & (m.T == 1))[:1]:
-            raise EgvizError(f"{TITLE}: {meaningless_edge(names[u], names[v], 'bidirected')}.")
+    require_edge_count(int(((m != 0) | (m.T != 0)).sum()) // 2)
+    links = []
+    if endpoints or (m < 0).any():
+        heads = np.argwhere(np.triu((m == 1) & (m.T == 1))).tolist()
+        links = [Link(names[u], names[v], "bidirected") for u, v in heads]
         for u, v in np.argwhere((m != 0) & (m.T == 0))[:1]:
             raise EgvizError(
                 f"{TITLE}: the edge between {names[u]} and {names[v]} has a mark at one end only."
@@ -86,9 +99,11 @@ def parse_matrix(text: str, transposed: bool = False) -> GraphFile:
         arcs = m > 0
         other = "Most programs write the transpose." if transposed else "pcalg writes the transpose."
         convention = f"A 1 is read as {a} → {b}, and 1 both ways as a line. {other}"
-    require_edge_count(int((arcs | arcs.T).sum()) // 2)
-    edges = [Edge(names[u], names[v], not arcs[v, u]) for u, v in np.argwhere(arcs).tolist()]
-    return GraphFile(MixedGraph.from_edges(names, edges), TITLE, convention=convention)
+        if np.triu(arcs).any() != np.tril(arcs).any():
+            convention += f" {TRIANGULAR}"
+    for u, v in np.argwhere(arcs & ~np.tril(arcs.T)).tolist():
+        links.append(Link(names[u], names[v], "line" if arcs[v, u] else "arrow"))
+    return replace(assembled(TITLE, names, links, convention), transposed=transposed)
 
 
 def _labelled(rows: list[Row]) -> tuple[list[str], list[Row]]:
@@ -178,4 +193,4 @@ def matrix_text(graph: MixedGraph, transposed: bool = False, endpoints: bool = F
         m[v, list(members(graph.ch[v] | graph.nb[v]))] = -1 if endpoints else 1
         m[v, list(members(graph.pa[v]))] = 1 if endpoints else 0
     rows = ([name, *row] for name, row in zip(graph.nodes, (m.T if transposed else m).tolist(), strict=True))
-    return csv_text([["", *graph.nodes], *rows], quote_text=True)
+    return csv_text([[_TRANSPOSED_CORNER * transposed, *graph.nodes], *rows], quote_text=True)

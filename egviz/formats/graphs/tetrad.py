@@ -2,20 +2,15 @@
 
 import re
 
-from egviz.errors import EgvizError
-from egviz.formats.graph_file import (
-    GraphFile,
-    excerpt,
-    line_error,
-    meaningless_edge,
-    require_edge_count,
-    require_names,
-)
-from egviz.graphs.mixed import Edge, MixedGraph
+from egviz.errors import EgvizError, listing
+from egviz.formats.graph_file import GraphFile, excerpt, line_error, require_edge_count, require_names
+from egviz.formats.graphs.links import Link, assembled, kind_named
+from egviz.graphs.mixed import MixedGraph, Roles
 
 TITLE = "Tetrad text"
 _HEADING = re.compile(r"^[^\S\n]*+graph[^\S\n]++(nodes|edges)[^\S\n]*+:", re.IGNORECASE | re.MULTILINE)
-_EDGE = re.compile(r"(?:\d++\.\s*+)?(\S++)\s++([-<o]-[->o])\s++(\S++)")
+_EDGE = re.compile(r"(?:\d++\.\s*+)?(\S++(?:\s++\S++){0,20}?)\s++([-<o]-[->o])\s++(\S++(?:\s++\S++){0,20})")
+_WRAPPED = r"\(.+\)|\[.+\]"
 
 
 def is_tetrad(text: str) -> bool:
@@ -26,26 +21,32 @@ def parse_tetrad(text: str) -> GraphFile:
     sections = _sections(text)
     if "nodes" not in sections or "edges" not in sections:
         raise EgvizError(f"{TITLE} needs the headings 'Graph Nodes:' and 'Graph Edges:'; is it cut short?")
-    # Tetrad puts a latent variable in parentheses here, though not in its edges.
-    words = (word for _, line in sections["nodes"] for word in re.findall(r"[^\s;,]+", line))
-    nodes = dict.fromkeys(re.sub(r"^\((.+)\)$", r"\1", word) for word in words)
+    listed = "\n".join(line for _, line in sections["nodes"])
+    # Old versions part the names by spaces. Where they are parted otherwise, a name may have some.
+    words = map(str.split, re.split(r"[;,\n]" if re.search("[;,]", listed) else r"\s", listed))
+    # Here, though not in the edges, a latent variable is in parentheses and a selection variable in brackets.
+    nodes: dict[str, str] = {}
+    for word in filter(None, map(" ".join, words)):
+        name, bracket = (word[1:-1], word[0]) if re.fullmatch(_WRAPPED, word) else (word, "")
+        nodes[name] = bracket
     require_edge_count(len(sections["edges"]))
-    edges = []
+    links = []
     for number, line in sections["edges"]:
         match = _EDGE.match(line)
         if match is None:
             raise line_error(
                 TITLE, number, f"expected an edge such as '1. A --> B' but found {excerpt(line)}"
             )
-        a, mark, b = match.groups()
-        if mark not in ("-->", "<--", "---"):
-            raise line_error(
-                TITLE, number, meaningless_edge(a, b, "bidirected" if mark == "<->" else "circle")
-            )
+        a, rest = " ".join(match[1].split()), match[3].split()
+        # Remarks may follow the second name.
+        beginnings = (" ".join(rest[:k]) for k in range(len(rest), 0, -1))
+        b = next((name for name in beginnings if name in nodes), rest[0])
         if unknown := [name for name in (a, b) if name not in nodes]:
             raise line_error(TITLE, number, f"{excerpt(unknown[0])} is not listed under 'Graph Nodes:'")
-        edges.append(Edge(b, a, True) if mark == "<--" else Edge(a, b, mark == "-->"))
-    return GraphFile(MixedGraph.from_edges(nodes, edges), TITLE)
+        links.append(Link(a, b, kind_named(match[2]) or "circle", number))
+    latent, selected = (tuple(name for name in nodes if nodes[name] == bracket) for bracket in "([")
+    note = f"A selection variable is read as an ordinary vertex: {listing(selected, 4)}." * bool(selected)
+    return assembled(TITLE, nodes, links, note, roles=Roles(unobserved=latent))
 
 
 def _sections(text: str) -> dict[str, list[tuple[int, str]]]:
@@ -74,7 +75,9 @@ def _sections(text: str) -> dict[str, list[tuple[int, str]]]:
 
 
 def tetrad_text(graph: MixedGraph) -> str:
-    rule = "its names have no spaces, commas or semicolons, and no parentheses around them"
-    require_names(graph.nodes, r"[\s;,\x00]|^\(.+\)$", TITLE, rule)
+    rule = "its names have no spaces, commas or semicolons, and no brackets around them"
+    require_names(graph.nodes, rf"[\s;,\x00]|^(?:{_WRAPPED})$", TITLE, rule)
+    latent = set(graph.roles.unobserved)
+    nodes = (f"({name})" if name in latent else name for name in graph.nodes)
     edges = [f"{k}. {a} {'-->' if arrow else '---'} {b}" for k, (a, b, arrow) in enumerate(graph.edges, 1)]
-    return "\n".join(["Graph Nodes:", ";".join(graph.nodes), "", "Graph Edges:", *edges, ""])
+    return "\n".join(["Graph Nodes:", ";".join(nodes), "", "Graph Edges:", *edges, ""])

@@ -6,7 +6,7 @@ from egviz.data.table import Table
 from egviz.errors import EgvizError, listing
 from egviz.families.essential.estimates import FittedNetwork, fit
 from egviz.formats.csv_out import safe_csv
-from egviz.formats.graphs.files import FORMATS, graph_text
+from egviz.formats.graphs.files import FORMATS, exported
 from egviz.formats.networks import bif_text, respelled
 from egviz.plots.network import graph_page
 from egviz.plots.png import graph_png, name_fonts
@@ -19,7 +19,6 @@ from egviz.workspace.state import Workspace
 
 _LONGEST_SHOWN = 20_000
 _NOTES = {
-    "bnlearn": "A model string holds one DAG of the class.",
     "arcs": "A line is listed in both directions, and an isolated vertex has an empty second cell.",
     "graphml": "A line runs both ways, and each edge has the attribute kind.",
 }
@@ -51,12 +50,14 @@ def export_panel(now: Workspace) -> None:
             label_visibility="collapsed",
         )
         try:
-            text, note = graph_text(graph, format, positions), _NOTES.get(format, "")
+            text, fault = exported(graph.with_roles(now.graph.roles), format, positions)
         except EgvizError as error:
-            text, note = "", str(error)
+            text, fault = "", str(error)
         download("Graph file", lambda: text, f"graph{FORMATS[format].suffix}", disabled=not text)
-    if note:
-        say(note, style="note" if text else "witness")
+    if fault:
+        say(fault, style="witness" if not text or any(now.graph.roles) else "note")
+    if text and format in _NOTES:
+        say_note(_NOTES[format])
     if 0 < len(text) <= _LONGEST_SHOWN:
         st.code(text, language=None, height=260 if text.count("\n") > 10 else "content")
 

@@ -35,7 +35,6 @@ class _Last(NamedTuple):
     step: Step
     file: GraphFile | None
     content: bytes
-    transposed: bool
 
 
 def opening_panel(now: Workspace) -> None:
@@ -43,7 +42,7 @@ def opening_panel(now: Workspace) -> None:
         "Open a workspace, a graph, a network or background knowledge",
         "open-file",
         _open,
-        help="Graphs: DAGitty, Tetrad text, DOT, GraphML, adjacency matrices, arc lists and bnlearn "
+        help="Graphs: DAGitty, Tetrad text, DOT, GraphML, GML, adjacency matrices, arc lists and bnlearn "
         "model strings. Networks: BIF. Knowledge: Tetrad's files. The content tells which it is.",
     )
     with st.expander("Paste a graph or a link instead"), st.form("paste", border=False):
@@ -76,14 +75,24 @@ def _on_screen(now: Workspace, last: _Last | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if essential:
             label = "Complete to the essential graph"
-            change_button("Show its essential graph", lambda w: w.push(essential, label), type="primary")
+            change_button(
+                "Show its essential graph",
+                lambda w: w.push(essential.with_roles(graph.roles), label),
+                type="primary",
+            )
         if last and last.file and last.file.format == matrix.TITLE:
             st.button(
                 "Flip the arrows",
                 help="Read the matrix the other way round. The numbers alone cannot tell which is meant.",
                 on_click=_open,
-                args=(last.name, last.content, not last.transposed),
+                args=(last.name, last.content, not last.file.transposed),
             )
+            if matrix.TRIANGULAR in last.file.convention:
+                change_button(
+                    "Read as lines",
+                    lambda w: w.push(graph.skeleton(), "Read the matrix as lines"),
+                    help="For a matrix that holds each line of an undirected graph once.",
+                )
         if last and last.kind == "network" and now.dataset and now.dataset.title != last.name:
             change_button(
                 "Simulate data from it",
@@ -103,19 +112,17 @@ def _on_screen(now: Workspace, last: _Last | None) -> None:
 
 def _pasted() -> None:
     text = st.session_state["pasted"]
-    _take("pasted text", text.encode(errors="replace"), False, lambda now: open_text(now, text))
+    _take("pasted text", text.encode(errors="replace"), lambda now: open_text(now, text))
 
 
-def _open(name: str, content: bytes, transposed: bool = False) -> None:
-    _take(name, content, transposed, lambda now: open_file(now, name, content, transposed))
+def _open(name: str, content: bytes, transposed: bool | None = None) -> None:
+    _take(name, content, lambda now: open_file(now, name, content, transposed))
 
 
-def _take(name: str, content: bytes, transposed: bool, opener: Callable[[Workspace], Opened]) -> None:
+def _take(name: str, content: bytes, opener: Callable[[Workspace], Opened]) -> None:
     def change(now: Workspace) -> Workspace:
         after, kind, reading, file = opener(now)
-        session().kept[_LAST] = _Last(
-            name, kind, reading, after.step, file, content if file else b"", transposed
-        )
+        session().kept[_LAST] = _Last(name, kind, reading, after.step, file, content if file else b"")
         if kind != "workspace":
             return after
         begin(after)
