@@ -77,7 +77,7 @@ def require_names(names: Iterable[str], unwritable: str, format: str, rule: str)
 
 def require_tabular(graph: MixedGraph, format: str) -> None:
     """Refuse a graph that would not come back from a matrix or an arc list as it went in."""
-    require_names(graph.nodes, r"^\s|\s$|[\r\x00]", format, "spaces around a cell are not kept")
+    require_names(graph.nodes, r"^\s|\s$", format, "spaces around a cell are not kept")
     for v, name in enumerate(graph.nodes):
         if both := graph.pa[v] & graph.ch[v]:
             other = graph.nodes[lowest(both)]

@@ -219,6 +219,7 @@ def test_users_text_stays_text(run):
         (["search", "titanic", "--require", "Sex -- Age"], "takes arrows"),
         (["search", "titanic", "--knowledge", "absent.txt"], "Cannot read"),
         (["convert", "a -- b", "survey.csv"], "exists already"),
+        (["--url", "example.org"], "--url takes the address"),
         (["samples", "iris"], "no sample named iris"),
     ],
     ids=lambda value: " ".join(value) if isinstance(value, list) else "",
@@ -236,6 +237,21 @@ def test_convert_and_samples(run):
     assert "husband is unemployed" in run("samples", "rochdale").out
 
 
+@pytest.mark.parametrize("format", ["dot", "graphml", "pcalg"])
+def test_a_redirected_graph_is_its_file_whatever_the_consoles_encoding(format, monkeypatch):
+    graph = egviz.MixedGraph.build(arrows=[("âge", "体重"), ("a\tb", "体重")])
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(out := io.BytesIO(), "cp1252", newline="\r\n"))
+    assert main(["convert", str(graph), "--to", format]) == 0
+    assert out.getvalue() == egviz.graph_text(graph, format).encode()
+
+
+def test_convert_tells_what_is_lost_and_reads_a_triangle_as_lines(run):
+    assert "cannot mark U1 as unobserved" in run("convert", "a <-> b", "g.csv").err
+    assert "U1 [latent]" in run("convert", "a <-> b", "--essential").out
+    assert "--undirected" in run("convert", "0 1\n0 0").err
+    assert "X1 -- X2" in run("convert", "0 1\n0 0", "--undirected").out
+
+
 def test_files_and_server_options_open_the_app(run, monkeypatch):
     calls = []
     monkeypatch.setattr(launch, "launch", lambda files, *rest: calls.append((list(map(str, files)), *rest)))
@@ -243,9 +259,9 @@ def test_files_and_server_options_open_the_app(run, monkeypatch):
     run("survey.csv", "g.dot", "--no-browser")
     run("--port", "9000", "--host", "localhost", "rochdale")
     assert calls == [
-        ([], "127.0.0.1", None, True),
-        (["survey.csv", "g.dot"], "127.0.0.1", None, False),
-        (["rochdale"], "localhost", 9000, True),
+        ([], "127.0.0.1", None, True, None),
+        (["survey.csv", "g.dot"], "127.0.0.1", None, False, None),
+        (["rochdale"], "localhost", 9000, True, None),
     ]
 
 

@@ -81,7 +81,7 @@ def test_awkward_names_are_written_as_plain_words_and_come_back():
 
     as_others_read_it = parse_bif(re.sub(r".*property.*\n", "", text))
     assert as_others_read_it.dag.nodes == (
-        "social-class",
+        "social_class",
         "age_2",
         "v3",
         "a_b",

@@ -7,7 +7,15 @@ import pytest
 
 from egviz import EgvizError, essential_graph, parse_graph, violations
 from egviz.formats import files
-from egviz.formats.graphs.files import graph_argument, graph_text, parse_graph_file, read_graph, write_graph
+from egviz.formats.graphs.files import (
+    FORMATS,
+    exported,
+    graph_argument,
+    graph_text,
+    parse_graph_file,
+    read_graph,
+    write_graph,
+)
 
 MIXED = parse_graph("a -- b; b -> c; d -> c; e")
 NUMBERED = MIXED.renamed({name: f"X{k}" for k, name in enumerate("abcde", 1)})
@@ -24,7 +32,60 @@ def graphml(body, default="directed"):
     return f'<graphml>{keys}<graph edgedefault="{default}">{body}</graph></graphml>'
 
 
+def yed(edges, labels="abcde"):
+    """Each edge is its two ends, the shapes drawn at them, and the style of its stroke."""
+    nodes = (
+        f'<node id="n{k}"><data key="g"><y:ShapeNode><y:NodeLabel/><y:NodeLabel>{label}</y:NodeLabel>'
+        "</y:ShapeNode></data></node>"
+        for k, label in enumerate(labels)
+    )
+    drawn = (
+        f'<edge source="n{a}" target="n{b}"><data key="h"><y:ArcEdge><y:LineStyle type="{stroke}"/>'
+        f'<y:Arrows source="{at_a}" target="{at_b}"/></y:ArcEdge></data></edge>'
+        for a, b, at_a, at_b, stroke in edges
+    )
+    return graphml("".join([*nodes, *drawn])).replace("<graphml>", '<graphml xmlns:y="urn:y">')
+
+
+def gml(edges, creator="", key="label"):
+    nodes = "".join(f'node [ id {k} {key} "{name}" ]\n' for k, name in enumerate("abcde"))
+    return f"{creator}graph\n[\ndirected 1\n{nodes}" + "".join(f"edge [ {edge} ]\n" for edge in edges) + "]"
+
+
 FORMS = {
+    "graphml from yed": yed(
+        [
+            (0, 1, "none", "none", "line"),
+            (1, 2, "none", "delta", "dashed"),
+            (2, 3, "standard", "none", "line"),
+        ]
+    ),
+    "graphml with a default kind": graphml(
+        "".join(f'<node id="{name}"/>' for name in "abcde")
+        + '<edge source="a" target="b"/>'
+        + "".join(f'<edge source="{a}" target="c"><data key="t">arrow</data></edge>' for a in "bd")
+    ).replace('"kind"/>', '"kind" for="edge"><default>line</default></key>'),
+    "gml from networkx": "\n".join(nx.generate_gml(MIXED.to_networkx())),
+    "gml from igraph": gml(
+        [f"source {a} target {b}" for a, b in ("01", "10", "12", "32")],
+        'Creator "igraph"\nVersion 1\n',
+        "name",
+    ),
+    "gml from yed": gml(
+        [
+            'source 0 target 1 graphics [ fill "#000000" ]',
+            'source 1 target 2 graphics [ targetArrow "standard" ]',
+            'source 2 target 3 graphics [ sourceArrow "delta" ]',
+        ],
+        'Creator\t"yFiles"\nVersion\t"2.18"\n',
+    ),
+    "dot from igraph": "digraph {\n"
+    + "".join(f"  {k} [\n    name={name}\n  ];\n" for k, name in enumerate("abcde"))
+    + "  0 -> 1 [dir=none];\n  1 -> 2;\n  3 -> 2;\n}",
+    "dot with a subgraph opened again": "digraph { subgraph s { b; edge [dir=none] } subgraph s { d } -> c;"
+    "subgraph t { edge [dir=none] } subgraph t { a -> b } e; gap [style=invis]; gap -> e [style=invis] }",
+    "arcs from dagitty": '"","v","w","e","x","y"\n"1","a","b","--",NA,NA\n"2","b","c","->",0.5,1\n'
+    '"3","d","c","->",NA,NA\n"4","e","","--",NA,NA',
     "dagitty": 'https://example.org/#\npdag {\nbb="0,0,1,1"\na [exposure,pos="1,2"]\ne\na -- b -> c <- d\n}',
     "dagitty without a header": "a -- b\n{b d} -> c; e",
     "tetrad": "Graph Nodes:\na;b;c;d;(e)\n\nGraph Edges:\n1. a --- b\n2. b --> c dd nl\n3. c <-- d [0.9]\n\n"
@@ -164,13 +225,16 @@ TETRAD = "Graph Nodes:\na;b\n\nGraph Edges:\n"
     ("text", "message"),
     [
         ("pag { a @-> b }", "circle"),
-        (TETRAD + "1. a <-> b", "line 5: the edge between a and b is a bidirected"),
         (TETRAD + "1. a o-> b", "between a and b is a circle"),
-        ("digraph { a -> b [dir=both] }", "between a and b is a bidirected"),
+        ("digraph { a -> b [dir=both] }", "between a and b has two heads"),
         ("digraph {\na -> b [dir=both, arrowtail=odot] }", "line 2: the edge between a and b is a circle"),
-        ("0 1 0\n1 0 -1\n0 1 0", "between X1 and X2 is a bidirected"),
         ("0 2\n1 0", "circle"),
-        ("from,to,type\na,b,bidirected", "bidirected"),
+        ("v,w,e\na,b,@->", "line 2: the edge between a and b is a circle"),
+        (yed([(0, 1, "standard", "delta", "line")]), "between a and b has two heads"),
+        (yed([(0, 1, "transparent_circle", "standard", "line")]), "between a and b is a circle"),
+        ("graph [ node [ id 0 ] edge [ source 0 target 1 ] ]", "GML is cut short or damaged"),
+        ("a b {}\nc\n", "expected two vertices but found 'c'"),
+        ("a b {}\nheavy rain c {}", "An edge list has lines such as"),
         (TETRAD + "1. a --> z", "'z' is not listed"),
         (TETRAD + "1. a --> b\n\n2. b --> a", "line 7: this edge follows a blank line"),
         ("Graph Nodes:\na;b\n", "cut short"),
@@ -189,6 +253,7 @@ TETRAD = "Graph Nodes:\na;b\n\nGraph Edges:\n"
         (",age,sex\nage,0,1\nsxe,0,0", "row is named 'sxe' but its column 'sex'"),
         ("from,to\nage,sex\nSex,job", "'sex' and 'Sex' are one vertex or two"),
         ("from,to,strength,direction\na,b,0.1,0.5", "strengths"),
+        ("[('a', 'b', 'c')]", "only pairs"),
         ("/knowledge\naddtemporal\n", "knowledge, not a graph"),
         (" \n", "empty"),
         (gzip.compress(b"a -> b", mtime=0)[:-6], "cut short"),
@@ -243,7 +308,85 @@ def test_an_arc_list_keeps_each_edges_kind_and_gains_no_vertex(text, expected):
     assert parse_graph_file(text).graph == parse_graph(expected)
 
 
-@pytest.mark.parametrize("text", ["graph TD\nA-->B", "[('a', 'b', 'c')]"])
-def test_another_notation_is_not_read_as_odd_names(text):
-    with pytest.raises(EgvizError, match=r"Mermaid|only pairs"):
-        parse_graph_file(text)
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("\n".join(nx.generate_edgelist(MIXED.to_networkx())), "a -- b; b -> c <- d"),
+        ("# by hand\nmy age,job,{'weight': 2, 'w': 3}\njob,pay,{}", '"my age" -> job -> pay'),
+        ("a b 0.5\nb c -2\nc d 1e-3", "a -> b -> c -> d"),
+        ("from,to,weight\n3,1,0.4\n1,2,1", "3 -> 1 -> 2"),
+        ("from,to,x\n0,1,0\n0,0,1\n0,0,0", "from -> to -> x"),
+        ("\n".join(nx.generate_gml(nx.Graph([("âge", "年齢")]))), "âge -- 年齢"),
+        (
+            'digraph { 1 [label="first\\njob\\l"]; 2 [label=<net<br/>pay>]; 1 -> 2 -> 3 }',
+            '"first job" -> "net pay" -> 3',
+        ),
+        ('digraph { node [label="item \\N"]; 1 -> 2 }', '"item 1" -> "item 2"'),
+        ("digraph { 1 [label=x]; 2 [label=x]; 1 -> 2 }", "1 -> 2"),
+        (yed([(0, 1, "none", "standard", "line")], ["first\njob", "pay"]), '"first job" -> pay'),
+        (
+            "Graph Nodes:\nnet pay;net;[in study]\n\nGraph Edges:\n1. net pay --> in study dd\n"
+            "2. net --> net pay",
+            'net -> "net pay" -> "in study"',
+        ),
+        ("Graph Nodes:\na b c\n\nGraph Edges:\n1. a --> b", "a -> b; c"),
+    ],
+)
+def test_names_are_those_that_the_other_program_shows(text, expected):
+    assert parse_graph_file(text).graph == parse_graph(expected)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "dag { a <-> b; b -> c }",
+        "Graph Nodes:\na;b;c\n\nGraph Edges:\n1. a <-> b\n2. b --> c",
+        "a b c\n0 1 0\n1 0 -1\n0 1 0",
+        "from,to,type\na,b,bidirected\nb,c,directed",
+        "digraph { a -> b [dir=both, style=dashed]; b -> c }",
+        "digraph { a -> b [dir=both, arrowtail=normal, arrowhead=normal]; b -> c }",
+        yed([(0, 1, "standard", "standard", "dashed"), (1, 2, "none", "standard", "line")], "abc"),
+    ],
+)
+def test_a_bidirected_edge_is_an_unobserved_cause_and_the_reading_says_so(text):
+    found = parse_graph_file(text)
+    assert found.graph == parse_graph("a <- U1 -> b -> c") and found.graph.roles.unobserved == ("U1",)
+    assert "unobserved common cause: a ↔ b" in found.reading
+
+
+def test_other_programs_marks_are_roles():
+    for text in (
+        "Graph Nodes:\n(u);a\n\nGraph Edges:\n1. u --> a",
+        'digraph { a; node [observed="no"]; u -> a }',
+        'graph[directed 1 node[id "u" observed "no"] node[id "a" role "cook"] edge[source "u" target "a"]]',
+    ):
+        assert parse_graph_file(text).graph.roles == ((), (), ("u",))
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_role_comes_back_or_its_loss_is_told(format):
+    graph = parse_graph("x [exposure]; y [outcome]; u [latent]; x <- u -> y; x -> y")
+    text, losses = exported(graph, format)
+    back = parse_graph_file(text).graph
+    assert back == graph
+    for role, (name,) in graph.roles._asdict().items():
+        assert (back.roles.of(name) == role) != (f"{name} as {role}" in losses)
+    assert bool(back.roles.unobserved) == (format in ("dagitty", "tetrad", "dot", "graphml"))
+    if not back.roles.unobserved:
+        with pytest.warns(UserWarning, match="cannot mark .* u as unobserved"):
+            graph_text(graph, format)
+
+
+def test_a_matrix_for_pcalg_is_known_by_its_corner_or_its_name(tmp_path):
+    write_graph(MIXED, tmp_path / "renamed.csv", "pcalg")
+    assert (
+        read_graph(tmp_path / "renamed.csv") == read_graph(tmp_path / "renamed.csv", transposed=True) == MIXED
+    )
+    (path := tmp_path / "g.pcalg (2).csv").write_text(",a,b\na,0,0\nb,1,0")
+    assert read_graph(path) == graph_argument(str(path)).graph == parse_graph("a -> b")
+    assert read_graph(path, transposed=False) == parse_graph("b -> a")
+
+
+def test_only_a_triangular_matrix_is_said_to_be_so():
+    assert "triangular" in parse_graph_file("0 0 1\n0 0 1\n0 0 0").reading
+    assert "triangular" not in parse_graph_file(FORMS["matrix"]).reading

@@ -16,6 +16,7 @@ from egviz import Edge, EgvizError, MixedGraph, member_dag, parse_graph
 from egviz.formats.csv_out import safe_csv
 from egviz.formats.graphs.files import FORMATS, graph_text, parse_graph_file
 from egviz.formats.knowledge import parse_knowledge
+from egviz.workspace.opening import kind_of
 from tests.formats.test_bif import BY_ROWS, VARIABLES, WHOLE
 from tests.formats.test_graph_forms import FORMS
 from tests.formats.test_knowledge_file import TEXT
@@ -54,8 +55,8 @@ def test_a_graph_comes_back_or_the_name_that_cannot_is_given(format, graph):
     except EgvizError as error:
         assert any(repr(name) in str(error) for name in graph.nodes)
         return
-    back = parse_graph_file(text, transposed=format == "pcalg")
-    assert back.graph == graph
+    back = parse_graph_file(text)
+    assert back.graph == graph and kind_of(text.encode()) == "graph"
     assert back.positions == (positions if format in ("dagitty", "dot", "graphml") else {})
 
 

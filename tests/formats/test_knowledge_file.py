@@ -44,14 +44,23 @@ def test_what_is_written_reads_back():
     assert parse_knowledge(knowledge_text(knowledge)) == knowledge
     apart = parse_knowledge(knowledge_text(Knowledge(forbidden_adjacencies=[("a", "b")])))
     assert apart.forbidden == (("a", "b"), ("b", "a"))
-    with pytest.raises(EgvizError, match="cannot hold the name 'a b'"):
-        knowledge_text(Knowledge(tiers=[["a b"]]))
+    with pytest.raises(EgvizError, match=r"cannot hold the name 'a\*'"):
+        knowledge_text(Knowledge(tiers=[["a*"]]))
+
+
+def test_a_name_with_spaces_is_quoted_or_spelled_as_tetrad_does():
+    knowledge = Knowledge(tiers=[["age at entry", "a, b"], ["#2"]], forbidden=[("#2", "a, b")])
+    assert parse_knowledge(knowledge_text(knowledge)) == knowledge
+    text = "/knowledge\naddtemporal\n1 age.at.entry “net pay”\n2 a.b"
+    tiers = parse_knowledge(text, ["age at entry", "net pay", "a b", "a.b"]).tiers
+    assert tiers == (("age at entry", "net pay"), ("a.b",))
 
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
         ("2 job", "job", "line 5: a tier begins with its number"),
+        ("2 job", '2 "first job', "line 5: a quotation mark is never closed"),
         ("job pay", "job", "line 9: expected two names"),
         ("age job", "job age", "contradicts itself"),
         ("addtemporal", "tiers", "expected addtemporal"),

@@ -42,4 +42,6 @@ def test_a_bidirected_edge_is_one_unobserved_cause_with_a_new_name():
 
 def test_a_signed_coefficient_and_a_reserved_name_are_read_as_dagitty_reads_them():
     assert parse_graph("dag { x -> y [beta=-.4] z -> y [beta=1e-3] }") == parse_graph("x -> y <- z")
-    assert '"node" -> "graph"' in egviz.graph_text(parse_graph("node -> graph"), "dagitty")
+    # DAGitty refuses these two names even in quotes.
+    text = egviz.graph_text(graph := parse_graph("node -> graph -> node_"), "dagitty")
+    assert "node__ -> graph_" in text and 'graph_ [label="graph"]' in text and parse_graph(text) == graph

@@ -3,7 +3,7 @@
 import re
 from itertools import count
 
-from egviz.formats.graph_file import GraphFile, require_names
+from egviz.formats.graph_file import GraphFile
 from egviz.formats.graphs.links import confounding_note
 from egviz.graphs.mixed import MixedGraph, Positions, quoted
 from egviz.graphs.text import BARRED_NAMES, parse_drawing
@@ -24,7 +24,6 @@ def parse_dagitty(text: str) -> GraphFile:
 
 
 def dagitty_text(graph: MixedGraph, positions: Positions) -> str:
-    require_names(graph.nodes, r"[\x00\r]", "DAGitty", "it has a control character")
     words = {name: quoted(name) for name in graph.nodes}
     for name in BARRED_NAMES & words.keys():
         words[name] = next(word for k in count(1) if (word := name + "_" * k) not in words)

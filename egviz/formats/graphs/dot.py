@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from egviz.errors import EgvizError
-from egviz.formats.graph_file import GraphFile, error_at, excerpt, require_edge_count, require_names
+from egviz.formats.graph_file import GraphFile, error_at, excerpt, require_edge_count
 from egviz.formats.graphs.links import (
     ROLE_KEYS,
     Attributes,
@@ -235,7 +235,6 @@ class _Parser:
 
 def dot_text(graph: MixedGraph, positions: Positions) -> str:
     """A digraph whose lines have `dir=none`. With positions, Graphviz draws it as it was laid out."""
-    require_names(graph.nodes, r"[\x00\r]", "DOT", "it has a control character")
     lines = ["layout=neato", "inputscale=72"] if positions else []
     for name in graph.nodes:
         attributes = [f"role={role}"] if (role := graph.roles.of(name)) else []

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from egviz.errors import EgvizError, listing
 from egviz.formats.files import MEGABYTE, read_bytes, require_size, write_bytes
 from egviz.formats.foreign import model_text
-from egviz.formats.graph_file import GraphFile, marks
+from egviz.formats.graph_file import GraphFile, marks, require_names
 from egviz.formats.graphs.arcs import (
     arc_header,
     arcs_text,
@@ -42,6 +42,7 @@ from egviz.graphs.mixed import MixedGraph, Positions, Roles
 
 MAX_GRAPH_CHARACTERS = 10 * MEGABYTE
 _OPENING = 200_000
+_NO_TEXT = r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]"
 _FILE_NAME = re.compile(
     r'[^\n"\[\]{};>]*\.(?:txt|csv|tsv|dot|gv|graphml|gml|edgelist|xml|bif|gz|dag|dagitty|tetrad|json)|[\w.~:-]*[/\\][\w./\\-]*',
     re.I,
@@ -232,6 +233,7 @@ def graph_text(graph: MixedGraph, format: str, positions: Positions | None = Non
 def exported(graph: MixedGraph, format: str, positions: Positions | None = None) -> tuple[str, str]:
     """The text of a file, and sentences on whatever will not come back from it."""
     _require_format(format, FORMATS)
+    require_names(graph.nodes, _NO_TEXT, "A graph file", "it has a control character")
     losses = ["A model string holds one DAG of the class."] if format == "bnlearn" and graph.lines else []
     if lost := {role: names for role, names in marks(graph).items() if role not in FORMATS[format].roles}:
         unmarked = "; ".join(f"{listing(names, 4)} as {role}" for role, names in lost.items())

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from egviz.errors import EgvizError
-from egviz.formats.graph_file import GraphFile, marks, require_edge_count, require_names
+from egviz.formats.graph_file import GraphFile, marks, require_edge_count
 from egviz.formats.graphs.drawn import Connector, drawn_graph
 from egviz.formats.graphs.links import NO, ROLE_KEYS, Attributes
 from egviz.graphs.mixed import MixedGraph, Positions
@@ -85,8 +85,6 @@ def graphml_text(graph: MixedGraph, positions: Positions) -> str:
     """A directed graph, as networkx requires. Each edge has a `kind`, and a line runs both ways."""
     import networkx as nx
 
-    unwritable = r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
-    require_names(graph.nodes, unwritable, "GraphML", "XML forbids control characters")
     digraph = graph.to_networkx()
     for name in positions.keys() & graph.nodes:
         x, y = positions[name]

@@ -44,7 +44,7 @@ def parse_model_string(text: str) -> GraphFile:
 def model_string(graph: MixedGraph) -> str:
     """One DAG of the class, parents first."""
     rule = "its names have no brackets, bars, colons or line breaks, and no spaces at their ends"
-    require_names(graph.nodes, r"[\[\]|:\n\r\x00]|^\s|\s$", f"A {TITLE}", rule)
+    require_names(graph.nodes, r"[\[\]|:\n]|^\s|\s$", f"A {TITLE}", rule)
     dag = member_dag(graph)
     families = ((dag.nodes[v], ":".join(dag.names(dag.pa[v]))) for v in topological_order(dag))
     return "".join(f"[{name}|{given}]" if given else f"[{name}]" for name, given in families) + "\n"

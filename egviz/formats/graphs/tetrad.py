@@ -76,7 +76,7 @@ def _sections(text: str) -> dict[str, list[tuple[int, str]]]:
 
 def tetrad_text(graph: MixedGraph) -> str:
     rule = "its names have no spaces, commas or semicolons, and no brackets around them"
-    require_names(graph.nodes, rf"[\s;,\x00]|^(?:{_WRAPPED})$", TITLE, rule)
+    require_names(graph.nodes, rf"[\s;,]|^(?:{_WRAPPED})$", TITLE, rule)
     latent = set(graph.roles.unobserved)
     nodes = (f"({name})" if name in latent else name for name in graph.nodes)
     edges = [f"{k}. {a} {'-->' if arrow else '---'} {b}" for k, (a, b, arrow) in enumerate(graph.edges, 1)]

@@ -108,3 +108,23 @@ def test_theta_is_the_moebius_transform_of_log_p():
         assert found[cell] == pytest.approx(sum(signed))
     found[0, 0, 0, 0, 0] = 0
     np.testing.assert_allclose(log_probabilities(found), log_p)
+
+
+@pytest.mark.parametrize(
+    ("formula", "model"),
+    [
+        ("~a.1:b + b * `c d`", "[a.1,b][b,c d]"),
+        ("Freq ~ a.1 + b", "[a.1][b][c d]"),
+        ("~1", "[a.1][b][c d]"),
+        ("~.^2", "[a.1,b][a.1,c d][b,c d]"),
+        ("~ .^.", "[a.1,b,c d]"),
+    ],
+)
+def test_a_formula_is_read_as_grim_reads_it(formula, model):
+    assert str(parse_model(formula, ["a.1", "b", "c d"])) == model
+
+
+@pytest.mark.parametrize("formula", ["~(a+b)^2", "~a*b - a:b", "~a +", "a ~ b", "~a:.^2"])
+def test_any_other_formula_is_shown_the_brackets(formula):
+    with pytest.raises(EgvizError, match=r"\[AB\]\[BC\]"):
+        parse_model(formula, "ab")
