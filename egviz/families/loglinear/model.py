@@ -193,7 +193,7 @@ def mentioned(text: str) -> list[str]:
         return list(dict.fromkeys(name for term in _formula_terms(text, ()) for name in term))
     if not _bracketed(text):
         return list(parse_graph(text).nodes)
-    lettered = not re.search(r'\[[^\]]*[,"“]', text)
+    lettered = not re.search(r'\[[^\[\],"“]*+[,"“]', text)
     found: list[str] = []
     for token in _TOKEN.finditer(text):
         if token.lastgroup == "quoted":

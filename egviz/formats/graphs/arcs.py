@@ -50,8 +50,11 @@ def _by_dagitty(titles: list[str]) -> bool:
     return list(filter(None, titles)) in (_DAGITTY, [*_DAGITTY, "x", "y"])
 
 
-def is_arc_list(rows: list[Row]) -> bool:
-    """Data may have columns named parent and child too, but then has others, or pairs that recur."""
+def is_arc_list(rows: list[Row], quoted: bool) -> bool:
+    """Data may have columns named parent and child too, but then has others, or pairs that recur.
+
+    Numbers that are `quoted`, as we write them, are names and not measurements.
+    """
     if not (header := arc_header(rows)):
         return False
     k, tail, head = header
@@ -60,7 +63,7 @@ def is_arc_list(rows: list[Row]) -> bool:
     measured = any(re.fullmatch(r"-?\d*[.,]\d+", name) for pair in pairs for name in pair)
     if _by_dagitty([title.lower() for title in rows[k].cells]):
         return all(any(map(kind_named, cells[head + 1 :])) for _, cells in rows[k + 1 :])
-    return others <= _ARC_COLUMNS and len(set(pairs)) == len(pairs) and not measured
+    return others <= _ARC_COLUMNS and len(set(pairs)) == len(pairs) and (quoted or not measured)
 
 
 def is_pair_list(text: str) -> bool:

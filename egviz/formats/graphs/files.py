@@ -179,7 +179,9 @@ def is_graph(text: str) -> bool:
         return False
     format = _loose_format(opening)
     if format == "arcs":
-        return is_pair_list(opening) or is_arc_list(matrix_rows(opening))
+        return is_pair_list(opening) or is_arc_list(
+            matrix_rows(opening), opening.startswith('"from","to"\n"')
+        )
     if format == "matrix":
         # Rows of data are more than the columns, and are not split here in vain.
         rows = matrix_rows(text) if text.count("\n") <= 2 * MAX_MATRIX_VERTICES else []
@@ -240,7 +242,10 @@ def exported(graph: MixedGraph, format: str, positions: Positions | None = None)
         losses.append(f"This format cannot mark {unmarked}.")
         losses += ["Whatever reads it will take every vertex for observed."] * ("unobserved" in lost)
         losses.append("DAGitty, DOT and GraphML keep roles.")
-    return FORMATS[format].write(graph, positions or {}), " ".join(losses)
+    text = FORMATS[format].write(graph, positions or {})
+    if len(text) > MAX_GRAPH_CHARACTERS:
+        losses.append(f"The file is past the {MAX_GRAPH_CHARACTERS // MEGABYTE} MB that egviz reads.")
+    return text, " ".join(losses)
 
 
 def write_graph(

@@ -22,9 +22,10 @@ def parse_gml(text: str) -> GraphFile:
     import networkx as nx
 
     # A drawing may have two edges between a pair, which networkx allows only in a multigraph.
-    many = text if re.search(r"\bmultigraph\s+1", text) else _START.sub(r"\g<0> multigraph 1 ", text, 1)
+    if (start := _START.match(text)) and not re.search(r"\bmultigraph\s+1", text):
+        text = f"{start[0]} multigraph 1 {text[start.end() :]}"
     try:
-        graph = nx.parse_gml(many, label=None)
+        graph = nx.parse_gml(text, label=None)
     except Exception as error:  # on damaged text networkx raises many kinds besides its own
         raise EgvizError(f"The GML is cut short or damaged: {excerpt(str(error), 100)}.") from None
     by_yed = bool(re.match(r'\s*Creator\s+"yFiles"', text))
