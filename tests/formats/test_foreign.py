@@ -25,6 +25,7 @@ TEXTS = {
     "XMLBIF": '<?xml version="1.0"?>\n<!DOCTYPE BIF [\n<!ELEMENT BIF (NETWORK)*>\n]>\n<BIF VERSION="0.3"/>',
     "UAI": "BAYES\n2\n2 2\n2\n1 0\n2 0 1\n",
     "Pajek": "\n".join(nx.generate_pajek(PATH)),
+    "LGL": "# age\njob 0.5\n# job\npay 2\n",
     "GEXF": "\n".join(nx.generate_gexf(PATH)),
     "Trivial Graph": "1 age\n2 job\n#\n1 2\n",
     "graph in JSON": json.dumps(nx.cytoscape_data(PATH)),

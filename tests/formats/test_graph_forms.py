@@ -313,6 +313,8 @@ def test_an_arc_list_keeps_each_edges_kind_and_gains_no_vertex(text, expected):
     [
         ("\n".join(nx.generate_edgelist(MIXED.to_networkx())), "a -- b; b -> c <- d"),
         ("# by hand\nmy age,job,{'weight': 2, 'w': 3}\njob,pay,{}", '"my age" -> job -> pay'),
+        ("0 1\n2 1\n3 1", "{0 2 3} -> 1"),
+        ("# arcs\na b\nb c", "a -> b -> c"),
         ("a b 0.5\nb c -2\nc d 1e-3", "a -> b -> c -> d"),
         ("from,to,weight\n3,1,0.4\n1,2,1", "3 -> 1 -> 2"),
         ("from,to,x\n0,1,0\n0,0,1\n0,0,0", "from -> to -> x"),

@@ -108,6 +108,8 @@ def _pairs(text: str) -> list[tuple[str, str]]:
 def parse_arcs(text: str) -> GraphFile:
     if is_pair_list(text):
         text = "\n".join(["from,to", *(f'"{a}","{b}"' for a, b in _pairs(text))])
+    # Comments go, but not their lines, by which a message counts.
+    text = re.sub(r"\A(?:#[ \t][^\n]*+\n++)++", lambda notes: "\n" * notes[0].count("\n"), text)
     rows = without_margin(split_rows(text))
     require_edge_count(len(rows))
     tail, head, width, kind_column = 0, 1, 2, None

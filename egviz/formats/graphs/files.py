@@ -160,7 +160,8 @@ def _loose_format(text: str) -> str:
         return "arcs"
     headed = header and not any(re.search(r"->|<-|--", cell) for cell in rows[header[0]].cells)
     # Two vertices of a matrix may be named from and to, and a short list of numbered arcs is square.
-    if is_matrix(rows) and (not headed or (has_only_marks(rows) and has_empty_diagonal(rows))):
+    numbered = len(rows) > 2 and all(len(cells) == 2 and "".join(cells).isdecimal() for _, cells in rows)
+    if is_matrix(rows) and (not (headed or numbered) or (has_only_marks(rows) and has_empty_diagonal(rows))):
         return "matrix"
     if headed or (is_weighted(rows) and not _has_edges(text)):
         return "arcs"
