@@ -29,7 +29,7 @@ TITLE = "Adjacency matrix"
 MAX_MATRIX_VERTICES = 2_000
 TRIANGULAR = "It is triangular, which is also how BDgraph and others write an undirected graph."
 # The numbers cannot tell which way they are meant, so a cell that R and pandas ignore says it.
-_TRANSPOSED_CORNER = "to/from"
+_TRANSPOSED_CORNER = "column to row"
 _WORDS = {"": 0.0, ".": 0.0, "-": 0.0, "false": 0.0, "f": 0.0, "true": 1.0, "t": 1.0}
 _GENERATED = re.compile(r"[VX]?\d+|\[\d+,\]|\[,\d+\]")
 
@@ -77,7 +77,8 @@ def parse_matrix(text: str, transposed: bool | None = None, endpoints: bool = Fa
     cells = matrix_rows(text)
     names, rows = _labelled(cells)
     if transposed is None:
-        transposed = cells[0].cells == [_TRANSPOSED_CORNER, *names]
+        corner, *columns = cells[0].cells
+        transposed = corner.lower() == _TRANSPOSED_CORNER and len(columns) == len(names)
     m = _entries(names, rows)
     for v in np.flatnonzero(m.diagonal())[:1]:
         raise line_error(TITLE, rows[v].line, f"the diagonal joins {names[v]} to itself")
