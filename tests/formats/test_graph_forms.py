@@ -233,6 +233,7 @@ TETRAD = "Graph Nodes:\na;b\n\nGraph Edges:\n"
         (yed([(0, 1, "standard", "delta", "line")]), "between a and b has two heads"),
         (yed([(0, 1, "transparent_circle", "standard", "line")]), "between a and b is a circle"),
         ("graph [ node [ id 0 ] edge [ source 0 target 1 ] ]", "GML is cut short or damaged"),
+        ("one,other,mark,weight\na,b,->,1\nb,c,--,2", "line 1: expected two vertices"),
         ("a b {}\nc\n", "expected two vertices but found 'c'"),
         ("a b {}\nheavy rain c {}", "An edge list has lines such as"),
         (TETRAD + "1. a --> z", "'z' is not listed"),
@@ -313,6 +314,7 @@ def test_an_arc_list_keeps_each_edges_kind_and_gains_no_vertex(text, expected):
     [
         ("\n".join(nx.generate_edgelist(MIXED.to_networkx())), "a -- b; b -> c <- d"),
         ("# by hand\nmy age,job,{'weight': 2, 'w': 3}\njob,pay,{}", '"my age" -> job -> pay'),
+        ("note,e,w,v\nx,->,b,a\ny,--,c,b", "a -> b -- c"),
         ("0 1\n2 1\n3 1", "{0 2 3} -> 1"),
         ("# arcs\na b\nb c", "a -> b -> c"),
         ("a b 0.5\nb c -2\nc d 1e-3", "a -> b -> c -> d"),

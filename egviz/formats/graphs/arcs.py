@@ -30,7 +30,7 @@ _GENERIC_HEADERS = {("var1", "var2"), ("v1", "v2"), ("x1", "x2"), ("src", "dst")
 _KIND_COLUMNS = ("kind", "type", "edge", "interaction", "directed")
 _ARC_COLUMNS = {"", "rownames", "id", "label", "weight", "strength", "direction", *_KIND_COLUMNS}
 _DIRECTED = dict.fromkeys(YES, "arrow") | dict.fromkeys(NO, "line")
-_DAGITTY = ["v", "w", "e"]  # how R's dagitty heads its edges(): two ends and a kind
+_DAGITTY = {"v", "w", "e"}  # how R's dagitty heads its edges(): two ends and a kind
 _EDGE_LIST = re.compile(
     r"(?:\s++|#[^\n]*+)*+(?:(?!->|<-|--)[^\n{}\[\]\"])+?([ \t,;])\{(?:'[^\n]*)?\}[^\S\n]*+$", re.MULTILINE
 )
@@ -40,14 +40,12 @@ def arc_header(rows: list[Row]) -> tuple[int, int, int] | None:
     """The row that heads an arc list, and the columns of the tails and the heads."""
     for k, (_, cells) in enumerate(rows[:10]):
         titles = [cell.lower() for cell in cells]
-        for tail, head in [_DAGITTY[:2]] if _by_dagitty(titles) else _HEADERS:
+        for tail, head in _HEADERS:
             if tail in titles and head in titles:
                 return k, titles.index(tail), titles.index(head)
+        if _DAGITTY.issubset(titles) and all(any(map(kind_named, row.cells)) for row in rows[k + 1 : k + 10]):
+            return (k, titles.index("v"), titles.index("w")) if rows[k + 1 :] else None
     return None
-
-
-def _by_dagitty(titles: list[str]) -> bool:
-    return list(filter(None, titles)) in (_DAGITTY, [*_DAGITTY, "x", "y"])
 
 
 def is_arc_list(rows: list[Row], quoted: bool) -> bool:
@@ -61,8 +59,8 @@ def is_arc_list(rows: list[Row], quoted: bool) -> bool:
     pairs = [(*cells[tail : tail + 1], *cells[head : head + 1]) for _, cells in rows[k + 1 :]]
     others = {title.lower() for column, title in enumerate(rows[k].cells) if column not in (tail, head)}
     measured = any(re.fullmatch(r"-?\d*[.,]\d+", name) for pair in pairs for name in pair)
-    if _by_dagitty([title.lower() for title in rows[k].cells]):
-        return all(any(map(kind_named, cells[head + 1 :])) for _, cells in rows[k + 1 :])
+    if rows[k].cells[tail].lower() == "v":
+        return True
     return others <= _ARC_COLUMNS and len(set(pairs)) == len(pairs) and (quoted or not measured)
 
 
@@ -118,7 +116,7 @@ def parse_arcs(text: str) -> GraphFile:
         k, tail, head = header
         titles, rows = [cell.lower() for cell in rows[k].cells], rows[k + 1 :]
         width = len(titles)
-        kinds = _DAGITTY[2:] if _by_dagitty(titles) else _KIND_COLUMNS
+        kinds = ("e",) if titles[tail] == "v" else _KIND_COLUMNS
         kind_column = next((titles.index(title) for title in kinds if title in titles), None)
         if "strength" in titles and "direction" in titles:
             raise EgvizError(

@@ -163,7 +163,9 @@ def _loose_format(text: str) -> str:
     numbered = len(rows) > 2 and all(len(cells) == 2 and "".join(cells).isdecimal() for _, cells in rows)
     if is_matrix(rows) and (not (headed or numbered) or (has_only_marks(rows) and has_empty_diagonal(rows))):
         return "matrix"
-    if headed or (is_weighted(rows) and not _has_edges(text)):
+    # In graph text, commas only part statements, so a column of edge marks would join the wrong names.
+    marked = re.search(r"(?m)^[^,\n]*+,[^,\n]*+,(?:[^,\n]*+,)?(?:--|->|<-|-->|---)(?:,|$)", text)
+    if headed or marked or (is_weighted(rows) and not _has_edges(text)):
         return "arcs"
     # Without this, a table would pass for a list of isolated vertices.
     if not _has_edges(text) and sum(len(cells) > 1 for _, cells in rows) > 1:
