@@ -23,7 +23,7 @@ def launch(files: list[Path], host: str, port: int | None, browser: bool, url: s
 
     from egviz.ui import session, shell
 
-    public = None if url is None else _public_address(url)
+    public = None if url is None else public_address(url)
     session.SESSIONS.room = public is not None
     if files:
         from egviz.workspace.opening import open_files, opening_of
@@ -62,7 +62,7 @@ def address_flags(host: str, public: SplitResult | None = None) -> list[str]:
     return flags
 
 
-def _public_address(url: str) -> SplitResult:
+def public_address(url: str) -> SplitResult:
     if not re.fullmatch(r"(?ai)https?://(?:[\w.-]+|\[[\da-f:]+\])(?::\d{1,5})?(?:/[\w~-][\w.~-]*)*/?", url):
         raise EgvizError(
             f"--url takes the address that visitors type, such as https://example.org/egviz, not {url}."

@@ -46,7 +46,7 @@ def attach(secret: str, token: str = "", held_as: str = "") -> None:
     """Give this connection the work that its tab had, or else its browser's latest."""
     _keep_house()
     if "session" not in st.session_state:
-        SESSIONS.room |= _reached_by_others()
+        SESSIONS.room |= reached_by_others()
         turn_to(SESSIONS.arrive(SESSIONS.browser(secret), token, held_as))
     elif (mine := session()).holder != holder():  # another tab took it up while this one slept
         _lease.clear()
@@ -54,7 +54,7 @@ def attach(secret: str, token: str = "", held_as: str = "") -> None:
     _lease(session())
 
 
-def _reached_by_others() -> bool:
+def reached_by_others() -> bool:
     """Whether the server listens beyond this computer, answers to another name, or is behind a proxy."""
     names = {st.get_option("server.address"), *(st.get_option("server.allowedHosts") or "*")}
     return not names.issubset(LOOPBACK) or any(header in st.context.headers for header in _PROXY_HEADERS)

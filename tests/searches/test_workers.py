@@ -88,7 +88,7 @@ def ended(process):
 
 
 def test_a_dask_cluster_gives_the_same_answer_and_can_be_stopped(monkeypatch):
-    from distributed import LocalCluster
+    from distributed import Client, LocalCluster
 
     table = egviz.read_table("rochdale")
     choices = {
@@ -113,6 +113,10 @@ def test_a_dask_cluster_gives_the_same_answer_and_can_be_stopped(monkeypatch):
         )
         endless = {"restarts": 2, "iterations": 10**9, "seconds": 0.3}
         assert egviz.search(Toy(pause=0.001), "sss", scheduler=address, **endless).ending == "seconds"
+        ask = Client.run
+        monkeypatch.setattr(Client, "run", lambda client, f, _, **k: ask(client, f, "not-installed", **k))
+        with pytest.raises(EgvizError, match="installed throughout, but tcp.* has none"):
+            egviz.search(table, scheduler=address)
     monkeypatch.setattr(executors, "CONNECT_SECONDS", 0.2)
     with pytest.raises(EgvizError, match="No Dask scheduler answers"):
         egviz.search(table, scheduler=address)
