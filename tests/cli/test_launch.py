@@ -3,6 +3,7 @@ from importlib.resources import files
 from types import SimpleNamespace
 
 import pytest
+from streamlit import config
 from streamlit.testing.v1.util import patch_config_options
 from streamlit.web.server.starlette.starlette_websocket import _is_origin_allowed
 
@@ -55,4 +56,5 @@ def test_a_proxy_may_pass_either_host_but_no_other_page_is_let_in():
 def test_a_server_that_others_reach_is_a_room(host, url, headers, room, monkeypatch):
     monkeypatch.setattr(session.st, "context", SimpleNamespace(headers=headers))
     with configured(host, url):
+        monkeypatch.setattr(session.st, "get_option", config.get_option)
         assert session.reached_by_others() == room

@@ -115,7 +115,7 @@ def test_a_dask_cluster_gives_the_same_answer_and_can_be_stopped(monkeypatch):
         assert egviz.search(Toy(pause=0.001), "sss", scheduler=address, **endless).ending == "seconds"
         ask = Client.run
         monkeypatch.setattr(Client, "run", lambda client, f, _, **k: ask(client, f, "not-installed", **k))
-        with pytest.raises(EgvizError, match="installed throughout, but tcp.* has none"):
+        with pytest.raises(EgvizError, match=r"installed throughout, but tcp.* has none"):
             egviz.search(table, scheduler=address)
     monkeypatch.setattr(executors, "CONNECT_SECONDS", 0.2)
     with pytest.raises(EgvizError, match="No Dask scheduler answers"):
