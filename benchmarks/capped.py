@@ -18,9 +18,9 @@ import egviz
 
 
 class Outcome(NamedTuple):
-    """What the case returned, or its `fault`."""
+    """Whether the case returned True, and any `fault`."""
 
-    value: Any
+    true: bool
     fault: str
     seconds: float
     megabytes: float
@@ -47,7 +47,7 @@ def capped(prepare: Callable[[], Callable[[], Any]], seconds: float, megabytes: 
     reader, writer = context.Pipe(duplex=False)
 
     def child() -> None:
-        value, fault, start = None, "", time.process_time()
+        value, fault, start = False, "", time.process_time()
         signal.signal(signal.SIGPROF, _out_of_time)
         try:
             case = prepare()
@@ -55,7 +55,7 @@ def capped(prepare: Callable[[], Callable[[], Any]], seconds: float, megabytes: 
             signal.setitimer(signal.ITIMER_PROF, seconds)
             # Compiled code hears no signal.
             resource.setrlimit(resource.RLIMIT_CPU, (limit := int(start + seconds) + 3, limit))
-            value = case()
+            value = case() is True
         except BaseException:
             fault = traceback.format_exc(-8)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
@@ -67,12 +67,12 @@ def capped(prepare: Callable[[], Callable[[], Any]], seconds: float, megabytes: 
     try:
         while not reader.poll(0.02):
             if (used := psutil.Process(process.pid).memory_info().rss / 1e6) > megabytes:
-                return Outcome(None, f"Over {megabytes:,} MB", 0.0, used)
+                return Outcome(False, f"Over {megabytes:,} MB", 0.0, used)
         outcome: Outcome = reader.recv()
         return outcome
     except EOFError:
         process.join()
-        return Outcome(None, f"Ended with status {process.exitcode}", seconds, 0.0)
+        return Outcome(False, f"Ended with status {process.exitcode}", seconds, 0.0)
     finally:
         process.kill()
         process.join()

@@ -1,10 +1,14 @@
-"""Seeded graphs of several shapes and any size."""
+"""Seeded graphs and tables of several shapes and any size."""
 
 import random
 from collections.abc import Callable, Iterable
 from itertools import combinations
 
-from egviz.bits import transpose
+import numpy as np
+import pandas as pd
+
+from egviz.bits import members, transpose
+from egviz.graphs.essential import topological_order
 from egviz.graphs.mixed import MixedGraph
 
 
@@ -57,3 +61,22 @@ CHORDAL: dict[str, Callable[[int, random.Random], Iterable[tuple[int, int]]]] = 
 def chordal_graph(shape: str, count: int, seed: int = 0) -> MixedGraph:
     rng = random.Random(seed)
     return _graph(count, CHORDAL[shape](count, rng), rng, False)
+
+
+def measured(dag: MixedGraph, rows: int, seed: int = 0) -> pd.DataFrame:
+    """Linear Gaussian records."""
+    rng, values = np.random.default_rng(seed), np.zeros((len(dag.nodes), rows))
+    for v in topological_order(dag):
+        parents = list(members(dag.pa[v]))
+        slopes = rng.uniform(0.3, 0.8, len(parents)) * rng.choice([-1, 1], len(parents))
+        values[v] = rng.normal(size=rows) + slopes @ values[parents]
+    return pd.DataFrame(values.T.round(4), columns=list(dag.nodes))
+
+
+def categorised(frame: pd.DataFrame, every: int = 1) -> pd.DataFrame:
+    """Every so many columns cut into two or three named levels."""
+    cuts = {
+        name: pd.qcut(frame[name], 2 + k % 2, ["elm", "oak", "ash"][: 2 + k % 2]).astype(str)
+        for k, name in enumerate(frame.columns[::every])
+    }
+    return frame.assign(**cuts)
