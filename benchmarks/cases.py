@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from streamlit.testing.v1 import AppTest
 
 import egviz
 from benchmarks.inputs import CHORDAL, categorised, chordal_graph, measured, random_dag
@@ -23,7 +24,7 @@ from egviz.workspace.dataset import Upload, load
 from egviz.workspace.opening import open_files
 from egviz.workspace.state import Workspace
 from tests.awkward import command
-from tests.ui.pages import opened, ran
+from tests.ui.pages import ran
 
 Case = Callable[[], Any]
 
@@ -147,7 +148,7 @@ ARGUMENTS: dict[str, Callable[[Inputs], tuple[Any, ...]]] = {
     "prior_sensitivity": lambda x: (egviz.search(x.wide.table(), "ges"),),
     "protections": lambda x: (x.dag, *x.edge),
     "race": lambda x: (x.wide.table(),),
-    "ranked_moves": lambda x: (x.wide.graph, x.wide.score()),
+    "ranked_moves": lambda x: Data(10 * x.times, 1_000, x.folder).step()[::2],
     "read_bif": lambda x: (x.bif(),),
     "read_graph": lambda x: (x.graph_file(),),
     "read_knowledge": lambda x: (x.written("k.txt", "/knowledge\naddtemporal\n1 v1*\n2 v2*"), x.dag.nodes),
@@ -210,10 +211,20 @@ def _commanded(name: str, x: Inputs) -> Case:
     return case
 
 
+def _script(module):
+    import secrets
+    from importlib import import_module
+
+    from egviz.ui.session import attach
+
+    attach(secrets.token_hex(24))
+    import_module(f"egviz.ui.{module}").page()
+
+
 def _page(path: str, x: Inputs, family: str = "essential", panel: str = "Moves") -> Case:
     """The page's script, run once its modules are loaded, on a table and its true graph."""
     file = x.wide.file("measurements" if family == "gaussian" else "counts")
-    app = opened(PAGES[path].module)
+    app = ran(AppTest.from_function(_script, args=(PAGES[path].module,), default_timeout=600))
     now = Workspace.of(x.wide.graph, load(Upload(file.name, file.read_bytes())))
     app.session_state["session"].workspace = now.in_family(family_named(family))
     app.session_state["session"].kept.setdefault("widgets", {})["workbench-panel"] = panel

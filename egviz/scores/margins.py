@@ -19,7 +19,8 @@ from egviz.data.table import Floats, Ints
 # What lies beyond this degree is about a thousandth of the variance, and is taken as uncorrelated.
 _DEGREES = 4
 _MOST_POINTS, _POINTS_AT_ONCE, _MOST_TABLES = 48, 16_000, 50_000
-_MOST_PAIRS = 300_000
+# Pairs of a row total with a column total that are worked out: so many, and some more for each total.
+_MOST_PAIRS, _PAIRS_EACH = 300_000, 20
 # numpy's hypergeometric sampler stops here.
 _LARGEST_URN = 10**9
 # log k! − k log k + k, which Stirling's series gives as well from here on.
@@ -149,8 +150,9 @@ class Margins:
     def _condensed(self) -> tuple[Side, Side]:
         """Equal totals as one. If that leaves too many pairs of them, the smaller are put on a grid."""
         rows, columns = _merged(self.rows), _merged(self.columns)
+        most = _MOST_PAIRS + _PAIRS_EACH * (len(self.rows.total) + len(self.columns.total))
         for ratio in (1.01, 1.03, 1.1, 1.3, 2.0):
-            if np.bincount(rows.stratum) @ np.bincount(columns.stratum) <= _MOST_PAIRS:
+            if np.bincount(rows.stratum) @ np.bincount(columns.stratum) <= most:
                 break
             rows, columns = (_gridded(side, self.totals, ratio) for side in (self.rows, self.columns))
         return rows, columns
@@ -186,7 +188,7 @@ def _merged(side: Side) -> Side:
 
 def _gridded(side: Side, totals: Floats, ratio: float) -> Side:
     """Each small total shared between the two nearest points of a geometric grid, which keeps their sum."""
-    grid = np.unique(np.round(ratio ** np.arange(math.log(side.total.max(), ratio) + 3)))
+    grid = np.unique(np.round(ratio ** np.arange(math.log(side.total.max() + 1, ratio) + 2)))
     below = grid.searchsorted(side.total, "right") - 1
     small = 20 * side.total < totals[side.stratum]
     share = small * (side.total - grid[below]) / (grid[below + 1] - grid[below])

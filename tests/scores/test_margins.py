@@ -79,7 +79,7 @@ def test_drawn_tables_have_the_tail_of_all_tables(pair):
 def test_interpolated_moments_are_close(monkeypatch):
     totals = np.random.default_rng(0).integers(1, 400, 120)
     whole = strata((totals, totals)).moments()
-    monkeypatch.setattr(margins, "_MOST_PAIRS", 6_000)
+    monkeypatch.setattr(margins, "_MOST_PAIRS", 1_000)
     rough = strata((totals, totals)).moments()
     assert rough != whole and abs(rough.mean - whole.mean) < 0.05 * math.sqrt(whole.variance)
     assert rough.variance == pytest.approx(whole.variance, rel=0.01)
