@@ -1,6 +1,8 @@
 """The options that say how to read data, and the commands that look at it: `read` and `samples`."""
 
+import re
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -29,6 +31,7 @@ class ReadingOptions:
     heading = "Reading the data"
 
     columns: Annotated[Many, Option(metavar="NAMES", help="Use only these variables.")] = None
+    rename: Annotated[Many, Option(metavar="NAME=NEW", help="Give a column a short name.")] = None
     where: Annotated[
         Many, Option(metavar="CONDITION", help='Use only such rows: "age >= 18" or "region in north, south".')
     ] = None
@@ -57,6 +60,10 @@ class ReadingOptions:
     missing_in: Annotated[
         Many, Option(metavar="NAME=CELLS", help="Cells that mean missing in one column alone.")
     ] = None
+    missing_codes: Annotated[
+        Literal["ask", "missing", "real"],
+        Option(help="What values such as -9 or 999 are, far from the rest."),
+    ] = "ask"
     not_missing: Annotated[Many, Option(metavar="CELLS", help="Cells, such as NA, that are real values.")] = (
         None
     )
@@ -72,6 +79,13 @@ class ReadingOptions:
     header: Annotated[bool | None, Option(help="Whether the first row names the columns.")] = None
     delimiter: Annotated[str | None, Option(help="comma, semicolon, tab, bar or space.")] = None
     decimal: Annotated[str | None, Option(help="The decimal mark: point or comma.")] = None
+    encoding: Annotated[
+        str | None, Option(help="That of text which is not Unicode, such as windows-1250.")
+    ] = None
+    transposed: Annotated[bool | None, Option(help="Whether each row is a variable.")] = None
+    plain: Annotated[
+        bool, Option("--plain", help="Look for no survey, matrix, remarks or missing codes.")
+    ] = False
     sample_size: Annotated[
         int | None, Option(help="The n of a covariance matrix, or the rows to draw from a network.")
     ] = None
@@ -107,6 +121,7 @@ class ReadingOptions:
         declared = _assignments(self.levels, "--levels", "size=small,medium,large")
         return Choices().changed(
             columns=listed(self.columns) if self.columns else None,
+            names=dict(_assignments(self.rename, "--rename", "Q1=age", str.rpartition)),
             roles=self._roles(),
             numbers=self.numbers,
             infer_order=self.infer_order,
@@ -115,6 +130,7 @@ class ReadingOptions:
             missing_as_level=listed(self.missing_level),
             missing_values=[x for x in (*MISSING_VALUES, *listed(self.missing_value)) if x not in real],
             missing_in=missing_in,
+            missing_codes=self.missing_codes,
             scale=scales.pop("", "auto"),
             scales=scales,
             binning=bins.pop("", None),
@@ -125,6 +141,9 @@ class ReadingOptions:
             header=self.header,
             delimiter=_DELIMITERS.get(self.delimiter or "", self.delimiter),
             decimal=_MARKS.get(self.decimal or "", self.decimal),
+            encoding=self.encoding,
+            transposed=self.transposed,
+            plain=self.plain,
             sample_size=self.sample_size,
             seed=self.data_seed,
         )
@@ -138,20 +157,25 @@ class ReadingOptions:
         return roles
 
 
-def _assignments(values: Many, option: str, example: str) -> list[tuple[str, str]]:
-    parts = [value.partition("=") for value in values or ()]
-    for name, sign, _ in parts:
+def _assignments(
+    values: Many, option: str, example: str, split: Callable[[str, str], tuple[str, str, str]] = str.partition
+) -> list[tuple[str, str]]:
+    parts = [split(value, "=") for value in values or ()]
+    for name, sign, rest in parts:
         if not sign:
-            raise EgvizError(f"{option} {name} needs a column's name, as in {option} {example}.")
+            raise EgvizError(f"{option} {name or rest} needs a column's name, as in {option} {example}.")
     return [(name.strip(), rest) for name, _, rest in parts]
 
 
 def _binning(rule: str) -> "Binning":
     from egviz.formats.tables.choices import Binning
+    from egviz.formats.tables.sheet import parse_numbers
 
     method, _, amount = rule.rpartition(":")
     if method == "cuts":
-        return Binning().changed(method=method, cuts=listed([amount]))
+        # As in every list here, commas separate, unless the numbers have spaces between them.
+        spaced = amount if re.search(r"\d[ ;]+-?\d", amount) else amount.replace(",", " ")
+        return Binning().changed(method=method, cuts=parse_numbers(spaced))
     if method not in ("", "quantiles", "width") or not amount.strip().isdecimal():
         raise EgvizError(f"--bins takes a rule such as 4, width:4 or cuts:30,60, not {rule}.")
     return Binning().changed(method=method or "quantiles", count=amount)
@@ -181,6 +205,9 @@ def read(source: DataArgument, reading: ReadingOptions, as_json: AsJson = False)
     columns = data.reading.columns
     rows = ((c.name, ROLE_WORDS[c.role], f"{c.missing:,}", c.details) for c in columns[:_MOST_COLUMNS])
     say_table(("column", "role", "missing", "levels and notes"), rows, left=2)
+    if described := [(c.name, c.description) for c in columns if c.description and c.role != "omit"]:
+        say("")
+        say_table(("variable", "meaning"), described[:_MOST_COLUMNS], left=1)
     if len(columns) > _MOST_COLUMNS:
         say(f"There are {len(columns) - _MOST_COLUMNS:,} more columns; --json lists them.")
 

@@ -36,6 +36,7 @@ class ColumnReading:
     :param numeric, distinct, missing: Whether it holds numbers, and how many values differ or are missing.
     :param levels, found: Its levels in the table, and in the file before any were merged or declared.
     :param scale: Whether a measurement is scored as it is, by its logarithm, or by its ranks' normal scores.
+    :param description, heading: The question or label that the file gives it, and its name before renaming.
 
     >>> egviz.read_table("titanic").reading.column("Survived").levels
     ('No', 'Yes')
@@ -50,6 +51,8 @@ class ColumnReading:
     levels: tuple[str, ...] = ()
     found: tuple[str, ...] = ()
     scale: Scale = "none"
+    description: str = ""
+    heading: str = ""
 
     @property
     def details(self) -> str:
@@ -133,7 +136,8 @@ class Reading:
 
     def of_variables(self) -> "Reading":
         """The account without the name of any column that is left out, for others to read."""
-        hidden = [column.name for column in self.having("omit")]
+        omitted = self.having("omit")
+        hidden = [name for column in omitted for name in (column.name, column.heading) if name]
 
         def tells(text: str) -> bool:
             return any(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text, re.I) for name in hidden)
@@ -145,13 +149,14 @@ class Reading:
                 replace(c, note="") if tells(c.note) else c for c in self.columns if c.role != "omit"
             ),
             costs=tuple((name, rows) for name, rows in self.costs if name not in hidden),
-            notes=(*notes, *[f"Left out: {counted(len(hidden), 'column')}."] * bool(hidden)),
+            notes=(*notes, *[f"Left out: {counted(len(omitted), 'column')}."] * bool(hidden)),
             where=tuple("on a column that is left out" if tells(text) else text for text in self.where),
         )
 
     def record(self) -> dict[str, Any]:
         """Plain values, for JSON."""
-        columns = [vars(column) for column in self.columns]
+        optional = "description", "heading"
+        columns = [{k: v for k, v in vars(c).items() if v or k not in optional} for c in self.columns]
         return {**vars(self), "columns": columns, "costs": dict(self.costs), "gaps": dict(self.gaps)}
 
     def __str__(self) -> str:

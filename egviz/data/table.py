@@ -206,6 +206,18 @@ class Table:
         table._scored.update((name, self._scored[name]) for name in names if name in self._scored)
         return table
 
+    def renamed(self, new_names: Mapping[str, str]) -> Table:
+        """The same rows, with some variables under other names."""
+        if not new_names:
+            return self
+        changes: dict[str, Any] = {
+            kind: {new_names.get(name, name): value for name, value in getattr(self, kind).items()}
+            for kind in ("measurements", "cuts", "scales")
+        }
+        for kind, collection in ("names", tuple), ("ordered", frozenset), ("nominal", frozenset):
+            changes[kind] = collection(new_names.get(name, name) for name in getattr(self, kind))
+        return replace(self, reading=None, **changes)
+
     def reweighted(self, weights: Ints) -> Table:
         """The same variables and levels with other weights: a bootstrap replicate or a fold."""
         kept = np.flatnonzero(weights > 0)

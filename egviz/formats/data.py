@@ -38,7 +38,7 @@ def read_data(source: DataLike, choices: Choices | None = None, **more: Any) -> 
     >>> egviz.read_data("heads").names
     ('l1', 'b1', 'l2', 'b2')
     """
-    from egviz.formats.tables.parsing import apply_choices, parse_source  # slow to import
+    from egviz.formats.tables.parsing import apply_choices, frame_source, parse_source  # slow to import
 
     choices = (choices or Choices()).changed(**more)
     if isinstance(source, Table) and source.reading and not source.reading.simulated:
@@ -46,9 +46,7 @@ def read_data(source: DataLike, choices: Choices | None = None, **more: Any) -> 
     if isinstance(source, Table | Covariance):
         return apply_choices(source, choices)
     if not isinstance(source, str | PathLike):
-        from egviz.formats.tables.sheet import sheet_of_frame
-
-        return apply_choices(sheet_of_frame(_frame(source)), choices)
+        return apply_choices(frame_source(_frame(source), choices), choices)
     if isinstance(source, str) and source.replace("_", "").isalnum() and len(source) < 100:
         if not Path(source).is_file() and source.lower() in SAMPLES:
             return SAMPLES[source.lower()].load(choices)

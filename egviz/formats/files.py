@@ -19,15 +19,26 @@ logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 def decode(content: bytes) -> str:
     """The text of a file in UTF-8 or Windows-1252, or in UTF-16 or UTF-32 with a byte-order mark."""
+    return decoded(content)[0]
+
+
+def decoded(content: bytes, encoding: str | None = None) -> tuple[str, str]:
+    """The text, and the name of its encoding if that had to be assumed."""
     from bs4.dammit import UnicodeDammit
 
+    if encoding:
+        try:
+            return content.decode(encoding).removeprefix("\ufeff"), ""
+        except UnicodeError:
+            raise EgvizError(f"The file is not text in {encoding}. Choose another encoding.") from None
     # The order is fixed. Detectors that go by letter frequencies mistake some valid UTF-8 for Windows-1252.
-    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
-    text = decoded.unicode_markup or ""
+    found = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    text = found.unicode_markup or ""
     binary = len(_CONTROL.findall(text, 0, _OPENING)) > min(len(text), _OPENING) / 25
-    if binary or (text and decoded.contains_replacement_characters):
+    if binary or (text and found.contains_replacement_characters):
         raise EgvizError("The file is not text that egviz can read. Save it as UTF-8.")
-    return text
+    assumed = found.original_encoding or "utf"
+    return text, assumed * (not assumed.startswith("utf"))
 
 
 MEGABYTE = 1_000_000

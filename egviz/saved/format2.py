@@ -54,6 +54,11 @@ class Choices(format1.Choices):
     missing_in: dict[str, Names] = Field(default_factory=dict)
     scale: Literal["auto", "none", "log", "ranks"] = "auto"
     scales: dict[str, Literal["none", "log", "ranks"]] = Field(default_factory=dict)
+    names: dict[str, str] = Field(default_factory=dict)
+    missing_codes: Literal["ask", "missing", "real"] = "ask"
+    encoding: str | None = None
+    transposed: bool | None = None
+    plain: bool = False
 
 
 class Sample(format1.Sample):

@@ -14,6 +14,8 @@ from egviz.formats.samples import SAMPLES
 from egviz.formats.tables import parsing
 from egviz.formats.tables.choices import Choices
 from egviz.formats.tables.coding import code_table
+from egviz.formats.tables.columns import decimal_of
+from egviz.formats.tables.sheet import Sheet
 from egviz.ui.session import bound, session, update
 from egviz.workspace.dataset import Bundled, Dataset, Simulation, Source, Upload, load
 from egviz.workspace.state import Workspace
@@ -70,18 +72,28 @@ def column_alone(name: str, frequency: str | None) -> Table | None:
         if (current := subject()) and not isinstance(
             found := contents(current.source, current.choices), Covariance
         ):
+            headings = current.choices.headings
+            names = tuple(headings.get(x, x) for x in dict.fromkeys([name, frequency or name]))
             if isinstance(found, Table):
-                return found.select([name])
-            names = tuple(dict.fromkeys([name, frequency or name]))
+                return found.select(names[:1]).renamed(current.choices.names)
             sheet = replace(found, names=names, cells=tuple(found.cells[found.names.index(x)] for x in names))
             roles = dict.fromkeys(names[1:], "frequency")
             same: dict[str, Any] = {
                 "decimal": current.choices.decimal,
                 "missing_values": current.choices.missing_values,
+                "missing_codes": "missing" if current.choices.missing_codes == "missing" else "real",
+                "names": {names[0]: name},
             }
-            same["missing_in"] = {name: current.choices.missing_in.get(name, ())}
+            same["missing_in"] = {name: current.choices.missing_in.get(names[0], ())}
             return code_table(sheet, Choices(infer_order=False).changed(columns=[name], roles=roles, **same))
     return None
+
+
+def decimal_mark() -> str:
+    """That of the file, for numbers that the user types."""
+    if (current := subject()) and isinstance(found := contents(current.source, current.choices), Sheet):
+        return decimal_of(found, current.choices) or ("," if found.delimiter == ";" else ".")
+    return "."
 
 
 def _loaded(source: Source, choices: Choices) -> Dataset:
@@ -106,9 +118,13 @@ def offer(now: Workspace, upload: Upload, choices: Choices | None = None) -> Wor
 
 def _revised(now: Workspace, revision: Revision) -> Workspace:
     current = subject()
+    if current is None:
+        return now
+    # The page calls columns by their new names, and the work keeps the file's.
+    choices = revision(current.choices.by_name()).by_heading()
     if isinstance(current, Draft):
-        return offer(now, current.source, revision(current.choices))
-    return with_data(now, current and _loaded(current.source, revision(current.choices)))
+        return offer(now, current.source, choices)
+    return with_data(now, _loaded(current.source, choices))
 
 
 def revise(revision: Revision) -> None:

@@ -1,22 +1,33 @@
 """Changing how data is read, one decision at a time."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
+from egviz.data.covariance import Data
 from egviz.data.reading import ColumnReading, Role, Scale
 from egviz.errors import EgvizError
-from egviz.formats.tables.choices import Binning, Choices
+from egviz.formats.tables.choices import PER_COLUMN, Binning, Choices
 from egviz.formats.tables.sheet import tidy
 from egviz.workspace.matching import letters
 
-_PER_COLUMN = ("roles", "scales", "bins", "merges", "levels", "missing_in")
-LAYOUT_CHOICES = ("sheet", "header", "delimiter", "sample_size", "seed")
+LAYOUT_CHOICES = ("sheet", "header", "delimiter", "encoding", "transposed", "plain", "sample_size", "seed")
 """The choices that decide which cells a file has, as against what they mean."""
 
 
 def with_role(choices: Choices, name: str, role: Role) -> Choices:
     columns = choices.columns and tuple(dict.fromkeys([*choices.columns, name]))
     return choices.changed(roles=choices.roles | {name: role}, columns=columns)
+
+
+def with_name(choices: Choices, name: str, new_name: str) -> Choices:
+    """An empty name brings back the file's own."""
+    heading = choices.headings.get(name, name)
+    new_name = tidy(new_name) or heading
+    start = re.compile(rf"^([\"'`]?){re.escape(name)}\1(?= ?[=<>!≤≥≠]| (?i:in|not in) )")
+    where = [start.sub(lambda _: new_name, condition) for condition in choices.where]
+    return choices.by_heading().changed(names=choices.names | {heading: new_name}, where=where)
 
 
 def with_variables(choices: Choices, names: Iterable[str]) -> Choices:
@@ -78,47 +89,51 @@ def with_missing_level(choices: Choices, name: str, kept: bool) -> Choices:
 
 def with_layout(choices: Choices, **changes: Any) -> Choices:
     """Another sheet, header or delimiter gives other columns, so what was said of the old ones lapses."""
-    lapsed = {*_PER_COLUMN, "columns", "missing_as_level", "where"}
+    lapsed = {*PER_COLUMN, "names", "columns", "missing_as_level", "where"}
     return Choices(**{name: value for name, value in choices if name not in lapsed} | changes)
 
 
 def as_found(choices: Choices, name: str) -> Choices:
-    """Forget all that was decided about one column."""
-    cleared = {field: _without(getattr(choices, field), name) for field in _PER_COLUMN}
+    """Forget all that was decided about one column, except its name."""
+    cleared = {field: _without(getattr(choices, field), name) for field in PER_COLUMN}
     return with_missing_level(choices.changed(**cleared), name, False)
 
 
 def for_columns(choices: Choices, kept: Mapping[str, str]) -> Choices:
-    """With only what was decided about these columns, under their new names. A filter stays as it is."""
+    """With only what was decided about these headings, as they are now spelled. A filter stays as it is."""
     fields: dict[str, Any] = {
         field: {kept[name]: value for name, value in getattr(choices, field).items() if name in kept}
-        for field in _PER_COLUMN
+        for field in (*PER_COLUMN, "names")
     }
     columns = tuple(kept[name] for name in choices.columns or () if name in kept)
     levelled = tuple(kept[name] for name in choices.missing_as_level if name in kept)
     return choices.changed(columns=columns or None, missing_as_level=levelled, **fields)
 
 
-def carried(choices: Choices, columns: Sequence[str], reads: Callable[[Choices], bool]) -> Choices:
-    """Those made of an earlier copy of a file, as far as the one with these `columns` `reads` under them."""
+def carried(
+    choices: Choices, columns: Sequence[str], read: Callable[[Choices], Data]
+) -> tuple[Choices, Data]:
+    """Those made of an earlier copy of a file, as far as they can `read` the one with these `columns`."""
+    choices = choices.by_heading()
     spelled = {letters(name): name for name in columns} | {name: name for name in columns}
-    present = {old: new for old in choices.named if (new := spelled.get(old) or spelled.get(letters(old)))}
-    if reads(whole := for_columns(choices, present)):
-        return whole
-    unfiltered, kept = choices.changed(where=()), dict[str, str]()
-
-    def holding(names: Mapping[str, str]) -> Choices:
-        return for_columns(unfiltered, names).changed(columns=whole.columns)
-
+    mentioned = (*choices.named, *choices.names)
+    present = {old: new for old in mentioned if (new := spelled.get(old) or spelled.get(letters(old)))}
+    whole = for_columns(choices, present)
+    with suppress(EgvizError):
+        return whole, read(whole)
+    unfiltered, kept, data = choices.changed(where=()), dict[str, str](), None
+    found = for_columns(unfiltered, kept).changed(columns=whole.columns)
     # A role may be what makes the file readable at all.
-    for old in dict.fromkeys([*choices.roles, *choices.changed(columns=None).named]):
-        if old in present and reads(holding(kept | {old: present[old]})):
-            kept[old] = present[old]
-    found = holding(kept)
+    for old in dict.fromkeys([*choices.roles, *choices.changed(columns=None).named, *choices.names]):
+        if old in present:
+            with suppress(EgvizError):
+                more = for_columns(unfiltered, kept | {old: present[old]}).changed(columns=whole.columns)
+                data, found, kept[old] = read(more), more, present[old]
     for condition in choices.where:
-        if reads(filtered := found.changed(where=(*found.where, condition))):
-            found = filtered
-    return found
+        with suppress(EgvizError):
+            filtered = found.changed(where=(*found.where, condition))
+            data, found = read(filtered), filtered
+    return found, data or read(found)
 
 
 def _without(mapping: Mapping[str, Any], name: str) -> dict[str, Any]:

@@ -88,9 +88,16 @@ class Dataset:
         """The source's columns that are not variables."""
         if isinstance(self.data, Table) and self.data.reading:
             return frozenset(column.name for column in self.data.reading.columns).difference(self.names)
-        if self.choices == (whole := Choices(sample_size=self.choices.sample_size)):
+        if self.choices == (
+            whole := Choices(sample_size=self.choices.sample_size, encoding=self.choices.encoding)
+        ):
             return frozenset()
-        return frozenset(load(self.source, whole).names).difference(self.names)
+        every = load(self.source, whole).names
+        return frozenset(self.choices.names.get(name, name) for name in every).difference(self.names)
+
+    def heading(self, name: str) -> str:
+        """What the source calls a column."""
+        return self.choices.headings.get(name, name)
 
     @property
     def own(self) -> bool:
@@ -108,10 +115,16 @@ class Dataset:
             case Upload(filename):
                 return filename
 
-    @property
+    @cached_property
     def meanings(self) -> dict[str, str]:
         """What each variable stands for, where that is known."""
-        return dict(SAMPLES[self.source.key].variables) if isinstance(self.source, Bundled) else {}
+        known = {old: old for old in self.choices.names}
+        if isinstance(self.source, Bundled):
+            known |= SAMPLES[self.source.key].variables
+        elif isinstance(self.data, Table) and self.data.reading:
+            known |= {c.heading or c.name: c.description for c in self.data.reading.columns if c.description}
+        named = {self.choices.names.get(old, old): meaning for old, meaning in known.items()}
+        return {name: named[name] for name in self.names if name in named}
 
     @cached_property
     def origin(self) -> str:

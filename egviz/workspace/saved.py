@@ -267,6 +267,6 @@ def copy_of(dataset: Dataset) -> tuple[Upload, Choices]:
     pyarrow.parquet.write_table(pa.table(columns | {counts: table.weights}), content)
     title = dataset.title.removesuffix(" (as saved)")
     choices = Choices().changed(
-        roles=roles | {counts: "frequency"}, missing_values=(), scale="none", scales=table.scales
+        roles=roles | {counts: "frequency"}, missing_values=(), scale="none", scales=table.scales, plain=True
     )
     return Upload(f"{title} (as saved)", content.getvalue()), choices

@@ -2,10 +2,12 @@
 
 from collections.abc import Container
 from dataclasses import replace
+from functools import reduce
 from itertools import count
 
 from egviz.errors import counted, listing
-from egviz.workspace.choosing import for_columns
+from egviz.formats.tables.choices import Choices
+from egviz.workspace.choosing import for_columns, with_name
 from egviz.workspace.dataset import Dataset, Simulation, Source, load
 from egviz.workspace.history import History, Step, restricted
 from egviz.workspace.state import Workspace, setting_words
@@ -49,14 +51,19 @@ def contents(shown: Workspace) -> list[str]:
 
 def veiled(dataset: Dataset) -> Dataset:
     """The same rows. A simulation needs the variables that are left out, but not their names."""
-    if not isinstance(source := dataset.source, Simulation) or not dataset.left_out:
+    if dataset.own or not dataset.left_out:
         return dataset
+    choices, used = dataset.choices.by_heading(), tuple(map(dataset.heading, dataset.names))
+    if not isinstance(source := dataset.source, Simulation):
+        return load(source, reduce(_unnamed, sorted(dataset.left_out), choices)) if choices.names else dataset
     free = (name for k in count(1) if (name := f"left out {k}") not in source.graph.nodes)
-    graph = source.graph.renamed(
-        {name: next(free) for name in source.graph.nodes if name in dataset.left_out}
-    )
-    choices = for_columns(dataset.choices, {name: name for name in dataset.names})
-    return load(replace(source, graph=graph), choices.changed(columns=dataset.names))
+    graph = source.graph.renamed({name: next(free) for name in source.graph.nodes if name not in used})
+    choices = for_columns(choices, {name: name for name in used})
+    return load(replace(source, graph=graph), choices.changed(columns=used))
+
+
+def _unnamed(choices: Choices, name: str) -> Choices:
+    return with_name(choices, name, "")
 
 
 def without_uploads(now: Workspace, public: Container[Source] = ()) -> Workspace:

@@ -13,7 +13,7 @@ from egviz.graphs.mixed import MixedGraph
 from egviz.scores.bdeu import BDeu
 from egviz.scores.default import usual_score
 from egviz.workspace.dataset import FIGURE_1_DATA, Bundled, Dataset, Simulation, Source, load
-from egviz.workspace.history import MOST_SHOWN, Step, restricted
+from egviz.workspace.history import MOST_SHOWN, Step, named_in, renamed_in, restricted
 from egviz.workspace.matching import letters, likely_matches
 from egviz.workspace.state import Workspace
 
@@ -39,7 +39,11 @@ def with_data(now: Workspace, dataset: Dataset | None) -> Workspace:
     if dataset is None:
         return now.take("Without data", dataset=None, chosen=now.settings)
     if now.step.origin == dataset.origin:
-        return _taken(now, _reread(now, dataset), "Another reading of", dataset, now.step.chosen)
+        if now.dataset and now.dataset.choices.names != dataset.choices.names:
+            new = _new_names(now.dataset, dataset)
+            now = now.moved({new[name]: at for name, at in now.positions.items() if name in new})
+        step = _reread(now, dataset)
+        return _taken(now, step, "Another reading of", dataset, _as_named(now.step, dataset).chosen)
     earlier, original = _last_on(now, dataset), _original(now, dataset)
     step = now.step if earlier or not original or _waiting(now.step) else original
     keeps = bool(step.graph.edges) and (step is original or _applies(now, dataset))
@@ -62,8 +66,29 @@ def with_data(now: Workspace, dataset: Dataset | None) -> Workspace:
 
 def alike(earlier: Dataset, columns: Iterable[str]) -> bool:
     """Whether a file with these columns passes for a corrected copy: it has at least half of the others."""
-    found, names = set(map(letters, columns)), (*earlier.names, *earlier.left_out)
+    found, names = set(map(letters, columns)), _headings(earlier)
     return 2 * sum(letters(name) in found for name in names) >= len(names)
+
+
+def _headings(dataset: Dataset) -> list[str]:
+    headings = dataset.choices.headings
+    return [headings.get(name, name) for name in (*dataset.names, *dataset.left_out)]
+
+
+def _new_names(before: Dataset, after: Dataset) -> dict[str, str]:
+    """The columns that two readings of one source call differently."""
+    old, new = before.choices.names, after.choices.names
+    return {old.get(x, x): new.get(x, x) for x in (*old, *new) if old.get(x) != new.get(x)}
+
+
+def _as_named(step: Step, dataset: Dataset) -> Step:
+    """With its graph and its settings in the names of another reading of its data."""
+    if step.dataset is None or not (new := _new_names(step.dataset, dataset)):
+        return step
+    vertices, named = (
+        {x: new.get(x, x) for x in names} for names in (step.graph.nodes, named_in(step.chosen))
+    )
+    return replace(step.renamed(vertices), chosen=renamed_in(step.chosen, named))
 
 
 def _last_on(now: Workspace, dataset: Dataset) -> Step | None:
@@ -73,7 +98,7 @@ def _last_on(now: Workspace, dataset: Dataset) -> Step | None:
 
 def _original(now: Workspace, dataset: Dataset) -> Step | None:
     """The last step on a file of which this one is a corrected copy."""
-    columns, files = (*dataset.names, *dataset.left_out), now.uploads[: RECENT_FILES * dataset.own]
+    columns, files = _headings(dataset), now.uploads[: RECENT_FILES * dataset.own]
     return next((_last_on(now, each) for each in files if alike(each, columns)), None)
 
 
@@ -114,9 +139,12 @@ def _carried(now: Workspace, dataset: Dataset, with_graph: bool) -> ModelSetting
 
 def _reread(now: Workspace, dataset: Dataset) -> Step:
     """A column that returns has its edges again, unless the rest of the graph has changed since."""
-    step, back = now.step, frozenset(dataset.names).difference(now.dataset.names if now.dataset else ())
+    assert now.dataset is not None
+    step, new = _as_named(now.step, dataset), _new_names(now.dataset, dataset)
+    back = frozenset(dataset.names).difference(new.get(name, name) for name in now.dataset.names)
     line = (now.history.steps[k] for k in now.history.leading_to(now.history.at)[::-1])
-    then = next((s for s in line if s.origin == step.origin and back.intersection(s.graph.nodes)), None)
+    readings = (_as_named(s, dataset) for s in line if back and s.origin == step.origin)
+    then = next((s for s in readings if back.intersection(s.graph.nodes)), None)
     if then and _without(then, frozenset(then.graph.nodes).difference(step.graph.nodes)).model == step.model:
         step = replace(then, layout=step.layout)
     return _over(_without(step, dataset.left_out), dataset, back)

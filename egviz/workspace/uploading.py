@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 
+from egviz.data.covariance import Data
 from egviz.errors import EgvizError, listing
 from egviz.formats.tables import parsing
 from egviz.formats.tables.choices import Choices
@@ -14,6 +15,7 @@ from egviz.workspace.state import Workspace
 from egviz.workspace.switching import RECENT_FILES, alike
 
 Contents = Callable[[Upload, Choices], parsing.Source]
+Layout = tuple[tuple[str, object], ...]
 
 
 def _parsed(upload: Upload, choices: Choices) -> parsing.Source:
@@ -24,37 +26,47 @@ def read_upload(now: Workspace, upload: Upload, contents: Contents = _parsed) ->
     """The data, and a sentence on the earlier choices that it keeps. `contents` may remember the cells."""
     if same := next((each for each in now.uploads if each.source == upload), None):
         return same, ""
-    parsed = cache(lambda layout: contents(upload, Choices(**dict(zip(LAYOUT_CHOICES, layout, strict=True)))))
+
+    @cache
+    def parsed(layout: Layout) -> parsing.Source | EgvizError:
+        try:
+            return contents(upload, AS_FOUND.changed(**dict(layout)))
+        except EgvizError as error:
+            return error
+
+    usual, refusals = layout_of(AS_FOUND), dict[str, EgvizError]()
+
+    def read(choices: Choices) -> Data:
+        """Several earlier files may suggest the same choices, and one refusal is enough."""
+        if isinstance(cells := parsed(layout_of(choices)), EgvizError):
+            raise cells
+        if (key := choices.model_dump_json()) not in refusals:
+            try:
+                return parsing.apply_choices(cells, choices)
+            except EgvizError as error:
+                refusals[key] = error
+        raise refusals[key]
+
+    # It may have been saved again with another delimiter, or in another format.
     for earlier in now.uploads[:RECENT_FILES]:
-        # It may have been saved again with another delimiter, or in another format.
-        plain = earlier.choices.changed(**{name: getattr(AS_FOUND, name) for name in LAYOUT_CHOICES})
-        for choices in earlier.choices, plain:
-            with suppress(EgvizError):
-                cells = parsed(layout_of(choices))
-                if alike(earlier, cells.names):
-                    dataset, said = _corrected(upload, cells, choices, earlier.title)
-                    return dataset, said * (earlier.choices != AS_FOUND)
-    return Dataset(upload, AS_FOUND, parsing.apply_choices(parsed(layout_of(AS_FOUND)), AS_FOUND)), ""
+        for layout in dict.fromkeys([layout_of(earlier.choices), usual]):
+            if not isinstance(cells := parsed(layout), EgvizError) and alike(earlier, cells.names):
+                with suppress(EgvizError):
+                    before = earlier.choices.changed(**dict(layout))
+                    choices, data = carried(before, cells.names, read)
+                    said = _kept(before, choices, earlier.title) * (earlier.choices != AS_FOUND)
+                    return Dataset(upload, choices, data), said
+    return Dataset(upload, AS_FOUND, read(AS_FOUND)), ""
 
 
-def layout_of(choices: Choices) -> tuple[object, ...]:
-    return tuple(getattr(choices, name) for name in LAYOUT_CHOICES)
+def layout_of(choices: Choices) -> Layout:
+    return tuple((name, getattr(choices, name)) for name in LAYOUT_CHOICES)
 
 
-def _corrected(upload: Upload, cells: parsing.Source, before: Choices, title: str) -> tuple[Dataset, str]:
-    read: dict[str, Dataset] = {}
-
-    def reads(choices: Choices) -> bool:
-        with suppress(EgvizError):
-            read["last"] = Dataset(upload, choices, parsing.apply_choices(cells, choices))
-            return True
-        return False
-
-    choices = carried(before, cells.names, reads)
-    if "last" not in read:
-        read["last"] = Dataset(upload, choices, parsing.apply_choices(cells, choices))
-    kept = {letters(name) for name in choices.changed(columns=None).named}
-    lapsed = [name for name in before.changed(columns=None).named if letters(name) not in kept]
-    lapsed += [f"the filter {condition}" for condition in before.where if condition not in choices.where]
+def _kept(before: Choices, after: Choices, title: str) -> str:
+    old, new = ([*each.changed(columns=None).named, *each.names] for each in (before.by_heading(), after))
+    kept = set(map(letters, new))
+    lapsed = [name for name in dict.fromkeys(old) if letters(name) not in kept]
+    lapsed += [f"the filter {condition}" for condition in before.where if condition not in after.where]
     but = f", except those for {listing(lapsed)}" if lapsed else ""
-    return read["last"], f"It is read with the choices that you made for {title}{but}."
+    return f"It is read with the choices that you made for {title}{but}."

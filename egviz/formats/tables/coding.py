@@ -15,10 +15,20 @@ from egviz.data.table import Codes, Flags, Floats, Ints, Table
 from egviz.errors import EgvizError, counted, listing
 from egviz.formats.tables.choices import MISSING_LEVEL, Binning, Choices
 from egviz.formats.tables.codes import numbered_codes
-from egviz.formats.tables.columns import MAX_LEVELS, Column, Labels, Numbers, read_columns, require_numbers
+from egviz.formats.tables.columns import (
+    MAX_LEVELS,
+    Column,
+    Labels,
+    Numbers,
+    read_columns,
+    require_numbers,
+    suspect_codes,
+    without,
+)
 from egviz.formats.tables.conditions import Condition
 from egviz.formats.tables.frequencies import FREQUENCY, filled_down, margins, taken
 from egviz.formats.tables.order import in_scale_order, inferred_order
+from egviz.formats.tables.orientation import is_matrix
 from egviz.formats.tables.roles import assign_roles
 from egviz.formats.tables.sheet import (
     SIMULATED,
@@ -43,7 +53,7 @@ def code_table(source: Sheet | Table, choices: Choices) -> Table:
     """The table that the choices make of a file's cells, or of a simulated table."""
     if isinstance(source, Sheet):
         return Survey(source, choices).table()
-    if choices.named or choices.where or choices.columns is not None:
+    if choices.named or choices.names or choices.where or choices.columns is not None:
         return Survey(sheet_of_table(source), choices).table()
     columns = tuple(
         ColumnReading(name, "category", False, len(levels), 0, levels=levels, found=levels)
@@ -57,8 +67,10 @@ class Survey:
 
     def __init__(self, sheet: Sheet, choices: Choices) -> None:
         self._outcome = OUTCOME + "_" * (OUTCOME in sheet.names)
+        choices.require_free_names(sheet.names)
+        choices = choices.by_heading()
         known = {*sheet.names, *[self._outcome] * (self._outcome in (choices.columns or ()))}
-        if unknown := [name for name in choices.named if name not in known]:
+        if unknown := [name for name in (*choices.named, *choices.names) if name not in known]:
             columns = listing(sheet.names, 12)
             raise EgvizError(f"The data has no column named {listing(unknown)}. Its columns are {columns}.")
         self._filtered = 0
@@ -86,9 +98,42 @@ class Survey:
                 break
         self.columns: dict[str, Column] = {column.name: column for column in found}
         self.verdicts = assign_roles(sheet, found, choices)
+        self._suspects = self._suspect_codes()
+        if self._suspects and choices.missing_codes == "missing":
+            self.columns |= {
+                name: without(self.columns[name], codes) for name, codes in self._suspects.items()
+            }
+            self.verdicts = assign_roles(sheet, list(self.columns.values()), choices)
         if choices.missing == "keep":
             with suppress(EgvizError):  # `table` reports it
                 self._omit_mostly_empty()
+
+    def _suspect_codes(self) -> dict[str, list[str]]:
+        """To choose a column's role, levels, scale or bins is to answer the question about its codes."""
+        choices, asking = self.choices, self.choices.missing_codes == "ask"
+        if choices.missing_codes == "real" or (choices.plain and asking) or self._sheet.simulated:
+            return {}
+        settled = {*choices.roles, *choices.levels, *choices.merges, *choices.bins, *choices.scales}
+        names = (name for name in self._having(*VARIABLE_ROLES) if not (asking and name in settled))
+        return {name: codes for name in names if (codes := suspect_codes(self.columns[name], self._sheet))}
+
+    def _require_answers(self) -> None:
+        """Refuse what the file cannot tell, until the user has chosen."""
+        for doubt in filter(None, (verdict.doubt for verdict in self.verdicts.values())):
+            raise EgvizError(doubt)
+        records = self.choices.plain or self._having("frequency")
+        if not records and is_matrix(list(self.columns.values()), self.length):
+            raise EgvizError(
+                "This is a symmetric matrix, such as one of covariances, and not records. Save the matrix "
+                "alone under its names, or give it to Covariance.from_matrix, with its sample size."
+            )
+        asked = self._having(*VARIABLE_ROLES) if self.choices.missing_codes == "ask" else ()
+        if held := [f"{x} holds {' and '.join(self._suspects[x])}" for x in asked if x in self._suspects]:
+            others = f"; likewise {listing(held[1:], 3)}" * (len(held) > 1)
+            raise EgvizError(
+                f"{held[0]}, far from its other values{others}. Choose whether such missing codes count as "
+                "missing or as real, or settle one column by listing its missing values or choosing its role."
+            )
 
     def _meeting(self, where: Sequence[str]) -> tuple[Sheet, int]:
         """The sheet as if it had only the rows that meet the conditions, and how many rows that removes."""
@@ -99,8 +144,10 @@ class Survey:
             lines = ~self._margins(counts)
         before, declared = int(counts[lines].sum()), dict(sheet.declared)
         orders = {name: declared[name] for name in sheet.ordered} | self.choices.levels
+        called = {name: name for name in self.columns} | self.choices.headings
         for text in where:
-            condition = Condition.parse(text, self.columns)
+            condition = Condition.parse(text, called)
+            condition = replace(condition, name=called[condition.name])
             lines &= condition.holds(column := self.columns[condition.name], orders)
             if not counts[lines].any():
                 others = " and the conditions before it" * (text != where[0])
@@ -128,8 +175,7 @@ class Survey:
 
     def table(self) -> Table:
         """The rows in use. Every model is scored on these same rows, whichever variables it uses."""
-        for doubt in filter(None, (verdict.doubt for verdict in self.verdicts.values())):
-            raise EgvizError(doubt)
+        self._require_answers()
         columns, weights, outcome, notes = self._cells()
         variables = [self._variable(columns[name]) for name in self._having(*VARIABLE_ROLES)]
         variables += [outcome] if outcome else []
@@ -152,19 +198,20 @@ class Survey:
         scales = self._scales(coded, ordered, measurements, used, verdicts)
         if not (occupied := used > 0).all():
             measurements = {name: values[occupied] for name, values in measurements.items()}
+        kinds = replace(table, ordered=ordered, nominal=nominal, scales=scales)
+        table = replace(kinds, measurements=measurements, cuts=cuts).renamed(new := self.choices.names)
         reading = Reading(
             self._describe(columns, weights, verdicts, coded, scales),
             table.rows,
             int(weights.sum()) - table.rows,
-            costs,
+            tuple((new.get(name, name), rows) for name, rows in costs),
             (*self._sheet.notes, *notes),
             self._sheet.simulated,
             tuple(sorted(table.gaps.items(), key=lambda gap: -gap[1])),
             tuple(map(tidy, self.choices.where)),
             self._filtered,
         )
-        kinds = replace(table, ordered=ordered, nominal=nominal, scales=scales)
-        return replace(kinds, measurements=measurements, reading=reading, cuts=cuts)
+        return replace(table, reading=reading)
 
     def _numbered_codes(
         self,
@@ -289,8 +336,11 @@ class Survey:
             found = self._found.get(column.name, ())
             missing = int(weights[column.absent].sum())
             scale = scales.get(column.name, "none")
+            name = self.choices.names.get(column.name, column.name)
+            former = column.name * (name != column.name)
+            text = self._sheet.descriptions.get(column.name, former)
             return ColumnReading(
-                column.name, role, numeric, column.distinct, missing, note, levels, found, scale
+                name, role, numeric, column.distinct, missing, note, levels, found, scale, text, former
             )
 
         return tuple(map(described, columns.values()))
@@ -343,11 +393,19 @@ class Survey:
             raise EgvizError(f"{name} has {column.distinct:,} levels; the limit is {MAX_LEVELS:,}.")
         labels = column.labelled()
         self._found[name] = labels.levels
+        if name not in self.choices.merges and name not in self.choices.levels:
+            return labels
+        # A level may be listed as missing before it is merged or declared, or after.
+        everywhere = () if self.choices.plain or self._sheet.simulated else self.choices.missing_values
+        listed = (*everywhere, *self.choices.missing_in.get(name, ()), *self._suspects.get(name, ()))
+        missing = set(map(tidy, listed)).difference(labels.levels)
         if merges := self.choices.merges.get(name):
-            filtered = set(self._known_levels.get(name, ())).difference(labels.levels)
-            labels = _merged(labels, {old: new for old, new in merges.items() if old not in filtered})
+            gone = set(self._known_levels.get(name, ())).difference(labels.levels) | missing
+            labels = _merged(labels, {old: new for old, new in merges.items() if old not in gone}).without(
+                missing
+            )
         if (declared := self.choices.levels.get(name)) is not None:
-            labels = _declared(labels, [tidy(level) for level in declared])
+            labels = _declared(labels, [level for level in map(tidy, declared) if level not in missing])
         return labels
 
     def _usable_rows(

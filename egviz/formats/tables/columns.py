@@ -3,7 +3,7 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from copy import copy
@@ -18,14 +18,25 @@ import pyarrow.compute as pc
 from egviz.data.table import Codes, Floats
 from egviz.errors import EgvizError, listing
 from egviz.formats.tables.choices import Choices
-from egviz.formats.tables.sheet import Sheet, decimal_mark, is_number, number_text, parse_number, tidy
-from egviz.formats.tables.wording import on_familiar_scale
+from egviz.formats.tables.missing import DASHES, is_long_code, may_be_code, suspect_numbers, unanswered
+from egviz.formats.tables.sheet import (
+    QUOTED_NA,
+    Sheet,
+    decimal_mark,
+    is_number,
+    number_text,
+    parse_number,
+    tidy,
+)
+from egviz.formats.tables.wording import along_scale, on_familiar_scale
 
 MAX_LEVELS = 10_000
 FEW_VALUES = 10
 _LONG = 100_000
 _PLAIN = re.compile(r"[-+.,eE0-9]*")
-_DASHES = frozenset({"-", "--", "–", "—", "..", "null"})
+_DASHES = DASHES | {"null"}
+_CAPITALS = re.compile(r"[A-Z]{2}")
+_PADDED = re.compile(r"0\d+")
 _WITH_UNIT = re.compile(r"([-+]?[0-9][0-9.,]*) ?([^\W\d_]{1,7}(?:/[^\W_]{1,3})?|°[CF]?)")
 _OUTLINE = re.compile(r"\d+\.(?:[1-9]|1\d)")
 _EXACT = 2**53  # beyond this, neighbouring whole numbers are one float
@@ -63,6 +74,9 @@ class Labels:
             [*(index.get(name, -1) for name in new_names), -1], np.min_scalar_type(-len(levels) - 1)
         )
         return replace(self, levels=tuple(levels), codes=lookup[self.codes])
+
+    def without(self, missing: Container[str]) -> Self:
+        return self.mapped(self.levels, [level for level in self.levels if level not in missing])
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,14 +141,46 @@ def read_columns(sheet: Sheet, choices: Choices) -> list[Column]:
         return list(pool.map(read, sheet.names, sheet.cells))
 
 
+def decimal_of(sheet: Sheet, choices: Choices) -> str | None:
+    """The file's decimal mark, if it was chosen or the first cells show it."""
+    texts = (cells for cells in sheet.cells[:200] if not pa.types.is_floating(cells.type))
+    heads = (tidy(cell) for cells in texts for cell in cells[:100].to_pylist() if cell)
+    return choices.decimal or decimal_mark(heads)
+
+
+def suspect_codes(column: Column, sheet: Sheet) -> list[str]:
+    """The values that look like codes for "missing"."""
+    if isinstance(column, Numbers):
+        # Most columns are ruled out by their ends, without being sorted again.
+        possible = any(map(may_be_code, column.extremes))
+        return list(map(number_text, suspect_numbers(column.values))) if possible else []
+    if column.name in sheet.suspects:
+        return [level for level in sheet.suspects[column.name] if level in column.levels]
+    numbered = [level for level in column.levels if level[-1:].isdigit() and is_number(level)]
+    coded = all(is_long_code(level) or re.fullmatch("-[1-9]", level) for level in numbered)
+    return numbered if coded and column.distinct > len(numbered) + 1 and not column.declared else []
+
+
+def without(column: Column, codes: Sequence[str]) -> Column:
+    """With these values as missing."""
+    if isinstance(column, Labels):
+        return _noted(column.without(codes), codes)
+    values = np.where(np.isin(column.values, np.array(codes, np.float64)), np.nan, column.values)
+    return _noted(replace(column, values=values, text=column.text and column.text.without(codes)), codes)
+
+
+def _noted(column: Column, missing: Sequence[str]) -> Column:
+    note = f"{listing(missing)} counted as missing" * bool(missing)
+    return replace(column, note="; ".join(filter(None, [column.note, note]))) if note else column
+
+
 class _Reader:
     def __init__(self, sheet: Sheet, choices: Choices) -> None:
         self.declared = sheet.declared
         self.marking(() if sheet.simulated else choices.missing_values)
         self.chosen = choices.decimal
-        texts = (cells for cells in sheet.cells[:200] if not pa.types.is_floating(cells.type))
-        heads = (tidy(cell) for cells in texts for cell in cells[:100].to_pylist() if cell)
-        self.decimal = choices.decimal or decimal_mark(heads)
+        self.decimal = decimal_of(sheet, choices)
+        self.plain, self.listed, self.missing_in = choices.plain, choices.levels, choices.missing_in
         # Spreadsheets separate fields by semicolons exactly where the comma is the decimal mark.
         self.comma_means = {";": ",", ",": "."}.get(sheet.delimiter or "")
 
@@ -151,7 +197,8 @@ class _Reader:
         encoded = cells.dictionary_encode()
         if isinstance(encoded, pa.ChunkedArray):
             encoded = encoded.combine_chunks()
-        labels = [tidy(label) for label in encoded.dictionary.to_pylist()]
+        written = encoded.dictionary.to_pylist()
+        labels = list(map(tidy, written))
         indices = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
         raw = Labels(name, tuple(labels), indices.to_numpy())
         if name in self.declared:
@@ -159,7 +206,19 @@ class _Reader:
             return replace(
                 raw.mapped(labels, [x for x in dict.fromkeys(levels) if x not in self.markers]), declared=True
             )
-        return self._from_text(raw)
+        return self._from_text(raw) if self.plain else self._in_context(raw, written)
+
+    def _in_context(self, raw: Labels, written: list[str]) -> Column:
+        """Some cells are missing or not according to their neighbours, as a quoted NA is beside EU and AS."""
+        present = [label for label in dict.fromkeys(raw.levels) if label not in self.markers]
+        abbreviated = len(present) > 1 and all(map(_CAPITALS.fullmatch, present))
+        if abbreviated and QUOTED_NA in written and "NA" not in self.missing_in.get(raw.name, ()):
+            names = [None if cell == "NA" else x for x, cell in zip(raw.levels, written, strict=True)]
+            return replace(raw.mapped(names, in_order({*present, "NA"})), note="a quoted NA is a level")
+        marks = sorted(set(unanswered(present)).difference(self.listed.get(raw.name, ())))
+        if marks := marks * ("." in self.markers):
+            raw = replace(raw, levels=tuple("" if x in marks else x for x in raw.levels))
+        return _noted(self._from_text(raw), marks)
 
     def _plain_numbers(self, cells: pa.Array) -> Floats | None:
         """The quick way, for a column that holds nothing but ordinary numbers and missing values."""
@@ -209,7 +268,13 @@ class _Reader:
         strays = [x for x, number in numbers.items() if number is None and x not in _DASHES]
         found = {number for number in numbers.values() if number is not None}
         few = FEW_VALUES if all(map(float.is_integer, found)) else FEW_VALUES // 2
-        if strays and (len(found) <= few or len(found) < 2 * len(strays)):
+        worded = len(found) <= few or len(found) < 2 * len(strays)
+        if not self.plain and any(map(str.isdigit, "".join(strays))):
+            # Zeros in front make codes of numbers, and then 17B is one more.
+            worded = any(map(_PADDED.fullmatch, present)) or (
+                worded and not _slips(raw, present, found, strays)
+            )
+        if strays and worded:
             return _labels(raw, present)
         lookup = np.array([*(numbers.get(label) for label in raw.levels), None], dtype=np.float64)
         column = self._numbers(raw.name, lookup[raw.codes])
@@ -239,6 +304,16 @@ def _labels(raw: Labels, present: list[str]) -> Labels:
     merged = exact.mapped([spelling[key] for key in keys], in_order(spelling.values()))
     changes = sorted(f"{x} as {spelling[k]}" for x, k in zip(present, keys, strict=True) if x != spelling[k])
     return replace(merged, note=f"read {listing(changes, 4)}")
+
+
+def _slips(raw: Labels, present: list[str], found: set[float], strays: list[str]) -> bool:
+    """Whether a few cells such as `7 hours` spoil typed numbers, as opposed to a level such as `5+`."""
+    if len(found) < 3:
+        return False
+    counts = np.bincount(raw.mapped(raw.levels, strays).codes.astype(np.intp) + 1)[1:]
+    rows = (~raw.mapped(raw.levels, present).absent).sum()
+    rare = 4 * counts.sum() <= rows and counts.max() <= max(rows / 50, 1)
+    return bool(rare) and not along_scale((*map(number_text, found), *strays))
 
 
 def _long_codes(values: Floats, cells: pa.Array) -> bool:

@@ -14,7 +14,7 @@ import pyarrow.csv
 from egviz.errors import EgvizError
 from egviz.formats.tables.choices import Choices
 from egviz.formats.tables.grid import FOOT_ROWS, HEAD_ROWS, Grid, Row, filled_rows, find_grid, usual
-from egviz.formats.tables.sheet import Sheet
+from egviz.formats.tables.sheet import QUOTED_NA, Sheet
 
 BLOCK = 8_000_000
 _BLOCK_ROWS = 4000
@@ -27,6 +27,8 @@ def parse_delimited(text: str, choices: Choices) -> Sheet:
     """Python's reader handles whatever is irregular, and Arrow's the regular blocks of a long file."""
     if "\n" not in text[:BLOCK]:
         text = text.replace("\r", "\n")
+    if not choices.plain:
+        text = text.replace('"NA"', f'"{QUOTED_NA}"')
     delimiter: str | None = choices.delimiter
     if hint := re.match(r'"?sep=([^\r\n"])"?[,;]*(?=\r?\n)', text):  # Excel's own note of the delimiter
         delimiter, text = delimiter or hint[1], text[hint.end() :]
@@ -36,7 +38,7 @@ def parse_delimited(text: str, choices: Choices) -> Sheet:
     foot = _foot(text)
     opening = text if end > foot else text[: _block_end(text, 0, end - 1)]
     delimiter = delimiter or _delimiter(opening)
-    grid = find_grid(list(islice(_rows(opening, delimiter, 1), HEAD_ROWS)), choices.header)
+    grid = find_grid(list(islice(_rows(opening, delimiter, 1), HEAD_ROWS)), choices)
     start, line = 0, 1
     while start < len(text):
         end = min(start + max(BLOCK, _BLOCK_ROWS * len(grid.header)), foot) if start else len(opening)

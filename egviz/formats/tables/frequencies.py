@@ -123,6 +123,20 @@ def frequency_verdicts(
     return found
 
 
+def tallied(columns: Sequence[Column], verdicts: Verdicts) -> Column | None:
+    """The one column of a one-way tally. It has each value once, as an identifier would."""
+    counts = [column for column in columns if FREQUENCY.fullmatch(column.name) and _is_count(column)]
+    rest = [
+        column
+        for column in (columns if len(counts) == 1 else ())
+        if column is not counts[0]
+        and not _DERIVED.fullmatch(column.name)
+        and (verdicts[column.name].role != "omit" or verdicts[column.name].note == "identifier")
+    ]
+    lone = len(rest) == 1 and verdicts[rest[0].name].note == "identifier"
+    return rest[0] if lone and not _PERSON.fullmatch(rest[0].name) else None
+
+
 def _judged(column: Column, others: list[Column], verdicts: Verdicts, sheet: Sheet, sure: bool) -> Verdict:
     """The role of a column whose name is `sure`, or only likely, to mean frequencies."""
     otherwise = verdicts[column.name]

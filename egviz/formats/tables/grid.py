@@ -4,20 +4,22 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, pairwise
+from itertools import chain, pairwise, repeat
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from egviz.errors import EgvizError, counted, listing
-from egviz.formats.tables.choices import MISSING_VALUES
-from egviz.formats.tables.sheet import Sheet, check_size, is_number, tidy
+from egviz.formats.tables.choices import MISSING_VALUES, Choices
+from egviz.formats.tables.sheet import QUOTED_NA, Sheet, check_size, is_number, tidy
+from egviz.formats.tables.surveys import survey_heading
 
 HEAD_ROWS = 200
 FOOT_ROWS = 20
 _COLUMNS_EXAMINED = 100
 _FEWEST_RECORDS = 10
+_MISSING = (*MISSING_VALUES, QUOTED_NA)
 _RULE = re.compile(r"\s*(```\w*|:?-{3,}[-+:]*|\x1a)\s*")  # what a copy of Markdown, or DOS, leaves behind
 _TOTAL = re.compile(
     r"(grand )?totals?:?|sum:?|summe|gesamt|(mean|average|median|sd|std\.?( ?dev\.?)?):?", re.IGNORECASE
@@ -61,6 +63,7 @@ class Grid:
     unit: str
     distinctive: bool = False
     """Whether a row that equals the header must be a copy of it, as where files were joined."""
+    descriptions: list[str] = field(default_factory=list)
     blocks: list[list[list[pa.Array]]] = field(default_factory=list)
     length: int = 0
 
@@ -112,15 +115,18 @@ class Grid:
             del body[end:]
 
     def sheet(self) -> Sheet:
-        header, cells = [], []
-        for name, parts in zip(self.header, zip(*self.blocks, strict=True), strict=True):
+        header, cells, descriptions = [], [], []
+        texts = chain(self.descriptions, repeat(""))
+        for name, text, parts in zip(self.header, texts, zip(*self.blocks, strict=True), strict=False):
             chunks = [chunk for part in parts for chunk in part]
             column = chunks[0] if len(chunks) == 1 else pa.chunked_array(chunks)
             # An empty margin, or the field after a trailing delimiter, is no column at all.
             if name.strip() or any(cell.strip() for cell in column.unique().to_pylist()):
                 header.append(name)
                 cells.append(column)
-        return replace(Sheet.build(header, cells), notes=tuple(dict.fromkeys(self.notes)))
+                descriptions.append(text)
+        sheet = Sheet.build(header, cells, descriptions)
+        return replace(sheet, notes=(*dict.fromkeys(self.notes), *sheet.notes))
 
 
 def _is_total(row: Row, above: Sequence[Row]) -> bool:
@@ -146,11 +152,14 @@ def _refuse_second_table(body: Sequence[Row], unit: str) -> None:
             raise EgvizError(f"A second table starts at {unit} {body[k].line:,}. Keep one table in the file.")
 
 
-def find_grid(head: Sequence[Row], header: bool | None, unit: str = "line") -> Grid:
-    """The header among the first rows of a file. `header` is the user's word on whether there is one."""
+def find_grid(head: Sequence[Row], choices: Choices, unit: str = "line") -> Grid:
+    """The header among the first rows of a file."""
+    header = False if choices.transposed else choices.header
     if not head:
         raise EgvizError("The file is empty.")
     check_size(0, max(row.extent for row in head))
+    if header is not False and not choices.plain and (grid := _survey_grid(head, unit)):
+        return grid
     typical = _typical_extent(head)
     start = next((k for k, row in enumerate(head) if not _is_title(row, head[k + 1 :], typical)), 0)
     top, below = head[start], head[start + 1 :]
@@ -169,10 +178,25 @@ def find_grid(head: Sequence[Row], header: bool | None, unit: str = "line") -> G
     distinctive = _looks_like_names(top, below) and len(names) > 1 and 3 * echoes < len(below)
     # numpy writes its header as a comment.
     names[0] = re.sub(r"^# (?!of )", "", names[0])
+    descriptions = []
     if count := _subheadings(below, len(names)):
+        descriptions = below[0].cells
         top = below[count - 1]
         notes.append(f"Skipped the subheadings down to {unit} {top.line:,}.")
-    return Grid(names, top.line + 1, notes, unit, distinctive)
+    return Grid(names, top.line + 1, notes, unit, distinctive, descriptions)
+
+
+def _survey_grid(head: Sequence[Row], unit: str) -> Grid | None:
+    """Skipped questions leave so many gaps that the rows' lengths say nothing about such a heading."""
+    start = next((k for k, row in enumerate(head) if row.extent > 1), 0)
+    top, below = head[start], head[start + 1 :]
+    if not (found := survey_heading(top.cells, [row.cells for row in below])):
+        return None
+    last = below[found.rows - 1]
+    notes = [f"Skipped the title above {unit} {top.line:,}."] * bool(start)
+    notes.append(f"The survey's heading runs down to {unit} {last.line:,}.")
+    width = max(top.extent, last.extent)
+    return Grid(found.names[:width], last.line + 1, notes, unit, descriptions=found.descriptions)
 
 
 def _typical_extent(head: Sequence[Row]) -> int:
@@ -227,9 +251,7 @@ def _looks_like_names(row: Row, below: Sequence[Row]) -> bool:
 def _has_header(top: Row, below: Sequence[Row]) -> bool:
     cells, recurring = top.filled[:_COLUMNS_EXAMINED], _recurring(top, below)
     numeric = list(map(is_number, cells))
-    like_data = [
-        n or r or cell in MISSING_VALUES for cell, n, r in zip(cells, numeric, recurring, strict=False)
-    ]
+    like_data = [n or r or cell in _MISSING for cell, n, r in zip(cells, numeric, recurring, strict=False)]
     if not below or _names_numbers(top, below):
         return True
     if all(like_data):
@@ -259,9 +281,9 @@ def _counts_up(cells: Sequence[str]) -> bool:
 def _names_numbers(row: Row, below: Sequence[Row]) -> bool:
     """Whether a word in the row stands above a column of numbers."""
     for k, cell in enumerate(map(str.strip, row.cells[:_COLUMNS_EXAMINED])):
-        if cell and cell not in MISSING_VALUES and not is_number(cell):
+        if cell and cell not in _MISSING and not is_number(cell):
             column = {other.cells[k].strip() for other in below if k < len(other.cells)}
-            if (values := column - {"", *MISSING_VALUES}) and all(map(is_number, values)):
+            if (values := column - {"", *_MISSING}) and all(map(is_number, values)):
                 return True
     return False
 
@@ -272,7 +294,7 @@ def _subheadings(below: Sequence[Row], width: int) -> int:
         rows, rest = below[:count], below[count:]
         if len(rest) >= _FEWEST_RECORDS and all(
             row.extent == width
-            and len(set(row.filled).difference(MISSING_VALUES)) > 1
+            and len(set(row.filled).difference(_MISSING)) > 1
             and _looks_like_names(row, rest)
             and (_names_numbers(row, rest) or any(cell[1:].endswith("?") for cell in row.filled))
             for row in rows

@@ -8,26 +8,38 @@ import numpy as np
 from egviz.data.reading import Role, Verdict
 from egviz.formats.tables.choices import Choices
 from egviz.formats.tables.columns import FEW_VALUES, Column, Labels, Numbers
-from egviz.formats.tables.frequencies import frequency_verdicts
-from egviz.formats.tables.sheet import Sheet, number_text
+from egviz.formats.tables.frequencies import frequency_verdicts, tallied
+from egviz.formats.tables.sheet import Sheet
+from egviz.formats.tables.surveys import FREE_TEXT
+from egviz.formats.tables.wording import along_scale
 
 MOST_CODES = 20
 MOST_INFERRED_LEVELS = 1000
 
 _ROW_NAMES = re.compile(r"row[ ._]?names?|unnamed: 0|__index_level_0__|\.\.\.1", re.IGNORECASE)
-_UNIT = "row|obs|case|subject|respondent|participant|patient|record|serial|sample|student|person"
+UNITS = "row|obs|case|subject|respondent|participant|patient|record|serial|sample|student|person"
 _IDENTIFIER = re.compile(
     rf"(?i:(.*[ ._-])?(id|uuid|identifier|no\.|nr\.?)|id[ ._-].*|#|index|name|seqn|[psu]id"
-    rf"|({_UNIT})[ ._-]?(id|no|num|number)?)|.*[a-z](Id|ID)"
+    rf"|({UNITS})[ ._-]?(id|no|num|number)?)|.*[a-z](Id|ID)"
 )
 _EVENLY_SPACED = re.compile(r"age|year|time|day|week|month|dose", re.IGNORECASE)
 _DATE = re.compile(r"(\d{1,4}([-/.]\w{1,3}[-/.]| [^\W\d]{3,9} )|[^\W\d]{3,9} \d\d?, )\d{1,4}([\W_T].*)?")
-_SENTINELS = (-9999, -999, -99, 999, 9999, 99999)
+_CLOCK = re.compile(r"(?<!\d)\d\d?:\d\d(?!\d)")
+_CONTACT = re.compile(r"(?i:phone|(?<![a-z])(tel|mobile|fax|e-?mail|ssn|username)(?![a-z]))")
+_REMARKS = re.compile(
+    r"(?i:(?<![a-z])(comments?|remarks?|notes?|feedback|suggestions?|anything else)(?![a-z]))"
+)
+_RANKS = re.compile(r"rank|place|position|level|grade|score|size|number of|count", re.IGNORECASE)
 
 
 def assign_roles(sheet: Sheet, columns: Sequence[Column], choices: Choices) -> dict[str, Verdict]:
     """The user's word where there is one. The rest is inferred from whole columns, in any order."""
     verdicts = {column.name: _inferred(column, sheet, choices) for column in columns}
+    if not sheet.simulated and not choices.plain:
+        lone = tallied(columns, verdicts)
+        verdicts |= {c.name: found for c in columns if (found := _second_look(c, verdicts[c.name], sheet))}
+        if lone:
+            verdicts[lone.name] = Verdict("category" if lone.distinct <= MOST_CODES else _kind(lone))
     if not sheet.simulated or "frequency" in choices.roles.values():
         verdicts |= frequency_verdicts(sheet, columns, verdicts, choices)
     numbers = "measurement" if sheet.measurements and choices.numbers == "auto" else choices.numbers
@@ -71,26 +83,86 @@ def _inferred(column: Column, sheet: Sheet, choices: Choices) -> Verdict:
         return Verdict("omit", "constant")
     if reason := _identifies(column, sheet.length - absent):
         return Verdict("omit", reason)
-    kind = _kind(column)
-    return Verdict(kind, doubt=_sentinel(column) if kind == "measurement" else "")
+    return Verdict(_kind(column))
+
+
+def _second_look(column: Column, first: Verdict, sheet: Sheet) -> Verdict | None:
+    """What a column's wording and the form of its values show, beyond how many of them differ."""
+    if column.name in sheet.metadata and first.note != "empty":
+        return Verdict("omit", sheet.metadata[column.name])
+    if first.role == "omit" and first.note != "identifier" and not first.note.endswith("texts"):
+        return None
+    if isinstance(column, Labels):
+        why = "" if column.declared else _dates(column) or _contacts(column) or _remarks(column, sheet)
+    elif first.role == "omit" and not _IDENTIFIER.fullmatch(column.name) and not _numbers_rows(column):
+        return Verdict("measurement")
+    elif first.role == "category" and column.distinct <= FEW_VALUES and column.doubt and column.note:
+        return Verdict("measurement")  # which asks about the cells that spoil its numbers
+    else:
+        why = _long_numbers(column)
+    return Verdict("omit", why) if why else None
+
+
+def _numbers_rows(run: Numbers) -> bool:
+    """Rows are numbered from 0, 1, 101 or the like. Temperatures from 15 to 30 are consecutive too."""
+    low, high = run.extremes
+    if low <= 1:
+        return low >= 0 and not _RANKS.search(run.name)
+    return run.distinct > 200 or high > 2100 or (low % 100 < 2 and low < 1800)
+
+
+def _long_numbers(column: Numbers) -> str:
+    """They hardly repeat, and are named as contacts or times, or are all of one length and not rounded."""
+    low, high = column.extremes
+    if low < 10_000 or 2 * column.distinct <= (~column.absent).sum():
+        return ""
+    if "timestamp" in column.name.lower():
+        return "dates"
+    alike = low >= 10**9 and len(f"{low:.0f}") == len(f"{high:.0f}") and column.distinct > FEW_VALUES
+    contact = low >= 10**6 and _CONTACT.search(column.name)
+    return "identifier" * bool(column.whole and (contact or (alike and np.nanmax(column.values % 100))))
+
+
+def _varied(column: Labels) -> bool:
+    return 2 * column.distinct > (~column.absent).sum() and column.distinct > 2
+
+
+def _dates(column: Labels) -> str:
+    """A few dates that recur are a category, such as the waves of a study."""
+    first = column.levels[:MOST_CODES]
+    if not all(_DATE.fullmatch(level) or _CLOCK.fullmatch(level[:5].rstrip(": ")) for level in first):
+        return ""
+    timed = all(_DATE.fullmatch(level) and _CLOCK.search(level) for level in first)
+    return "dates" * bool(column.distinct > (2 if timed else FEW_VALUES // 2) and (timed or _varied(column)))
+
+
+def _contacts(column: Labels) -> str:
+    named = _CONTACT.search(column.name) and _varied(column)
+    return "identifier" * bool(named and all(re.search(r"@|\d{3}", x) for x in column.levels[:MOST_CODES]))
+
+
+def _remarks(column: Labels, sheet: Sheet) -> str:
+    """A question about feedback has a few answers that recur, and a box for remarks has not."""
+    counts = np.bincount(column.codes[~column.absent], minlength=column.distinct)
+    once = [column.levels[k] for k in np.flatnonzero(counts == 1)]
+    rows, unique = counts.sum(), 2 * len(once) > column.distinct
+    wording = f"{sheet.descriptions.get(column.name, '')} {column.name}"
+    if FREE_TEXT.search(wording):
+        return "remarks" * bool(unique or 2 * rows < len(column.codes))
+    if _REMARKS.search(wording) and (
+        (unique and len(once) > 2 and not along_scale(column.levels))
+        or (2 * rows < len(column.codes) and _REMARKS.fullmatch(column.name))
+    ):
+        return "remarks"
+    phrases = 2 * sum(level.count(" ") > 1 for level in once[:100]) > len(once[:100])
+    return "remarks" * bool(
+        unique and phrases and (len(once) > 7 or 2 < len(once) == rows < len(column.codes))
+    )
 
 
 def _names_the_columns(column: Column, sheet: Sheet) -> bool:
     square = isinstance(column, Labels) and 2 < column.distinct == sheet.length < len(sheet.names)
     return square and set(sheet.names).issuperset(column.labelled().levels)
-
-
-def _sentinel(column: Column) -> str:
-    """Statistics packages write a value such as -999 for "missing". Taken as a number, it spoils a score."""
-    if isinstance(column, Numbers) and column.distinct > FEW_VALUES:
-        for code in (extreme for extreme in column.extremes if extreme in _SENTINELS):
-            rest = column.values[column.values != code]
-            if 4 * np.nanmax(np.abs(rest)) < abs(code) or code < 0 <= np.nanmin(rest):
-                return (
-                    f"{column.name} holds {number_text(code)}, far from its other values. List it as a "
-                    "missing value or, if it is real, choose the role of measurement."
-                )
-    return ""
 
 
 def _identifies(column: Column, rows: int) -> str:

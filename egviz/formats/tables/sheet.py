@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -9,12 +10,14 @@ from typing import Self
 import pyarrow as pa
 
 from egviz.data.table import Flags, Table
-from egviz.errors import EgvizError
+from egviz.errors import EgvizError, counted
 from egviz.lazy import pd
 
 MAX_COLUMNS = 50_000
 MAX_CELLS = 200_000_000
 SIMULATED = "The rows are simulated."
+QUOTED_NA = "NA\u2060"
+"""NA that the file has in quotation marks. `tidy` drops the invisible mark."""
 
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\ufeff\u200b\u2060\u00ad]")
 _SIGNS = str.maketrans("−–’", "--'", "$€£¥%")
@@ -32,6 +35,11 @@ class Sheet:
     """The levels of columns that the source itself calls categories."""
     ordered: frozenset[str] = frozenset()
     """Those of them that it calls ordered."""
+    suspects: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Those of their levels whose numbers look like codes for "missing"."""
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    """The columns that a survey tool added, each with the reason to leave it out."""
     measurements: bool = False
     """Whether the source calls all its numbers measurements."""
     simulated: bool = False
@@ -39,26 +47,40 @@ class Sheet:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def build(cls, header: Sequence[str], cells: Sequence[pa.Array]) -> Self:
+    def build(
+        cls, header: Sequence[str], cells: Sequence[pa.Array], descriptions: Sequence[str] = ()
+    ) -> Self:
         names = [tidy(name) for name in header]
-        unnamed = {k: f"column {k + 1}" for k, name in enumerate(names) if not name}
-        names = [unnamed.get(k, name) for k, name in enumerate(names)]
-        first: dict[str, int] = {}
-        for k, name in enumerate(names):
-            if first.setdefault(name, k) != k:
-                raise EgvizError(
-                    f"Columns {first[name] + 1} and {k + 1} are both named {name}. "
-                    "Give each column its own name, or choose to read the file without a header."
-                )
         if not cells:
             raise EgvizError("The table has no columns.")
         if not len(cells[0]):
             raise EgvizError("The table has column names but no rows.")
-        return cls(tuple(names), tuple(cells), frozenset(unnamed.values()))
+        distinct = distinct_names([name or f"column {k + 1}" for k, name in enumerate(names)])
+        unnamed = frozenset(new for old, new in zip(names, distinct, strict=True) if not old)
+        repeats = len(set(distinct).difference(names, unnamed))
+        notes = (f"Numbered {counted(repeats, 'repeated heading')}, from (2) up.",) * bool(repeats)
+        texts = zip(distinct, map(tidy, descriptions), strict=False)
+        described = {name: text for name, text in texts if text and text != name}
+        return cls(tuple(distinct), tuple(cells), unnamed, descriptions=described, notes=notes)
 
     @property
     def length(self) -> int:
         return len(self.cells[0])
+
+
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """With a number after each that repeats.
+
+    >>> distinct_names(["a", "b", "a", "a (2)"])
+    ['a', 'b', 'a (3)', 'a (2)']
+    """
+    taken, times, found = set(names), Counter[str](), []
+    for name in names:
+        times[name] += 1
+        while times[name] > 1 and f"{name} ({times[name]})" in taken:
+            times[name] += 1
+        found.append(name if times[name] == 1 else f"{name} ({times[name]})")
+    return found
 
 
 def tidy(text: str) -> str:
@@ -81,13 +103,13 @@ def sheet_of_frame(frame: "pd.DataFrame") -> Sheet:
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     header, cells, declared, ordered = [], [], {}, set()
-    for label, series in frame.items():
+    for k, (label, series) in enumerate(frame.items()):
         header.append(" ".join(map(str, label)) if isinstance(label, tuple) else str(label))
         if isinstance(series.dtype, pd.CategoricalDtype):
             levels = tuple(map(cell_text, series.cat.categories))
-            declared[tidy(header[-1])] = levels
+            declared[k] = levels
             if series.cat.ordered:
-                ordered.add(tidy(header[-1]))
+                ordered.add(k)
             cells.append(coded_cells(series.cat.codes.to_numpy(), levels))
         elif series.dtype.kind == "f" or (series.dtype.kind in "iu" and not (series > 2**53).any()):
             cells.append(pa.array(series.to_numpy("float64", na_value=float("nan"))))
@@ -97,7 +119,12 @@ def sheet_of_frame(frame: "pd.DataFrame") -> Sheet:
             except (TypeError, NotImplementedError):  # lists and other cells that cannot be hashed
                 codes, values = series.map(str).factorize()
             cells.append(coded_cells(codes, tuple(map(cell_text, values))))
-    return replace(Sheet.build(header, cells), declared=declared, ordered=frozenset(ordered))
+    sheet = Sheet.build(header, cells)
+    return replace(
+        sheet,
+        declared={sheet.names[k]: levels for k, levels in declared.items()},
+        ordered=frozenset(sheet.names[k] for k in ordered),
+    )
 
 
 def sheet_of_table(table: Table) -> Sheet:
@@ -117,6 +144,10 @@ def cell_text(value: object) -> str:
     if isinstance(value, bytes):
         return value.decode(errors="replace")
     return str(value)
+
+
+def cell_texts(cells: pa.Array) -> list[str]:
+    return ["" if cell is None or cell != cell else tidy(cell_text(cell)) for cell in cells.to_pylist()]
 
 
 def number_text(value: float) -> str:
@@ -167,6 +198,23 @@ def parse_number(text: str, decimal: str = ".") -> float | None:
     if not _PATTERNS[decimal].fullmatch(text):
         return None
     return float(text.translate(_TO_PLAIN[decimal]))
+
+
+def parse_numbers(text: str, decimal: str = ".") -> list[float]:
+    """Numbers as typed, with spaces between. The file's `decimal` mark settles what they leave open.
+
+    >>> parse_numbers("20,000 50,000"), parse_numbers("2,5 4,5"), parse_numbers("30,60")
+    ([20000.0, 50000.0], [2.5, 4.5], [30.0, 60.0])
+    """
+    parts = list(filter(None, re.split(r",?(?:[\s;]+|$)", text)))
+    if len(parts) == 1 and parse_number(parts[0], decimal) is None:
+        parts = list(filter(None, parts[0].split(",")))
+    mark, numbers = decimal_mark(parts) or decimal, []
+    for part in parts:
+        if (number := parse_number(part, mark)) is None or re.match(r"0\d", part):
+            raise EgvizError(f"{part[:40]} is not a number like the others. Put spaces only between numbers.")
+        numbers.append(number)
+    return numbers
 
 
 def is_number(text: str) -> bool:

@@ -1,11 +1,12 @@
 """Binary tables: a workbook's sheets, and Parquet."""
 
 import io
+import lzma
 import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime, time
 from functools import partial
@@ -24,6 +25,15 @@ from egviz.formats.tables.sheet import Sheet, cell_text, check_size, sheet_of_fr
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 MAX_UNZIPPED_BYTES = 1_000_000_000
 MAX_WORKBOOK_CELLS = 20_000_000
+_ARCHIVE_ERRORS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    RuntimeError,
+    EOFError,
+    OSError,
+    ValueError,
+)
 _FILLED_CELL = re.compile(rb"""\br\s*=\s*["']([A-Za-z]{1,7})(\d{1,10})["'][^<>]{0,200}(?<!/)>""")
 _DAMAGED = "The file is not an Excel workbook that egviz can open. It may be damaged or need a password."
 
@@ -40,7 +50,7 @@ def parse_workbook(content: bytes, choices: Choices) -> Sheet | Covariance:
         text = "\n".join("\t".join(map(tidy, row.cells[margin:])) for row in rows)
         if is_covariance(text):
             return parse_covariance(text, choices.sample_size)
-    grid = find_grid(rows[:HEAD_ROWS], choices.header, "row")
+    grid = find_grid(rows[:HEAD_ROWS], choices, "row")
     grid.header += [""] * (len(cells[0]) - len(grid.header))
     grid.add_rows(rows, last=True)
     if others := [name for name in tabs if name != tab.name]:
@@ -119,7 +129,7 @@ def _check_archive(content: bytes) -> None:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if "xl/workbook.xml" not in archive.namelist():
-                raise EgvizError("The file is a zip archive but no xlsx workbook. Save it as xlsx or CSV.")
+                raise EgvizError("The file is a zip archive, but of no workbook or single table. Unpack it.")
             if sum(member.file_size for member in archive.infolist()) > MAX_UNZIPPED_BYTES:
                 raise EgvizError(
                     f"The workbook unpacks to more than the limit of {MAX_UNZIPPED_BYTES // 10**6:,} MB."
@@ -135,8 +145,21 @@ def _check_archive(content: bytes) -> None:
                         rest = block[-256:]
     except EgvizError:
         raise
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, ValueError):
+    except _ARCHIVE_ERRORS:
         raise EgvizError(_DAMAGED) from None
+
+
+def archived(content: bytes, limit: int) -> list[bytes]:
+    """The one or two files of a zip archive, as survey tools deliver them. A workbook has more."""
+    with suppress(*_ARCHIVE_ERRORS), zipfile.ZipFile(io.BytesIO(content)) as archive:
+        members = [
+            m for m in archive.infolist() if not m.filename.endswith("/") and "__MACOSX" not in m.filename
+        ]
+        # Other methods unpack all at once, whatever size was stated.
+        usual = all(m.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for m in members)
+        if usual and len(members) <= 2 and sum(member.file_size for member in members) <= limit:
+            return [archive.open(member).read(member.file_size) for member in members]
+    return []
 
 
 def _column_number(letters: bytes) -> int:
@@ -167,9 +190,10 @@ def parse_parquet(content: bytes) -> Sheet:
     sheet = sheet_of_frame(frame)
     factors = {tidy(field.name): field.type for field in schema if pa.types.is_dictionary(field.type)}
     nested = [field.name for field in schema if pa.types.is_nested(field.type)]
+    skipped = (f"Skipped {name}, whose cells hold lists or records." for name in nested)
     return replace(
         sheet,
         declared={name: levels for name, levels in sheet.declared.items() if name in factors},
         ordered=frozenset(name for name in sheet.declared if name in factors and factors[name].ordered),
-        notes=tuple(f"Skipped {name}, whose cells hold lists or records." for name in nested),
+        notes=(*sheet.notes, *skipped),
     )

@@ -1,6 +1,5 @@
 """Every column at a glance, beside the one being edited: its distribution, role, and bins or levels."""
 
-import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Literal
@@ -10,19 +9,19 @@ import streamlit as st
 
 from egviz.data.reading import ROLE_WORDS, VARIABLE_ROLES, ColumnReading, Scale
 from egviz.data.table import Table
-from egviz.errors import EgvizError, counted
+from egviz.errors import counted
 from egviz.formats.tables.choices import MAX_BINS, Binning, Choices
-from egviz.formats.tables.sheet import number_text, parse_number
+from egviz.formats.tables.sheet import number_text, parse_numbers
 from egviz.plots.distribution import distribution_figure, heights
 from egviz.plots.palette import BLUE
-from egviz.ui.draft import choice, column_alone, entered, revise
+from egviz.ui.draft import choice, column_alone, decimal_mark, entered, revise
 from egviz.ui.session import choices as kept_choices
 from egviz.ui.session import remembered, session
 from egviz.ui.widgets import chart, say_note
 from egviz.workspace import choosing
 
 MOST_LISTED = 200
-_CHOSEN = "data-column"
+_CHOSEN, _HEADING = "data-column", "data-column-heading"
 _METHODS = {"auto": "Automatic", "quantiles": "Quantiles", "width": "Equal width", "cuts": "Own cuts"}
 _SCALES = {"auto": "Automatic", "none": "As it is", "log": "Logarithm", "ranks": "Ranks"}
 _ROLES_HELP = (
@@ -34,6 +33,7 @@ _ROLES_HELP = (
 def show(
     columns: Sequence[ColumnReading], table: Table | None, choices: Choices, meanings: Mapping[str, str]
 ) -> None:
+    choices = choices.by_name()
     overview, editor = st.columns([3, 2], gap="medium")
     with overview:
         listed = _found(columns, choices) if len(columns) > MOST_LISTED else columns
@@ -50,6 +50,10 @@ def show(
             )
     names = [column.name for column in listed]
     kept = kept_choices()
+    if kept.get(_CHOSEN) not in names and kept.get(_HEADING) in (
+        headings := [c.heading or c.name for c in listed]
+    ):
+        kept[_CHOSEN] = names[headings.index(kept[_HEADING])]  # it was renamed
     if kept.get(_CHOSEN) not in names:
         # A variable with a note is the likeliest to need attention.
         kept[_CHOSEN] = min(listed, key=lambda column: (not _is_variable(column), not column.note)).name
@@ -62,6 +66,7 @@ def show(
             **remembered(_CHOSEN, names[0]),
         )
         column = listed[names.index(kept[_CHOSEN])]
+        kept[_HEADING] = column.heading or column.name
         if not column.levels:
             table = column_alone(column.name, next((c.name for c in columns if c.role == "frequency"), None))
         _edit_column(column, table, choices)
@@ -83,7 +88,9 @@ def _found(columns: Sequence[ColumnReading], choices: Choices) -> Sequence[Colum
         )
         parts = [part for part in map(str.strip, text.casefold().split(",")) if part]
         matching = (
-            [c for c in columns if any(part in c.name.casefold() for part in parts)] if parts else columns
+            [c for c in columns if any(part in f"{c.name} {c.description}".casefold() for part in parts)]
+            if parts
+            else columns
         )
         st.button(
             "Use only these",
@@ -115,7 +122,7 @@ def _overview(columns: Sequence[ColumnReading], table: Table | None, meanings: M
             "Role": [ROLE_WORDS[column.role] for column in columns],
             "Distribution": session().memo("data-bars", (table, names), bars),
             "Missing": [column.missing for column in columns],
-            "Meaning": [meanings.get(name, "") for name in names],
+            "Meaning": [meanings.get(column.name, column.description) for column in columns],
             "Levels and notes": [column.details for column in columns],
         }
     )
@@ -124,13 +131,18 @@ def _overview(columns: Sequence[ColumnReading], table: Table | None, meanings: M
         for row, _ in entered("data-overview").selection.cells:
             kept_choices()[_CHOSEN] = names[row]
 
-    needless = {"Meaning": not meanings, "Missing": not frame["Missing"].any(), "Distribution": table is None}
+    needless = {title: not frame[title].any() for title in ("Meaning", "Missing")} | {
+        "Distribution": not table
+    }
     st.dataframe(
         frame,
         hide_index=True,
         height="content" if len(frame) < 10 else 350,
         column_order=[title for title in frame.columns if not needless.get(title)],
-        column_config={"Distribution": st.column_config.BarChartColumn(y_min=0, width=110, color=BLUE)},
+        column_config={
+            "Distribution": st.column_config.BarChartColumn(y_min=0, width=110, color=BLUE),
+            "Meaning": st.column_config.TextColumn(width=220),
+        },
         placeholder="",
         key="data-overview",
         on_select=clicked,
@@ -140,6 +152,8 @@ def _overview(columns: Sequence[ColumnReading], table: Table | None, meanings: M
 
 def _edit_column(column: ColumnReading, table: Table | None, choices: Choices) -> None:
     name = column.name
+    if column.description:
+        say_note(column.description[:400])
     st.segmented_control(
         "Role",
         ROLE_WORDS,
@@ -148,7 +162,9 @@ def _edit_column(column: ColumnReading, table: Table | None, choices: Choices) -
         help=_ROLES_HELP,
         **choice("data-role", column.role, lambda old, role: choosing.with_role(old, name, role)),
     )
-    if column.role == "category" and session().notice.startswith(f"{name} is to be ordered"):
+    if column.role == "category" and session().notice.startswith(
+        f"{column.heading or name} is to be ordered"
+    ):
         _ask_order(column, choices)
     elif table:
         chart(distribution_figure(table, name, 170), "data-distribution")
@@ -163,6 +179,8 @@ def _edit_column(column: ColumnReading, table: Table | None, choices: Choices) -
     if column.role == "measurement":
         _scale_and_bins(column, choices)
     with st.container(horizontal=True, vertical_alignment="center"):
+        with st.popover("Rename"):
+            _rename(column)
         if column.role in ("category", "ordered") and column.found:
             with st.popover("Merge levels"):
                 _merge(column, choices)
@@ -235,8 +253,8 @@ def _scale_and_bins(column: ColumnReading, choices: Choices) -> None:
                 help="Numbers with spaces between. A value equal to a cut goes in the lower bin.",
                 **choice(
                     "data-bin-cuts",
-                    " ".join(map(number_text, binning.cuts)),
-                    lambda old, text: rebinned("cuts", old, _cuts(text)),
+                    " ".join(map(number_text, binning.cuts)).replace(".", mark := decimal_mark()),
+                    lambda old, text: rebinned("cuts", old, parse_numbers(text, mark)),
                     typed=True,
                 ),
             )
@@ -245,13 +263,14 @@ def _scale_and_bins(column: ColumnReading, choices: Choices) -> None:
             st.number_input("How many", 2, MAX_BINS, **count)
 
 
-def _cuts(text: str) -> list[float]:
-    cuts = []
-    for part in filter(None, re.split(r"[\s;,]+", text)):
-        if (cut := parse_number(part)) is None:
-            raise EgvizError(f"The cut {part[:40]} is not a number.")
-        cuts.append(cut)
-    return cuts
+def _rename(column: ColumnReading) -> None:
+    def renamed(old: Choices) -> Choices:
+        return choosing.with_name(old, column.name, entered("data-name"))
+
+    with st.form("data-rename", border=False, clear_on_submit=True, width=340):
+        st.text_input("New name", key="data-name", max_chars=100, placeholder=column.heading or column.name)
+        say_note("The graph and your knowledge follow. Leave it empty for the file's own name.")
+        st.form_submit_button("Rename", on_click=revise, args=(renamed,), key="data-rename-go")
 
 
 def _merge(column: ColumnReading, choices: Choices) -> None:

@@ -10,7 +10,7 @@ from egviz.data.table import Table
 from egviz.errors import EgvizError
 from egviz.formats.graphs.files import parse_graph_file
 from egviz.formats.samples import SAMPLES
-from egviz.formats.tables.choices import Binning, Choices
+from egviz.formats.tables.choices import ENCODINGS, Binning, Choices
 from egviz.formats.tables.sheet import Sheet
 from egviz.formats.tables.workbook import sheet_names
 from egviz.ui.draft import Draft, choice, contents, entered, revise
@@ -27,9 +27,13 @@ _LAYOUTS: dict[str, tuple[str, dict[str, Any]]] = {
         "Delimiter",
         {_FOUND: None, "Comma": ",", "Semicolon": ";", "Tab": "\t", "Bar": "|", "Spaces": " "},
     ),
+    "encoding": ("Encoding", {_FOUND: None} | {f"{use} ({name})": name for name, use in ENCODINGS.items()}),
+    "transposed": ("Each row is", {_FOUND: None, "An observation": False, "A variable": True}),
+    "plain": ("Surveys, remarks and codes", {"Recognise them": False, "Read a plain table": True}),
 }
 _MEANINGS: dict[str, tuple[str, dict[str, Any]]] = {
     "decimal": ("Decimal mark", {_FOUND: None, "Point": ".", "Comma": ","}),
+    "missing_codes": ("Codes such as −9 or 999", {"Ask": "ask", "Missing": "missing", "Real values": "real"}),
     "numbers": (
         "Columns of numbers",
         {
@@ -72,7 +76,7 @@ def reading_options(current: Draft | Dataset) -> None:
                 with st.popover("Variables"):
                     st.multiselect(
                         "Variables in use",
-                        found.names,
+                        [choices.names.get(name, name) for name in found.names],
                         width=400,
                         **choice("data-variables", list(data.names), with_variables),
                     )
@@ -131,30 +135,27 @@ def _drawn(source: Bundled | Upload, choices: Choices, rows: int) -> None:
             else SAMPLES[source.key].true_graph()
         )
         assert dag is not None
-        go_to("workbench", lambda now: now.open(dag, "The true graph"))
+        go_to("workbench", lambda now: now.open(dag.renamed(choices.names), "The true graph"))
 
 
 def _all_options(source: Bundled | Upload, choices: Choices, found: Sheet | None) -> None:
+    if len(tabs := session().memo("data-sheets", source, lambda: _sheets(source))) > 1:
+        pick = choice("data-sheet", choices.sheet, lambda old, tab: with_layout(old, sheet=tab))
+        st.selectbox("Sheet", tabs, placeholder=_FOUND, **pick)
+    rows = [["numbers", "infer_order"], ["scale", "binning"], ["missing_codes"]]
     if isinstance(source, Upload):
-        if len(tabs := session().memo("data-sheets", source, lambda: _sheets(source))) > 1:
-            pick = choice("data-sheet", choices.sheet, lambda old, tab: with_layout(old, sheet=tab))
-            st.selectbox("Sheet", tabs, placeholder=_FOUND, **pick)
-        with st.container(horizontal=True, width=420):
-            for name in _LAYOUTS if found is None or found.delimiter else ["header"]:
+        delimited = found is None or bool(found.delimiter)
+        rows = [["header", "transposed", *["delimiter"] * delimited], ["encoding", "decimal"], *rows]
+        rows[-1].append("plain")
+    for row in rows:
+        with st.container(horizontal=True, width=480):
+            for name in row:
                 _select(name, choices)
-    with st.container(horizontal=True, width=420):
-        _select("numbers", choices)
-        _select("infer_order", choices)
-    with st.container(horizontal=True, width=420):
-        _select("scale", choices)
-        _select("binning", choices)
-    if isinstance(source, Upload):
-        _select("decimal", choices)
     st.multiselect(
         "Cells that mean “missing”, besides empty ones",
         list(dict.fromkeys([*Choices().missing_values, *choices.missing_values])),
         accept_new_options=True,
-        width=420,
+        width=480,
         **_field("missing_values", list(choices.missing_values)),
     )
     st.button(
@@ -162,9 +163,9 @@ def _all_options(source: Bundled | Upload, choices: Choices, found: Sheet | None
     )
 
 
-def _sheets(upload: Upload) -> list[str]:
+def _sheets(source: Bundled | Upload) -> list[str]:
     with suppress(EgvizError):
-        return sheet_names(upload.content)
+        return sheet_names(source.content) if isinstance(source, Upload) else []
     return []
 
 

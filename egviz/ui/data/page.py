@@ -1,6 +1,7 @@
 """What was read comes first; then the columns, a preview, and the ways to get other data."""
 
 from contextlib import suppress
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -17,9 +18,10 @@ from egviz.formats.tables.sheet import Sheet, cell_text
 from egviz.graphs.essential import completion
 from egviz.ui.data import columns, options
 from egviz.ui.data_bar import data_bar
-from egviz.ui.draft import Draft, contents, discard, entered, offer, subject
+from egviz.ui.draft import Draft, contents, discard, entered, offer, revise, subject
 from egviz.ui.session import session, update, workspace
 from egviz.ui.widgets import file_box, picture, say, say_answer, say_fault, say_note
+from egviz.workspace.choosing import with_layout
 from egviz.workspace.dataset import (
     MAX_SIMULATED_ROWS,
     MAX_SIMULATED_VERTICES,
@@ -35,6 +37,16 @@ _PREVIEW_ROWS = 200
 _PREVIEW_COLUMNS = 60
 TABS = ("Columns", "Preview", "Upload or paste", "Simulate")
 TAB_KEY = "data-tab"
+_QUESTIONS = {
+    "such missing codes": {
+        "They mean “missing”": partial(Choices.changed, missing_codes="missing"),
+        "They are real values": partial(Choices.changed, missing_codes="real"),
+    },
+    "whether it is transposed": {
+        "Each row is a variable": partial(with_layout, transposed=True),
+        "Each row is an observation": partial(with_layout, transposed=False),
+    },
+}
 
 
 def page() -> None:
@@ -69,6 +81,9 @@ def _answer(current: Draft | Dataset | None) -> None:
         if session().notice != current.problem:
             say_fault(current.problem)
         with st.container(horizontal=True, vertical_alignment="center"):
+            for question, answers in _QUESTIONS.items():
+                for label, revision in answers.items() if question in current.problem else ():
+                    st.button(label, size="small", type="primary", on_click=revise, args=(revision,))
             st.button("Discard this file", size="small", on_click=_give_up)
             say_note("Or correct how it is read. Until then, your work and earlier data stay as they are.")
     else:
@@ -175,8 +190,8 @@ def _bring() -> None:
     with upload:
         file_box("A file", "data-file", _uploaded)
         say(
-            "CSV, TSV, text with spaces, Excel or Parquet: a row for each observation, or for each cell "
-            "of a table with its count."
+            "CSV, TSV, text with spaces, Excel, Parquet, SPSS, Stata or SAS: a row for each observation, "
+            "or for each cell of a table with its count. A survey tool's export works as it is."
         )
         say_note("A covariance or correlation matrix works too. From a BIF network, rows are simulated.")
     with paste, st.form("data-paste", border=False):

@@ -61,7 +61,7 @@ def test_levels_and_their_order(cells, expected):
     [
         ("x", [1, 2, 3, 4, 5] * 4, "category", ""),
         ("x", list(range(20)) * 3, "category", ""),
-        ("x", [*range(1, 13), 99] * 3, "category", ""),
+        ("x", [*range(1, 13), 40] * 3, "category", ""),
         ("dose", [0.5, 1, 2] * 4, "category", ""),
         ("x", list(range(18, 36)) * 3, "measurement", ""),
         ("height", [171, 165, 180, 158, 177], "measurement", ""),

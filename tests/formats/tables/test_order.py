@@ -51,7 +51,7 @@ def test_shape_decides_where_the_data_is_silent():
     rng = np.random.default_rng(0)
     columns = {"visits": rng.poisson(2, 300), "x": rng.integers(1, 10, 300), "y": rng.normal(size=300)}
     columns["unanswered"] = rng.choice([0, 1, 2, 3, 4, 99], 300)
-    table = read_table(columns)
+    table = read_table(columns, missing_codes="real")
     assert table.ordered == {"visits"} and "visits: small counts." in str(table.reading)
 
 

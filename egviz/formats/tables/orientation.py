@@ -1,0 +1,127 @@
+"""Tables whose rows are not records: matrices, and tables with a row for each variable."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from egviz.errors import EgvizError, listing
+from egviz.formats.tables.choices import MISSING_VALUES
+from egviz.formats.tables.columns import Column, Labels, Numbers
+from egviz.formats.tables.roles import UNITS
+from egviz.formats.tables.sheet import Sheet, cell_texts, check_size, parse_number
+
+_MOST_BESIDE = 6
+"""The columns of means, sizes and the like that may stand beside a matrix."""
+_EXAMINED, _FEWEST_RECORDS = 40, 4
+_NUMBERED = re.compile(r"(\D*?)[ ._-]?\d+")
+_RECORD = re.compile(rf"{UNITS}|[psrv]|id|gsm|", re.IGNORECASE)
+_VARIABLE = re.compile(
+    r"(variable|var|feature|attribute|measure|gene|probe|snp|marker)s?([ ._]?(name|id))?", re.I
+)
+
+
+def is_matrix(columns: Sequence[Column], rows: int) -> bool:
+    """Whether neighbouring columns of numbers are symmetric in the last rows, as covariances are."""
+    numbers = [column for column in columns if isinstance(column, Numbers)]
+    if abs(len(numbers) - rows) > _MOST_BESIDE:
+        return False
+    sides = (
+        column
+        for column in columns
+        if isinstance(column, Labels) and column.distinct == (~column.absent).sum()
+    )
+    labels = {level for column in sides for level in column.levels}
+    # Means and sizes may lie above or below the matrix, if its rows bear their names.
+    named = sum(column.name in labels for column in numbers)
+    if named > 1 and 2 * named > len(numbers) and any(not column.whole for column in numbers):
+        return True
+    for start in range(len(numbers) - rows + 1 if rows > 1 else 0):
+        corner = np.array([column.values[:_EXAMINED] for column in numbers[start : start + rows][:_EXAMINED]])
+        upper, lower = (side[np.triu_indices(len(corner), 1)] for side in (corner, corner.T))
+        blank = np.isnan(upper).all() != np.isnan(lower).all()
+        # A few records of whole numbers can be symmetric by chance.
+        telling = (np.nan_to_num(np.fmax(upper, lower)) % 1).any() or len(np.unique(upper)) > 5
+        if telling and ((blank and rows > 2) or np.allclose(upper, lower, rtol=1e-6, atol=0)):
+            return True
+    return False
+
+
+def require_records(sheet: Sheet) -> None:
+    """Ask about a table that reads better across than down."""
+    side, *body = (cell_texts(cells[:_EXAMINED]) for cells in sheet.cells[: _EXAMINED + 1])
+    if len(body) < _FEWEST_RECORDS or len(set(side)) < len(side):
+        return
+    rows = [[x for x in row if x and x not in MISSING_VALUES] for row in zip(*body, strict=True)]
+    rows = [row for row in rows if len(row) >= _FEWEST_RECORDS]
+    named = all(cell and _number(cell) is None for cell in side)
+    wide, stem = len(sheet.names) - 1 > sheet.length, _stem(sheet.names[1:])
+    records_across = (
+        stem is not None and _RECORD.fullmatch(stem) and not sheet.names[1].startswith(("19", "20"))
+    )
+    if _VARIABLE.fullmatch(sheet.names[0]):
+        headed = named and (wide or stem is not None)
+    else:
+        headed = named and wide and bool(records_across) and _stem(side) is None
+    listed = named and _stem(side) is None
+    if headed or (len(rows) > 1 and _rows_differ(rows, wide, listed)):
+        raise EgvizError(
+            f"The table seems to have a row for each variable ({listing((x[:20] for x in side), 3)}), "
+            "and a column for each observation. Choose whether it is transposed.",
+            "transposed",
+        )
+
+
+def _rows_differ(rows: list[list[str]], wide: bool, listed: bool) -> bool:
+    """Whether each row keeps to its own kind of value: words or numbers, its own levels, or its own range."""
+    numbers = [[n for cell in row if (n := _number(cell)) is not None] for row in rows]
+    if any(0 < len(own) < len(row) for own, row in zip(numbers, rows, strict=True)):
+        return False
+    words = [set(row) for own, row in zip(numbers, rows, strict=True) if not own]
+    if 0 < len(words) < len(rows):
+        return wide or (listed and len(words) + bool(numbers[0]) > 1)
+    if words:
+        repeats = sum(map(len, rows)) >= 2 * sum(map(len, words))
+        return (
+            repeats
+            and 2 * len(set.union(*words)) > sum(map(len, words))
+            and (wide or listed)
+            and len(set(map(frozenset, words))) > 1
+            and sum(len(own) > 1 for own in words) > 1
+        )
+    ranges = sorted((min(own), max(own)) for own in numbers)
+    apart = sum(high < low for k, (_, high) in enumerate(ranges) for low, _ in ranges[k + 1 :])
+    return wide and listed and 4 * apart >= len(rows) * (len(rows) - 1)
+
+
+def transposed(sheet: Sheet) -> Sheet:
+    """The first column gives the names. A first row that only labels the observations is no variable."""
+    check_size(len(sheet.names), sheet.length)
+    names, *records = map(cell_texts, sheet.cells)
+    if not records:
+        raise EgvizError("A transposed table needs a column of names, and then one for each observation.")
+    columns = list(zip(*records, strict=True))
+    first = columns[0]
+    if len(set(first)) == len(first) and _stem(first) is not None and _counts_or_names(first):
+        names[0] = ""
+    turned = Sheet.build(names, [pa.array(column, pa.string()) for column in columns])
+    notes = (note for note in sheet.notes if "no header" not in note)
+    return replace(turned, delimiter=sheet.delimiter, notes=(*notes, *turned.notes, "Read transposed."))
+
+
+def _counts_or_names(cells: Sequence[str]) -> bool:
+    numbers = list(map(_number, cells))
+    return None in numbers or bool((np.diff(np.array(numbers)) == 1).all())
+
+
+def _number(cell: str) -> float | None:
+    number = parse_number(cell)
+    return parse_number(cell, ",") if number is None else number
+
+
+def _stem(names: Sequence[str]) -> str | None:
+    """What comes before the number in a series such as P1, P2, P3."""
+    stems = {found and found[1] for found in (_NUMBERED.fullmatch(name[:60]) for name in names[:_EXAMINED])}
+    return stems.pop() if len(stems) == 1 else None
