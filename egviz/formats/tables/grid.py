@@ -262,6 +262,13 @@ def _has_header(top: Row, below: Sequence[Row]) -> bool:
     # A row of data may have a cell that is neither, such as an identifier or a rare level.
     elif 2 * sum(like_data) <= len(cells) or _counts_up(list(filter(is_number, cells))):
         return True
+    side = [row.cells[0] for row in (top, *below)]
+    if (
+        top.extent > max(len(side), 3) + 1
+        and len(set(side)) == len(side)
+        and not re.search(r"\d", "".join(side))
+    ):
+        return False  # the names are down the side, and the user is asked about that
     raise EgvizError(
         f"The first row ({listing(map(tidy, cells), 4)}) holds values like those below it. "
         "Choose whether it is a header."

@@ -8,6 +8,7 @@ import numpy as np
 from egviz.data.table import Floats
 
 DASHES = frozenset({"-", "--", "–", "—", ".."})
+Counts = np.typing.NDArray[np.intp]
 _LETTERED = re.compile(r"\.[A-Za-z_]")
 _LONG_CODE = re.compile(r"-?(9+[5-9]|([678])\2+|99+\.9+)")
 _LEAST_EDGE = 8
@@ -42,9 +43,6 @@ def suspect_numbers(values: Floats) -> list[float]:
     low = _negative(seen, counts) or _far(-seen[::-1], counts[::-1], seen[-1] > 0)
     high = _far(seen[low:], counts[low:]) or _nines(seen[low:], counts[low:])
     return [*seen[:low].tolist(), *seen[len(seen) - high :].tolist()]
-
-
-Counts = np.typing.NDArray[np.intp]
 
 
 def _far(seen: Floats, counts: Counts, mirrored: bool = False) -> int:
@@ -86,13 +84,9 @@ def _negative(seen: Floats, counts: Counts) -> int:
     if rows == 1 and codes[0] not in (-1, -9):
         return 0
     if empty := rest[0] - codes[-1] - 1:
-        return size * bool(counts[size:][rest < rest[0] + empty].sum() >= _LEAST_EDGE)
+        edge = counts[size:][rest < rest[0] + empty].sum()
+        return size * bool(edge >= _LEAST_EDGE or min(rows, empty) > 2)
     # With both -1 and 0, the values must stop short at 0, or pile up at -1.
     below, zero, above = counts[size - 1 : size + 2]
-    abrupt = zero > max(3 * below, above / 2, 2 * _LEAST_EDGE) or below > 2 * zero + _LEAST_EDGE
-    return size * bool(
-        abrupt
-        and rows > 1
-        and rest[-1] > 3 * -codes[-1]
-        and (size == 1 or rest[-1] > -3 * codes[0] or below < counts[0])
-    )
+    abrupt = zero > max(3 * below, above / 2, 2 * _LEAST_EDGE) or below > 2 * zero + 2
+    return size * bool(abrupt and rows > 1 and rest[-1] > -3 * codes[0])

@@ -54,24 +54,28 @@ def require_records(sheet: Sheet) -> None:
     side, *body = (cell_texts(cells[:_EXAMINED]) for cells in sheet.cells[: _EXAMINED + 1])
     if len(body) < _FEWEST_RECORDS or len(set(side)) < len(side):
         return
+    corner, *headings = sheet.names[: _EXAMINED + 1]
+    wide, named = len(sheet.names) - 1 > sheet.length, all(x and _number(x) is None for x in side)
+    listed = named and (len(side) == 1 or _stem(side) is None)
+    if _VARIABLE.fullmatch(corner):
+        headed = named and (wide or _stem(headings) is not None)
+    else:
+        headed = wide and listed and _observations(headings)
     rows = [[x for x in row if x and x not in MISSING_VALUES] for row in zip(*body, strict=True)]
     rows = [row for row in rows if len(row) >= _FEWEST_RECORDS]
-    named = all(cell and _number(cell) is None for cell in side)
-    wide, stem = len(sheet.names) - 1 > sheet.length, _stem(sheet.names[1:])
-    records_across = (
-        stem is not None and _RECORD.fullmatch(stem) and not sheet.names[1].startswith(("19", "20"))
-    )
-    if _VARIABLE.fullmatch(sheet.names[0]):
-        headed = named and (wide or stem is not None)
-    else:
-        headed = named and wide and bool(records_across) and _stem(side) is None
-    listed = named and _stem(side) is None
-    if headed or (len(rows) > 1 and _rows_differ(rows, wide, listed)):
+    if headed or (len(rows) > 1 and (wide or listed) and _rows_differ(rows, wide, listed)):
         raise EgvizError(
             f"The table seems to have a row for each variable ({listing((x[:20] for x in side), 3)}), "
             "and a column for each observation. Choose whether it is transposed.",
             "transposed",
         )
+
+
+def _observations(headings: list[str]) -> bool:
+    """Whether headings number observations, or recur as values do. Years may head either."""
+    if (stem := _stem(headings)) is not None and _RECORD.fullmatch(stem):
+        return not headings[0].startswith(("19", "20"))
+    return 2 * len({re.sub(r" \(\d+\)$", "", heading) for heading in headings}) <= len(headings)
 
 
 def _rows_differ(rows: list[list[str]], wide: bool, listed: bool) -> bool:
@@ -81,16 +85,12 @@ def _rows_differ(rows: list[list[str]], wide: bool, listed: bool) -> bool:
         return False
     words = [set(row) for own, row in zip(numbers, rows, strict=True) if not own]
     if 0 < len(words) < len(rows):
-        return wide or (listed and len(words) + bool(numbers[0]) > 1)
+        # Words in the first row alone may be units.
+        return wide or len(words) > 1 or bool(numbers[0])
     if words:
-        repeats = sum(map(len, rows)) >= 2 * sum(map(len, words))
-        return (
-            repeats
-            and 2 * len(set.union(*words)) > sum(map(len, words))
-            and (wide or listed)
-            and len(set(map(frozenset, words))) > 1
-            and sum(len(own) > 1 for own in words) > 1
-        )
+        levels = [len(own) for own in words]
+        repeats = min(levels) > 1 and 2 * sum(levels) <= sum(map(len, rows))
+        return repeats and 3 * len(set.union(*words)) > 2 * sum(levels)
     ranges = sorted((min(own), max(own)) for own in numbers)
     apart = sum(high < low for k, (_, high) in enumerate(ranges) for low, _ in ranges[k + 1 :])
     return wide and listed and 4 * apart >= len(rows) * (len(rows) - 1)
@@ -103,17 +103,11 @@ def transposed(sheet: Sheet) -> Sheet:
     if not records:
         raise EgvizError("A transposed table needs a column of names, and then one for each observation.")
     columns = list(zip(*records, strict=True))
-    first = columns[0]
-    if len(set(first)) == len(first) and _stem(first) is not None and _counts_or_names(first):
+    if len(set(first := columns[0])) == len(first) and (_stem(first) or _VARIABLE.fullmatch(names[0])):
         names[0] = ""
     turned = Sheet.build(names, [pa.array(column, pa.string()) for column in columns])
     notes = (note for note in sheet.notes if "no header" not in note)
     return replace(turned, delimiter=sheet.delimiter, notes=(*notes, *turned.notes, "Read transposed."))
-
-
-def _counts_or_names(cells: Sequence[str]) -> bool:
-    numbers = list(map(_number, cells))
-    return None in numbers or bool((np.diff(np.array(numbers)) == 1).all())
 
 
 def _number(cell: str) -> float | None:

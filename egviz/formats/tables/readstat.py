@@ -42,13 +42,15 @@ def variables(
         columns, about = read(reader, content, row_limit=0 if about.number_rows else most + 1, **options)
         if any(len(values) > most for values in columns.values()):
             raise too_large
-        formats = read("read_sas7bcat", catalogue, **options)[1].value_labels if catalogue else {}
+        found = read("read_sas7bcat", catalogue, **options)[1].value_labels if catalogue else {}
+        formats = {_format(name): labels for name, labels in found.items()}
         return [
             Variable(
                 str(name),
                 about.column_names_to_labels.get(name) or "",
                 _array(columns.pop(name)),
-                about.variable_value_labels.get(name) or formats.get(about.variable_to_label.get(name), {}),
+                about.variable_value_labels.get(name)
+                or formats.get(_format(about.variable_to_label.get(name, "")), {}),
                 about.variable_measure.get(name) == "ordinal",
             )
             for name in list(columns)
@@ -59,6 +61,11 @@ def variables(
         raise EgvizError(
             f"The file may be damaged, or need its encoding chosen: {str(error)[:80].rstrip('.')}."
         ) from None
+
+
+def _format(name: str) -> str:
+    """A SAS format's name, without its width."""
+    return name.rstrip("0123456789.").upper()
 
 
 def _array(values: list[Any]) -> np.typing.NDArray[Any]:

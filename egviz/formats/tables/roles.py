@@ -146,15 +146,16 @@ def _remarks(column: Labels, sheet: Sheet) -> str:
     counts = np.bincount(column.codes[~column.absent], minlength=column.distinct)
     once = [column.levels[k] for k in np.flatnonzero(counts == 1)]
     rows, unique = counts.sum(), 2 * len(once) > column.distinct
+    sparse = 2 * rows < len(column.codes)
     wording = f"{sheet.descriptions.get(column.name, '')} {column.name}"
     if FREE_TEXT.search(wording):
-        return "remarks" * bool(unique or 2 * rows < len(column.codes))
-    if _REMARKS.search(wording) and (
-        (unique and len(once) > 2 and not along_scale(column.levels))
-        or (2 * rows < len(column.codes) and _REMARKS.fullmatch(column.name))
-    ):
+        return "remarks" * bool(unique or sparse)
+    if sparse and _REMARKS.fullmatch(column.name):
         return "remarks"
-    phrases = 2 * sum(level.count(" ") > 1 for level in once[:100]) > len(once[:100])
+    if _REMARKS.search(wording) and unique and len(once) > 2 and not along_scale(column.levels):
+        return "remarks"
+    # Sentences have words in lower case, where the names of firms and places have not.
+    phrases = 2 * sum(sum(map(str.islower, x.split())) > 1 for x in once[:100]) > len(once[:100])
     return "remarks" * bool(
         unique and phrases and (len(once) > 7 or 2 < len(once) == rows < len(column.codes))
     )
