@@ -1,7 +1,7 @@
 """The canvas, and the ordinary widgets that make the same edits."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import streamlit as st
@@ -9,17 +9,11 @@ import streamlit as st
 from egviz.assets import asset
 from egviz.families.essential.family import ESSENTIAL
 from egviz.graphs.mixed import MixedGraph, Positions, Roles
-from egviz.plots.geometry import half_width, patches
-from egviz.plots.marks import PLAIN, Marks
-from egviz.plots.network import OPTIONS, network_data
-from egviz.plots.palette import TINTS
+from egviz.plots.canvas import canvas_data
 from egviz.ui.session import bound, session, update, workspace
 from egviz.ui.tab import WORKSPACE, receive, run_name
 from egviz.workspace.edits import Edit, apply_edit
 from egviz.workspace.state import Workspace
-
-ALL_TOOLS = ("select", "line", "arrow", "vertex", "flip", "rename", "delete", "tidy")
-UNDIRECTED_TOOLS = tuple(tool for tool in ALL_TOOLS if tool not in ("arrow", "flip"))
 
 
 def canvas(
@@ -28,42 +22,16 @@ def canvas(
     on_edit: Callable[[Edit], object] | None,
     *,
     key: str,
-    marks: Marks = PLAIN,
-    selection: Sequence[str] = (),
-    tools: Sequence[str] = ALL_TOOLS,
-    hints: Mapping[str, str] | None = None,
-    captions: Mapping[str, str] | None = None,
-    tip: str = "Click an edge or two vertices. Drag a vertex to move it.",
-    height: int = 400,
-    text: str | None = None,
-    placeholder: str = "",
+    **options: Any,
 ) -> None:
     """Draw a graph, and call `on_edit` once for each edit, in order. Without it, they edit the work itself.
 
-    `hints` appear over vertices, `captions` stand under them in place of their roles, and `tip` says what a
-    click does. Any `text` gets a box that edits it.
+    The `options` are those of `canvas_data`.
     """
     if on_edit:
         receive(key, on_edit)
-    shown = Marks().plus("selected", selection, [selection] if len(selection) == 2 else [])
-    shown = Marks({**shown.nodes, **marks.nodes}, {**shown.edges, **marks.edges}, marks.labels, marks.ghosts)
-    data = network_data(graph, positions, shown) | {
-        "options": OPTIONS,
-        "patches": [patches(group, graph, positions) for group in marks.groups(graph)],
-        "tints": TINTS,
-        "widths": [round(half_width(name)) for name in graph.nodes],
-        "selection": list(selection),
-        "tools": list(tools),
-        "hints": [(hints or {}).get(name, "") for name in graph.nodes],
-        "captions": [(captions or {}).get(name) or graph.roles.of(name) for name in graph.nodes],
-        "to": key if on_edit else WORKSPACE,
-        "run": run_name(),
-        "tip": tip,
-        "text": text,
-        "placeholder": placeholder,
-        "height": height,
-        "emphasis": 1.3 if session().projector else 1,
-    }
+    data = canvas_data(graph, positions, emphasis=1.3 if session().projector else 1, **options)
+    data |= {"to": key if on_edit else WORKSPACE, "run": run_name()}
     render = st.components.v2.component(
         "egviz_canvas", css=asset("ui/canvas/canvas.css"), js=asset("ui/canvas/canvas.js")
     )

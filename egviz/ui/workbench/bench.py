@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from egviz.graphs.mixed import MixedGraph
+from egviz.plots.canvas import UNDIRECTED_TOOLS
 from egviz.plots.marks import Marks
 from egviz.searches.space import Space
-from egviz.ui.canvas.component import UNDIRECTED_TOOLS
 from egviz.ui.session import Change
 from egviz.workspace.history import Step
 from egviz.workspace.state import Workspace

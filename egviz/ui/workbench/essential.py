@@ -16,6 +16,7 @@ from egviz.graphs.mixed import Edge, MixedGraph, Positions
 from egviz.graphs.moves.move import KINDS, BlockedMove, Move
 from egviz.graphs.moves.perlman import perlman_moves_at
 from egviz.graphs.theory import uncheckable
+from egviz.plots.canvas import ALL_TOOLS
 from egviz.plots.formulas import factor_latex, factors
 from egviz.plots.marks import PLAIN, Marks, differences, witness
 from egviz.runtime.compiling import load_in_background
@@ -24,7 +25,7 @@ from egviz.scores.counting import KERNELS, kernels
 from egviz.scores.ranking import RankedMove, Ranking, rankings
 from egviz.ui.background import Task
 from egviz.ui.buttons import button, row
-from egviz.ui.canvas.component import ALL_TOOLS, selection_picker
+from egviz.ui.canvas.component import selection_picker
 from egviz.ui.evidence import MoveRow, checklist, move_list, step_evidence
 from egviz.ui.session import change_button, choices, session, update
 from egviz.ui.widgets import (
