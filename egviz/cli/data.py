@@ -82,7 +82,7 @@ class ReadingOptions:
     encoding: Annotated[
         str | None, Option(help="That of text which is not Unicode, such as windows-1250.")
     ] = None
-    transposed: Annotated[bool | None, Option(help="Whether each row is a variable.")] = None
+    sideways: Annotated[bool | None, Option(help="Whether each row is a variable.")] = None
     plain: Annotated[
         bool, Option("--plain", help="Look for no survey, matrix, remarks or missing codes.")
     ] = False
@@ -142,7 +142,7 @@ class ReadingOptions:
             delimiter=_DELIMITERS.get(self.delimiter or "", self.delimiter),
             decimal=_MARKS.get(self.decimal or "", self.decimal),
             encoding=self.encoding,
-            transposed=self.transposed,
+            sideways=self.sideways,
             plain=self.plain,
             sample_size=self.sample_size,
             seed=self.data_seed,

@@ -57,7 +57,7 @@ class Choices(format1.Choices):
     names: dict[str, str] = Field(default_factory=dict)
     missing_codes: Literal["ask", "missing", "real"] = "ask"
     encoding: str | None = None
-    transposed: bool | None = None
+    sideways: bool | None = None
     plain: bool = False
 
 

@@ -12,7 +12,7 @@ _MOSS = "restarts", "c_prime", "q"
 _OWN_OPTIONS: Plain = {"auto": _MOSS, "moss": _MOSS, "sss": ("restarts", "temperature", "iterations")}
 _OWN_OPTIONS |= {"exact": (), "ges": ("restarts",), "greedy": ("restarts",), "mc3": ("iterations",)}
 _AS_READ_BEFORE: Plain = {"infer_order": False, "where": (), "scale": "none", "scales": {}, "missing_in": {}}
-_AS_READ_BEFORE |= {"plain": True, "names": {}, "missing_codes": "ask", "encoding": None, "transposed": None}
+_AS_READ_BEFORE |= {"plain": True, "names": {}, "missing_codes": "ask", "encoding": None, "sideways": None}
 
 
 def upgraded(saved: format1.Workspace | format1.Link) -> Plain:

@@ -62,8 +62,16 @@ def contents(source: Source, choices: Choices) -> parsing.Source:
             case Simulation():
                 return load(source).data
 
-    key = source, layout_of(choices)
-    return session().memo("data-contents", key, parse)
+    def attempt() -> parsing.Source | str:
+        """A refusal can take as long as a reading."""
+        try:
+            return parse()
+        except EgvizError as error:
+            return str(error)
+
+    if isinstance(found := session().memo("data-contents", (source, layout_of(choices)), attempt), str):
+        raise EgvizError(found)
+    return found
 
 
 def column_alone(name: str, frequency: str | None) -> Table | None:

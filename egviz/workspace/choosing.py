@@ -12,7 +12,7 @@ from egviz.formats.tables.choices import PER_COLUMN, Binning, Choices
 from egviz.formats.tables.sheet import tidy
 from egviz.workspace.matching import letters
 
-LAYOUT_CHOICES = ("sheet", "header", "delimiter", "encoding", "transposed", "plain", "sample_size", "seed")
+LAYOUT_CHOICES = ("sheet", "header", "delimiter", "encoding", "sideways", "plain", "sample_size", "seed")
 """The choices that decide which cells a file has, as against what they mean."""
 
 

@@ -49,6 +49,11 @@ def test_correcting_a_pasted_table_then_sampling_a_network(visitor):
 
     app.open("data")
     app.shows("36 rows of 2 variables", "data-answer")
+    app.page.get_by_role("button", name="Rename").first.click()
+    app.part("data-name").locator("input").fill("trade")
+    app.press("data-rename-go")
+    app.page.keyboard.press("Escape")
+    app.shows("trade", "data-variables")
     app.click("Upload or paste", "tab")
     app.give("data-file", "rain.bif", NETWORK)
     app.type("data-sample_size", "250")

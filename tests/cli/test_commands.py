@@ -18,6 +18,7 @@ from egviz.families.family import FAMILIES, SETTINGS, every_option
 SURVEY = "id;job;age;[bold]x[/bold]\n" + "".join(
     f"{k};{('farm', 'shop', 'Mill', 'NA')[k % 4]};{20 + 3 * k},5;{(1, 2, -9)[k % 3]}\n" for k in range(24)
 )
+REAL = "--missing-codes", "real"
 
 
 @pytest.fixture
@@ -37,6 +38,17 @@ def run(capsys, tmp_path, monkeypatch):
 @pytest.fixture
 def record(run):
     return lambda *arguments, **expected: json.loads(run(*arguments, "--json", **expected).out)
+
+
+def test_names_codes_encodings_and_transposition(run, record, tmp_path):
+    rows = ["płeć," + "k,m," * 5 + "k", "pay,2.5,999,999,999," + ",".join(f"{k}.5" for k in range(7))]
+    (tmp_path / "across.csv").write_bytes("\n".join(rows).encode("cp1250"))
+    assert "--sideways" in run("read", "across.csv", status=2).err
+    how = ["--sideways", "--encoding", "cp1250", "--missing-codes", "missing", "--rename", "płeć=sex"]
+    found = record("read", "across.csv", *how, "--bins", "pay=cuts:2,5 4,5")["reading"]
+    assert (found["columns"][0]["name"], found["gaps"]) == ("sex", {"pay": 3})
+    assert found["columns"][1]["levels"] == ["≤ 2.5", "(2.5, 4.5]", "> 4.5"]
+    assert "płeć" in run("read", "across.csv", *how).out
 
 
 def test_check_explains_and_exits_1(run, record):
@@ -160,8 +172,8 @@ def test_reading_options_are_the_librarys_choices(record, run, monkeypatch):
     ]
     assert record("score", "survey.csv", "", *options)["reading"] == found["reading"]
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(SURVEY.encode())))
-    assert "24 rows used, none dropped. 6 cells are missing, in job (6)" in run("read", "-").out
-    options = "--missing", "drop", "--where", "age > 30", "--scale", "age=log", "--ordered", "job"
+    assert "24 rows used, none dropped. 6 cells are missing, in job (6)" in run("read", "-", *REAL).out
+    options = *REAL, "--missing", "drop", "--where", "age > 30", "--scale", "age=log", "--ordered", "job"
     assert "Declare its levels" in run("read", "survey.csv", *options, status=2).err
     options += "--levels", "job=shop,farm,Mill"
     found = record("read", "survey.csv", *options)["reading"]
@@ -182,7 +194,7 @@ def test_every_setting_and_option_has_a_flag(run):
 
 
 def test_users_text_stays_text(run):
-    assert '"[bold]x[/bold]"' in run("search", "survey.csv", "--method", "greedy").out
+    assert '"[bold]x[/bold]"' in run("search", "survey.csv", *REAL, "--method", "greedy").out
     for printed in (
         run("check", '"\x1b]0;hi\x07" -> b', status=1),
         run("score", "\x1b[2J.csv", "", status=2),

@@ -74,7 +74,7 @@ class Choices(Checked):
     :param merges: For a column, the new name of each level. Levels given one name become one.
     :param levels: For a column, all its levels in order, seen or not.
     :param sheet, header, delimiter, decimal: The sheet, whether names head it, and the file's two marks.
-    :param encoding, transposed: That of text which is not Unicode, and whether each row is a variable.
+    :param encoding, sideways: That of text which is not Unicode, and whether each row is a variable.
     :param plain: Take it for a plain table: look for no survey, matrix, remarks or codes for "missing".
     :param sample_size, seed: The observations behind a covariance matrix, or the rows to draw, and how.
 
@@ -107,7 +107,7 @@ class Choices(Checked):
     delimiter: Literal[",", ";", "\t", "|", " "] | None = None
     decimal: Literal[".", ","] | None = None
     encoding: str | None = None
-    transposed: bool | None = None
+    sideways: bool | None = None
     plain: bool = False
 
     sample_size: int | None = Field(default=None, ge=1)

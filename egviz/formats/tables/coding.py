@@ -75,8 +75,10 @@ class Survey:
             raise EgvizError(f"The data has no column named {listing(unknown)}. Its columns are {columns}.")
         self._filtered = 0
         self._known_levels: dict[str, tuple[str, ...]] = {}
+        suspects = {}
         if choices.where:
             whole = Survey(sheet, choices.changed(where=()))
+            suspects = whole._suspects  # a few rows may be too few to tell a code by
             sheet, self._filtered = whole._meeting(choices.where)
             # A few rows of a frequency table may no longer look like one.
             choices = choices.changed(
@@ -98,7 +100,7 @@ class Survey:
                 break
         self.columns: dict[str, Column] = {column.name: column for column in found}
         self.verdicts = assign_roles(sheet, found, choices)
-        self._suspects = self._suspect_codes()
+        self._suspects: dict[str, list[str]] = self._suspect_codes(suspects)
         if self._suspects and choices.missing_codes == "missing":
             self.columns |= {
                 name: without(self.columns[name], codes) for name, codes in self._suspects.items()
@@ -108,14 +110,26 @@ class Survey:
             with suppress(EgvizError):  # `table` reports it
                 self._omit_mostly_empty()
 
-    def _suspect_codes(self) -> dict[str, list[str]]:
-        """To choose a column's role, levels, scale or bins is to answer the question about its codes."""
+    def _suspect_codes(self, known: dict[str, list[str]]) -> dict[str, list[str]]:
+        """To list a column's levels, or call it a category or a measurement, is to call its codes real."""
         choices, asking = self.choices, self.choices.missing_codes == "ask"
         if choices.missing_codes == "real" or (choices.plain and asking) or self._sheet.simulated:
             return {}
-        settled = {*choices.roles, *choices.levels, *choices.merges, *choices.bins, *choices.scales}
+        settled = {
+            *(name for name, role in choices.roles.items() if role != "ordered"),
+            *choices.levels,
+            *choices.merges,
+        }
         names = (name for name in self._having(*VARIABLE_ROLES) if not (asking and name in settled))
-        return {name: codes for name in names if (codes := suspect_codes(self.columns[name], self._sheet))}
+        found = {}
+        for name in names:
+            column = self.columns[name]
+            held = set(known[name]).intersection(column.labelled().levels) if name in known else ()
+            if codes := [code for code in known.get(name, ()) if code in held] or suspect_codes(
+                column, self._sheet
+            ):
+                found[name] = codes
+        return found
 
     def _require_answers(self) -> None:
         """Refuse what the file cannot tell, until the user has chosen."""
@@ -132,7 +146,7 @@ class Survey:
             others = f"; likewise {listing(held[1:], 3)}" * (len(held) > 1)
             raise EgvizError(
                 f"{held[0]}, far from its other values{others}. Choose whether such missing codes count as "
-                "missing or as real, or settle one column by listing its missing values or choosing its role."
+                "missing or as real, or settle one column by listing its missing values or its levels."
             )
 
     def _meeting(self, where: Sequence[str]) -> tuple[Sheet, int]:

@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 from egviz.data.table import Codes, Floats
 from egviz.errors import EgvizError, listing
 from egviz.formats.tables.choices import Choices
-from egviz.formats.tables.missing import DASHES, is_long_code, may_be_code, suspect_numbers, unanswered
+from egviz.formats.tables.missing import DASHES, is_long_code, may_hold_codes, suspect_numbers, unanswered
 from egviz.formats.tables.sheet import (
     QUOTED_NA,
     Sheet,
@@ -151,8 +151,7 @@ def decimal_of(sheet: Sheet, choices: Choices) -> str | None:
 def suspect_codes(column: Column, sheet: Sheet) -> list[str]:
     """The values that look like codes for "missing"."""
     if isinstance(column, Numbers):
-        # Most columns are ruled out by their ends, without being sorted again.
-        possible = any(map(may_be_code, column.extremes))
+        possible = may_hold_codes(*column.extremes, column.distinct)
         return list(map(number_text, suspect_numbers(column.values))) if possible else []
     if column.name in sheet.suspects:
         return [level for level in sheet.suspects[column.name] if level in column.levels]

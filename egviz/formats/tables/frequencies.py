@@ -261,7 +261,7 @@ def _is_total(column: Numbers, counts: Sequence[Column]) -> bool:
 
 
 def _is_share(column: Numbers, counts: Column) -> bool:
-    if column.whole or not (isinstance(counts, Numbers) and counts.extremes[1] > 0):
+    if column.whole or not (isinstance(counts, Numbers) and 0 < counts.extremes[1] < 1e100):
         return False
     share = counts.values / np.nansum(np.abs(counts.values))
     return any(np.allclose(column.values / scale, share, 0, 6e-4) for scale in (1, 100))

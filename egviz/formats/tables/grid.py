@@ -154,7 +154,7 @@ def _refuse_second_table(body: Sequence[Row], unit: str) -> None:
 
 def find_grid(head: Sequence[Row], choices: Choices, unit: str = "line") -> Grid:
     """The header among the first rows of a file."""
-    header = False if choices.transposed else choices.header
+    header = False if choices.sideways else choices.header
     if not head:
         raise EgvizError("The file is empty.")
     check_size(0, max(row.extent for row in head))

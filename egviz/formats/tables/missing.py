@@ -31,8 +31,10 @@ def is_long_code(text: str) -> bool:
     return bool(_LONG_CODE.fullmatch(text))
 
 
-def may_be_code(number: float) -> bool:
-    return number in range(-9, 0) or number == 9 or is_long_code(f"{number:.12g}")
+def may_hold_codes(low: float, high: float, distinct: int) -> bool:
+    """Most columns are ruled out by their ends, without being sorted again."""
+    short = (low in range(-9, 0) and low != -high) or (high == 9 and distinct < 10 - low)
+    return short or is_long_code(f"{low:.12g}") or is_long_code(f"{high:.12g}")
 
 
 def suspect_numbers(values: Floats) -> list[float]:

@@ -137,7 +137,7 @@ def _span(levels: tuple[str, ...]) -> tuple[float, float] | None:
     """The ends of levels that are numbers in order, unless one is a code for "no answer"."""
     with suppress(ValueError):
         numbers = np.array(levels, dtype=np.float64)
-        steps = np.diff(numbers)
+        steps = np.diff(numbers / 4)
         if all(map(is_number, levels)) and ((steps > 0).all() or (steps < 0).all()):
             real = [x for x in numbers.tolist() if x not in _NO_ANSWER]
             if len(real) == len(levels) or np.ptp(steps) == 0 or max(map(abs, real), default=99) > 20:

@@ -44,7 +44,7 @@ def is_matrix(columns: Sequence[Column], rows: int) -> bool:
         blank = np.isnan(upper).all() != np.isnan(lower).all()
         # A few records of whole numbers can be symmetric by chance.
         telling = (np.nan_to_num(np.fmax(upper, lower)) % 1).any() or len(np.unique(upper)) > 5
-        if telling and ((blank and rows > 2) or np.allclose(upper, lower, rtol=1e-6, atol=0)):
+        if telling and ((blank and rows > 2) or np.allclose(upper / 2, lower / 2, rtol=1e-6, atol=0)):
             return True
     return False
 
@@ -64,10 +64,11 @@ def require_records(sheet: Sheet) -> None:
     rows = [[x for x in row if x and x not in MISSING_VALUES] for row in zip(*body, strict=True)]
     rows = [row for row in rows if len(row) >= _FEWEST_RECORDS]
     if headed or (len(rows) > 1 and (wide or listed) and _rows_differ(rows, wide, listed)):
+        names = listing((name[:20] for name in side), 3)
         raise EgvizError(
-            f"The table seems to have a row for each variable ({listing((x[:20] for x in side), 3)}), "
-            "and a column for each observation. Choose whether it is transposed.",
-            "transposed",
+            f"The table seems transposed, with a row for each variable ({names}). "
+            "Choose whether to read it sideways.",
+            "sideways",
         )
 
 

@@ -53,7 +53,7 @@ def parse_source(content: bytes, filename: str, choices: Choices) -> Source:
 
 
 def frame_source(frame: "pd.DataFrame", choices: Choices) -> Sheet:
-    if choices.transposed and frame.index.name is None and frame.index.inferred_type == "string":
+    if choices.sideways and frame.index.name is None and frame.index.inferred_type == "string":
         frame = frame.reset_index(allow_duplicates=True)
     sheet = sheet_of_frame(frame)
     return _arranged(sheet if choices.plain else surveys.without_heading(sheet), choices)
@@ -73,7 +73,7 @@ def _unpacked(content: bytes) -> tuple[bytes, bytes]:
 
 def _arranged(sheet: Sheet, choices: Choices, shorten: bool = False) -> Sheet:
     """Only headings are to `shorten`, and not the names by which a program knows its columns."""
-    if choices.transposed:
+    if choices.sideways:
         sheet = orientation.transposed(sheet)
     return sheet if choices.plain else surveys.as_survey(sheet, shorten)
 
@@ -89,7 +89,7 @@ def _require_table(opening: str) -> None:
 
 
 def apply_choices(source: Source, choices: Choices) -> Data:
-    if isinstance(source, Sheet) and choices.transposed is None and not choices.plain:
+    if isinstance(source, Sheet) and choices.sideways is None and not choices.plain:
         orientation.require_records(source)
     if not isinstance(source, Covariance):
         return code_table(source, choices)

@@ -143,11 +143,15 @@ def _contacts(column: Labels) -> str:
 
 def _remarks(column: Labels, sheet: Sheet) -> str:
     """A question about feedback has a few answers that recur, and a box for remarks has not."""
+    wording = f"{sheet.descriptions.get(column.name, '')} {column.name}"
+    if not (
+        any(" " in level for level in column.levels) or FREE_TEXT.search(wording) or _REMARKS.search(wording)
+    ):
+        return ""
     counts = np.bincount(column.codes[~column.absent], minlength=column.distinct)
     once = [column.levels[k] for k in np.flatnonzero(counts == 1)]
     rows, unique = counts.sum(), 2 * len(once) > column.distinct
     sparse = 2 * rows < len(column.codes)
-    wording = f"{sheet.descriptions.get(column.name, '')} {column.name}"
     if FREE_TEXT.search(wording):
         return "remarks" * bool(unique or sparse)
     if sparse and _REMARKS.fullmatch(column.name):

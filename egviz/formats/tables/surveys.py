@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from egviz.errors import counted
 from egviz.formats.tables.sheet import Sheet, cell_texts, coded_cells, distinct_names, kept_cells, tidy
 
 LONGEST_NAME, _LONGEST_SHORT_NAME = 40, 28
@@ -46,6 +47,8 @@ _TOOLS = (
     ),
 )
 _ONLY_REDCAP = re.compile(r"redcap_.+|record_id|Complete\?")
+_TRIALS = ("Survey Preview", "Survey Test", "preview", "test")
+_MOST_QUESTIONS = 5_000
 _ANSWER = ("Response", "Open-Ended Response")
 _ITEM = re.compile(r"(.+) \[(.+)\]|(.+) \(choice=(.+)\)|(.+?) - (.+)")
 _WORD = re.compile(r"[^\s,;:.?!¿¡()\[\]\"“”/]+")
@@ -77,7 +80,8 @@ def survey_heading(top: Sequence[str], below: Sequence[Sequence[str]]) -> Headin
     new = [cell for cell in below[0] if cell not in later]
     if any(tagged) or any(re.fullmatch(_QUALTRICS.marks, _key(cell)) for cell in new):
         return Heading(names, second, 1 + any(tagged))
-    if not second[0] and (_key(names[0]) == "respondentid" or any(cell in _ANSWER for cell in new)):
+    marks = sum(cell in _ANSWER for cell in new) + (_key(names[0]) == "respondentid") + (not second[0])
+    if marks > 1:
         # SurveyMonkey writes a question once, above the first of its items.
         questions: Iterable[str] = accumulate(names, lambda last, name: name or last)
         full = [f"{q} [{item}]" if item else name for q, (name, item) in zip(questions, pairs, strict=True)]
@@ -89,7 +93,7 @@ def survey_heading(top: Sequence[str], below: Sequence[Sequence[str]]) -> Headin
 
 def without_heading(sheet: Sheet) -> Sheet:
     """pandas reads an export's further rows of heading as records, and invents names for the blanks."""
-    if sheet.declared or pa.types.is_floating(sheet.cells[-1].type):
+    if sheet.declared or len(sheet.names) > _MOST_QUESTIONS or pa.types.is_floating(sheet.cells[-1].type):
         return sheet
     top = [re.sub(r"^Unnamed: \d+$", "", name) for name in sheet.names]
     below = list(zip(*(cell_texts(cells[:10]) for cells in sheet.cells), strict=True))
@@ -108,6 +112,8 @@ def as_survey(sheet: Sheet, shorten: bool) -> Sheet:
         own = re.compile(f"{tool.marks}|{tool.others}")
         metadata = [name for name, pair in keys.items() if any(map(own.fullmatch, filter(None, pair)))]
         sheet = replace(sheet, metadata=dict.fromkeys(metadata, f"{tool.name} metadata"))
+    if tool is _QUALTRICS:
+        sheet = _without_previews(sheet)
     if tool or (shorten and sheet.descriptions):
         sheet = _ticked(sheet)
     asks = tool or sheet.names[0] == "Timestamp" or any("?" in name for name in sheet.names)
@@ -116,7 +122,7 @@ def as_survey(sheet: Sheet, shorten: bool) -> Sheet:
 
 def _key(text: str) -> str:
     """Tools spell a heading differently in each of their formats. Questions are no headings of theirs."""
-    asks = text.count(" ") > 6 or re.search(r" .*\?", text[:200])
+    asks = not text or text.count(" ") > 6 or " " in text.rpartition("?")[0]
     return "" if asks else re.sub(r"\(\d+\)$|[\W_]", "", text.casefold())
 
 
@@ -124,6 +130,20 @@ def _made_by(tool: _Tool, keys: dict[str, list[str]]) -> bool:
     marks = re.compile(tool.marks)
     found = sum(bool(marks.fullmatch(key)) for pair in keys.values() for key in pair)
     return found > 1 and (tool.name != "REDCap" or any(map(_ONLY_REDCAP.fullmatch, keys)))
+
+
+def _without_previews(sheet: Sheet) -> Sheet:
+    """Qualtrics exports the author's own trial runs among the responses."""
+    trial = np.zeros(sheet.length, dtype=bool)
+    for name, cells in zip(sheet.names, sheet.cells, strict=True):
+        if name in ("Status", "DistributionChannel"):
+            trial |= np.array([text in _TRIALS for text in cell_texts(cells)])
+    if trial.all() or not trial.any():
+        return sheet
+    note = f"Skipped {counted(int(trial.sum()), 'preview')} of the survey."
+    return replace(
+        sheet, cells=tuple(kept_cells(cells, ~trial) for cells in sheet.cells), notes=(*sheet.notes, note)
+    )
 
 
 def _parts(text: str) -> tuple[str, str]:

@@ -36,7 +36,9 @@ def show(
     choices = choices.by_name()
     overview, editor = st.columns([3, 2], gap="medium")
     with overview:
-        listed = _found(columns, choices) if len(columns) > MOST_LISTED else columns
+        # An export starts with a screenful of metadata.
+        in_use_first = sorted(columns, key=lambda column: column.role == "omit")
+        listed = _found(in_use_first, choices) if len(columns) > MOST_LISTED else in_use_first
         if not listed:
             return
         _overview(listed, table, meanings)

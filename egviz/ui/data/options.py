@@ -28,7 +28,7 @@ _LAYOUTS: dict[str, tuple[str, dict[str, Any]]] = {
         {_FOUND: None, "Comma": ",", "Semicolon": ";", "Tab": "\t", "Bar": "|", "Spaces": " "},
     ),
     "encoding": ("Encoding", {_FOUND: None} | {f"{use} ({name})": name for name, use in ENCODINGS.items()}),
-    "transposed": ("Each row is", {_FOUND: None, "An observation": False, "A variable": True}),
+    "sideways": ("Each row is", {_FOUND: None, "An observation": False, "A variable": True}),
     "plain": ("Surveys, remarks and codes", {"Recognise them": False, "Read a plain table": True}),
 }
 _MEANINGS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -145,7 +145,7 @@ def _all_options(source: Bundled | Upload, choices: Choices, found: Sheet | None
     rows = [["numbers", "infer_order"], ["scale", "binning"], ["missing_codes"]]
     if isinstance(source, Upload):
         delimited = found is None or bool(found.delimiter)
-        rows = [["header", "transposed", *["delimiter"] * delimited], ["encoding", "decimal"], *rows]
+        rows = [["header", "sideways", *["delimiter"] * delimited], ["encoding", "decimal"], *rows]
         rows[-1].append("plain")
     for row in rows:
         with st.container(horizontal=True, width=480):

@@ -42,9 +42,9 @@ _QUESTIONS = {
         "They mean “missing”": partial(Choices.changed, missing_codes="missing"),
         "They are real values": partial(Choices.changed, missing_codes="real"),
     },
-    "whether it is transposed": {
-        "Each row is a variable": partial(with_layout, transposed=True),
-        "Each row is an observation": partial(with_layout, transposed=False),
+    "read it sideways": {
+        "Each row is a variable": partial(with_layout, sideways=True),
+        "Each row is an observation": partial(with_layout, sideways=False),
     },
 }
 

@@ -6,7 +6,7 @@ import pytest
 from egviz import Choices, EgvizError, parse_data
 from egviz.formats.tables.missing import suspect_numbers
 from egviz.formats.tables.sheet import parse_numbers
-from tests.formats.tables.test_coding import beside, tally
+from tests.formats.tables.test_coding import beside, read, tally
 
 RATINGS, AGES = [1, 2, 3, 4, 5] * 8, list(range(21, 70))
 
@@ -38,6 +38,12 @@ def test_a_code_is_asked_about_in_every_role(real, codes, role):
     assert beside("x", cells, roles={"x": role}, missing_codes="missing").gaps == table.gaps
 
 
+@pytest.mark.parametrize("how", [{"roles": {"x": "ordered"}}, {"numbers": "measurement"}])
+def test_a_choice_that_says_nothing_of_the_codes_leaves_the_question(how):
+    with pytest.raises(EgvizError, match="x holds -9"):
+        beside("x", [*RATINGS, -9], **how)
+
+
 def test_scales_through_zero_and_tails_are_seldom_asked_about():
     rng = np.random.default_rng(0)
     for scale in [-1, 1], [-1, 0, 1], [-2, -1, 1, 2], range(-3, 4), range(1, 10), range(100):
@@ -48,6 +54,12 @@ def test_scales_through_zero_and_tails_are_seldom_asked_about():
         for values in (rng.normal(12, 6, size), rng.normal(3, 2, size), rng.poisson(2.5, size) * 1.0)
     ]
     assert sum(bool(suspect_numbers(values.round(k))) for values in draws for k in (0, 1)) <= 7  # 2%
+
+
+def test_a_filter_does_not_hide_a_code():
+    cells = [1, 1, 2, 1, -9, 2, *RATINGS]
+    columns = {"x": cells, "first": ["yes"] * 6 + ["no"] * len(RATINGS)}
+    assert read(columns, where="first = yes", missing_codes="missing").levels == (("1", "2"),)
 
 
 def test_a_frequency_of_999_is_a_frequency():

@@ -72,11 +72,11 @@ def test_a_transposed_table_is_asked_about_and_then_read(frame):
     named = across.set_axis([f"P{k}" for k in frame.index], axis=1).rename_axis("who")
     straight = content(parse_data(frame.to_csv(index=False).encode()))
     for file in across.to_csv(), across.to_csv(header=False), named.to_csv():
-        with pytest.raises(EgvizError, match="whether it is transposed"):
+        with pytest.raises(EgvizError, match="read it sideways"):
             parse_data(file.encode())
-        assert content(parse_data(file.encode(), choices=Choices(transposed=True))) == straight
-    assert content(read_table(across, transposed=True)) == straight
-    assert parse_data(named.to_csv().encode(), choices=Choices(transposed=False)).rows == frame.shape[1]
+        assert content(parse_data(file.encode(), choices=Choices(sideways=True))) == straight
+    assert content(read_table(across, sideways=True)) == straight
+    assert parse_data(named.to_csv().encode(), choices=Choices(sideways=False)).rows == frame.shape[1]
 
 
 def test_a_wide_table_of_records_is_not_asked_about():

@@ -63,6 +63,17 @@ def test_qualtrics_with_one_of_its_rows_deleted(lost):
     assert cells(parse_data(as_csv(columns)))[:6] == expected(said)[:6]
 
 
+def test_surveymonkey_without_its_metadata():
+    assert cells(parse_data(as_csv(exports.surveymonkey(said := answers(9))[6:]))) == expected(said)
+
+
+def test_previews_are_no_responses():
+    columns = exports.qualtrics(said := answers(12))
+    columns[1][3] = "Survey Preview"
+    table = parse_data(as_csv(columns))
+    assert cells(table) == [column[1:] for column in expected(said)] and "1 preview" in str(table.reading)
+
+
 def test_long_questions_get_short_names_that_differ():
     table = parse_data(as_csv(exports.google_forms(answers(9))))
     assert table.names == (
