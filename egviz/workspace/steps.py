@@ -81,7 +81,8 @@ def _counts_before(step: Step, later: Step) -> bool:
     """A partly directed drawing on the way from one essential graph or DAG to another is passed over."""
 
     def unfinished(each: Step) -> bool:
-        return bool(each.graph.lines) and each.graph != each.essential and not any(each.graph.roles)
+        partly = each.family is ESSENTIAL and bool(each.graph.lines) and each.graph != each.essential
+        return partly and not any(each.graph.roles)
 
     return step.essential is not None and (not unfinished(step) or unfinished(later) or later.kind in KINDS)
 

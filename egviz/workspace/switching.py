@@ -51,9 +51,12 @@ def with_data(now: Workspace, dataset: Dataset | None) -> Workspace:
     chosen = _carried(now, dataset, keeps) if known is None else known
     now = replace(now, shelved={key: kept for key, kept in now.shelved.items() if key != dataset.origin})
     if keeps:
-        return _taken(
-            now, _over(_without(step, _gone(step, dataset)), dataset), "The graph on", dataset, chosen
+        # A theory says nothing of the other columns, and a vertex without edges would call one independent.
+        theory = step.graph.arrows and (
+            _waiting(step) or step.graph != step.essential or any(step.graph.roles)
         )
+        step = _over(_without(step, _gone(step, dataset)), dataset, frozenset() if theory else None)
+        return _taken(now, step, "The graph on", dataset, chosen)
     if dataset.source == FIGURE_1_DATA and not dataset.left_out:
         graph, at = FIGURE_1["G"], FIGURE_1_POSITIONS
         return now.open(graph, "Figure 1's G", at, dataset=dataset, chosen=chosen, family=ESSENTIAL).select(
