@@ -9,7 +9,7 @@ from egviz.bits import listed, members, reach
 from egviz.data.table import Floats
 from egviz.errors import EgvizError
 
-MAX_CELLS = 50_000_000
+MAX_CELLS, _FEW_CELLS = 50_000_000, 100_000
 Factor = tuple[tuple[int, ...], Floats]
 """Some variables, and an array with an axis for each."""
 
@@ -32,7 +32,16 @@ def marginal(
             family = (*listed(parents[v]), v)
             array = np.asarray(tables[v][tuple(fixed.get(u, slice(None)) for u in family)])
             factors.append((tuple(u for u in family if u not in fixed), array))
-    order = _order(factors, sizes, target)
+    order, cells = _order(factors, sizes, target, by_fill=False)
+    if cells > _FEW_CELLS:
+        order, cells = min(
+            (order, cells), _order(factors, sizes, target, by_fill=True), key=lambda each: each[1]
+        )
+    if cells > MAX_CELLS:
+        raise EgvizError(
+            "The network is too densely connected for this question: it needs a table of over "
+            f"{MAX_CELLS:,} probabilities. Give evidence on fewer variables, or remove edges."
+        )
     rank = {v: k for k, v in enumerate(order)}
     buckets: list[list[Factor]] = [[] for _ in order]
     for scope, array in factors:
@@ -51,32 +60,35 @@ def marginal(
 def _product(factors: Sequence[Factor], rank: Mapping[int, int], sizes: Sequence[int]) -> Factor:
     """Up to a constant, so that much evidence cannot underflow."""
     scope, total = tuple(sorted({v for own, _ in factors for v in own}, key=rank.__getitem__)), np.ones(())
-    for own, array in sorted(factors, key=lambda factor: factor[1].size):
-        total = total / (total.max() or 1.0) * array.reshape([sizes[v] if v in own else 1 for v in scope])
+    for k, (own, array) in enumerate(sorted(factors, key=lambda factor: factor[1].size)):
+        shaped = array.reshape([sizes[v] if v in own else 1 for v in scope])
+        total = total * shaped if k else shaped
+        if k and (k % 4 == 0 or k == len(factors) - 1):
+            total /= total.max() or 1.0
     return scope, total
 
 
-def _order(factors: Sequence[Factor], sizes: Sequence[int], target: int) -> list[int]:
-    """Each time, the variable whose elimination joins the fewest pairs, and then makes the smallest table."""
+def _order(
+    factors: Sequence[Factor], sizes: Sequence[int], target: int, by_fill: bool
+) -> tuple[list[int], int]:
+    """With its largest table. Each step makes the smallest one or, more slowly, joins the fewest pairs."""
     around: dict[int, set[int]] = {}
     for scope, _ in factors:
         for v in scope:
-            around.setdefault(v, set()).update(u for u in scope if u != v)
+            around.setdefault(v, set()).update(scope)
 
     def cost(v: int) -> tuple[int, int]:
-        joined = sum(sizes[u] * sizes[w] for u in around[v] for w in around[v] - around[u] if u < w)
-        return joined, sizes[v] * math.prod(sizes[u] for u in around[v])
+        own = around[v]
+        joined = sum(sizes[u] * sizes[w] for u in own for w in own - around[u]) if by_fill else 0
+        return joined, math.prod(map(sizes.__getitem__, own))
 
-    costs, order = {v: cost(v) for v in around if v != target}, []
-    while costs:
+    costs, order, largest = {v: cost(v) for v in around if v != target}, [], 0
+    while costs and largest <= MAX_CELLS:
         order.append(v := min(costs, key=costs.__getitem__))
-        if (cells := costs.pop(v)[1]) > MAX_CELLS:
-            raise EgvizError(
-                f"The network is too densely connected for this question: it needs a table of {cells:,} "
-                f"probabilities, and the limit is {MAX_CELLS:,}. Give evidence on fewer variables, "
-                "or remove edges."
-            )
-        for u in around[v]:
-            around[u] = (around[u] | around[v]) - {u, v}
-        costs.update({u: cost(u) for u in around[v] if u != target})
-    return [*order, target]
+        largest, rest = max(largest, costs.pop(v)[1]), around[v] - {v}
+        for u in rest:
+            around[u] |= rest
+            around[u].remove(v)
+        for u in rest - {target}:
+            costs[u] = cost(u)
+    return [*order, target], largest

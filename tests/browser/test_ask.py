@@ -33,7 +33,7 @@ def test_from_a_theory_and_a_table_to_its_repair_the_effect_and_the_report(visit
     app.press("ask-set-0")
 
     app.click("Compare", "tab")
-    app.choose("ask-rival", "Open theory")
+    app.choose("ask-rival", "The graph on smokers")
     app.shows("Only in yours (1): age → wt82_71", "answer")
 
     app.click("Get the report", "link")
