@@ -1,11 +1,14 @@
 """The independences of a graph: d-separation, the paths behind it, and the statements that it implies."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import combinations, islice, pairwise
 
 from egviz.bits import mask_of, members, reach, union
 from egviz.errors import EgvizError
+from egviz.graphs.components import moral_graph
 from egviz.graphs.essential import member_dag, topological_order
 from egviz.graphs.mixed import Edge, MixedGraph
 
@@ -59,25 +62,89 @@ def d_connected(dag: MixedGraph, source: int, given: int) -> int:
     return (from_child | from_parent) & ~given
 
 
+MAX_IMPLICATIONS = 2_000_000
+
+
 def implications(graph: MixedGraph) -> list[Independence]:
     """One statement for each missing edge of a `graph`, given a set from which no vertex can be left out.
+
+    Statements are of observed vertices alone, so a pair that only an unobserved one separates has none.
 
     >>> print(*egviz.implications(egviz.parse_graph("a -- b -- c")))
     a ⫫ c | b
     """
+    count = len(graph.nodes)
+    if (missing := (count * (count - 1) - sum(map(int.bit_count, graph.adj))) // 2) > MAX_IMPLICATIONS:
+        raise EgvizError(
+            f"The graph implies {missing:,} statements, and at most {MAX_IMPLICATIONS:,} are listed."
+        )
     dag = member_dag(graph)
-    rank = {v: k for k, v in enumerate(topological_order(dag))}
-    found = []
-    for a, b in combinations(range(len(dag.nodes)), 2):
-        if dag.adj[a] >> b & 1:
-            continue
-        # The later vertex's parents separate the two. Among ancestors, one pass leaves a minimal set.
-        given = dag.pa[max(a, b, key=rank.__getitem__)]
-        for v in members(given):
-            if not d_connected(dag, a, given ^ 1 << v) >> b & 1:
-                given ^= 1 << v
-        found.append(Independence(dag.nodes[a], dag.nodes[b], frozenset(dag.names(given))))
-    return found
+    if hidden := graph.mask(graph.roles.unobserved):
+        return list(_observable(dag, hidden))
+    order, named = topological_order(dag), cache(lambda mask: frozenset(dag.names(mask)))
+    given: list[list[frozenset[str] | None]] = [[None] * count for _ in order]
+    for k, v in enumerate(order):
+        for a, needed in _parents_needed(dag, v, order[:k]).items():
+            given[a][v] = given[v][a] = named(needed)
+    return [
+        Independence(a, b, separator)
+        for k, a in enumerate(dag.nodes)
+        for b, separator in zip(dag.nodes[k:], given[k][k:], strict=True)
+        if separator is not None
+    ]
+
+
+def _observable(dag: MixedGraph, hidden: int) -> Iterator[Independence]:
+    """If any observed set separates a pair, their observed ancestors do. Keep those that both ends reach."""
+    ancestors, moral = (
+        [reach(dag.pa, 1 << v) for v in range(len(dag.nodes))],
+        cache(partial(moral_ancestors, dag)),
+    )
+    for a, b in combinations(members(dag.everything & ~hidden), 2):
+        adjacent = moral(kept := ancestors[a] | ancestors[b])
+        given = union(adjacent, reach(adjacent, 1 << a, hidden)) & kept & ~hidden & ~(1 << a)
+        if not given >> b & 1:
+            given &= union(adjacent, reach(adjacent, 1 << b, ~given))
+            yield Independence(dag.nodes[a], dag.nodes[b], frozenset(dag.names(given)))
+
+
+def moral_ancestors(dag: MixedGraph, vertices: int) -> tuple[int, ...]:
+    """The adjacencies in the moral graph of some vertices' ancestors, where separation is d-separation."""
+    kept = reach(dag.pa, vertices)
+    return moral_graph(
+        MixedGraph(dag.nodes, tuple(pa * (kept >> v & 1) for v, pa in enumerate(dag.pa)), dag.nb)
+    ).adj
+
+
+def _parents_needed(dag: MixedGraph, v: int, earlier: list[int]) -> dict[int, int]:
+    """For each earlier vertex that is not a parent of v, the parents that it takes to separate the two.
+
+    An ancestor needs those that it reaches in the moral graph of v's ancestors, without passing any.
+    Any other vertex needs whatever its own parents do.
+    """
+    parents, needed = dag.pa[v], dict[int, int]()
+    ancestors, alike = reach(dag.pa, parents), defaultdict[int, int](int)
+    left = ancestors & ~parents
+    while left:
+        met = new = left & -left
+        families = 0
+        while new:
+            heads = (new | union(dag.ch, new)) & ancestors & ~families
+            families |= heads
+            joined = heads | union(dag.pa, heads)
+            new, met = joined & ~met & ~parents, met | joined
+        needed |= dict.fromkeys(members(met & left), met & parents)
+        alike[met & parents] |= met & left
+        left &= ~met
+    for a in earlier:
+        if not ancestors >> a & 1:
+            own, rest = dag.pa[a] & parents, dag.pa[a] & ~parents
+            while rest:
+                inherited = needed[rest.bit_length() - 1]
+                own, rest = own | inherited, rest & ~alike[inherited]
+            needed[a] = own
+            alike[own] |= 1 << a
+    return needed
 
 
 MAX_PATHS = 10_000
@@ -99,6 +166,11 @@ class Path:
     @property
     def open(self) -> bool:
         return not self.blockers
+
+    @property
+    def causal(self) -> bool:
+        """Whether every arrow points along it."""
+        return all(edge.a == name for name, edge in zip(self.nodes, self.edges, strict=False))
 
     def __str__(self) -> str:
         steps = zip(self.nodes[1:], self.edges, strict=True)
@@ -163,3 +235,21 @@ def markov_blanket(graph: MixedGraph, name: str) -> tuple[str, ...]:
     """
     v = graph.index(name)
     return graph.names((graph.adj[v] | union(graph.pa, graph.ch[v])) & ~(1 << v))
+
+
+_MOST_STEPS = 20_000
+
+
+def open_paths(dag: MixedGraph, a: str, b: str, given: Iterable[str] = ()) -> Iterator[Path]:
+    """The open paths of a DAG, shortest first, for as long as a page can wait."""
+    start, end, conditioned = dag.index(a), dag.index(b), dag.mask(given)
+    opens, useful = reach(dag.pa, conditioned), d_connected(dag, end, conditioned) | conditioned
+    walks = [[start]]
+    for walk in islice(walks, _MOST_STEPS):
+        if (v := walk[-1]) == end:
+            yield _judged(dag, walk, conditioned)
+            continue
+        ahead = dag.adj[v] * (not conditioned >> v & 1)
+        if len(walk) > 1 and dag.pa[v] >> walk[-2] & 1:
+            ahead = ahead & dag.ch[v] | dag.pa[v] * (opens >> v & 1)
+        walks += [[*walk, w] for w in members(ahead & useful & ~mask_of(walk))]

@@ -56,6 +56,18 @@ def data_bar(family: bool = False) -> None:
                 _settings(now)
 
 
+def bar_shows() -> object:
+    """All that the bar and the settings in force depend on."""
+    now = workspace()
+    return (
+        now.dataset,
+        now.step.family,
+        now.step.chosen,
+        now.step.parent is None,
+        now.history.following is None,
+    )
+
+
 def settings_in_force(family: Family, searching: bool = True, *without: str) -> None:
     """Each setting that acts here and is not at its default, as a button that puts it back."""
     now, row = (
@@ -208,6 +220,13 @@ def missing_data() -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         if unknown:
             offer_matches()
+        if unknown and len(unknown) < len(workspace().step.observed) / 2 and workspace().graph.arrows:
+            label = plain(f"Mark {listing(unknown, 3)} as unobserved")
+            change_button(
+                label,
+                lambda now: now.marked((*now.graph.roles.unobserved, *unknown), "unobserved"),
+                size="small",
+            )
         change_button("Simulate from this graph", _simulated, size="small")
         if unknown:
             change_button("Use the data's variables", on_the_data, size="small")

@@ -23,6 +23,7 @@ class Page(NamedTuple):
 
 PAGES = {
     "workbench": Page("", "Workbench", "schema", "workbench.page"),
+    "ask": Page("", "Ask", "help", "ask.page"),
     "data": Page("", "Data", "table", "data.page"),
     "files": Page("", "Open and save", "folder_open", "files.page"),
     "search": Page("Search", "Find the best models", "search", "search.page"),
@@ -34,6 +35,8 @@ PAGES = {
     "atlas": Page("Learn", "Atlas", "map", "atlas.page"),
     "experiments": Page("Learn", "Gaussian experiments", "science", "experiments"),
 }
+PANEL = "workbench-panel"
+"""The workbench's open tab. Whoever comes from another page starts on the moves."""
 
 
 def page_of(path: str) -> navigation.Page:

@@ -2,10 +2,12 @@
 
 from collections.abc import Container
 from dataclasses import replace
+from functools import reduce
 from itertools import count
 
 from egviz.errors import counted, listing
-from egviz.workspace.choosing import for_columns
+from egviz.formats.tables.choices import Choices
+from egviz.workspace.choosing import for_columns, with_name
 from egviz.workspace.dataset import Dataset, Simulation, Source, load
 from egviz.workspace.history import History, Step, restricted
 from egviz.workspace.state import Workspace, setting_words
@@ -36,6 +38,7 @@ def on_show(now: Workspace) -> Workspace:
         tuple({name: at for name, at in now.layouts[k].items() if name in drawn} for k in layouts),
         tuple(kept for kept in now.searches if kept.holds(now.dataset, now.settings)),
         now.selection,
+        questions={now.step.origin: now.asked},
     )
 
 
@@ -44,19 +47,29 @@ def contents(shown: Workspace) -> list[str]:
     steps, settings = shown.history.steps, shown.settings
     names = list(dict.fromkeys(name for step in reversed(steps) for name in step.graph.nodes))
     said = [f"{counted(len(steps), 'step')}, on {listing(names, 30) or 'no vertices'}."]
+    if (asked := shown.asked).target:
+        values = listing((f"{name} = {value}" for name, value in (*asked.given, *asked.do)), 30)
+        said.append(f"A prediction of {asked.target}{', with ' * bool(values)}{values}.")
+    if asked.rival:
+        said.append(f"A graph to compare with, on {listing(asked.rival.nodes, 30) or 'no vertices'}.")
     return said + [f"{setting_words(name, settings)}." for name in settings]
 
 
 def veiled(dataset: Dataset) -> Dataset:
     """The same rows. A simulation needs the variables that are left out, but not their names."""
-    if not isinstance(source := dataset.source, Simulation) or not dataset.left_out:
+    if dataset.own or not dataset.left_out:
         return dataset
+    choices, used = dataset.choices.by_heading(), tuple(map(dataset.heading, dataset.names))
+    if not isinstance(source := dataset.source, Simulation):
+        return load(source, reduce(_unnamed, sorted(dataset.left_out), choices)) if choices.names else dataset
     free = (name for k in count(1) if (name := f"left out {k}") not in source.graph.nodes)
-    graph = source.graph.renamed(
-        {name: next(free) for name in source.graph.nodes if name in dataset.left_out}
-    )
-    choices = for_columns(dataset.choices, {name: name for name in dataset.names})
-    return load(replace(source, graph=graph), choices.changed(columns=dataset.names))
+    graph = source.graph.renamed({name: next(free) for name in source.graph.nodes if name not in used})
+    choices = for_columns(choices, {name: name for name in used})
+    return load(replace(source, graph=graph), choices.changed(columns=used))
+
+
+def _unnamed(choices: Choices, name: str) -> Choices:
+    return with_name(choices, name, "")
 
 
 def without_uploads(now: Workspace, public: Container[Source] = ()) -> Workspace:
@@ -72,4 +85,7 @@ def without_uploads(now: Workspace, public: Container[Source] = ()) -> Workspace
 
     history = replace(now.history, steps=tuple(map(bare, now.history.steps)))
     searches = tuple(kept for kept in now.searches if not private(kept.dataset))
-    return replace(now, history=history, searches=searches, shelved={})
+    # Evidence names levels of the data.
+    origins = {step.origin for step in history.steps if step.dataset} | {None}
+    questions = {origin: asked for origin, asked in now.questions.items() if origin in origins}
+    return replace(now, history=history, searches=searches, shelved={}, questions=questions)

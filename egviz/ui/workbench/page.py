@@ -10,17 +10,21 @@ import streamlit as st
 from egviz.errors import EgvizError, IncompleteRows, counted
 from egviz.graphs.moves.move import KINDS
 from egviz.graphs.text import parse_drawing
+from egviz.graphs.theory import observed_names
+from egviz.ui.background import still_filling
 from egviz.ui.buttons import button, open_one, row, tabs
 from egviz.ui.canvas.component import canvas, edit_menu
-from egviz.ui.data_bar import asking_about_gaps, data_bar, missing_data, settings_in_force
+from egviz.ui.data_bar import asking_about_gaps, bar_shows, data_bar, missing_data, settings_in_force
+from egviz.ui.navigation import PANEL
 from egviz.ui.session import change_button, session, update, workspace
-from egviz.ui.tab import refused_text
+from egviz.ui.tab import live, refused_text
 from egviz.ui.views import view_of
 from egviz.ui.widgets import (
     Html,
     figure,
     gathered,
     joined,
+    refusal,
     reporting,
     say,
     say_answer,
@@ -36,13 +40,17 @@ from egviz.workspace.history import Step
 from egviz.workspace.steps import drawn_estimate, estimate_of, last_change, model_text, space_of
 from egviz.workspace.switching import with_data
 
-PANEL = "workbench-panel"
-
 
 def page() -> None:
     data_bar(family=True)
+    settings_in_force(workspace().step.family, searching=False)
+    live(_bench, bar_shows)
+
+
+@reporting(refusal)
+@asking_about_gaps()
+def _bench() -> None:
     now = workspace()
-    settings_in_force(now.step.family, searching=False)
     kind: type[Bench] = import_module(f"egviz.ui.workbench.{view_of(now.step.family.key).bench}").BENCH
     panels = "Moves", "History", kind.details
     bench = kind(now, detailed=open_one(PANEL, panels) == kind.details)
@@ -50,10 +58,14 @@ def page() -> None:
     left, middle, *right = st.columns(
         [widths[0], sum(widths[1:])] if bench.detailed else widths, gap="medium"
     )
+    with (centre := middle.container(gap="xsmall", key="details" if bench.detailed else "moves")):
+        filling = still_filling(now)
     with left.container(gap="xsmall", key="drawing"):
-        _drawing(bench)
+        _drawing(kind(with_data(now, None), False) if filling else bench)
+    if filling:
+        return
     change, offer = last_change(now.history), None
-    with middle.container(gap="xsmall", key="details" if bench.detailed else "moves"):
+    with centre:
         if (panel := tabs(PANEL, panels)) == "History":
             history_panel(now)
         elif panel == "Moves":
@@ -89,7 +101,7 @@ def _drawing(bench: Bench) -> None:
     edit_menu()
     if refused is not None and now.dataset:
         with suppress(EgvizError):  # the notice says what is wrong with such a text
-            if not set(parse_drawing(refused)[0].nodes) <= set(now.dataset.names):
+            if not set(observed_names(parse_drawing(refused)[0])) <= set(now.dataset.names):
                 edit = {"action": "text", "text": refused}
                 change_button("Draw it anyway, without data", lambda w: apply_edit(with_data(w, None), edit))
     with gathered():
@@ -107,7 +119,7 @@ def _score(step: Step, previewed: bool) -> None:
     )
     lead = "The preview's log " if previewed else "Log "
     say(lead, term("marginal likelihood"), " ", strong(figure(found)), f" ({found.accuracy}).")
-    drawn, every = len(step.graph.nodes), len(step.dataset.names)
+    drawn, every = len(step.observed), len(step.dataset.names)
     if drawn < len(step.variables):
         alone = figure(session().memo("score-drawn", key, lambda: drawn_estimate(step)))
         rest = counted(every - drawn, "variable")
@@ -121,7 +133,7 @@ def _evidence(bench: Bench, offer: Offer | None, change: tuple[int, int] | None)
     if bench.interjects():
         return
     if offer:
-        words = joined("On offer: ", _kind(offer.kind), strong(str(offer.move)))
+        words = joined("On offer: ", _kind(offer.kind), strong(offer.label or str(offer.move)))
         apply = button("apply", partial(update, offer.take), "Apply", look="primary")
         row(Html(f'<p class="eg-text">{words}</p>'), apply, look="eg-offer")
         bench.weigh(offer)
