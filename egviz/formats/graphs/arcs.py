@@ -86,7 +86,8 @@ def parse_edge_list(text: str) -> GraphFile:
     if short := [line for line in lines if line and len(line.split(delimiter or None)) < 2]:
         raise EgvizError(f"Edge list: expected two vertices but found {excerpt(short[0])}.")
     try:
-        graph: Any = nx.parse_edgelist(lines, None, delimiter or None, nx.MultiDiGraph)
+        # A name may hold a #, so the mark of a comment is one that no text has.
+        graph: Any = nx.parse_edgelist(lines, "\0", delimiter or None, nx.MultiDiGraph)
     except Exception as error:  # it hands each line's attributes to a function as keywords
         raise EgvizError(f"An edge list has lines such as 'a b {{}}': {excerpt(str(error), 100)}.") from None
     edges = graph.edges(data="kind", default="")

@@ -25,7 +25,7 @@ def parse_gml(text: str) -> GraphFile:
     if (start := _START.match(text)) and not re.search(r"\bmultigraph\s+1", text):
         text = f"{start[0]} multigraph 1 {text[start.end() :]}"
     try:
-        graph = nx.parse_gml(text, label=None)
+        graph = nx.parse_gml(text, label="id")
     except Exception as error:  # on damaged text networkx raises many kinds besides its own
         raise EgvizError(f"The GML is cut short or damaged: {excerpt(str(error), 100)}.") from None
     by_yed = bool(re.match(r'\s*Creator\s+"yFiles"', text))
