@@ -29,7 +29,10 @@ def connect() -> None:
     if claim is not None or "session" in st.session_state or not known:
         attach(secret, *map(str, (claim or ())[:2]))
     mine: Session | None = st.session_state.get("session")
-    data = {"cookie": f"{COOKIE}={secret}", "holder": holder(), "token": mine and mine.token}
+    path = (
+        f"/{st.get_option('server.baseUrlPath').strip('/')}"  # other apps on the host must not get the secret
+    )
+    data = {"cookie": f"{COOKIE}={secret}; path={path}", "holder": holder(), "token": mine and mine.token}
     confirmed = mine and _received(mine)
     tab = st.components.v2.component("egviz_tab", js=asset("ui/tab.js"))
     tab(

@@ -8,7 +8,7 @@ from egviz.graphs.mixed import MixedGraph, quoted, unquoted
 
 _NO_PREDICTORS = "1"
 _NAME = r'\s*+(?:"(?:[^"\\]|\\.)*+"\s*+|[^"~+]++)'
-_FORMULA = re.compile(rf"{_NAME}~{_NAME}(?:\+{_NAME})*+", re.DOTALL)
+_FORMULA = re.compile(rf"{_NAME}~{_NAME}(?:\+{_NAME})*", re.DOTALL)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from egviz.data.covariance import Covariance, Data
 from egviz.data.table import Table
 from egviz.errors import EgvizError
 from egviz.formats.files import MAX_TABLE_BYTES, decoded, require_size, unzipped
+from egviz.formats.foreign import refuse_foreign
 from egviz.formats.graphs.files import declared_format
 from egviz.formats.knowledge import is_knowledge
 from egviz.formats.networks import draw_rows, is_bif, parse_bif
@@ -36,6 +37,7 @@ def parse_source(content: bytes, filename: str, choices: Choices) -> Source:
     if content.startswith(workbook.SIGNATURES):
         found = workbook.parse_workbook(content, choices)
         return _arranged(found, choices, shorten=True) if isinstance(found, Sheet) else found
+    refuse_foreign(b"" if choices.plain else content)
     text, assumed = decoded(content, choices.encoding)
     del content  # a long file should not be in memory twice
     if is_bif(text):
