@@ -56,9 +56,9 @@ def serving(*arguments, log=subprocess.DEVNULL, host="127.0.0.1", environment=No
 
 
 def launch_chromium(playwright):
-    """CHROMIUM, or one on PATH, or the one that `playwright install chromium` fetched."""
+    """CHROMIUM, or one on PATH, or what `playwright install chromium` fetched. The shell opens pages sooner."""
     found = os.environ.get("CHROMIUM") or next(
-        filter(None, map(shutil.which, ("chromium", "google-chrome"))), None
+        filter(None, map(shutil.which, ("chromium-headless-shell", "chromium", "google-chrome"))), None
     )
     return playwright.chromium.launch(executable_path=found, args=["--disable-gpu", "--disable-quic"])
 
