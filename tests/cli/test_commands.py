@@ -182,9 +182,12 @@ def test_reading_options_are_the_librarys_choices(record, run, monkeypatch):
         ("ordered", "none"),
         ("measurement", "log"),
     ]
-    assert record("read", "survey.csv", "--missing-in", "job=farm,shop,Mill")["variables"].count("job") == 0
-    assert "Score: Mixed" in run("score", "survey.csv", "").out
-    assert "Scored in bins: age" in run("score", "survey.csv", "", "--binned").out
+    assert (
+        record("read", "survey.csv", *REAL, "--missing-in", "job=farm,shop,Mill")["variables"].count("job")
+        == 0
+    )
+    assert "Score: Mixed" in run("score", "survey.csv", *REAL, "").out
+    assert "Scored in bins: age" in run("score", "survey.csv", *REAL, "", "--binned").out
 
 
 def test_every_setting_and_option_has_a_flag(run):

@@ -159,7 +159,7 @@ def _remarks(column: Labels, sheet: Sheet) -> str:
     if _REMARKS.search(wording) and unique and len(once) > 2 and not along_scale(column.levels):
         return "remarks"
     # Sentences have words in lower case, where the names of firms and places have not.
-    phrases = 2 * sum(sum(map(str.islower, x.split())) > 1 for x in once[:100]) > len(once[:100])
+    phrases = 2 * sum(sum(map(str.islower, x.split())) > 2 for x in once[:100]) > len(once[:100])
     return "remarks" * bool(
         unique and phrases and (len(once) > 7 or 2 < len(once) == rows < len(column.codes))
     )
