@@ -35,7 +35,7 @@ def data_bar(family: bool = False) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="data-bar"):
         _picker(now)
         with st.popover("Upload", icon=":material/upload:"):
-            file_box("A table: CSV, TSV, text, xlsx or Parquet", "quick-upload", _uploaded)
+            file_box("A table: CSV, text, xlsx, Parquet, SPSS, Stata or SAS", "quick-upload", _uploaded)
             st.page_link(page_of("data"), label="Check how it was read, or paste a table")
         summary, details = _summary(now.dataset)
         st.caption(summary, help=details, width="stretch")
