@@ -20,7 +20,7 @@ Records = tuple[Codes, Ints, Ints]
 KERNELS = "egviz.scores.kernels"
 MAX_BITMAP_LEVELS = 32
 # A block's bitmaps stay in the processor's cache, and fill whole rounds of its vector instructions.
-BLOCK_RECORDS, BLOCK_STEP = 20_480, 2048
+BLOCK_RECORDS, BLOCK_STEP = 20_480, 512
 
 
 @cache
@@ -64,11 +64,10 @@ def bitmaps(codes: Codes, weights: Ints, sizes: Ints) -> tuple[NDArray[np.uint64
                 block[first[having] + level, : len(present)] = np.packbits(part[having] == level, axis=1)
             blocks.append(block.view(np.uint64))
             block_weights.append(1 << bit)
-    return np.stack(blocks), np.array(block_weights), first
+    aligned = kernels().aligned_words(len(blocks) * blocks[0].size).reshape(-1, *blocks[0].shape)
+    return np.stack(blocks, out=aligned), np.array(block_weights), first
 
 
-# Bitmaps win while there are at most about this many cells to count with them.
-BITMAP_CELLS = 1000
 LOADING_SECONDS = 0.3
 MERGE_FROM = 30_000
 
@@ -118,9 +117,20 @@ class CountMarginals(Marginals):
 
     @cached_property
     def _routine(self) -> Routine:
-        by_width = np.argsort(self._records[2], kind="stable")
-        numbers = np.array([self._unit, self._log_ess, self._constant, BITMAP_CELLS])
-        arrays = *self._records, *bitmaps(*self._records), by_width, numbers
+        codes, weights, sizes = self._records
+        blocks, block_weights, first = bitmaps(*self._records)
+        flags, most = kernels().record_flags(codes, sizes, first, blocks.shape[1]), kernels().MOST_TALLIED
+        rounds = math.ceil(weights.sum() / most) if weights.max() <= most else math.inf
+        numbers = np.array([self._unit, self._log_ess, self._constant, rounds])
+        arrays = (
+            *self._records,
+            blocks,
+            block_weights,
+            first,
+            np.argsort(sizes, kind="stable"),
+            flags,
+            numbers,
+        )
         return Routine(kernels().around.address, arrays)
 
     def _counted(self, subset: int) -> float:

@@ -41,7 +41,10 @@ _SETTINGS = [
     ("lenient", "i8"),  # whether to keep the next outcome that is worse
 ]
 _PROGRESS = [
-    *((name, "i8") for name in ("random", "rows_used", "failed", "models", "work", "growing", "waiting")),
+    *(
+        (name, "i8")
+        for name in ("random", "rows_used", "rows_pooled", "failed", "models", "work", "growing", "waiting")
+    ),
     *((name, "i8") for name in ("kind", "kicked_at", "won_at", "idle")),  # the latest kick, and gain
     *((name, "i8", KINDS) for name in ("tries", "failures", "spent")),
 ]
@@ -72,6 +75,8 @@ class State(NamedTuple):
     slots: Array
     """A hash table from a set's key to its place in `rows`, which holds the marginals around it."""
     rows: Array
+    sets: Array
+    """The set of each row as a word, if the variables are so few."""
     marks: Array
     gains: Array
     members: Array
@@ -93,6 +98,7 @@ class State(NamedTuple):
             bounds=np.zeros(count),
             slots=np.zeros((1 << (2 * rows - 1).bit_length(), 2), np.int64),
             rows=np.empty((rows, count + 1)),
+            sets=np.zeros(rows, np.int64),
             marks=np.zeros(count, np.uint8),
             gains=np.zeros(count),
             members=by_variable[2],
@@ -100,7 +106,7 @@ class State(NamedTuple):
 
 
 @step
-def _random(now: Any, below: int) -> int:
+def random_below(now: Any, below: int) -> int:
     """Knuth's linear congruential generator."""
     now.random = now.random * 6364136223846793005 + 1442695040888963407
     return int((now.random >> 32 & 0xFFFFFFFF) * below >> 32)
@@ -128,14 +134,28 @@ def _toggle(s: State, y: int, x: int) -> None:
 
 
 @step
+def slot_of(s: State, key: int) -> int:
+    slot = key & len(s.slots) - 1
+    while s.slots[slot, 1] and s.slots[slot, 0] != key:
+        slot = slot + 1 & len(s.slots) - 1
+    return slot
+
+
+@step
+def least_gain(now: Any, parents: int) -> float:
+    """What one more parent must gain."""
+    return float(
+        HUGE if parents >= now.max_parents else now.least if parents < now.free_parents else now.weak
+    )
+
+
+@step
 def _row(s: State, y: int, with_y: int) -> int:
     """Where `rows` has the marginals around the parents of y, at least for the variables in `marks`."""
     now, slots, marks, count = s.now, s.slots, s.marks, len(s.order)
     family = s.families[TRIAL, y]
     key = family.key ^ s.vertices[y].code * with_y
-    slot = key & len(slots) - 1
-    while slots[slot, 1] and slots[slot, 0] != key:
-        slot = slot + 1 & len(slots) - 1
+    slot = slot_of(s, key)
     fresh = not slots[slot, 1]
     if fresh:
         now.rows_used += 1
@@ -147,10 +167,11 @@ def _row(s: State, y: int, with_y: int) -> int:
             missing += lacks & (marks[x] != 0)
             row[x] = (np.nan if marks[x] or not now.sparing else HUGE) if lacks else row[x]
     if fresh or missing:
-        members = s.members
+        members, word = s.members, with_y << (y & 63)
         for k in range(family.size):
             members[k] = s.parents[TRIAL, y, k]
-        members[family.size] = y
+            word |= 1 << (members[k] & 63)
+        members[family.size], s.sets[slots[slot, 1]] = y, word
         work = call(now.address, now.arrays, members.ctypes.data, family.size + with_y, row.ctypes.data)
         now.failed |= work < 0
         now.work += work
@@ -195,7 +216,7 @@ def _settle(s: State, y: int, other: int, banned: int, floor: float) -> float:
     # Rounding in a nearly singular matrix could otherwise lead round in a circle.
     for steps in range(2 * count, -1, -1):
         if now.rows_used + 2 >= len(s.rows):
-            now.rows_used = 0
+            now.rows_used = now.rows_pooled = 0
             for slot in range(len(s.slots)):
                 s.slots[slot, 1] = 0
         for k in range(family.size):
@@ -203,8 +224,7 @@ def _settle(s: State, y: int, other: int, banned: int, floor: float) -> float:
         given, whole = s.rows[_row(s, y, ZERO)], s.rows[_row(s, y, ONE)]
         now.models += max(candidates, 1)
         now.work += 200 + (4 + 4 * now.sparing) * count
-        bar = now.least if family.size < now.free_parents else now.weak
-        best = _best_addition(s, y, whole, given, bar if family.size < now.max_parents else HUGE)
+        best = _best_addition(s, y, whole, given, least_gain(now, family.size))
         family.score = own = whole[count] - given[count]
         for k in range(family.size):
             x = parents[k]
@@ -327,7 +347,7 @@ def _slide(s: State, v: int, goal: int, reach: int) -> tuple[float, int]:
             in_vain += turns
         else:
             ties, in_vain = ties + 1, 0
-            if not _random(now, ties):
+            if not random_below(now, ties):
                 where = place[v]
     return best, where
 
@@ -347,7 +367,7 @@ def _move(s: State, v: int) -> None:
     now, count, reach = s.now, len(s.order), int(s.now.reach * _density(s.families))
     _loosen(s, v)
     _commit(s, _settle(s, v, v, NOBODY, 0.0))
-    home, best, goal, first = s.place[v], 0.0, s.place[v], _random(now, TWO)
+    home, best, goal, first = s.place[v], 0.0, s.place[v], random_below(now, TWO)
     for side in (first, 1 - first):
         gain, where = _slide(s, v, side * (count - 1), reach)
         if gain > best + now.least or side == first:
@@ -378,11 +398,11 @@ def _grow(s: State) -> None:
 @step
 def _neighbour(s: State, v: int) -> int:
     """A random one, or any variable if v has none."""
-    found, seen = s.order[_random(s.now, len(s.order))], ZERO
+    found, seen = s.order[random_below(s.now, len(s.order))], ZERO
     for x in s.order:
         if _has(s, v, x) or _has(s, x, v):
             seen += 1
-            if not _random(s.now, seen):
+            if not random_below(s.now, seen):
                 found = x
     return int(found)
 
@@ -447,16 +467,16 @@ def _kick(s: State) -> None:
         _exchange(s, v)
     elif kind == TURN:
         u = _neighbour(s, v)
-        if _random(now, TWO):
+        if random_below(now, TWO):
             u, v = v, u
         _loosen(s, v)
         _jump(s, v, s.place[u])
     else:  # along a random walk
         longest = LONGEST_CLEARING if kind == CLEAR else LONGEST_SCATTERING
-        for _ in range(1 if kind == ISOLATE else 2 + _random(now, longest - 1)):
+        for _ in range(1 if kind == ISOLATE else 2 + random_below(now, longest - 1)):
             following = _neighbour(s, v)
             if kind == SCATTER:
-                _jump(s, v, _random(now, count))
+                _jump(s, v, random_below(now, count))
             else:
                 for x in s.order:
                     _cut(s, v, x)
@@ -527,7 +547,7 @@ def advance(s: State, models: int, work: int, idle: int) -> None:
             continue
         lead = _lead(s.families)
         if now.waiting and abs(lead) > now.least:  # a climb that is back at the kept score ends there
-            v, skipped = NOBODY, _random(now, now.waiting)
+            v, skipped = NOBODY, random_below(now, now.waiting)
             for v in s.order:
                 skipped -= s.vertices[v].waits
                 if skipped < 0:

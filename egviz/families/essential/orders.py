@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from egviz.bits import listed, mask_of, transpose
+from egviz.families.essential import pool
 from egviz.families.essential.ges import WEAK_GAIN
 from egviz.families.essential.operators import some_dag
 from egviz.families.essential.space import EssentialSpace
@@ -18,7 +19,7 @@ from egviz.searches.method import Steps
 from egviz.searches.run import Run
 
 KERNELS = "egviz.families.essential.order_kernels"
-ORDER_KERNELS = KERNELS, "egviz.scores.product_kernels"
+ORDER_KERNELS = KERNELS, pool.KERNELS, "egviz.scores.product_kernels"
 """All that it may have to compile, besides the counting kernels."""
 # With more variables than this, counting every candidate at every step costs more than it finds.
 FEW_VARIABLES = 40
@@ -30,6 +31,8 @@ MOST_ROWS = 1 << 15
 MILLISECOND = 10**6
 SHORTEST_STRETCH, LONGEST_STRETCH = MILLISECOND // 10, 50 * MILLISECOND
 LEAST_PATIENCE, PATIENCE_PER_CYCLE, MOST_PATIENCE = 5 * MILLISECOND, 1.15 * MILLISECOND, 45 * MILLISECOND
+KICKING, POOLING = 0.5, 0.6
+"""Where there is a pool: the shares of that patience that go to kicks and to the pool."""
 LEAP = 30.0
 """A gain as large as this suggests that others remain. It earns several more climbs, most in dense graphs."""
 STALE_KICKS = 5
@@ -44,6 +47,10 @@ def kernels() -> ModuleType:
 def is_sparing(space: EssentialSpace) -> bool:
     """Whether marginals cost so much that most steps should try only the likely parents."""
     return len(space.names) > FEW_VARIABLES and not space.gains.marginals.cheap_rows
+
+
+def is_pooling(space: EssentialSpace) -> bool:
+    return len(space.names) <= FEW_VARIABLES and not space.gains.marginals.cheap_rows
 
 
 class Orders:
@@ -61,7 +68,7 @@ class Orders:
         self._parents = some_dag(start)
         self._record()
         run.spend(1)
-        run.load(lambda: (kernels(), marginals.routine()))
+        run.load(lambda: (kernels(), marginals.routine(), is_pooling(space) and pool.kernels()))
         self._kernels, self._routine = kernels(), marginals.routine()
         self._state = self._kernels.State.empty(count, min(max(marginals.capacity, 4), MOST_ROWS))
         self._first_climb = self._gained_at = self._leapt_at = 0
@@ -80,15 +87,22 @@ class Orders:
         )
         self._set_rules()
         self._set_start(start, rng)
+        self._pool = pool.Pool(space, self._state) if is_pooling(space) else None
 
     def best(self) -> MixedGraph:
         return _class_of(self._space.names, self._parents)
 
     def improve(self) -> Steps[None]:
         """Go on until the best has stood for long enough, with a step for each stretch of work."""
+        self._run.stage, self._run.fraction = "Searching over orders of the variables", None
+        self._leapt_at = int(self._state.now["work"])
+        yield from self._kick()
+        while self._pool and self._recombined(self._pool):
+            yield from self._kick()
+
+    def _kick(self) -> Steps[None]:
         run, now, stale = self._run, self._state.now, STALE_KICKS * len(self._parents)
-        run.stage, run.fraction = "Searching over orders of the variables", None
-        self._gained_at = self._leapt_at = int(now["work"])
+        self._gained_at = int(now["work"])
         while not self._first_climb or now["work"] < self._deadline():
             models, work = int(now["models"]), int(now["work"])
             # Short stretches at first, so that the curve of a short search or a race has its detail.
@@ -96,18 +110,42 @@ class Orders:
             work = min(work, self._deadline()) if self._first_climb else work
             now["lenient"], now["idle"] = now["lenient"] or now["idle"] >= stale, now["idle"] % stale
             self._kernels.advance(self._state, int(min(models + run.remaining, 2**62)), work, stale)
-            if self._routine.error:
-                raise self._routine.error
             self._first_climb = self._first_climb or int(now["won_at"])
+            self._raise_any_error()
             self._take_best()
             run.spend(int(min(now["models"] - models, run.remaining)))
             yield None
 
+    def _recombined(self, families: pool.Pool) -> bool:
+        """Whether the pool holds a better DAG. The kicks then go on from there."""
+        run, now = self._run, self._state.now
+        models = int(now["models"])
+        families.screen(self._parents)
+        self._raise_any_error()
+        limits = int(min(models + run.remaining, 2**62)), int(now["work"] + POOLING * self._patience())
+        if found := families.better(self.best_score, *limits):
+            self._parents = found
+            self._record()
+            self._highest = self.best_score
+            self._set_dag(_class_of(self._space.names, found))
+        run.spend(int(min(now["models"] - models, run.remaining)))
+        return found is not None
+
+    def _raise_any_error(self) -> None:
+        if self._routine.error:
+            raise self._routine.error
+
+    def _patience(self) -> float:
+        """Local optima come with the cycles of the skeleton."""
+        cycles = sum(map(int.bit_count, self._parents)) - len(self._parents) + 1
+        return min(max(PATIENCE_PER_CYCLE * cycles, LEAST_PATIENCE), MOST_PATIENCE)
+
     def _deadline(self) -> int:
-        """Local optima come with the cycles of the skeleton, and the first climb shows what a climb costs."""
+        """The first climb shows what a climb costs."""
         count, arrows, climb = len(self._parents), sum(map(int.bit_count, self._parents)), self._first_climb
-        usual = min(max(PATIENCE_PER_CYCLE * (arrows - count + 1), LEAST_PATIENCE), MOST_PATIENCE)
-        after_gain = max(self._gained_at, climb) + max(usual, climb)
+        after_gain = max(self._gained_at, climb) + max(
+            self._patience() * (KICKING if self._pool else 1), climb
+        )
         after_leap = max(self._leapt_at, climb) + (2 + arrows / count) * climb
         return int(max(after_gain, after_leap))
 
@@ -144,14 +182,19 @@ class Orders:
             state.now["max_parents"] = min(rules.max_parents, len(space.names))
 
     def _set_start(self, start: MixedGraph, rng: np.random.Generator) -> None:
-        state, layers = self._state, self._kernels
-        vertices, families = state.vertices, state.families
+        vertices = self._state.vertices
         # Chance is dealt out by rank, so that a seed's answer does not depend on the order of the columns.
         tour = rng.permutation(np.argsort(self._space.gains.ranks(self._run.spend)))
         vertices["tour"], vertices["checked"] = tour, -1
         vertices["code"][tour] = rng.integers(2**63, size=len(tour))
-        order, self._parents = _complying_dag(self._space, start, tour.tolist())
+        self._set_dag(start)
+
+    def _set_dag(self, graph: MixedGraph) -> None:
+        state, layers = self._state, self._kernels
+        vertices, families = state.vertices, state.families
+        order, self._parents = _complying_dag(self._space, graph, vertices["tour"].tolist())
         state.order[:], state.place[:] = order, np.argsort(order)
+        families[layers.TRIAL] = 0
         for y, mask in enumerate(self._parents):
             if own := list(listed(mask)):
                 state.parents[layers.TRIAL, y, : len(own)] = own
