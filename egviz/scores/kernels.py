@@ -1,9 +1,9 @@
 """Compiled counting for BDeu. Importing this module compiles it, or loads it from numba's cache.
 
 There are three ways to count the tables around a set. While it has few cells, each cell is a bitmap of
-records, and a count is an AND and a population count. With more, each record adds a vector of its levels to its
-cell's tally, which counts for all variables at once. Beyond that each record carries its cell's number, and
-only occupied cells are ever stored, so no table is too large.
+records, and a count is an AND and a population count. With more, each record adds a vector of its levels to
+its cell's tally, which counts for all variables at once. Beyond that each record carries its cell's number,
+and only occupied cells are ever stored, so no table is too large.
 
 The kernels share one file because numba's cache notices a change only in a function's own file.
 """

@@ -31,7 +31,7 @@ MOST_ROWS = 1 << 15
 MILLISECOND = 10**6
 SHORTEST_STRETCH, LONGEST_STRETCH = MILLISECOND // 10, 50 * MILLISECOND
 LEAST_PATIENCE, PATIENCE_PER_CYCLE, MOST_PATIENCE = 5 * MILLISECOND, 1.15 * MILLISECOND, 45 * MILLISECOND
-KICKING, POOLING = 0.5, 0.6
+KICKING, POOLING = 0.4, 0.4
 """Where there is a pool: the shares of that patience that go to kicks and to the pool."""
 LEAP = 30.0
 """A gain as large as this suggests that others remain. It earns several more climbs, most in dense graphs."""
@@ -143,10 +143,9 @@ class Orders:
     def _deadline(self) -> int:
         """The first climb shows what a climb costs."""
         count, arrows, climb = len(self._parents), sum(map(int.bit_count, self._parents)), self._first_climb
-        after_gain = max(self._gained_at, climb) + max(
-            self._patience() * (KICKING if self._pool else 1), climb
-        )
-        after_leap = max(self._leapt_at, climb) + (2 + arrows / count) * climb
+        share = KICKING if self._pool else 1
+        after_gain = max(self._gained_at, climb) + max(share * self._patience(), climb)
+        after_leap = max(self._leapt_at, climb) + share * (2 + arrows / count) * climb
         return int(max(after_gain, after_leap))
 
     def _take_best(self) -> None:

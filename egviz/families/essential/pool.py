@@ -14,8 +14,9 @@ from egviz.families.essential.space import EssentialSpace
 KERNELS = "egviz.families.essential.pool_kernels"
 MOST_FAMILIES = 1024
 HEAT = 0.04
-"""How much worse an outcome may well be kept, as a share of what the average variable gains by its parents."""
-SCREENING_WORK, MOST_SCREENED = 50 * 10**6, 6
+"""An outcome that is worse by this share of the average family's gain may well be kept."""
+SCREENING_SECONDS, SCREENING_SUBSETS, MOST_SCREENED = 0.05, 600, 6
+"""Screening may take this long or, so that more rows do not shorten its reach, as long as so many subsets."""
 
 
 @cache
@@ -38,18 +39,19 @@ class Pool:
     def screen(self, parents: list[int]) -> None:
         """Try all small sets of parents for the variables that this DAG leaves alone, while that is quick.
 
-        Parents may tell everything together and nothing in smaller groups, as in a parity. No step leads there.
+        Parents may tell much together and nothing in smaller groups, as in a parity. No step leads there.
         """
         now, count = self._state.now, len(parents)
         joined = map(int.__or__, parents, transpose(parents))
         lonely = mask_of(v for v, adjacent in enumerate(joined) if not adjacent) & ~self._screened
         self._screened |= lonely
-        limit, each = now["work"] + SCREENING_WORK, 0.0
+        seconds = max(SCREENING_SECONDS, SCREENING_SUBSETS * self._gains.marginals.subset_cost)
+        limit, each = int(now["work"] + 1e9 * seconds), 0.0
         for size in range(1, min(MOST_SCREENED, now["max_parents"], count - 1) + 1):
             began = int(now["work"])
-            if not lonely or began + 1.5 * each * math.comb(count, size) > limit:
+            if not lonely or began + 2 * each * math.comb(count, size) > limit:
                 return
-            kernels().screen(self._state, *self._lists, lonely, size)
+            kernels().screen(self._state, *self._lists, lonely, size, limit)
             each = (now["work"] - began) / math.comb(count, size)
 
     def better(self, log_score: float, models: int, work: int) -> list[int] | None:

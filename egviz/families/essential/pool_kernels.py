@@ -1,13 +1,14 @@
 """A search among the families that the search over orders has scored. Importing this compiles or loads it.
 
-Few of those families beat all their subsets. With these listed best first, a variable's best parents under an
-order are the first that fit, so a slide counts nothing and misses no listed family. That pays for kicks as large
-as reversing half of the order, which is what turns a long path of arrows around.
+Few of those families beat all their subsets. With these listed best first, a variable's best parents under
+an order are the first that fit, so a slide counts nothing and misses no listed family. That pays for kicks as
+large as reversing half of the order, which is what turns a long path of arrows around.
 
 A set is one word. As in `order_kernels`, no choice goes by a variable's number.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numba import float64, int64, typeof
@@ -32,10 +33,10 @@ SWAPS = 3
 
 
 @step
-def _offer(s: State, sets: Array, scores: Array, y: int, parents: int, score: float) -> None:
+def _offer(sets: Array, scores: Array, y: int, parents: int, score: float, least: float) -> None:
     """List a family, unless a subset of it is as good, and drop the supersets that it beats."""
     at = 0
-    while not scores[y, at] < score - s.now.least:
+    while not scores[y, at] < score - least:
         if not sets[y, at] & ~parents:
             return
         at += 1
@@ -55,14 +56,14 @@ def _offer(s: State, sets: Array, scores: Array, y: int, parents: int, score: fl
 
 
 @step
-def _offer_allowed(s: State, sets: Array, scores: Array, y: int, parents: int, marginal: float) -> None:
-    size = 0
-    for x in range(len(sets)):
+def _cost(costs: Array, required: Array, y: int, parents: int) -> tuple[float, int]:
+    """What the arrows of a family cost, which is huge if it breaks a rule on arrows, and their number."""
+    cost, size = 0.0, ZERO
+    for x in range(len(costs)):
         inside = parents >> x & 1
-        marginal -= s.costs[y, x] if inside else HUGE * s.required[y, x]
+        cost += costs[y, x] if inside else HUGE * required[y, x]
         size += inside
-    if size <= s.now.max_parents:
-        _offer(s, sets, scores, y, parents, marginal)
+    return cost, size
 
 
 @kernel((_STATE, *_POOL), _nrt=False)
@@ -79,27 +80,29 @@ def gather(s: State, sets: Array, scores: Array) -> None:
             if not 0 < old < new:
                 continue
             upper, lower = (new, old) if s.sets[new] >> y & 1 else (old, new)
-            whole, given, parents, size = s.rows[upper], s.rows[lower], s.sets[lower], ZERO
-            for x in range(count):
-                size += parents >> x & 1
-            own = whole[count] - given[count]
-            _offer_allowed(s, sets, scores, y, parents, own)
+            whole, given, parents = s.rows[upper], s.rows[lower], s.sets[lower]
+            cost, size = _cost(s.costs, s.required, y, parents)
+            if cost >= HUGE or size > now.max_parents:
+                continue
+            own, bar = whole[count] - given[count] - cost, least_gain(now, size)
+            _offer(sets, scores, y, parents, own, now.least)
             for k in range(count):
                 x = s.vertices[k].tour
-                gains = whole[x] - given[x] - own - s.costs[y, x] > least_gain(now, size)
-                if x != y and (gains or parents >> x & 1):
-                    _offer_allowed(s, sets, scores, y, parents ^ 1 << x, whole[x] - given[x])
+                inside = parents >> x & 1
+                score = whole[x] - given[x] - cost + (s.costs[y, x] if inside else -s.costs[y, x])
+                if x != y and (not s.required[y, x] if inside else score > own + bar):
+                    _offer(sets, scores, y, parents ^ 1 << x, score, now.least)
     now.rows_pooled = now.rows_used
 
 
-@kernel((_STATE, *_POOL, int64, int64))
-def screen(s: State, sets: Array, scores: Array, children: int, size: int) -> None:
+@kernel((_STATE, *_POOL, int64, int64, int64))
+def screen(s: State, sets: Array, scores: Array, children: int, size: int, most_work: int) -> None:
     """Offer every set of `size` parents to each of the `children`."""
     now, count = s.now, len(sets)
     ranks, row = np.empty(size + 1, np.int64), np.empty(count + 1)
     for k in range(size + 1):
         ranks[k] = k if k < size else count
-    while ranks[size - 1] < count and not now.failed:
+    while ranks[size - 1] < count and now.work < most_work and not now.failed:
         parents = ZERO
         for k in range(size):
             s.members[k] = s.vertices[ranks[k]].tour
@@ -114,7 +117,8 @@ def screen(s: State, sets: Array, scores: Array, children: int, size: int) -> No
             for y in range(0 if now.failed else count):
                 if wanted >> y & 1:
                     now.models += 1
-                    _offer_allowed(s, sets, scores, y, parents, row[y] - row[count])
+                    score = row[y] - row[count] - _cost(s.costs, s.required, y, parents)[0]
+                    _offer(sets, scores, y, parents, score, now.least)
         for k in range(size):
             ranks[k] += 1
             if ranks[k] < ranks[k + 1] or k == size - 1:
@@ -130,12 +134,12 @@ def _first(sets: Array, y: int, allowed: int, at: int) -> int:
 
 
 @step
-def _slide(s: State, sets: Array, scores: Array, order: Array, chosen: Array, v: int) -> float:
+def _slide(now: Any, sets: Array, scores: Array, order: Array, chosen: Array, v: int) -> float:
     """Put v at one of its best places, and give the score.
 
     `chosen` has each variable's place in its list, and then the same if v comes before it and if after.
     """
-    now, count, earlier, total, passed, scanned = s.now, len(order), ZERO, 0.0, False, 0
+    count, earlier, total, passed, scanned = len(order), ZERO, 0.0, False, 0
     for i in range(count - 1):
         passed |= order[i] == v
         order[i] = u = order[i + passed]
@@ -184,7 +188,7 @@ def recombine(
             earlier |= 1 << y
         while idle < count and now.models < models and (score == -HUGE or abs(score - held) > now.least):
             turn = turn + 1 if turn + 1 < count else 0
-            after = _slide(s, sets, scores, order, chosen, s.vertices[turn].tour)
+            after = _slide(now, sets, scores, order, chosen, s.vertices[turn].tour)
             score, idle = after, 0 if after > score + now.least else idle + 1
         if score > best + now.least:
             best = score
