@@ -36,14 +36,20 @@ class Outcome(NamedTuple):
     lead: float
 
 
+def peak_megabytes() -> float:
+    return (
+        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
+    )
+
+
 def run(name: str, rows: int, method: str, choices: dict[str, Any]) -> Outcome:
     truth = network(name)
     table = shuffled_sample(truth, rows, 0)
     kernels()
     seconds, result = cpu_seconds(lambda: search(BDeu(table, edge_penalty=0), method, workers=1, **choices))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    peak = peak_megabytes()
     lead = result.best.log_score - BDeu(table)(essential_graph(truth.dag))
-    return Outcome(seconds, peak / 1e6, result.evaluated, lead)
+    return Outcome(seconds, peak, result.evaluated, lead)
 
 
 def distinct_share() -> float:

@@ -1,6 +1,7 @@
 """BDeu's subset marginals, by numpy and by the compiled kernels, and the records in the kernels' forms."""
 
 import math
+from collections.abc import Sequence
 from functools import cache, cached_property, partial
 from importlib import import_module
 from types import ModuleType
@@ -132,6 +133,11 @@ class CountMarginals(Marginals):
             numbers,
         )
         return Routine(kernels().around.address, arrays)
+
+    def with_each(self, subset: int, more: Sequence[int]) -> Floats:
+        row = np.zeros(self.count + 1)
+        row.put(more, np.nan)
+        return self._routine.fill(subset, row).take(more)
 
     def _counted(self, subset: int) -> float:
         return self._routine.fill(subset, np.zeros(self.count + 1)).item(-1)

@@ -96,6 +96,12 @@ class Marginals:
             row = self._rows[subset] = np.rint(self._around(subset) * (1 / _GRID)) * _GRID
         return row
 
+    def with_each(self, subset: int, more: Sequence[int]) -> Floats:
+        """The entries of `around` for some variables outside the set, without the cost of keeping a row."""
+        if self.cheap_rows:
+            return self._around(subset).take(more)
+        return np.array([self.single(subset | 1 << x) for x in more])
+
     def routine(self) -> Routine:
         """`around` for compiled code, before any `Discounts`. The first call may wait for the compiler."""
         return _Interpreted(self)
@@ -159,12 +165,18 @@ class Discounted(Marginals):
     def _less_discounts(self, subset: int) -> float:
         return self._plain.single(subset) - self._discounts.within(subset)
 
+    def with_each(self, subset: int, more: Sequence[int]) -> Floats:
+        return self._plain.with_each(subset, more) - self._discounts_around(subset).take(more)
+
     def _around(self, subset: int) -> Floats:
+        return self._plain._around(subset) - self._discounts_around(subset)
+
+    def _discounts_around(self, subset: int) -> Floats:
         inside, pairs = list(members(subset)), np.zeros(self.count)
         for v in inside:
             pairs += self._discounts.row(v)
         pairs[inside] *= -1
-        found: Floats = self._plain._around(subset) - pairs + pairs[inside].sum() / 2
+        found: Floats = pairs - pairs[inside].sum() / 2
         return found
 
     def _fill(self, values: Floats, largest: int, start: int, stop: int) -> None:

@@ -41,6 +41,14 @@ def usual_penalty(data: Data) -> float:
     return math.log(excess) if excess > 1 and not (table and table.uniform_prior) else 0.0
 
 
+def move_gain(move: Move, f: Callable[[int], float]) -> float:
+    """A move's log Bayes factor, from the log marginals of sets of its graph's vertices."""
+    total = 0.0
+    for a, b, given in move.statements:
+        total += f(given | 1 << a) + f(given | 1 << b) - f(given) - f(given | 1 << a | 1 << b)
+    return total if move.removes else -total
+
+
 class SubsetScore(ABC):
     """A score of essential graphs, made from the marginal likelihood of each subset of the variables.
 
@@ -194,10 +202,7 @@ class SubsetScore(ABC):
 
     def log_bayes_factor(self, move: Move) -> float:
         """`bayes_factor` for a move, without building the graph that it leads to."""
-        f, total = self._marginal_over(move.source.nodes), 0.0
-        for a, b, given in move.statements:
-            total += f(given | 1 << a) + f(given | 1 << b) - f(given) - f(given | 1 << a | 1 << b)
-        return total if move.removes else -total
+        return move_gain(move, self._marginal_over(move.source.nodes))
 
     def numbered(self, names: Sequence[str]) -> list[int]:
         """The places of these variables in `names`."""

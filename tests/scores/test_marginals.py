@@ -39,6 +39,7 @@ FAST = {
     "merged": lambda: Compiled(skewed_table([2, 3, 40, 2], 45_000, 3), ess=1e-6),
     "several blocks": lambda: Compiled(skewed_table([2, 3, 60_000, 4], 45_000, 3)),
     "large tables": lambda: Compiled(skewed_table([20, 20, 300, 20, 20, 2, 20], 400), ess=1e4),
+    "tallies": lambda: Compiled(skewed_table([30, 4, 31, 3, 32, 5, 30], 6000, 40)),
     "measurements": lambda: Wishart(measurements(6, 0)),
 }
 
@@ -54,6 +55,10 @@ def test_fast_marginals_equal_the_scores_own(case):
     for subset in subsets:
         np.testing.assert_allclose(
             fast.around(subset), expected[subset ^ 1 << np.arange(fast.count)], **close
+        )
+        more = [x for x in range(fast.count) if not subset >> x & 1][::2]
+        np.testing.assert_allclose(
+            fast.with_each(subset, more), expected[[subset | 1 << x for x in more]], **close
         )
     fast.subset_cost = 0.1 / 7  # ranges that start anywhere
     for largest in (2, fast.count):

@@ -5,6 +5,9 @@ import pytest
 
 import egviz
 from egviz import BDeu, Edge, Independence, MixedGraph, parse_graph
+from egviz.scores import ranking
+from egviz.scores.counting import kernels
+from egviz.scores.marginals import Marginals
 from egviz.scores.ranking import rankings
 from tests import brute
 
@@ -44,6 +47,7 @@ def test_rochdales_published_figures():
 @pytest.mark.parametrize("sample", ["alarm", "growth", "nhefs"])
 @pytest.mark.parametrize("seed", range(4))
 def test_immoralities_in_bulk_are_the_legal_ones_with_their_own_bayes_factors(sample, seed):
+    kernels()
     rng, score = random.Random(seed), egviz.default_score(sample)
     names = rng.sample(score.names, 8)
     arrows = [pair for pair in combinations(names, 2) if rng.random() < 0.12 + 0.08 * seed]
@@ -61,6 +65,44 @@ def test_immoralities_in_bulk_are_the_legal_ones_with_their_own_bayes_factors(sa
     *earlier, last = (each for each in rankings(graph, score) if each is not None)
     found = list(last.of_kinds(["Cβ"]))
     assert len(found) == len(expected) and {move.result for move, _ in found} == expected
-    for move, gain in found:
+    for move, gain in last:
         assert gain == pytest.approx(score.bayes_factor(graph, move.result).value, abs=1e-6)
     assert last.complete and not any(each.complete for each in earlier)
+
+
+@pytest.mark.parametrize("scored", [False, True])
+@pytest.mark.parametrize("kinds", [None, ["Cβ", "Aα"], ["Insert"]])
+def test_any_page_is_that_of_a_whole_sort(scored, kinds, monkeypatch):
+    monkeypatch.setattr(ranking, "_WINDOW", 7)
+    score = BDeu("rochdale") if scored else None
+    *_, whole = rankings(parse_graph("A -- C -- G; B; D; E; F; H"), score)
+    names = [str(move) for move in whole.listed]
+    for head, a, b in whole.immoralities.tolist():
+        names.append(str(whole.site.immorality("Cβ", whole.site.component[head], a, b)))
+    own = [move.kind for move in whole.listed] + ["Cβ"] * len(whole.immoralities)
+    expected = sorted(
+        (k for k in range(len(own)) if not kinds or own[k] in kinds), key=lambda k: -round(whole.gains[k], 7)
+    )
+    shown = whole.of_kinds(kinds) if kinds else whole
+    assert [str(move) for move, _ in shown[::-1]] == [names[k] for k in reversed(expected)]
+
+
+def test_a_stage_counts_few_tables_and_a_second_ranking_none(monkeypatch):
+    monkeypatch.setattr(ranking, "STAGE_SECONDS", -1.0)
+    counted = []
+
+    class Slow(BDeu):
+        def compute(self, subset):
+            counted.append(subset)
+            return super().compute(subset)
+
+        def marginals(self):
+            return Marginals(len(self.names), self.compute, subset_cost=0.1)
+
+    score, graph, before = Slow("rochdale"), parse_graph("A -- C -- G -- E -- B; D; F; H"), 0
+    for _ in rankings(graph, score):
+        assert len(counted) - before <= 3
+        before = len(counted)
+    assert before > 50
+    egviz.ranked_moves(graph, score)
+    assert len(counted) == before

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from egviz import default_score, race, read_table
+from egviz import Table, default_score, race, read_table
 from egviz.data.covariance import Covariance
-from egviz.families.essential import orders
+from egviz.families.essential import orders, pool
 from egviz.families.search import search
 from egviz.graphs.essential import essential_graph
 from egviz.graphs.knowledge import Knowledge
@@ -90,6 +90,44 @@ def test_a_dense_graph_that_traps_ges_is_recovered():
     assert search(score).best.log_score >= score.log_score(truth) - 1e-6
 
 
+@pytest.mark.parametrize("known", [False, True])
+def test_the_pool_reaches_optima_that_one_climb_misses(known, monkeypatch):
+    monkeypatch.setattr(orders, "is_pooling", lambda _: pooling)
+    monkeypatch.setattr(orders.Orders, "_deadline", lambda self: 2 * self._first_climb)
+    reached = [0, 0]
+    for seed in range(5):
+        score = BDeu(counts(11, seed, rows=1000), edge_penalty=0.5)
+        knowledge = random_knowledge(11, seed) if known else Knowledge()
+        optimum = search(score, "exact", knowledge=knowledge, top=1).best.log_score
+        for pooling in (False, True):
+            best = search(score, "order", knowledge=knowledge, top=1).best
+            assert knowledge.allows(best.model) and best.log_score < optimum + 1e-6
+            reached[pooling] += best.log_score > optimum - 1e-6
+    assert reached[False] < reached[True] == 5
+
+
+def test_a_full_pool_does_no_harm(monkeypatch):
+    monkeypatch.setattr(pool, "MOST_FAMILIES", 3)
+    score = BDeu(counts(8, 1))
+    best = search(score, "order").best
+    monkeypatch.setattr(orders, "POOLING", 0)
+    assert best.log_score >= search(score, "order").best.log_score
+    assert best.log_score == pytest.approx(score.log_score(best.model), abs=1e-6)
+
+
+@pytest.mark.parametrize(("count", "parents", "levels"), [(19, 4, 2), (21, 3, 3), (40, 2, 2)])
+def test_parents_that_tell_nothing_in_smaller_groups_are_found(count, parents, levels):
+    codes = np.random.default_rng(count).integers(levels, size=(count, 1500))
+    codes[-1] = codes[3 : 3 + parents].sum(axis=0) % levels
+    table = Table.from_codes({f"v{v}": "012"[:levels] for v in range(count)}, codes)
+    family = [f"v{v}" for v in (*range(3, 3 + parents), count - 1)]
+    found, proven = (search(each, edge_penalty=3).best.model for each in (table, table.select(family)))
+    assert len(proven.edges) == parents
+    assert {name for edge in found.edges for name in edge[:2]} == set(family) and len(found.edges) == parents
+    capped = search(table, edge_penalty=3, knowledge=Knowledge(max_parents=parents - 1))
+    assert not capped.best.model.edges
+
+
 def test_a_budget_is_spent_on_going_further():
     score = dense(22, 0, rows=40)[0]
     usual = search(score)
@@ -98,8 +136,10 @@ def test_a_budget_is_spent_on_going_further():
     assert longer.best.log_score >= usual.best.log_score
 
 
-def test_a_search_that_the_clock_stopped_replays():
-    result = search(dense(25, 1)[0], "order", seconds=0.02)
+@pytest.mark.parametrize("kind", ["measurements", "counts"])
+def test_a_search_that_the_clock_stopped_replays(kind):
+    score = dense(25, 1)[0] if kind == "measurements" else BDeu(counts(14, 0, rows=1000))
+    result = search(score, "order", seconds=0.02)
     assert result.record().replay(result.space.problem.data).search_scores == result.search_scores
 
 
