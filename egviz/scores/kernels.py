@@ -15,7 +15,7 @@ from typing import Any, cast
 import numpy as np
 from llvmlite import ir
 from numba import carray, int64, uint16, uint32, void  # type: ignore[attr-defined]
-from numba.core import cgutils
+from numba.core import cgutils as _cgutils
 from numba.extending import intrinsic
 
 from egviz.runtime.native import Array, inner, kernel, log, pointer, routine
@@ -28,7 +28,9 @@ VECTOR = 8
 LANES, MOST_TALLIED = 32, 0xFFFF
 """A word of a record's flags has so many levels, and each has a counter that goes up to this."""
 MOST_VECTORS, MOST_ENTRIES = 1 << 15, 1 << 20
+"""The largest tallies and tables. They bound the memory, and let a cell's number fit 16 bits."""
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+cgutils: Any = _cgutils  # which has no types
 
 
 def _ctpop(typing_context: Any, word: Any) -> Any:
@@ -474,7 +476,8 @@ def around(arrays: int, members_at: int, size: int, row_at: int) -> int:
     first, by_width = carray(pointer(at[5, 0]), count, np.int64), carray(pointer(at[6, 0]), count, np.int64)
     flags = carray(pointer(at[7, 0]), (at[7, 1], at[7, 2]), np.uint32)
     numbers = carray(pointer(at[8, 0]), 4, np.float64)
-    unit, log_prior, constant, rounds = numbers[0], numbers[1], numbers[2], numbers[3]
+    unit, log_prior, constant = numbers[0], numbers[1], numbers[2]
+    rounds = numbers[3]  # how often the tallies fill up, or infinity if one record is too heavy for them
     base, row = carray(pointer(members_at), size, np.int64), carray(pointer(row_at), count + 1, np.float64)
 
     found, cells = np.empty(count + 1), 1.0
@@ -494,26 +497,19 @@ def around(arrays: int, members_at: int, size: int, row_at: int) -> int:
     for v in base:
         found[v] = row[v]
     # What each way of counting should cost, in nanoseconds.
-    words, in_table = len(bitmaps) * bitmaps.shape[2], cells * (width + 8 + 4 * size)
-    by_bitmaps = cells * (8 + width - narrow) * (len(bitmaps) + words / 22) + in_table
-    by_tallies = (
-        records * (1.2 + 0.03 * size + 0.35 * flags.shape[1])
-        + rounds * cells * (width / 3 + 2 * flags.shape[1])
-        + in_table
-    )
-    if cells * flags.shape[1] > MOST_VECTORS:
-        by_tallies = math.inf
-    tabled = (
-        min(by_bitmaps, by_tallies) < records * (2 + 2 * size + narrow) + 500 * narrow + 2000
-        and cells * (width + 1) <= MOST_ENTRIES
-    )
+    words, vectors, entries = len(bitmaps) * bitmaps.shape[2], flags.shape[1], cells * (width + 8 + 4 * size)
+    by_bitmaps = cells * (8 + width - narrow) * (len(bitmaps) + words / 22) + entries
+    by_tallies = records * (1.2 + 0.03 * size + 0.35 * vectors) + rounds * cells * (width / 3 + 2 * vectors)
+    by_tallies += entries if cells * vectors <= MOST_VECTORS else math.inf
+    by_index = records * (2 + 2 * size + narrow) + 500 * narrow + 2000
+    tabled = min(by_bitmaps, by_tallies) < by_index and cells * (width + 1) <= MOST_ENTRIES
     if tabled:
         levels, widths, k = np.empty(width, np.int64), np.empty(width, np.int64), 0
         for x in xs[:narrow]:
             for level in range(sizes[x]):
                 levels[k], widths[k] = first[x] + level, sizes[x]
                 k += 1
-            levels[k - 1] *= by_tallies < by_bitmaps
+            levels[k - 1] *= by_tallies < by_bitmaps  # bitmaps need not count the last level
         table = np.zeros((int(cells), width + 1), np.int64)
         if by_tallies < by_bitmaps:
             _count_by_tallies(codes, weights, flags, sizes, base, levels, table)

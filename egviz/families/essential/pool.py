@@ -34,7 +34,7 @@ class Pool:
         self._lists = np.zeros((count, MOST_FAMILIES), np.int64), np.empty((count, MOST_FAMILIES))
         # Every order needs some family for each variable. One that lacks a required parent is made hopeless.
         self._lists[1][:, 0] = alone - state.required.any(axis=1) * (1e3 + abs(self._empty_score))
-        self._screened = 0
+        self._alone, self._screened = alone, 0
 
     def screen(self, parents: list[int]) -> None:
         """Try all small sets of parents for the variables that this DAG leaves alone, while that is quick.
@@ -51,7 +51,7 @@ class Pool:
             began = int(now["work"])
             if not lonely or began + 2 * each * math.comb(count, size) > limit:
                 return
-            kernels().screen(self._state, *self._lists, lonely, size, limit)
+            kernels().screen(self._state, *self._lists, self._alone, lonely, size, limit)
             each = (now["work"] - began) / math.comb(count, size)
 
     def better(self, log_score: float, models: int, work: int) -> list[int] | None:

@@ -26,7 +26,7 @@ from egviz.families.essential.order_kernels import (
 )
 from egviz.runtime.native import Array, call, kernel
 
-_STATE = typeof(State.empty(2, 2))
+_STATE = typeof(State.empty(2, 2))  # type: ignore[no-untyped-call]
 _POOL = int64[:, ::1], float64[:, ::1]
 """By variable: sets of parents and their scores, best first. The empty set ends each list."""
 SWAPS = 3
@@ -95,9 +95,11 @@ def gather(s: State, sets: Array, scores: Array) -> None:
     now.rows_pooled = now.rows_used
 
 
-@kernel((_STATE, *_POOL, int64, int64, int64))
-def screen(s: State, sets: Array, scores: Array, children: int, size: int, most_work: int) -> None:
-    """Offer every set of `size` parents to each of the `children`."""
+@kernel((_STATE, *_POOL, float64[::1], int64, int64, int64))
+def screen(
+    s: State, sets: Array, scores: Array, alone: Array, children: int, size: int, most_work: int
+) -> None:
+    """Offer every set of `size` parents to each of the `children`, if they gain well on its score `alone`."""
     now, count = s.now, len(sets)
     ranks, row = np.empty(size + 1, np.int64), np.empty(count + 1)
     for k in range(size + 1):
@@ -118,7 +120,8 @@ def screen(s: State, sets: Array, scores: Array, children: int, size: int, most_
                 if wanted >> y & 1:
                     now.models += 1
                     score = row[y] - row[count] - _cost(s.costs, s.required, y, parents)[0]
-                    _offer(sets, scores, y, parents, score, now.least)
+                    if score > alone[y] + size * now.weak:
+                        _offer(sets, scores, y, parents, score, now.least)
         for k in range(size):
             ranks[k] += 1
             if ranks[k] < ranks[k + 1] or k == size - 1:
