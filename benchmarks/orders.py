@@ -116,9 +116,8 @@ def exact_table(seed: int) -> str:
             print(kind, degree, f"{gaps[-1]:.2f}", *times[-1], file=sys.stderr)
         reached = f"{sum(gap < 1e-6 for gap in gaps)} of {len(gaps)}"
         rows.append([kind, reached, f"{max(gaps):z.1f}", *(f"{t:.3g}" for t in np.mean(times, axis=0))])
-    return markdown_table(
-        ["Table", "`auto` finds the optimum", "Largest shortfall", "`auto` CPU s", "`exact` CPU s"], rows
-    )
+    header = ["Table", "`auto` finds the optimum", "Largest shortfall", "`auto` CPU s", "`exact` CPU s"]
+    return f"Seed {seed}.\n\n{markdown_table(header, rows)}"
 
 
 def main() -> None:

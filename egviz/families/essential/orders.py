@@ -31,7 +31,7 @@ MOST_ROWS = 1 << 15
 MILLISECOND = 10**6
 SHORTEST_STRETCH, LONGEST_STRETCH = MILLISECOND // 10, 50 * MILLISECOND
 LEAST_PATIENCE, PATIENCE_PER_CYCLE, MOST_PATIENCE = 5 * MILLISECOND, 1.15 * MILLISECOND, 45 * MILLISECOND
-KICKING, POOLING = 0.4, 0.4
+KICKING, POOLING = 0.25, 0.4
 """Where there is a pool: the shares of that patience that go to kicks and to the pool."""
 LEAP = 30.0
 """A gain as large as this suggests that others remain. It earns several more climbs, most in dense graphs."""
