@@ -1,18 +1,20 @@
 """Awkward tables under caps: python -m benchmarks.awkward [FIRST LAST [WORD]] [--dry-run].
 
-FIRST and LAST are seeds, and WORD picks cases by their names. It exits 1 after any fault.
+FIRST and LAST are seeds, and WORD picks cases by their names. A table is left at its first fault, and
+the exit status is then 1.
 """
 
 import sys
 import tempfile
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from benchmarks.capped import capped, load_everything
 from benchmarks.report import markdown_table, publish
 from tests.awkward import cases
 
-SECONDS, MEGABYTES, TABLES = 20, 2_000, 60
+SECONDS, MEGABYTES, TABLES = 20, 2_000, 40
 
 
 def main(first: str = "0", last: str = str(TABLES - 1), word: str = "") -> int:
@@ -29,10 +31,14 @@ def main(first: str = "0", last: str = str(TABLES - 1), word: str = "") -> int:
                     print(
                         f"{seed} ({words}) {name}: {seconds:.1f} s, {megabytes:.0f} MB\n{fault}", flush=True
                     )
+                if fault:
+                    break
     kinds = "Results", "Refusals", "Faults"
     counts = (f"{count:,}" for count in (len(seeds), *(endings[kind] for kind in kinds)))
     header = ["Tables", *kinds, "Most CPU seconds", "Most MB"]
-    publish("awkward", markdown_table(header, [[*counts, f"{longest:.1f}", f"{largest:,.0f}"]]))
+    (print if word else partial(publish, "awkward"))(
+        markdown_table(header, [[*counts, f"{longest:.1f}", f"{largest:,.0f}"]])
+    )
     return int(endings["Faults"] > 0)
 
 

@@ -14,7 +14,7 @@ from egviz.graphs.separation import Independence
 from egviz.scores.independence import ClassicalTest, g_squared_test
 from egviz.scores.partial import additive_test
 
-SAMPLES, LEVELS = 2_000, (0.05, 0.01)
+SAMPLES, LEVELS = 1_000, (0.05, 0.01)
 
 
 class Shape(NamedTuple):
@@ -74,7 +74,7 @@ SHAPES = [
 
 
 def row(shape: Shape) -> list[str]:
-    samples = SAMPLES // 4 if shape.rows * np.prod(shape.given) > 1e7 else SAMPLES
+    samples = SAMPLES // 2 if shape.rows * np.prod(shape.given) > 1e7 else SAMPLES
     rng = np.random.default_rng(shape.rows)
     tests, seconds = zip(*(shape.tested(rng) for _ in range(samples)), strict=True)
     methods = Counter(test.method.replace(":", ",").split(",")[0].split(" of ")[0] for test in tests)

@@ -140,6 +140,8 @@ def cases(seed, folder, small=False):
         found[f"search {family}"] = partial(
             command, "search", *chosen, "--workers", 1, *brief * (family in LENGTHY)
         )
+    method = ["ges", "order", "greedy"][seed // len(KINDS) % 3]
+    found[f"search {method}"] = partial(command, "search", path, *flags, "--workers", 1, "--method", method)
     found["search edges"] = partial(
         command, "search", path, *flags, "--workers", 1, "--edges", "best", *brief
     )

@@ -16,6 +16,7 @@ from egviz.bits import listed, members
 from egviz.cache import BoundedCache
 from egviz.data.table import Floats
 from egviz.graphs.moves.move import Statement
+from egviz.scores.products import ProductMarginals, WideProducts
 from egviz.scores.subset import SubsetScore
 
 
@@ -30,8 +31,10 @@ class ParentGains(NamedTuple):
 class Gains:
     def __init__(self, score: SubsetScore) -> None:
         self.marginals, self.penalty = score.net_marginals(), score.edge_penalty
-        self.least = 1e-6 + 1e-10 * score.rows
+        usual, collinear = 1e-6 + 1e-10 * score.rows, _collinear_rounding(score)
+        self.least = usual + collinear
         """A smaller gain may be rounding error."""
+        self._around = self._one_by_one if collinear > usual else self.marginals.around
         self.known = BoundedCache[tuple[int, int], ParentGains](self.marginals.capacity)
         self._names, self._ranks = score.names, list[int]()
 
@@ -50,7 +53,7 @@ class Gains:
     def toggles(self, y: int, parents: int) -> ParentGains:
         found = self.known.get((y, parents))
         if found is None:
-            family, given = self.marginals.around(parents | 1 << y), self.marginals.around(parents)
+            family, given = self._around(parents | 1 << y), self._around(parents)
             gains = family - given
             gains -= given.item(y) - family.item(y) + self.penalty
             gains[y] = -np.inf
@@ -59,6 +62,10 @@ class Gains:
             improving = np.packbits(gains > self.least, bitorder="little").tobytes()
             found = self.known[y, parents] = ParentGains(parents, gains, int.from_bytes(improving, "little"))
         return found
+
+    def _one_by_one(self, subset: int) -> Floats:
+        """`around`, but a set has one value however it is reached, so no circle of steps can seem to gain."""
+        return np.array([self.marginals.single(subset ^ 1 << x) for x in range(len(self._names))])
 
     def of_statement(self, a: int, b: int, given: int) -> float:
         """The gain from joining a and b, which drops the statement a ⫫ b | given."""
@@ -69,6 +76,17 @@ class Gains:
         """The whole log score."""
         f = self.marginals.single
         return sum(f(p | 1 << v) - f(p) - self.penalty * p.bit_count() for v, p in enumerate(parents))
+
+
+def _collinear_rounding(score: SubsetScore) -> float:
+    """Roughly the error of a normal marginal. If columns are collinear, it grows as the rows squared."""
+    if score.rows < 100_000 or not isinstance(marginals := score.marginals(), ProductMarginals):
+        return 0.0
+    products, worst = marginals.products, float(score.rows)
+    if not isinstance(products, WideProducts):
+        pivots = np.linalg.cholesky(products.scale).diagonal() ** 2
+        worst = float((products.scale.diagonal() / pivots).max(initial=1.0))
+    return 4 * min(len(products.scale), 16) * math.ulp(1.0) * score.rows * worst
 
 
 PRIME = 2**128 - 159
