@@ -9,11 +9,11 @@ from itertools import product
 from multiprocessing import get_context
 
 import numpy as np
+from egviz.families.essential.estimates import fit
 
 from benchmarks.report import markdown_table, publish
 from benchmarks.scaling import peak_megabytes
 from benchmarks.tables import counts_table, gaussian_table
-from egviz.families.essential.estimates import fit
 from egviz.formats.data import read_table
 from egviz.graphs.essential import essential_graph
 from egviz.graphs.mixed import MixedGraph

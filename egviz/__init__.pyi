@@ -104,6 +104,7 @@ from .graphs.separation import implications as implications
 from .graphs.separation import markov_blanket as markov_blanket
 from .graphs.separation import paths_between as paths_between
 from .graphs.text import parse_graph as parse_graph
+from .graphs.theory import apply_move as apply_move
 from .graphs.theory import equivalence_class as equivalence_class
 from .plots.network import graph_page as graph_page
 from .plots.png import graph_png as graph_png

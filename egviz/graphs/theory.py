@@ -8,6 +8,7 @@ from egviz.errors import EgvizError
 from egviz.graphs.conditions import each_violation, is_essential
 from egviz.graphs.essential import completion, essential_graph, meek_closure, member_dag, topological_order
 from egviz.graphs.mixed import NO_ROLES, Edge, MixedGraph
+from egviz.graphs.moves.move import Move
 
 
 def unobserved(graph: MixedGraph) -> int:
@@ -88,4 +89,18 @@ def carried(graph: MixedGraph, before: MixedGraph, after: MixedGraph) -> MixedGr
     closed = meek_closure(edited)
     for pair in new.keys() - old.keys():
         edited = edited.with_edge(closed.edge(*pair) or new[pair])
+    return edited
+
+
+def apply_move(graph: MixedGraph, move: Move) -> MixedGraph:
+    """A DAG or partly directed `graph` after a `move` of its class, with its arrows and its roles.
+
+    >>> dag = egviz.parse_graph("B -> C; E")
+    >>> print(egviz.apply_move(dag, egviz.ranked_moves(dag, egviz.BDeu("czech"))[0].move))
+    B -- E; B -> C
+    """
+    if move.source != equivalence_class(graph):
+        raise EgvizError("The move is not of this graph's class.")
+    if (edited := carried(graph, move.source, move.result)) is None:
+        raise EgvizError("That move would turn one of your arrows. Take the essential graph first.")
     return edited

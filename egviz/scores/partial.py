@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import fdtrc, log_softmax
+from scipy.special import fdtrc
 
 from egviz.data.table import Floats, Table
 from egviz.graphs.separation import Independence
@@ -25,6 +25,7 @@ from egviz.scores.independence import (
     regressed,
     t_test,
 )
+from egviz.scores.logit import fit_logit
 from egviz.scores.margins import Margins, Moments, Side
 
 _NOTHING_LEFT, _FAR = 1e-9, 3.0
@@ -182,8 +183,8 @@ class Partial:
         seen, response = np.unique(self.table.codes[side], return_inverse=True)
         x = np.vstack([np.ones(len(response)), given, pair[1 - side]])
         slopes = np.zeros((len(seen) - 1, len(x)))
-        smaller = _logistic(x[: len(given) + 1], response, self._weights, slopes[:, : len(given) + 1])
-        return max(2 * (_logistic(x, response, self._weights, slopes) - smaller), 0.0)
+        smaller = fit_logit(x[: len(given) + 1], response, self._weights, slopes[:, : len(given) + 1])[0]
+        return max(2 * (fit_logit(x, response, self._weights, slopes)[0] - smaller), 0.0)
 
 
 def _canonical(products: Floats, middle: int) -> tuple[Floats, int, int]:
@@ -226,34 +227,6 @@ def regrouped(table: Table, v: int, groups: Sequence[tuple[str, Sequence[int]]])
         group[list(members)] = k
     codes[v], levels[v] = group[codes[v]], tuple(name for name, _ in groups)
     return replace(table, codes=codes, levels=tuple(levels))
-
-
-def _logistic(x: Floats, response: np.ndarray, weights: Floats, slopes: Floats) -> float:
-    """The largest log likelihood of a multinomial logit, by Newton's method. It updates `slopes` in place."""
-    observed = response == np.arange(len(slopes) + 1)[:, None]
-
-    def fit(at: Floats) -> tuple[Floats, float]:
-        logs = log_softmax(np.vstack([np.zeros(len(response)), at @ x]), axis=0)
-        return np.exp(logs[1:]), float(np.sum((logs * observed) @ weights))
-
-    chances, best = fit(slopes)
-    for _ in range(50):
-        # A trace of ridge copes with collinear columns, and with a level that they predict perfectly.
-        curvature = np.block(
-            [
-                [(x * (weights * p * ((j == k) - q))) @ x.T for k, q in enumerate(chances)]
-                for j, p in enumerate(chances)
-            ]
-        ) + 1e-8 * np.eye(slopes.size)
-        gradient = (((observed[1:] - chances) * weights) @ x.T).ravel()
-        step = np.linalg.solve(curvature, gradient)
-        if step @ gradient < 1e-5:
-            break
-        while (trial := fit(slopes + step.reshape(slopes.shape)))[1] < best and step @ gradient > 1e-9:
-            step /= 2
-        slopes += step.reshape(slopes.shape)
-        chances, best = trial
-    return best
 
 
 def in_cells(table: Table, statement: Independence) -> bool:

@@ -26,6 +26,7 @@ from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.moves.boundary import each_boundary_move
 from egviz.graphs.moves.move import Move
 from egviz.graphs.moves.perlman import Site, perlman_moves_at
+from egviz.graphs.theory import carried, equivalence_class
 from egviz.scores.counting import kernels
 from egviz.scores.marginals import MAX_CACHED_SUBSETS, Marginals
 from egviz.scores.subset import SubsetScore, move_gain
@@ -117,18 +118,20 @@ class Ranking(Sequence[RankedMove]):
 def ranked_moves(
     graph: MixedGraph, score: SubsetScore | None = None, at: tuple[str, str] | None = None
 ) -> list[RankedMove]:
-    """The legal moves of an essential `graph`, best first by `score`: all, or those `at` two vertices.
+    """The legal moves of a `graph`, best first by `score`: all, or those `at` two vertices.
 
-    A move that is in both neighbourhoods keeps Perlman's name.
+    A move that is in both neighbourhoods keeps Perlman's name. A DAG or a partly directed graph gets those
+    moves of its class that turn none of its arrows; `apply_move` makes one.
 
     >>> print(egviz.ranked_moves(egviz.parse_graph("B; C; D"), egviz.BDeu("czech"))[0].move)
     Add B – C
     """
     last: Sequence[RankedMove] = ()
-    for ranking in (each for each in rankings(graph, score, at) if each is not None):
+    essential = equivalence_class(graph)
+    for ranking in (each for each in rankings(essential, score, at) if each is not None):
         if (last := ranking).total > MAX_LISTED_MOVES:
             raise _too_many()
-    return list(last)
+    return [each for each in last if graph == essential or carried(graph, essential, each.move.result)]
 
 
 def rankings(

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from egviz.checked import Option
-from egviz.errors import EgvizError, listing
+from egviz.errors import listing
 from egviz.families.essential.family import ESSENTIAL
 from egviz.families.family import FAMILIES, SETTINGS, Family, ModelSettings
 from egviz.families.gaussian.family import GAUSSIAN
@@ -18,7 +18,7 @@ from egviz.graphs.components import moral_graph
 from egviz.graphs.figure1 import FIGURE_1, FIGURE_1_POSITIONS
 from egviz.graphs.mixed import NO_ROLES, MixedGraph, Positions
 from egviz.graphs.moves.move import Move
-from egviz.graphs.theory import carried
+from egviz.graphs.theory import apply_move, carried
 from egviz.plots.layout import layout, placed
 from egviz.scores.default import usual_score
 from egviz.scores.subset import SubsetScore
@@ -179,8 +179,11 @@ class Workspace:
         return move.result.with_roles(self.graph.roles)
 
     def apply(self, move: Move) -> Workspace:
-        if (graph := self.after(move)) is None:
-            raise EgvizError("That move would turn one of your arrows. Take the essential graph first.")
+        graph = (
+            apply_move(self.graph, move)
+            if self.history.keeps_arrows
+            else move.result.with_roles(self.graph.roles)
+        )
         return self.push(graph, move_words(move, self.graph, graph), kind=move.kind)
 
     def marked(self, names: Iterable[str], role: str) -> Workspace:

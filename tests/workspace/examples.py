@@ -86,6 +86,18 @@ def titanic():
     return now.moved({"Age": (12.5, -300)})
 
 
+def theory():
+    """A DAG with roles, and every kind of question."""
+    graph = parse_graph("B [exposure]; E [outcome]; B -> C -> E; B <- A -> E; D <-> E; F")
+    now = Workspace.of(
+        graph, load(Bundled("czech")), {name: (90 * k, k * k * 9) for k, name in enumerate(graph.nodes)}
+    )
+    asked = now.asked.observing("A", "yes").observing("C", "no", setting=True)
+    return now.asking(
+        asked, target="E", adjust=("A", "F"), levels=("yes", "no"), rival=parse_graph("B -- C; A <-> E")
+    )
+
+
 def own_table():
     dataset = load(Upload("survey.csv", SURVEY), Choices(roles={"n": "frequency"}))
     return Workspace.of(named("a; b; c; d"), dataset).push(named("a -- b; c; d"), "Join")
@@ -112,6 +124,6 @@ if __name__ == "__main__":
         store.write_progress(
             store.progress().model_copy(update={"done": (("score", 1),), "place": ("score", 2)})
         )
-    for example in (titanic, Workspace.figure_1):
+    for example in (titanic, theory, Workspace.figure_1):
         if not (path := FROZEN / f"link-{VERSION}-{example.__name__}.txt").exists():
             path.write_text(link.share_token(example()) + "\n")

@@ -20,16 +20,7 @@ from egviz.workspace.sharing import without_uploads
 from egviz.workspace.state import KeptSearch, Workspace
 from egviz.workspace.steps import estimate_of, last_change
 from egviz.workspace.switching import with_data
-
-THEORY = "B [exposure]; E [outcome]; B -> C -> E; B <- A -> E; D <-> E; F"
-
-
-def asking():
-    now = Workspace.of(parse_graph(THEORY), load(Bundled("czech")))
-    asked = now.asked.observing("A", "yes").observing("C", "no", setting=True)
-    return now.asking(
-        asked, target="E", adjust=("A", "F"), levels=("yes", "no"), rival=parse_graph("B -- C; A <-> E")
-    )
+from tests.workspace.examples import FROZEN, theory
 
 
 def test_moves_keep_the_users_arrows_even_once_the_graph_is_essential():
@@ -64,10 +55,15 @@ def test_an_unobserved_vertex_needs_no_column_and_changes_the_score():
 
 
 @pytest.mark.parametrize(
-    "kept", [lambda now: parse_workspace(workspace_bytes(now))[0], lambda now: parse_token(share_token(now))]
+    "kept",
+    [
+        lambda now: parse_workspace(workspace_bytes(now))[0],
+        lambda now: parse_token(share_token(now)),
+        lambda _: parse_token((FROZEN / "link-2-theory.txt").read_text()),
+    ],
 )
 def test_roles_and_questions_are_saved(kept):
-    now = asking()
+    now = theory()
     after = kept(now)
     assert (after.graph.roles, after.asked, after.asked.rival.roles) == (
         now.graph.roles,
@@ -77,12 +73,12 @@ def test_roles_and_questions_are_saved(kept):
 
 
 def test_options_of_an_effect_hold_only_for_their_pair():
-    now = asking().marked(["C"], "exposure")
+    now = theory().marked(["C"], "exposure")
     assert (now.asked.adjust, now.asked.levels, now.undo().asked.adjust) == (None, None, ("A", "F"))
 
 
 def test_the_report_and_the_script_give_the_pages_answers(tmp_path, capsys):
-    now = asking().asking(held_out=True)
+    now = theory().asking(held_out=True)
     now = now.keep(
         KeptSearch(
             now.dataset, now.settings, egviz.search(now.dataset.data.select("ABCDEF"), "ges", edges=True)
