@@ -164,7 +164,12 @@ def query(
     if as_json:
         question = {"target": target, "given": found.given, "do": found.do}
         say_json(
-            {**question, "distribution": found.to_pandas().to_dict(), "standard_error": found.standard_error}
+            {
+                **question,
+                "distribution": found.to_pandas().to_dict(),
+                "standard_error": found.standard_error,
+                "leeway": found.leeway,
+            }
         )
     else:
         say("", str(found))
@@ -182,7 +187,9 @@ def effect(
     adjust: Annotated[
         Many, Option(metavar="NAMES", help="Adjust for these, and not for the graph's choice.")
     ] = None,
-    contrast: Annotated[Many, Option(metavar="FROM,TO", help="The two levels of X to compare.")] = None,
+    contrast: Annotated[
+        Many, Option(metavar="FROM,TO", help="The two levels or values of X to compare.")
+    ] = None,
     level: Annotated[str | None, Option(help="The level of Y whose probability is the outcome.")] = None,
     latent: Latent = None,
     transposed: Transposed = False,
@@ -192,7 +199,7 @@ def effect(
     from egviz.families.search import search
     from egviz.graphs.adjustment import some_minimal_sets
     from egviz.questions import effects
-    from egviz.questions.standardisation import contrast_of
+    from egviz.questions.contrasts import contrast_of
 
     notes, sets = _read(data := reading.load(source)), list[tuple[str, ...]]()
     options: dict[str, Any] = {
@@ -209,8 +216,8 @@ def effect(
     else:
         models.only()
         graph, knowledge = _graph(text, transposed, latent, notes), models.known(data.names)
-        graph = knowledge.directed(graph) if knowledge else graph
-        found, sets = effects.effect(graph, data, x, y, **options), some_minimal_sets(graph, x, y)
+        found = effects.effect(graph, data, x, y, knowledge=knowledge, **options)
+        sets = some_minimal_sets(knowledge.directed(graph) if knowledge else graph, x, y)
     say(*notes, aside=as_json)
     if as_json:
         alternatives = [

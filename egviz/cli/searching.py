@@ -134,7 +134,7 @@ def _record(result: "SearchResult") -> dict[str, Any]:
         "standard_error",
         "exact",
     )
-    edges = result.edges
+    edges = result.known_edges
     return {
         **space_record(result.space),
         "method": result.options.method,
@@ -175,7 +175,7 @@ def _say_result(result: "SearchResult", show: int) -> None:
     optional = *["log prior odds"] * any(odds), *["probability"] * enumerated
     say_table(("rank", "log score", "log Bayes factor", *optional, "model"), rows)
     say(result.probability_note)
-    if edges := result.edges:
+    if edges := result.known_edges:
         likely = (edge for edge in edges.edges[:_MOST_EDGES] if edge.weight >= 0.005)
         say("")
         say_table(("adjacent", "likeliest form"), ((f"{e.weight:.3f}", str(e.likeliest)) for e in likely))

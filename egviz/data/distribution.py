@@ -27,6 +27,7 @@ class Distribution:
     :param mean, sd, quantiles: Those of a measurement, the last in steps of a quarter of a percent.
     :param standard_error: 0 if it is exact for the fitted parameters. Otherwise it was simulated, and this is
         the error of the mean, or the largest of a probability.
+    :param leeway: How far a probability could move with the parameters that no row of the data speaks of.
 
     >>> print(egviz.SAMPLES["asia"].network().distribution("lung", {"xray": "yes"}))
     lung given xray = yes: yes 0.4887, no 0.5113 (exact)
@@ -41,6 +42,7 @@ class Distribution:
     sd: float = math.nan
     quantiles: Floats = field(default_factory=lambda: np.zeros(0))
     standard_error: float = 0.0
+    leeway: float = 0.0
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -61,6 +63,8 @@ class Distribution:
 
     @property
     def headline(self) -> str:
+        if self.leeway > 0.5:
+            return f"The data have no rows like these, so only the prior speaks of {self.name}"
         if self.levels:
             likeliest = int(self.probabilities.argmax())
             return (
@@ -73,10 +77,12 @@ class Distribution:
     @property
     def accuracy(self) -> str:
         error = self.standard_error
+        if self.leeway >= 0.05:
+            return f"partly the prior's guess: cases that no row shows could move it by {self.leeway:.2f}"
         return f"simulated, with standard error {number(error, decimals(error))}" if error else "exact"
 
     def to_pandas(self) -> pd.Series[float]:
-        """By level; or the mean, sd and three quantiles. `attrs` has the `standard_error`."""
+        """By level; or the mean, sd and three quantiles. `attrs` has the `standard_error` and `leeway`."""
         median, (lower, upper) = (
             (0.0, (0.0, 0.0)) if self.levels else (self.quantiles[len(GRID) // 2], self.interval)
         )
@@ -85,6 +91,7 @@ class Distribution:
             dict(zip(self.levels, self.probabilities, strict=True)) or summary, name=self.name
         )
         series.attrs["standard_error"] = self.standard_error
+        series.attrs["leeway"] = self.leeway
         return series
 
     def __str__(self) -> str:
@@ -140,3 +147,10 @@ def level_of(name: str, levels: Sequence[str], value: object) -> int:
     if len(found := [k for k, level in enumerate(levels) if plain(level) == plain(str(value))]) != 1:
         raise EgvizError(f"{name} has no level {value}. Its levels are {listing(levels, 12)}.")
     return found[0]
+
+
+def amount_of(name: str, value: object) -> float:
+    with suppress(ValueError):
+        if abs(amount := float(str(value).replace("−", "-"))) < 1e150:
+            return amount
+    raise EgvizError(f"{name} is a measurement, so it takes a number, not {value}.")

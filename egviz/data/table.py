@@ -183,6 +183,11 @@ class Table:
 
     def index(self, name: str) -> int:
         if name not in self._index:
+            for column in (
+                each for each in (self.reading.columns if self.reading else ()) if each.name == name
+            ):
+                why = f" ({column.note})" * bool(column.note)
+                raise EgvizError(f"The column {name} was left out{why}. Give it a role to bring it back.")
             raise unknown_variables([name], self.names)
         return self._index[name]
 

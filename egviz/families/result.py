@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import html
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
-from functools import cache
+from dataclasses import fields, replace
+from functools import cache, cached_property
 from itertools import chain, repeat
 from typing import Any
 
@@ -17,6 +18,7 @@ from egviz.data.table import Table
 from egviz.errors import EgvizError, counted
 from egviz.families.family import SETTINGS, ModelSettings, family_named
 from egviz.formats.data import DataLike, as_data
+from egviz.graphs.mixed import MixedGraph
 from egviz.lazy import pd
 from egviz.saved import format2
 from egviz.saved.migrations import upgraded_search
@@ -86,6 +88,32 @@ class SearchResult(Outcome):
     def edges(self) -> EdgeProbabilities | None:
         """The bootstrap's frequencies if there are any, and otherwise the posterior's probabilities."""
         return self.bootstrap or (self.posterior.edges if self.posterior else self.unsettled)
+
+    @cached_property
+    def known_edges(self) -> EdgeProbabilities | None:
+        """`edges`, with the share of each line that background knowledge directs moved to that arrow."""
+        if (edges := self.edges) is None or not (
+            self.space.problem and self.space.problem.settings.knowledge
+        ):
+            return edges
+        lines, turned = defaultdict[frozenset[str], float](float), defaultdict[tuple[str, str], float](float)
+        for model, weight in self.weighted[0].items():
+            known = self.space.as_known(graph := self.space.graph(model))
+            for pair in graph.lines:
+                lines[pair] += weight
+            for arrow in known.arrows - graph.arrows:
+                turned[arrow] += weight
+
+        def directed(edge: EdgeProbability) -> EdgeProbability:
+            a, b, total = edge.a, edge.b, lines[frozenset(edge[:2])]
+            # A pair too rare to be a line in any model kept is directed only if the knowledge names it.
+            alone = () if total else self.space.as_known(MixedGraph.build((), lines=[(a, b)])).arrows
+            there, back = (turned[arrow] / total if total else arrow in alone for arrow in ((a, b), (b, a)))
+            return edge._replace(
+                forward=edge.forward + there * edge.line, backward=edge.backward + back * edge.line
+            )
+
+        return replace(edges, edges=tuple(map(directed, edges.edges)))
 
     @property
     def scoring(self) -> Scoring | None:

@@ -3,10 +3,12 @@
 Data can weigh only its `equivalence_class`. Questions of cause rest on its own arrows too.
 """
 
-from egviz.bits import reach, union
+import math
+
+from egviz.bits import members, reach, union
 from egviz.errors import EgvizError
 from egviz.graphs.conditions import each_violation, is_essential
-from egviz.graphs.essential import completion, essential_graph, meek_closure, member_dag, topological_order
+from egviz.graphs.essential import completion, essential_graph, meek_closure, member_dag
 from egviz.graphs.mixed import NO_ROLES, Edge, MixedGraph
 from egviz.graphs.moves.move import Move
 
@@ -22,21 +24,32 @@ def observed_names(graph: MixedGraph) -> tuple[str, ...]:
 def observed_dag(graph: MixedGraph) -> MixedGraph:
     """A DAG on the observed vertices with none but the graph's independences, and no spare arrow.
 
-    A vertex's parents are the earlier observed vertices that it depends on, given all of those.
+    From the last vertex backwards, each gets as parents the others that it depends on, given all of those.
     """
     dag, hidden = member_dag(graph), unobserved(graph)
     if not hidden:
         return dag
-    parents, seen = list(dag.pa), 0
-    for v in (v for v in topological_order(dag) if not hidden >> v & 1):
-        ancestors = reach(dag.pa, seen := seen | 1 << v)
-        # In the moral graph of the ancestors, follow unobserved vertices outwards from v.
-        before, near = 0, 1 << v
-        while (inner := near & (hidden | 1 << v)) != before:
-            before, heads = inner, inner | union(dag.ch, inner) & ancestors
-            near = heads | union(dag.pa, heads)
-        parents[v] = near & seen & ~(1 << v)
+    parents, left = list(dag.pa), dag.everything & ~hidden
+    while left:
+        ancestors, best = reach(dag.pa, left), (math.inf, 0, 0)
+        for v in members(left & ~reach(dag.pa, union(dag.pa, left))):
+            # Which vertex comes last decides whether any must be joined that are not in the graph.
+            near, joined = _around(dag, v, hidden, ancestors)
+            if (best := min(best, ((near & left & ~joined).bit_count(), v, near & left)))[0] == 0:
+                break
+        _, v, parents[v] = best
+        left ^= 1 << v
     return MixedGraph(dag.nodes, tuple(parents), dag.nb).induced(observed_names(graph))
+
+
+def _around(dag: MixedGraph, v: int, hidden: int, ancestors: int) -> tuple[int, int]:
+    """What v reaches through unobserved vertices: in some ancestors' moral graph, and with no collider."""
+    before, near = 0, 1 << v
+    while (inner := near & (hidden | 1 << v)) != before:
+        before, heads = inner, inner | union(dag.ch, inner) & ancestors
+        near = heads | union(dag.pa, heads)
+    causes = reach(dag.pa, 1 << v, hidden)
+    return near & ~(1 << v), union(dag.pa, causes) | union(dag.ch, reach(dag.ch, causes, hidden))
 
 
 def equivalence_class(graph: MixedGraph) -> MixedGraph:

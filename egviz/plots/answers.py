@@ -87,7 +87,11 @@ def posterior_figure(found: Effect, height: int = 220) -> go.Figure:
     look = {"line": {"color": BLUE}, "fill": "tozeroy", "fillcolor": translucent(BLUE, 0.2)}
     traces = [{"x": x, "y": y, "mode": "lines", "hoverinfo": "x", **look}]
     if found.no_effect >= 0.005:
-        spike = {"line": {"color": GREY, "width": 5}, "textposition": "top center", "cliponaxis": False}
+        spike = {
+            "line": {"color": GREY, "width": 5},
+            "textposition": "top right" if x.mean() > 0 else "top left",
+            "cliponaxis": False,
+        }
         words = ["", f"no effect: {found.no_effect:.2f}"]
         traces.append({"x": [0, 0], "y": [0, found.no_effect], "mode": "lines+text", "text": words, **spike})
     axes: dict[str, Any] = {"xaxis": _ZERO, "yaxis": {"visible": False, "range": [0, 1.15]}}
@@ -97,7 +101,7 @@ def posterior_figure(found: Effect, height: int = 220) -> go.Figure:
 
 
 def effect_marks(graph: MixedGraph, door: BackDoor, given: frozenset[str]) -> Marks:
-    """Causal paths green and biasing ones red; those that the adjustment has closed are dashed."""
+    """Causal paths green and biasing ones orange; those that the adjustment has closed are dashed."""
     causal = graph.induced(graph.names(door.causal | 1 << door.x)).edges
     closed, biasing = (
         {e for path in door.biasing_paths(each) for e in path.edges} for each in (frozenset(), given)

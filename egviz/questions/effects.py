@@ -13,7 +13,7 @@ from scipy.special import ndtr
 
 from egviz.bits import reach
 from egviz.data.covariance import Data
-from egviz.data.table import Floats
+from egviz.data.table import Floats, Table
 from egviz.errors import EgvizError, counted, decimals, listing, number
 from egviz.families.essential.family import ESSENTIAL
 from egviz.families.result import SearchResult
@@ -22,8 +22,10 @@ from egviz.graphs.adjustment import BackDoor, dag_count, identifying, posed
 from egviz.graphs.knowledge import Knowledge
 from egviz.graphs.mixed import Edge, MixedGraph
 from egviz.graphs.text import as_graph
+from egviz.graphs.theory import as_implied
 from egviz.lazy import pd
-from egviz.questions.standardisation import Contrast, adjusted, contrast_of
+from egviz.questions.contrasts import Contrast, between_quartiles, contrast_of
+from egviz.questions.standardisation import adjusted
 from egviz.searches.posterior import mixture, thinned
 
 MOST_SETS = 100
@@ -36,7 +38,9 @@ class PossibleEffect(NamedTuple):
 
     :param estimate, interval, standard_error: All 0 if the exposure is no cause there, and None if no set of
         observed variables closes the back door. The interval is 95%.
-    :param adjust, rows: What was adjusted for, and the rows that have it all.
+    :param adjust, rows: What was adjusted for, and the rows that were used.
+    :param share, curved: The part of the data in which both exposures occur, if it is of that part alone; and
+        whether the outcome follows a curve in the exposure.
 
     >>> print(*egviz.effect("l1 -- b1", "heads", "l1", "b1").alternatives, sep="\\n")
     If l1 → b1: +0.55 (95%: +0.31 to +0.79), adjusting for nothing
@@ -50,6 +54,8 @@ class PossibleEffect(NamedTuple):
     arrows: tuple[Edge, ...] = ()
     weight: float = 1.0
     rows: int = 0
+    share: float = 1.0
+    curved: bool = False
 
     @property
     def figures(self) -> str:
@@ -65,7 +71,11 @@ class PossibleEffect(NamedTuple):
         how = (
             "" if self.adjust is None else f", adjusting for {listing(sorted(self.adjust), 20) or 'nothing'}"
         )
-        return f"{condition}{self.figures}{how}"
+        return f"{condition}{self.figures}{_among(self.share)}{how}"
+
+
+def _among(share: float) -> str:
+    return f", in the {share:.0%} of rows that could have had either" * (share < 1)
 
 
 def _figures(estimate: float, interval: tuple[float, float]) -> str:
@@ -119,7 +129,10 @@ class Effect:
             size = _figures(self.estimate, self.interval)
             if not self.valid:
                 return f"So adjusted, the association is {size}. That is not the effect."
-            said = f"{contrast.cause} changes {contrast.measure} by {size}."
+            said = (
+                f"{contrast.cause} changes {contrast.measure} by "
+                f"{size}{_among(1 if self.averaged else self.alternatives[0].share)}."
+            )
             return f"Averaged over the graphs, {said}" if self.averaged else said[0].upper() + said[1:]
         if lines := self.deciding:
             return f"The effect of {x} on {y} depends on the direction of {listing(map(str, lines))}."
@@ -133,7 +146,16 @@ class Effect:
         first = self.alternatives[0]
         if self.averaged:
             none = f"With probability {self.no_effect:.2f} there is no effect at all."
-            return [*[none] * (0.005 <= self.no_effect < 1 - 1e-9), self.averaged]
+            partial = sum(each.weight for each in self.alternatives if each.share < 1)
+            part = (
+                f"With probability {partial:.2f} it is of only those rows that could have had "
+                "either exposure."
+            )
+            return [
+                *[none] * (0.005 <= self.no_effect < 1 - 1e-9),
+                *[part] * (partial >= 0.005),
+                self.averaged,
+            ]
         if len(self.alternatives) > 1:
             cause = f"the change in {self.contrast.measure} from {self.contrast.cause}"
             return [f"These are the possible values of {cause}.", *(f"{each}." for each in self.alternatives)]
@@ -141,7 +163,8 @@ class Effect:
             return []
         names = listing(sorted(first.adjust), 20)
         how = f"Adjusted for {names}" if names else "With no adjustment"
-        return [f"{how}, from {counted(first.rows, 'row')}."]
+        curve = "It follows a curve, so it is of two values and not of one step."
+        return [f"{how}, from {counted(first.rows, 'row')}.", *[curve] * first.curved]
 
     @property
     def assumptions(self) -> str:
@@ -195,12 +218,12 @@ def effect(
     :param graph: A DAG, a partly directed graph, or the result of a search, whose posterior is averaged over.
     :param x, y, latent: As for `adjustment_sets`.
     :param adjust: Variables to adjust for in place of the graph's own choice.
-    :param levels: Two levels of `x`: the effect is of the second in place of the first.
+    :param levels: Two levels or values of `x`: the effect is of the second in place of the first.
     :param level: The level of `y` whose probability is the outcome.
     :param knowledge: It directs the lines that it decides.
 
     >>> print(egviz.effect("age -> qsmk -> wt82_71 <- age", "nhefs", "qsmk", "wt82_71").headline)
-    Setting qsmk to 1 in place of 0 changes wt82_71 by +3.14 (95%: +2.22 to +4.05).
+    Setting qsmk to 1 in place of 0 changes wt82_71 by +3.13 (95%: +2.22 to +4.05).
     """
     data = as_data(data)
     if isinstance(graph, SearchResult):
@@ -208,14 +231,13 @@ def effect(
             raise EgvizError("With a search, give just the exposure, the outcome and their levels.")
         return _averaged(graph, data, contrast_of(data, x, y, levels, level))
     drawn = as_graph(graph)
+    if knowledge and (objection := knowledge.objection_to(as_implied(drawn))):
+        raise EgvizError(f"The graph breaks the background knowledge. {objection}")
     drawn, u, v = posed(knowledge.directed(drawn) if knowledge else drawn, x, y, latent)
     contrast = contrast_of(data, drawn.nodes[u], drawn.nodes[v], levels, level)
     if adjust is not None:
         return _as_chosen(drawn, data, contrast, frozenset([adjust] if isinstance(adjust, str) else adjust))
-    found = tuple(
-        _estimated(data, contrast, way)._replace(arrows=arrows, weight=share)
-        for arrows, way, share in _ways(drawn, u, v)
-    )
+    contrast, found = _estimated(data, contrast, _ways(drawn, u, v))
     if len(found) > 1:
         return Effect(contrast, False, None, None, found)
     return Effect(contrast, found[0].estimate is not None, found[0].estimate, found[0].interval, found)
@@ -239,11 +261,34 @@ def _ways(graph: MixedGraph, x: int, y: int) -> list[tuple[tuple[Edge, ...], Way
     return found
 
 
-def _estimated(data: Data, contrast: Contrast, way: Way) -> PossibleEffect:
-    if isinstance(way, bool):
-        return PossibleEffect(None, None, None) if way else PossibleEffect(0.0, (0.0, 0.0), 0.0)
-    found = adjusted(data, contrast, sorted(way))
-    return PossibleEffect(found.estimate, found.interval, found.standard_error, way, rows=found.rows)
+def _estimated(
+    data: Data, contrast: Contrast, ways: Sequence[tuple[tuple[Edge, ...], Way, float]]
+) -> tuple[Contrast, tuple[PossibleEffect, ...]]:
+    """All for one contrast, which is between the quartiles if most of them find a curve."""
+    found = []
+    for arrows, way, weight in ways:
+        if isinstance(way, bool):
+            figures = (None, None, None) if way else (0.0, (0.0, 0.0), 0.0)
+            found.append(PossibleEffect(*figures, None, arrows, weight))
+        else:
+            own = adjusted(data, contrast, sorted(way))
+            found.append(
+                PossibleEffect(
+                    own.estimate,
+                    own.interval,
+                    own.standard_error,
+                    way,
+                    arrows,
+                    weight,
+                    own.rows,
+                    own.share,
+                    own.curved,
+                )
+            )
+    curved = sum(each.weight * (each.curved - 0.5) for each in found if each.rows) > 0
+    if curved and contrast.levels is None and (table := data if isinstance(data, Table) else data.records):
+        return _estimated(data, between_quartiles(table, contrast), ways)
+    return contrast, tuple(found)
 
 
 def _as_chosen(graph: MixedGraph, data: Data, contrast: Contrast, given: frozenset[str]) -> Effect:
@@ -251,13 +296,14 @@ def _as_chosen(graph: MixedGraph, data: Data, contrast: Contrast, given: frozens
         raise EgvizError(
             f"{barred[0]} is the exposure, the outcome or unobserved, so it cannot be adjusted for."
         )
-    x, y, drawn = (
-        graph.index(contrast.exposure),
-        graph.index(contrast.outcome),
-        graph.mask(given & {*graph.nodes}),
-    )
+    for name in sorted(given.difference(graph.nodes)):
+        data.index(name)
+        raise EgvizError(
+            f"{name} is not in the graph, which so cannot tell whether to adjust for it. Add it."
+        )
+    x, y, drawn = graph.index(contrast.exposure), graph.index(contrast.outcome), graph.mask(given)
     valid = all(BackDoor(part, x, y).blocks(drawn) for _, part in identifying(graph, x, y))
-    found = _estimated(data, contrast, given)
+    contrast, (found,) = _estimated(data, contrast, [((), given, 1.0)])
     return Effect(contrast, valid, found.estimate, found.interval, (found,), valid=valid)
 
 
@@ -272,7 +318,7 @@ def _averaged(result: SearchResult, data: Data, contrast: Contrast) -> Effect:
         for _, way, share in ways:
             weights[way] += weight * share
     kept = thinned(list(weights).__getitem__, list(weights.values()), MOST_SETS)
-    found = tuple(_estimated(data, contrast, way)._replace(weight=weight) for way, weight in kept.items())
+    contrast, found = _estimated(data, contrast, [((), way, weight) for way, weight in kept.items()])
     mean = sum(each.weight * float(each) for each in found)
     return Effect(
         contrast, settled >= 0.975, mean, (_quantile(found, 0.025), _quantile(found, 0.975)), found, basis

@@ -19,6 +19,7 @@ from egviz.graphs.separation import Independence, implications
 from egviz.graphs.text import as_graph
 from egviz.graphs.theory import carried, class_if_any, equivalence_class
 from egviz.lazy import pd
+from egviz.questions.retesting import retested
 from egviz.scores.comparison import BANDS
 from egviz.scores.estimate import Estimate
 from egviz.scores.independence import ClassicalTest
@@ -116,8 +117,9 @@ def checks(graph: MixedGraph, score: SubsetScore) -> Iterator[Check | None]:
         raise EgvizError(f"The graph has {missing:,} implications, and at most {MAX_TESTS:,} are tested.")
     statements, done = implications(graph), list[LocalTest]()
     for statement in statements:
-        test = score.classical_test([statement])
-        weight = score.estimate(score.dependence(statement))
+        test, weight = score.classical_test([statement]), score.estimate(score.dependence(statement))
+        if test.p_value < LEVEL and test.name != "G²" and score.records:
+            test, weight = retested(score.records, statement, test) or (test, weight)
         done.append(LocalTest(statement, _size(test, test.rows or score.rows), weight, test))
         yield _corrected(done, len(statements)) if len(done) % 250 == 0 else None
     yield _corrected(done, len(statements))

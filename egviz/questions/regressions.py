@@ -11,7 +11,7 @@ from scipy.special import ndtri
 
 from egviz.bits import members, reach
 from egviz.data.covariance import Covariance, Data
-from egviz.data.distribution import GRID, Distribution, Values, level_of
+from egviz.data.distribution import GRID, Distribution, Values, amount_of, level_of
 from egviz.data.table import Floats, Table
 from egviz.errors import EgvizError
 from egviz.graphs.essential import essential_graph, topological_order
@@ -96,8 +96,12 @@ class FittedRegressions(Fitted):
 
     @property
     def path_coefficients(self) -> dict[tuple[str, str], float]:
-        found = {}
+        found, graph = {}, self.graph
         for name, each in self.conditionals.items():
+            # A slope is that of an arrow only if the vertex's causes are known, and all in the regression.
+            v = graph.index(name)
+            if graph.nb[v] or {*graph.names(graph.pa[v])} != {*self.parents(name)}:
+                continue
             places = np.cumsum([1, *(len(term.labels) for term in each.terms)])
             for term, k in zip(each.terms, places, strict=False) if isinstance(each, Linear) else ():
                 if isinstance(term, Number):
@@ -143,12 +147,7 @@ class FittedRegressions(Fitted):
         self.dag.index(name)
         if not isinstance(found := self.conditionals[name], Linear):
             return found.levels[code := level_of(name, found.levels, value)], code
-        try:
-            amount = float(str(value).replace("−", "-"))
-        except ValueError:
-            amount = math.nan
-        if not abs(amount) < 1e150:
-            raise EgvizError(f"{name} is a measurement, so it takes a number, not {value}.")
+        amount = amount_of(name, value)
         if (table := self.records) is None:
             return f"{amount:.10g}", amount
         least, most = np.nanmin(table.numbers(name)), np.nanmax(table.numbers(name))

@@ -9,14 +9,14 @@ import numpy as np
 
 from egviz.data.table import Floats, Ints, Table
 from egviz.errors import EgvizError, counted, listing
-from egviz.scores.design import Design, pooled
+from egviz.scores.design import Design, standard_units
 from egviz.scores.logit import fit_logit, log_chances
 
 Columns = Mapping[str, np.ndarray]
 """Each measurement's values as they are scored, and each other variable's codes."""
 RIDGE = 1 / 25
 """A normal prior with sd 5 on a standardised log odds. It matters where a level is perfectly predicted."""
-MAX_CELLS, MOST_CAUSES, _LEAST_CHANCE = 20_000_000, 8, 0.02
+MAX_CELLS, MAX_LEVELS, MOST_CAUSES, _LEAST_CHANCE = 20_000_000, 1000, 8, 0.02
 
 
 def columns_of(table: Table) -> Columns:
@@ -24,14 +24,6 @@ def columns_of(table: Table) -> Columns:
         name: table.scored(name) if name in table.measurements else codes
         for name, codes in zip(table.names, table.codes, strict=True)
     }
-
-
-def standard_units(values: Floats, weights: np.ndarray) -> tuple[float, float]:
-    """The mean and the standard deviation, which is 1 for a constant."""
-    size = np.abs(values).max() or 1.0  # keeps the squares finite
-    mean = np.average(values / size, weights=weights)
-    spread = math.sqrt(np.average((values / size - mean) ** 2, weights=weights))
-    return float(mean * size), float(spread * size) if spread > 1e-14 else 1.0
 
 
 def standardised(values: Floats, weights: np.ndarray) -> Floats:
@@ -77,18 +69,18 @@ class Indicators:
     def of(cls, table: Table, *names: str) -> Self:
         variables = [table.index(name) for name in names]
         counts = table.contingency(variables)
-        rare = pooled(counts.ravel()).reshape(counts.shape) & (counts > 0)
         groups, labels = np.zeros(counts.shape, np.int64), []
-        for cell in np.argwhere((counts > 0) & ~rare)[1:]:
+        if len(cells := np.argwhere(counts > 0)[1:]) >= MAX_LEVELS:
+            raise EgvizError(
+                f"A regression takes up to {MAX_LEVELS:,} levels of {listing(names)}. Merge some."
+            )
+        for cell in cells:
             labels.append(
                 ", ".join(
                     f"{table.names[v]} = {table.levels[v][k]}" for v, k in zip(variables, cell, strict=True)
                 )
             )
             groups[tuple(cell)] = len(labels)
-        if rare.any() and not rare[counts > 0].all():
-            labels.append(f"{listing(names)}: a rarer level")
-            groups[rare] = len(labels)
         return cls(names, groups, tuple(labels))
 
     def __call__(self, columns: Columns) -> Floats:
@@ -121,7 +113,7 @@ def usable_rows(table: Table, names: Sequence[str]) -> Rows:
     """The complete rows, weighted to stand for all of them. Of a huge table, a random part."""
     variables = [table.index(name) for name in names]
     width = sum(
-        2 if name in table.measurements else min(table.sizes[table.index(name)], 60) for name in names
+        2 if name in table.measurements else min(table.sizes[table.index(name)], MAX_LEVELS) for name in names
     )
     if (share := MAX_CELLS / max(width * len(table.weights), 1)) < 1:
         table = table.reweighted(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 
@@ -127,7 +127,28 @@ class FittedNetwork(Fitted):
         return self._counted(v) + self.ess / self.counts[v].size
 
     def _distribution(self, name: str, given: Values, do: Values) -> Distribution:
-        return self.network.distribution(name, given, do)
+        found = self.network.distribution(name, given, do)
+        ends = [network.distribution(name, given, do).probabilities for network in self._extremes]
+        return replace(found, leeway=float(np.ptp([found.probabilities, *ends], axis=0).max()))
+
+    @cached_property
+    def _extremes(self) -> list[BayesianNetwork]:
+        """Where no row meets a condition, nearly all its probability on the first level, or the last."""
+        unseen = [counts.sum(-1, keepdims=True) == 0 for counts in self.counts]
+        return [
+            replace(
+                self.network,
+                tables=tuple(
+                    np.where(
+                        empty,
+                        0.999 * np.eye(1, table.shape[-1], level % table.shape[-1])[0] + 0.001 * table,
+                        table,
+                    )
+                    for table, empty in zip(self.network.tables, unseen, strict=True)
+                ),
+            )
+            for level in ((0, -1) if any(map(np.any, unseen)) else ())
+        ]
 
     def log_densities(self, table: Table) -> Floats:
         found = np.full((len(self.counts), len(table.weights)), np.nan)

@@ -30,12 +30,8 @@ class Design:
                 self.contrasts[v] = _contrasts(level_counts(table, v))
                 self.widths[v] = self.contrasts[v].shape[1]
             elif (seen := table.present([v])).any():
-                values, weights = table.scored(name)[seen], table.weights[seen]
-                # Dividing first keeps the squares of any numbers finite.
-                size = np.abs(values).max() or 1.0
-                mean = np.average(values / size, weights=weights)
-                spread = np.sqrt(np.average((values / size - mean) ** 2, weights=weights))
-                self.means[v], self.units[v], self.widths[v] = mean * size, spread * size, spread > 1e-14
+                self.means[v], self.units[v] = moments_of(table.scored(name)[seen], table.weights[seen])
+                self.widths[v] = self.units[v] > 0
 
     def _coded(self, v: int, records: slice) -> Floats:
         if v in self.contrasts:
@@ -60,6 +56,19 @@ class Design:
         rooted = (columns * np.sqrt(weights) for columns, weights in self.chunks())
         total: Floats = sum(columns @ columns.T for columns in rooted) / self.table.rows  # type: ignore[assignment]
         return total
+
+
+def moments_of(values: Floats, weights: np.ndarray) -> tuple[float, float]:
+    """The mean and the standard deviation, which is 0 if only rounding makes the values differ."""
+    size = np.abs(values).max() or 1.0  # dividing first keeps the squares of any numbers finite
+    mean = np.average(values / size, weights=weights)
+    spread = np.sqrt(np.average((values / size - mean) ** 2, weights=weights))
+    return float(mean * size), float(spread * size * (spread > 1e-14))
+
+
+def standard_units(values: Floats, weights: np.ndarray) -> tuple[float, float]:
+    mean, spread = moments_of(values, weights)
+    return mean, spread or 1.0
 
 
 def level_counts(table: Table, v: int) -> Floats:

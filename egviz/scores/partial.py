@@ -164,9 +164,9 @@ class Partial:
         for columns, weights in self._design.chunks():
             x = np.vstack(
                 [
-                    _curves(columns[curved[side]]),
+                    curves(columns[curved[side]]),
                     columns[straight],
-                    _curves(columns[others]),
+                    curves(columns[others]),
                     np.ones(len(weights)),
                 ]
             )
@@ -198,7 +198,7 @@ def _canonical(products: Floats, middle: int) -> tuple[Floats, int, int]:
     return np.atleast_1d(cross.item() if cross.size == 1 else found).clip(-1, 1), len(cross), cross.shape[1]
 
 
-def _curves(standard: Floats) -> Floats:
+def curves(standard: Floats) -> Floats:
     """The square and cube, held level in the far tails so that no outlier makes a curve."""
     held = standard.clip(-_FAR, _FAR)
     return np.vstack([held * held, held * held * held])

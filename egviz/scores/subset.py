@@ -213,6 +213,8 @@ class SubsetScore(ABC):
     def numbered(self, names: Sequence[str]) -> list[int]:
         """The places of these variables in `names`."""
         if unknown := [name for name in names if name not in self._index]:
+            if len(unknown) == 1:
+                (self.records or self.data).index(unknown[0])  # which knows of columns that were left out
             raise unknown_variables(unknown, self.names)
         return [self._index[name] for name in names]
 

@@ -4,15 +4,17 @@ from functools import cache
 
 import numpy as np
 
+from egviz.data.covariance import Data
 from egviz.data.network import BayesianNetwork
-from egviz.data.table import Table
-from egviz.formats.data import read_table
+from egviz.formats.csv_out import safe_csv
 from egviz.formats.samples import SAMPLES
 from egviz.graphs.adjustment import BackDoor, posed, some_minimal_sets
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.text import parse_graph
+from egviz.lazy import pd
 from egviz.plots.answers import effect_marks
 from egviz.teaching.feedback import Feedback, Options, braces, percent
+from egviz.workspace.dataset import Upload, load
 
 GYM = parse_graph(
     "training [exposure]; health [outcome]; age -> {training health}; training -> fitness -> health;"
@@ -31,14 +33,19 @@ TRUE_EFFECT = _SLOPES["fitness"]["training"] * _SLOPES["health"]["fitness"]
 
 
 @cache
-def gym_data(rows: int = 1000) -> Table:
+def gym_file(rows: int = 1000) -> Upload:
     """Linear, with standard normal noise, so that the true effect is known."""
     rng, columns = np.random.default_rng(0), dict[str, np.ndarray]()
     for name, slopes in _SLOPES.items():
         columns[name] = sum(slope * columns[parent] for parent, slope in slopes.items()) + rng.normal(
             size=rows
         )
-    return read_table(columns)
+    return Upload("Simulated gym", safe_csv(pd.DataFrame(columns).round(3)).encode())
+
+
+@cache
+def gym_data() -> Data:
+    return load(gym_file()).data
 
 
 def back_door(graph: MixedGraph) -> BackDoor:

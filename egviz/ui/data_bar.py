@@ -216,6 +216,11 @@ def missing_data() -> None:
     """Say why there are no numbers, and offer the ways to get some."""
     unknown = workspace().step.unknown
     cause = f"The data has no variable named {listing(unknown)}" if unknown else "There is no data"
+    if left_out := [
+        name for name in unknown if (dataset := workspace().dataset) and name in dataset.left_out
+    ]:
+        cause = f"The graph has {listing(left_out)}, which the data leaves out"
+        st.page_link(page_of("data"), label="Bring it back on the Data page")
     say_note(f"{cause}, so there are formulas but no numbers.")
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         if unknown:

@@ -9,6 +9,7 @@ import streamlit as st
 
 from egviz.errors import counted, number
 from egviz.graphs.conditions import CONDITIONS, Violation
+from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.separation import Independence
 from egviz.plots.evidence import (
     prior_size_figure,
@@ -70,6 +71,19 @@ def verdict(step: Comparison, subject: str = "this step", offer: bool = False) -
     if step.log_prior_odds:
         total = number(log_bayes_factor + step.log_prior_odds, signed=True)
         say_note("With the ", term("penalty per edge"), f", the log posterior odds are {total}.")
+
+
+def same_model(*graphs: MixedGraph) -> None:
+    """In place of a verdict, for graphs of one class."""
+    if any(graph.roles.unobserved for graph in graphs):
+        say_answer("The score is the same")
+        say(
+            "Without what is unobserved they are scored as one class. "
+            "What they imply may still differ: see Check."
+        )
+    else:
+        say_answer("The model is the same")
+        say("The two graphs stand for one class of DAGs, so no data can tell them apart.")
 
 
 def step_evidence(step: Comparison, key: str = "evidence") -> None:

@@ -12,6 +12,7 @@ from egviz.families.result import SearchResult
 from egviz.families.search import compare
 from egviz.graphs.difference import Difference, difference
 from egviz.graphs.mixed import MixedGraph
+from egviz.questions.contrasts import contrast_of
 from egviz.questions.effects import Effect, effect
 from egviz.questions.fitted import Fitted
 from egviz.questions.local_tests import check
@@ -48,13 +49,18 @@ def fitted(now: Workspace) -> Fitted:
 
 def effect_options(now: Workspace, averaged: bool = False) -> dict[str, Any]:
     asked, (x, y) = now.asked, pair_of(now.graph) or (None, None)
-    options = {
+    options: dict[str, Any] = {
         "x": x,
         "y": y,
         "levels": asked.levels,
         "level": asked.level,
         "adjust": None if averaged else asked.adjust,
     }
+    for name in ("levels", "level") if x and y else ():
+        try:
+            contrast_of(data_of(now), str(x), str(y), **{name: options[name]})
+        except EgvizError:  # the data has since been read in another way
+            options[name] = None
     return {name: value for name, value in options.items() if value is not None}
 
 

@@ -140,9 +140,12 @@ def _questions(now: Workspace) -> dict[str, Any]:
         },
         "comparison": {"rival": str(now.asked.rival)},
     }
-    return {"graph": str(theory(now)), "family": ESSENTIAL.key, "settings": settings} | {
-        name: arguments[name] for name in asked
-    }
+    return {
+        "graph": str(theory(now)),
+        "nodes": now.graph.nodes,
+        "family": ESSENTIAL.key,
+        "settings": settings,
+    } | {name: arguments[name] for name in asked}
 
 
 def _step_row(entry: ScoredStep) -> dict[str, Any]:

@@ -56,7 +56,7 @@ def serving(*arguments, log=subprocess.DEVNULL, host="127.0.0.1", environment=No
 
 
 def launch_chromium(playwright):
-    """CHROMIUM, or one on PATH, or what `playwright install chromium` fetched. The shell opens pages sooner."""
+    """CHROMIUM, or one on PATH, or what `playwright install chromium` fetched."""
     found = os.environ.get("CHROMIUM") or next(
         filter(None, map(shutil.which, ("chromium-headless-shell", "chromium", "google-chrome"))), None
     )

@@ -139,3 +139,9 @@ def test_a_difference_counts_each_pair_once():
     found = egviz.difference("a -> b; b -- c; c -> d; a -- e", "b -> a; c -- b; a -> d; a -> e; f")
     assert [list(map(str, edges)) for edges in found] == [["a → d"], ["c → d"], ["a → e", "b → a"]]
     assert (found.shd, egviz.difference("a -- b", "b -- a").shd) == (4, 0)
+
+
+@pytest.mark.parametrize("nodes", ["abcd", "dcba"])
+def test_an_unobserved_cause_costs_no_edge_where_a_dag_says_the_same(nodes):
+    graph = parse_graph("a -> b -> c; c <-> d").over([*nodes, "U1"])
+    assert egviz.equivalence_class(graph) == parse_graph("a -- b -> c <- d")

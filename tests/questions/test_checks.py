@@ -88,3 +88,23 @@ def test_the_held_out_gain_of_an_edge_is_the_mutual_information():
     x, noise = np.random.default_rng(0).normal(size=(2, 5000))
     found = egviz.held_out("x -> y", {"x": x, "y": x + noise})
     assert found.graph.mean == pytest.approx(np.log(2) / 2, abs=3 * found.graph.standard_error)
+
+
+def test_curves_in_what_is_given_refute_no_true_graph():
+    rng, refuted = np.random.default_rng(0), 0
+    for _ in range(40):
+        z = rng.normal(size=1000)
+        x, y = rng.poisson(np.exp(0.7 * z + 1), (2, 1000))
+        refuted += egviz.local_tests("x <- z -> y", {"z": z, "x": x, "y": y})["p_holm"].item() < 0.05
+    assert refuted <= 6
+
+
+def test_a_search_gives_the_directions_that_its_knowledge_decides():
+    known = egviz.Knowledge(required=[("l1", "b1")])
+    result = egviz.search("heads", knowledge=known)
+    for edge in result.known_edges.edges:
+        expected = result.posterior.probability(lambda graph, e=edge: e[:2] in known.directed(graph).arrows)
+        assert (edge.forward, edge.probability) == (
+            pytest.approx(expected),
+            result.edges.between(*edge[:2]).probability,
+        )

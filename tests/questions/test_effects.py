@@ -4,7 +4,7 @@ import pytest
 
 import egviz
 from egviz import EgvizError, effect
-from tests.questions.worlds import THEORY, WORLDS, measurements, mixed
+from tests.questions.worlds import THEORY, WORLDS, built, measurements, mixed
 
 CONFOUNDERS = ["sex", "race", "age", "education", "smokeintensity", "smokeyrs", "exercise", "active", "wt71"]
 
@@ -105,11 +105,22 @@ def test_units_carry_through():
 @pytest.mark.parametrize(
     ("change", "more", "message"),
     [
-        (lambda f: f.assign(z=f["x"].astype(str)), {}, "never varies among rows that are alike in w, z"),
+        (
+            lambda f: f.assign(z=f["x"].astype(str)),
+            {},
+            "is never both 0 and 1 among rows that are alike in w, z",
+        ),
         (lambda f: f.assign(y=f["y"].where(f["x"] == "0")), {}, "Only 0 usable rows have x = 1"),
         (lambda f: f, {"levels": ["0", "7"]}, "x has no level 7"),
         (lambda f: f, {"level": "high"}, "y is a measurement"),
         (lambda f: f, {"adjust": ["y"]}, "cannot be adjusted for"),
+        (lambda f: f.assign(extra=f["c"] ** 2), {"adjust": ["z", "extra"]}, "extra is not in the graph"),
+        (lambda f: f.assign(z=f["z"].where(f["w"] > 0.8)), {}, "The column z was left out"),
+        (
+            lambda f: f,
+            {"knowledge": egviz.Knowledge(tiers=[["y"], ["x"]])},
+            "breaks the background knowledge",
+        ),
         (lambda f: f.drop(columns="z"), {}, "no variable named z"),
     ],
 )
@@ -117,3 +128,51 @@ def test_what_the_data_cannot_answer_is_refused(change, more, message):
     frame = pd.DataFrame(change(mixed(np.random.default_rng(0), 200)[0].to_pandas()))
     with pytest.raises(EgvizError, match=message):
         effect(THEORY, egviz.read_table(frame, roles={"y": "measurement"}), "x", "y", **more)
+
+
+def covers(found, truth):
+    return found.interval[0] <= truth <= found.interval[1]
+
+
+def test_every_level_of_a_confounder_is_adjusted_for():
+    rng, site = np.random.default_rng(0), np.arange(90).repeat(20)
+    x, y = rng.normal(size=90)[site] + rng.normal(size=(2, 1800)) / 2
+    table = egviz.read_table({"z": [f"site {k}" for k in site], "x": x, "y": y}, roles={"z": "category"})
+    assert covers(effect("z -> x -> y <- z", table, "x", "y"), 0)
+    assert egviz.local_tests("x <- z -> y", table)["p_holm"].item() > 0.05
+
+
+def test_rows_that_have_only_one_exposure_are_set_aside():
+    rng = np.random.default_rng(0)
+    z, noise = rng.integers(2, size=2000), rng.normal(size=2000)
+    x = np.maximum(z, rng.integers(2, size=2000))
+    found = effect("z -> x -> y <- z", {"z": z, "x": x, "y": x * (1 + 3 * z) + noise}, "x", "y")
+    assert covers(found, 1)
+    assert f"in the {1 - z.mean():.0%} of rows that could have had either" in found.headline
+    z = rng.normal(size=2000)
+    assert covers(
+        effect("z -> x -> y <- z", {"z": z, "x": 1 * (z > 0), "y": np.tanh(3 * z) + noise}, "x", "y"), 0
+    )
+
+
+def test_a_curved_effect_is_given_between_two_values():
+    rng = np.random.default_rng(0)
+    x = np.exp(rng.normal(size=2000))
+    data = {"x": x, "y": np.log(x) + rng.normal(size=2000) / 2}
+    found = effect("x -> y", data, "x", "y")
+    low, high = map(float, found.contrast.levels)
+    assert [low, high] == pytest.approx(np.quantile(x, [0.25, 0.75]), abs=0.01)
+    assert covers(found, np.log(high / low))
+    assert covers(effect("x -> y", data, "x", "y", levels=[1, 4]), np.log(4))
+
+
+def test_a_rare_outcome_is_covered_and_a_placebo_is_the_baseline():
+    rng, covered = np.random.default_rng(0), 0
+    for _ in range(300):
+        z = rng.normal(size=200)
+        x = 1.0 * (rng.random(200) < 0.3 + 0.2 * (z > 0))
+        y = 1.0 * (rng.random(200) < 0.02 + 0.04 * x + 0.04 * (z > 0))
+        covered += covers(effect("z -> x -> y <- z", built({"z": z, "x": x, "y": y}, "xy"), "x", "y"), 0.04)
+    assert covered >= 0.92 * 300
+    trial = {"x": ["drug", "placebo"] * 20, "y": rng.normal(size=40)}
+    assert effect("x -> y", trial, "x", "y").contrast.levels == ("placebo", "drug")

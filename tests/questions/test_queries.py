@@ -122,3 +122,21 @@ def test_gaps_that_depend_on_a_child_do_not_move_its_parent(kind):
 def test_an_unobserved_cause_leaves_its_children_dependent():
     seen, direct = (fit(text, "czech").query("C", {"B": "yes"}) for text in ("B <-> C", "B -> C"))
     assert seen.tolist() == pytest.approx(direct.tolist())
+
+
+def test_an_answer_that_only_the_prior_gives_says_so():
+    fitted = fit("Class -> Survived <- Age", "titanic")
+    unseen, seen = (
+        fitted.distribution("Survived", {"Class": "Crew", "Age": age}) for age in ("Child", "Adult")
+    )
+    assert (unseen.leeway, seen.leeway) == pytest.approx((1, 0), abs=0.01)
+    assert "only the prior" in unseen.headline
+    assert "exact" not in str(unseen)
+
+
+def test_a_slope_that_is_not_an_arrows_own_is_no_path_coefficient():
+    found = [
+        set(fit(f"{text}; b1 -> b2", "heads").path_coefficients)
+        for text in ("l1 -> b1; l1 <-> b1", "l1 -- b1")
+    ]
+    assert found == [{("b1", "b2")}] * 2

@@ -10,7 +10,7 @@ THEORY = "z -> x -> m -> y; z -> y; x -> y; w -> y; x -> c <- y"
 """z confounds, m mediates, w only predicts, and c is a collider."""
 
 
-def _numbers(columns, categories=()):
+def built(columns, categories=()):
     """Built directly, since reading 500 tables would take most of a test's time."""
     levels = {
         name: [str(k) for k in range(int(np.nanmax(x)) + 1)] if name in categories else ["all"]
@@ -29,7 +29,7 @@ def measurements(rng, rows):
     x = 0.8 * z + rng.normal(size=rows)
     m = 0.6 * x + rng.normal(size=rows)
     y = 0.4 * x + 0.5 * m - 0.9 * z + 0.7 * w + rng.normal(size=rows) * (0.5 + abs(x) / 2)
-    return _numbers({"z": z, "w": w, "x": x, "m": m, "y": y, "c": x + y + rng.normal(size=rows)}), 0.7
+    return built({"z": z, "w": w, "x": x, "m": m, "y": y, "c": x + y + rng.normal(size=rows)}), 0.7
 
 
 def _treated(rng, rows):
@@ -42,7 +42,7 @@ def _treated(rng, rows):
 
 def mixed(rng, rows):
     """The effect varies with the confounder, which also acts through a curve."""
-    return _numbers(_treated(rng, rows), "x"), 2.0
+    return built(_treated(rng, rows), "x"), 2.0
 
 
 def gappy(rng, rows):
@@ -50,7 +50,7 @@ def gappy(rng, rows):
     columns = _treated(rng, rows)
     columns["y"][rng.random(rows) < expit(0.7 * columns["m"] - 2)] = np.nan
     columns["w"][rng.random(rows) < 0.1] = np.nan
-    return _numbers(columns, "x"), 2.0
+    return built(columns, "x"), 2.0
 
 
 def risk(rng, rows):
@@ -66,7 +66,7 @@ def risk(rng, rows):
     truth = (
         weights @ (outcome(1, points * 1.5**0.5, 0, 0) - outcome(0, points * 1.5**0.5, 0, 0)) / weights.sum()
     )
-    return _numbers(
+    return built(
         {"z": z, "w": w, "x": x, "m": 0.6 * x + noise, "y": y, "c": x + y + rng.normal(size=rows)}, "xy"
     ), truth
 
@@ -83,7 +83,7 @@ def counts(rng, rows):
     c = 1 * (rng.random(rows) < 0.1 + 0.4 * (x + y))
     means = np.einsum("xm,xmzw,z->x", [[0.8, 0.2], [0.2, 0.8]], _CHANCES, [0.25, 0.15, 0.1])
     columns = {name: 1.0 * values for name, values in zip("zwxmyc", (z, w, x, m, y, c), strict=True)}
-    return _numbers(columns, "zwxmyc"), means[1] - means[0]
+    return built(columns, "zwxmyc"), means[1] - means[0]
 
 
 WORLDS = measurements, mixed, gappy, risk, counts

@@ -12,7 +12,7 @@ from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.theory import observed_names
 from egviz.plots.marks import PLAIN, Marks, differences
 from egviz.ui.ask.panel import Panel
-from egviz.ui.evidence import verdict
+from egviz.ui.evidence import same_model, verdict
 from egviz.ui.session import bound, session, update
 from egviz.ui.widgets import file_box, gathered, say, say_answer, say_note, strong, term
 from egviz.workspace.answers import compared
@@ -89,7 +89,7 @@ class ComparePanel(Panel):
             if step is None:
                 say_answer("No DAG fits the other graph, so it has no score")
             elif step.g == step.h:
-                say_answer("They are one model, so no data can tell them apart")
+                same_model(self.now.graph, rival)
             else:
                 verdict(step, "your graph")
             say(

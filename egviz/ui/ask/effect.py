@@ -11,15 +11,15 @@ from egviz.graphs.mixed import Edge, MixedGraph
 from egviz.graphs.theory import as_implied
 from egviz.plots.answers import effect_marks, intervals_figure, posterior_figure
 from egviz.plots.marks import PLAIN, Marks
+from egviz.questions.contrasts import contrast_of
 from egviz.questions.effects import Effect
-from egviz.questions.standardisation import contrast_of
 from egviz.ui.ask.panel import Panel, asking
 from egviz.ui.background import awaited
 from egviz.ui.buttons import button, row, tabs
 from egviz.ui.navigation import page_of
 from egviz.ui.session import bound, update
 from egviz.ui.widgets import Html, chart, gathered, html, say, say_answer, say_fault, say_note, term
-from egviz.workspace.answers import effect_in, searched
+from egviz.workspace.answers import effect_in, effect_options, searched
 from egviz.workspace.asked import pair_of
 from egviz.workspace.state import Workspace
 
@@ -77,7 +77,7 @@ class EffectPanel(Panel):
     def legend(self) -> None:
         if self.pair:
             say_note(
-                "Green paths are causal. Red ones are ",
+                "Green paths are causal. Orange ones are ",
                 term("back door", "biasing"),
                 ", and dashed where adjusting for the shaded vertices closes them.",
                 " The direction of a pink line decides which is which." * (len(self._parts) > 1),
@@ -156,8 +156,17 @@ class EffectPanel(Panel):
         if not isinstance(data, Table):
             return
         x, y = (None if name in data.measurements else data.levels[data.index(name)] for name in self.pair)
-        if x:
-            shown = self.asked.levels or contrast_of(data, *self.pair).levels or (None, None)
+        contrast = contrast_of(data, **effect_options(now, averaged=True))
+        if x is None:
+
+            def typed(now: Workspace, text: str) -> Workspace:
+                values = contrast_of(data, *contrast[:2], text.replace(" to ", " ").split()).levels
+                return now.asking(levels=values)
+
+            binding = bound("ask-values", " to ".join(contrast.levels or ()), typed, typed=True)
+            st.text_input("Move the exposure from", placeholder="Such as 10 to 20", **binding)
+        else:
+            shown = contrast.levels or (None, None)
 
             def compared(k: int, now: Workspace, level: str) -> Workspace:
                 other = (
@@ -176,7 +185,7 @@ class EffectPanel(Panel):
                     **bound(f"ask-level-{k}", shown[k], partial(compared, k), labels=x),
                 )
         if y:
-            level = self.asked.level or contrast_of(data, *self.pair).level
+            level = contrast.level
             binding = bound("ask-outcome-level", level, lambda w, level: w.asking(level=level), labels=y)
             st.selectbox("The outcome is the probability of", y, None, placeholder="Its mean", **binding)
 

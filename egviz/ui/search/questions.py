@@ -39,11 +39,11 @@ SECONDS = 60.0
 
 
 def edges_view(result: SearchResult) -> None:
-    if result.edges is None:
+    if (edges := result.known_edges) is None:
         _weighing(result, "How sure is each edge?", bootstrap=True)
         return
-    _shown(result, result.edges)
-    if result.edges.doubts or result.bootstrap:
+    _shown(result, edges)
+    if edges.doubts or result.bootstrap:
         _weighing(result, "", bootstrap=result.bootstrap is None)
 
 

@@ -26,7 +26,7 @@ from egviz.scores.ranking import RankedMove, Ranking, rankings
 from egviz.ui.background import Task
 from egviz.ui.buttons import button, row
 from egviz.ui.canvas.component import selection_picker
-from egviz.ui.evidence import MoveRow, checklist, move_list, step_evidence
+from egviz.ui.evidence import MoveRow, checklist, move_list, same_model, step_evidence
 from egviz.ui.session import change_button, choices, session, update
 from egviz.ui.widgets import (
     gathered,
@@ -186,8 +186,7 @@ class EssentialBench(Bench):
         g, h, score = before.essential, self.now.step.essential, self.now.score
         assert g is not None and h is not None
         if g == h:
-            say_answer("The model is the same")
-            say("The two graphs stand for one class of DAGs, so no data can tell them apart.")
+            same_model(before.graph, self.now.graph)
         else:
             step_evidence(session().memo("step", (g, h, score), lambda: compare(g, h, score)))
 

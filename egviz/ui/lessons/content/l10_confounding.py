@@ -4,7 +4,7 @@ import streamlit as st
 
 from egviz.plots.answers import intervals_figure
 from egviz.questions.effects import PossibleEffect, effect
-from egviz.teaching.causes import GYM, TRUE_EFFECT, back_door, check_adjustment, gym_data
+from egviz.teaching.causes import GYM, TRUE_EFFECT, back_door, check_adjustment, gym_data, gym_file
 from egviz.ui.lessons.slide import Slide
 from egviz.ui.teaching.adjusting import adjusted_for, adjusting
 from egviz.ui.teaching.handover import Handover
@@ -38,7 +38,7 @@ def _stage(slide: Slide) -> Handover:
                 intervals_figure({"Your estimate": found, "The truth": _TRUTH}, "health", "The truth"),
                 "estimate",
             )
-    return Handover((GYM,), sketch.positions)
+    return Handover((GYM,), sketch.positions, gym_file())
 
 
 def closing(slide: Slide) -> Handover:
@@ -46,7 +46,7 @@ def closing(slide: Slide) -> Handover:
         "An association is an effect plus whatever the back door lets in",
         f"In these {gym_data().rows:,} simulated people, a unit of training adds {TRUE_EFFECT:g} to health, "
         "along the green path. But the young train more and are healthier anyway. Age is a <confounder>, and "
-        "the red path through it is a <back door>.",
+        "the orange path through it is a <back door>.",
         "Adjusting for a variable compares people who are alike in it. That closes a path through it, unless "
         "it is a <collider> there, which it opens.",
         try_this="Adjust for *fitness*, a <mediator>, and then for *clinic*. More is not safer.",
