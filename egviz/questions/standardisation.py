@@ -158,9 +158,20 @@ class _Standardisation:
         centre, unit = standard_units(self.x, self.weights)
         if not curved:
             return ((values - centre) / unit)[None]
-        middle, spread = standard_units(table.scored(name), self.weights)
-        scores = (table.as_scored(name, values) - middle) / spread
-        return np.vstack([(values - centre) / unit, curves(scores), *[scores] * bool(table.scale(name))])
+        if name not in table.scales:
+            return np.vstack([(values - centre) / unit, curves((values - centre) / unit)])
+        # Ranks would do for a long tail, but their own chance bends are not in the standard error.
+        low, middle, high = np.quantile(
+            self.x, [0.25, 0.5, 0.75], weights=self.weights, method="inverted_cdf"
+        )
+        own, scores = (
+            np.log(each) if self.x.min() > 0 else np.arcsinh((each - middle) / (high - low or unit))
+            for each in (self.x, values)
+        )
+        middle, spread = standard_units(own, self.weights)
+        return np.vstack(
+            [(values - centre) / unit, (scores - middle) / spread, curves((scores - middle) / spread)]
+        )
 
     def _fit(self, z: Floats) -> tuple[Floats, Floats]:
         """The slopes, and the inverse of the curvature."""
