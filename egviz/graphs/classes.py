@@ -120,7 +120,7 @@ class _CliquePicker:
 
     def _explored(self, link: int) -> tuple[_Part, list[int]]:
         """The part that a link leads to, and the links that lead on from that."""
-        first, found, exits, waiting = self._separators[abs(link)], 0, [], [link]
+        first, found, exits, waiting = self._separators[abs(link)], 0, list[int](), [link]
         for entry in waiting:
             found |= 1 << (k := entry if entry > 0 else self._above[-entry])
             for onward in self._links[k]:

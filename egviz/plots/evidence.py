@@ -132,7 +132,6 @@ def residual_caption(data: Covariance, statement: Independence) -> str:
 
 
 MOST_STRATA, MOST_LEVELS = 6, 12
-_MOST_IN_KEY = 7
 _HATCHES = (None, 45, 90, 135, 0)
 
 
@@ -174,12 +173,10 @@ def bars_html(table: Table, statement: Independence, shown: Sequence[Stratum]) -
     # Bars carry their variables' names while there is room; after that the caption does.
     named = sum(len(statement.a) + len(level) + 3 for s in shown for level in s.a_levels) <= 56
     key = "".join(
-        f'<span><i style="{fills[level]}"></i>{escape(_named(statement.b, level))}</span>'
-        for level in levels[:_MOST_IN_KEY]
+        f'<span><i style="{fills[level]}"></i>{escape(_named(statement.b, level))}</span>' for level in levels
     )
-    more = f"and {len(levels) - _MOST_IN_KEY:,} more" if len(levels) > _MOST_IN_KEY else ""
     groups = "".join(_group(stratum, statement, fills, named) for stratum in shown)
-    return f'<div class="eg-key">{key}{more}</div><div class="eg-strata">{groups}</div>'
+    return f'<div class="eg-key">{key}</div><div class="eg-strata">{groups}</div>'
 
 
 def _group(stratum: Stratum, statement: Independence, fills: dict[str, str], named: bool) -> str:

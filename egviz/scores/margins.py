@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import chdtrc, gammaln, rel_entr, xlogy
+from scipy.special import chdtrc, gammaln, rel_entr, softmax, xlogy
 
 from egviz.data.table import Floats, Ints
 
@@ -283,8 +283,8 @@ def _chances(counts: Floats, n: Floats, r: Floats, c: Floats) -> Floats:
         stirling, many = _STIRLING.take(cell.astype(np.int64), mode="clip"), cell >= len(_STIRLING)
         stirling[many] = np.log(2 * np.pi * cell[many]) / 2 + 1 / (12 * cell[many])
         logs -= _deviance(cell, expected) + stirling
-    chances = np.exp(logs - logs.max(axis=0))
-    return chances / chances.sum(axis=0)
+    chances: Floats = softmax(logs, axis=0)
+    return chances
 
 
 def _dealt(rows: Ints, columns: Ints, draws: int, rng: Generator) -> Floats:
@@ -313,7 +313,8 @@ def _hypergeometric(good: Ints, bad: Ints, taken: Ints, rng: Generator) -> Ints:
     spread = (rng.binomial(few, share) - few * share) * np.sqrt(1 - few / total)
     corner = np.rint(few * share + spread).astype(np.int64)
     in_row = np.where(c == taken, corner, r - corner)
-    return np.where(r == good, in_row, taken - in_row)
+    drawn: Ints = np.where(r == good, in_row, taken - in_row)
+    return drawn
 
 
 def _shuffled(rows: Ints, columns: Ints, draws: int, rng: Generator) -> Floats:
@@ -323,5 +324,5 @@ def _shuffled(rows: Ints, columns: Ints, draws: int, rng: Generator) -> Floats:
     starts = np.flatnonzero(np.diff(cells, axis=1, prepend=-1))
     counts = np.diff(starts, append=cells.size)
     varying = np.bincount(starts // len(a), counts * np.log(counts))
-    found: Floats = 2 * (varying - rows @ np.log(rows) - columns @ np.log(columns) + xlogy(len(a), len(a)))
-    return found
+    fixed = float(len(a) * math.log(len(a)) - rows @ np.log(rows) - columns @ np.log(columns))
+    return 2 * (varying.astype(np.float64) + fixed)

@@ -55,6 +55,7 @@ class Partial:
     def __init__(self, table: Table, statement: Independence) -> None:
         self.table = table = table.select([statement.a, statement.b, *sorted(statement.given)])
         self._design, self._numbers = Design(table), sum(map(table.quantitative, table.names[:2]))
+        self._statement = statement
         self._ends = self._design.widths[:2].cumsum()
         self._weights, self._correlation = table.weights.astype(np.float64), self._design.correlation
         self._slopes, self._left, self._rank = regressed(self._correlation, self._ends[1], _NOTHING_LEFT)
@@ -116,7 +117,7 @@ class Partial:
         merged = _rare_levels_merged(self.table)
         if merged.sizes == self.table.sizes:
             return self._wilks()
-        found = Partial(merged, Independence(*merged.names[:2], frozenset(merged.names[2:])))._wilks()
+        found = Partial(merged, self._statement)._wilks()
         return found._replace(method=f"{found.method} and rare levels merged")
 
     def _wilks(self) -> Deviance:
