@@ -187,7 +187,7 @@ OTHERS: dict[str, Callable[[Inputs], Case]] = {
         open_files, [x.wide.file(), x.written("g.txt", str(x.wide.graph))]
     ),
     "classical_test, G² given 11": partial(_test_given_11, kind=egviz.BDeu),
-    "classical_test, logistic given 11": partial(_test_given_11, kind=egviz.MixedScore),
+    "classical_test, mixed given 11": partial(_test_given_11, kind=egviz.MixedScore),
 }
 
 
