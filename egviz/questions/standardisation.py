@@ -210,7 +210,7 @@ class _Standardisation:
         shared = np.vstack(
             [self.straight, *compress(blocks, self._clear(np.vstack([self.straight, exposure]), blocks))]
         )
-        bends = [] if self.arms else [self._exposure(self.x, True)[1:]]
+        bends = [] if self.arms else [(more := self._exposure(self.x, True)[1:]), more[:1]]
         return shared, any(self._clear(np.vstack([shared, exposure]), bends))
 
     def _ends(self) -> tuple[Floats, Floats, float]:
