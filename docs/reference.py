@@ -25,6 +25,8 @@ SECTIONS = {
     "families.regression": "Regression",
     "families": "Families and searching",
     "plots": "Pictures",
+    "explorer": "A page without Python",
+    "notebook": "Notebooks",
     "teaching": "The model space",
     "": "Errors and options",
 }

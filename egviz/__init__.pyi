@@ -9,6 +9,7 @@ from .data.simulate import simulate as simulate
 from .data.simulate import simulated_snps as simulated_snps
 from .data.table import Table as Table
 from .errors import EgvizError as EgvizError
+from .explorer.page import explorer_page as explorer_page
 from .families.essential.ges import step_label as step_label
 from .families.family import FAMILIES as FAMILIES
 from .families.family import METHODS as METHODS
@@ -105,6 +106,7 @@ from .graphs.separation import markov_blanket as markov_blanket
 from .graphs.separation import paths_between as paths_between
 from .graphs.text import parse_graph as parse_graph
 from .graphs.theory import equivalence_class as equivalence_class
+from .notebook.workbench import Workbench as Workbench
 from .plots.network import graph_page as graph_page
 from .plots.png import graph_png as graph_png
 from .plots.svg import graph_svg as graph_svg

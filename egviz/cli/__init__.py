@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from egviz.cli import asking, data, graphs, scoring, searching
+from egviz.cli import asking, data, explorer, graphs, scoring, searching
 from egviz.cli.groups import flag, with_groups
 from egviz.cli.terminal import complain, tolerate_any_text
 from egviz.errors import EgvizError
@@ -50,6 +50,7 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "fit": asking.fit,
     "query": asking.query,
     "effect": asking.effect,
+    "explorer": explorer.explorer,
     "read": data.read,
     "samples": data.samples,
     "convert": graphs.convert,

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from egviz.data.table import Floats, Table
+from egviz.displays import displayed, summary, tabulated
 from egviz.errors import EgvizError, listing, unknown_variables
 from egviz.lazy import pd
 
@@ -154,6 +155,9 @@ class Covariance:
 
     def __repr__(self) -> str:
         return f"<Covariance of {self.rows:,} rows: {listing(self.names)}>"
+
+    def _repr_html_(self) -> str:
+        return displayed(summary(str(self)), tabulated(self.to_pandas(), index=True))
 
 
 Data = Table | Covariance

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from egviz.data.table import Floats
+from egviz.displays import displayed, summary, tabulated
 from egviz.errors import EgvizError, decimals, listing, number
 from egviz.lazy import pd
 
@@ -100,6 +101,11 @@ class Distribution:
         return f"{f'{self.name} {self.conditions}'.rstrip()}: {body} ({self.accuracy})"
 
     __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        frame = self.to_pandas().to_frame("probability" if self.levels else self.name)
+        how = ", ".join(filter(None, [self.conditions, self.accuracy]))
+        return displayed(summary(self.headline, f"{how[0].upper()}{how[1:]}."), tabulated(frame, index=True))
 
 
 class Queryable:

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from egviz.data.reading import Reading, Scale
-from egviz.errors import EgvizError, IncompleteRows, listing, unknown_variables
+from egviz.displays import MOST_ROWS, displayed, summary, tabulated
+from egviz.errors import EgvizError, IncompleteRows, counted, listing, unknown_variables
 from egviz.lazy import pd
 
 Floats = NDArray[np.float64]
@@ -318,6 +319,28 @@ class Table:
 
     def __repr__(self) -> str:
         return f"<Table of {self.rows:,} rows: {listing(self.names)}>"
+
+    def _repr_html_(self) -> str:
+        def described(name: str) -> tuple[str, str, int, str]:
+            role, values = (
+                "ordered" if name in self.ordered else "category",
+                listing(self.levels[self.index(name)]),
+            )
+            if (numbers := self.measurements.get(name)) is not None:
+                role, values = (
+                    "measurement",
+                    f"{np.fmin.reduce(numbers):,.6g} to {np.fmax.reduce(numbers):,.6g}",
+                )
+            return name, role, self.gaps.get(name, 0), values
+
+        frame = pd.DataFrame(
+            map(described, self.names[:MOST_ROWS]), columns=["variable", "role", "missing", "values"]
+        )
+        size = f"{counted(self.rows, 'row')} of {counted(len(self.names), 'variable')}"
+        rest = f"The first {MOST_ROWS} variables:" * (len(self.names) > MOST_ROWS)
+        return displayed(
+            summary(size, self.reading.rows_sentence if self.reading else "", rest), tabulated(frame)
+        )
 
 
 def normal_scores(values: Floats, order: NDArray[Any], weights: Ints) -> Floats:

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from egviz.errors import counted
+from egviz.displays import displayed, summary
+from egviz.errors import counted, listing
 from egviz.graphs.mixed import Edge, MixedGraph
 from egviz.graphs.text import as_graph
 
@@ -30,6 +31,11 @@ class Difference(NamedTuple):
             f"{counted(self.shd, 'pair differs', 'pairs differ')}: {counted(len(self.added), 'edge')} added, "
             f"{len(self.removed):,} removed and {len(self.turned):,} turned."
         )
+
+    def _repr_html_(self) -> str:
+        kinds = ((kind, edges) for kind, edges in self._asdict().items() if edges)
+        lines = (f"{kind.capitalize()}: {listing(map(str, edges), 30)}" for kind, edges in kinds)
+        return displayed(summary(str(self), *lines))
 
 
 def difference(g: MixedGraph | str, h: MixedGraph | str) -> Difference:

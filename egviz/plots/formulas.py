@@ -1,6 +1,7 @@
-"""The paper's formulas for given graphs, as LaTeX that KaTeX also reads, and as plain text."""
+"""The paper's formulas for given graphs, as LaTeX that KaTeX also reads, as HTML and as plain text."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from html import escape
 from string import ascii_letters
 
 from egviz.graphs.classes import chain_components
@@ -66,12 +67,8 @@ def factorisation_latex(graph: MixedGraph) -> str:
 
 def uncancelled_latex(step: Comparison, room: int = 80) -> str:
     """The ratio of both factorisations. If it is over `room` characters wide, shared factors become dots."""
-    above, below = factors(step.h), factors(step.g)
-    width = max(sum(3 + len(",".join(new + given)) for new, given in side) for side in (above, below))
-    shared = set(above) & set(below) if width > room else set()
     top, bottom = (
-        _product([factor_latex(f) for f in side if f not in shared] + [r"\cdots"] * bool(shared))
-        for side in (above, below)
+        _product([*map(factor_latex, side)] + [r"\cdots"] * cut) for side, cut in _uncancelled(step, room)
     )
     return rf"\frac{{{top}}}{{{bottom}}}"
 
@@ -116,6 +113,44 @@ def cancelled_text(step: Comparison) -> str:
     )
     below = f"({' '.join(bottom)})" if len(bottom) > 1 else "".join(bottom)
     return f"{' '.join(top)} / {below}" if step.exponents else "1"
+
+
+def formula_html(step: Comparison, room: int = 60) -> str:
+    """The Bayes factor before and after cancelling, with `room` as for `uncancelled_latex`."""
+    whole = (
+        " ".join([marginal_html(" | ".join(filter(None, map(",".join, f)))) for f in side] + ["⋯"] * cut)
+        for side, cut in _uncancelled(step, room)
+    )
+    cancelled = (
+        " ".join(marginal_html(",".join(names), power) for names, power in side)
+        for side in _sides(step.exponents, step.g.nodes)
+    )
+    return ratios_html(whole, cancelled)
+
+
+def marginal_html(names: str, power: int = 1) -> str:
+    return f'<span style="display:inline-block"><i>f</i>&#8202;({escape(names)})</span>' + (
+        f"<sup>{power}</sup>" * (power > 1)
+    )
+
+
+def ratios_html(*ratios: Iterable[str]) -> str:
+    """BF = each numerator over its denominator. It needs no style sheet, and wraps if names are long."""
+    rows = (
+        f'<span>{"" if k else "BF "}=</span><span style="justify-self:start;text-align:center">'
+        f'<span style="display:block;border-bottom:1px solid">{top or 1}</span>{bottom or 1}</span>'
+        for k, (top, bottom) in enumerate(ratios)
+    )
+    grid = "display:grid;grid-template-columns:max-content 1fr;gap:0.4em;place-items:center end"
+    return f'<div class="eg-formula" style="{grid};font:1.15em/1.45 serif">{"".join(rows)}</div>'
+
+
+def _uncancelled(step: Comparison, room: int) -> list[tuple[list[Factor], bool]]:
+    """The factors above and below, and whether those that they share are left out."""
+    above, below = factors(step.h), factors(step.g)
+    width = max(sum(3 + len(",".join(new + given)) for new, given in side) for side in (above, below))
+    shared = set(above) & set(below) if width > room else set()
+    return [([f for f in side if f not in shared], bool(shared)) for side in (above, below)]
 
 
 def _sides(

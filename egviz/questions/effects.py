@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from scipy.special import ndtr
 from egviz.bits import reach
 from egviz.data.covariance import Data
 from egviz.data.table import Floats
+from egviz.displays import displayed, summary
 from egviz.errors import EgvizError, counted, decimals, listing, number
 from egviz.families.essential.family import ESSENTIAL
 from egviz.families.result import SearchResult
@@ -174,8 +174,7 @@ class Effect:
     __repr__ = __str__
 
     def _repr_html_(self) -> str:
-        rest = "".join(f"<br>{html.escape(line)}" for line in self.details)
-        return f"<p><b>{html.escape(self.headline)}</b>{rest}<br><small>{self.assumptions}</small></p>"
+        return displayed(summary(self.headline, *self.details, small=self.assumptions))
 
 
 def effect(

@@ -5,7 +5,8 @@ from abc import ABC, abstractmethod
 from egviz.bits import lowest, reach, union
 from egviz.data.distribution import Distribution, Queryable, Values, conditions
 from egviz.data.table import Floats, Table
-from egviz.errors import EgvizError
+from egviz.displays import displayed, summary, tabulated
+from egviz.errors import EgvizError, counted
 from egviz.graphs.adjustment import deciding_line
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.theory import unobserved
@@ -61,7 +62,9 @@ class Fitted(Queryable, ABC):
         return self._distribution(name, given, do)
 
     def _repr_html_(self) -> str:
-        return self.to_pandas().to_html(max_rows=30, index=False, float_format="{:.4g}".format)
+        size = f"{counted(len(self.dag.nodes), 'variable')} and {counted(len(self.dag.edges), 'arrow')}"
+        lead = summary(f"A fitted graph of {size}", "Each variable given its parents, with 95% intervals.")
+        return displayed(lead, tabulated(self.to_pandas()))
 
 
 def _confounded_with(graph: MixedGraph, x: int) -> int:

@@ -134,6 +134,11 @@ class Comparison:
                 found[size] = score.changed(None, **{prior.name: size}).bayes_factor(self.g, self.h).value
         return found
 
+    def _repr_html_(self) -> str:
+        from egviz.panels.evidence import comparison_html
+
+        return comparison_html(self)
+
     def _scored(self) -> SubsetScore:
         if self.score is None:
             raise EgvizError("This needs two essential graphs and a score of them.")

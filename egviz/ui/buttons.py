@@ -2,24 +2,27 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from html import escape
 
-from egviz.ui.session import choices, session
+from egviz.panels.markup import in_a_row, keyed_button
+from egviz.ui.session import Change, choices, session, update
 from egviz.ui.tab import receive
-from egviz.ui.widgets import Html, html, joined
+from egviz.ui.widgets import Html, html
 
 
 def button(key: str, action: Callable[[], object] | None, *label: str, look: str = "", **more: str) -> Html:
     """Without an `action` it is disabled. `look` has its classes, and `more` any other attributes."""
     if action:
         receive(key, lambda _: action())
-    others = "".join(f' {name.replace("_", "-")}="{escape(value)}"' for name, value in more.items())
-    tag = f'<button class="eg-button {look}" data-send="{key}"{others}{"" if action else " disabled"}>'
-    return Html(f"{tag}{joined(*label)}</button>")
+    return keyed_button(key, action, *label, look=look, **more)
+
+
+def changing(key: str, change: Change, /, *label: str, look: str = "", **more: str) -> Html:
+    """A `button` that changes the work."""
+    return button(key, partial(update, change), *label, look=look, **more)
 
 
 def row(*parts: str, look: str = "") -> None:
-    html(f'<div class="eg-row {look}">{joined(*parts)}</div>')
+    html(in_a_row(*parts, look=look))
 
 
 def open_one(key: str, names: Iterable[str]) -> str:

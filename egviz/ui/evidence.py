@@ -2,20 +2,29 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
-from html import escape
 from typing import Any, NamedTuple, TypeVar
 
 import streamlit as st
 
-from egviz.errors import counted, number
-from egviz.graphs.conditions import CONDITIONS, Violation
+from egviz.graphs.conditions import Violation
 from egviz.graphs.separation import Independence
+from egviz.panels.evidence import (
+    ABOUT_F,
+    MOST_STATEMENTS,
+    checks,
+    conclusion,
+    far_apart,
+    gain,
+    move_label,
+    statements,
+    weight,
+)
 from egviz.plots.evidence import (
     prior_size_figure,
 )
 from egviz.plots.formulas import abbreviated, cancelled_latex, uncancelled_latex
 from egviz.plots.statement import data_view
-from egviz.scores.comparison import MOST_FACTORS, Comparison, odds, strength
+from egviz.scores.comparison import Comparison
 from egviz.scores.default import SCORE_TITLES
 from egviz.scores.subset import SubsetScore
 from egviz.ui.buttons import button, row, tabs
@@ -23,95 +32,40 @@ from egviz.ui.session import session, update
 from egviz.ui.widgets import (
     Html,
     chart,
-    evidence_scale,
-    figure,
     gathered,
     html,
-    say,
-    say_answer,
     say_fault,
     say_note,
-    strong,
-    term,
+    show,
 )
-
-_MOST_STATEMENTS = 4
 
 
 def verdict(step: Comparison, subject: str = "this step", offer: bool = False) -> None:
     """The evidence for `subject`, if there is data. It may `offer` to change the workspace's score."""
-    if step.estimate is None:
-        return
-    log_bayes_factor, how = step.estimate.value, step.estimate.accuracy
-    favoured = log_bayes_factor >= 0
-    if conflict := step.conflict:
-        say_answer(conflict.headline or f"The evidence on {subject} conflicts")
-        say(conflict.why)
-        if conflict.better and offer:
-            better = partial(update, lambda now: now.with_score(conflict.better))
-            row(
-                button(
-                    "better-score",
-                    better,
-                    f"Use the score that suits this table better: {SCORE_TITLES[conflict.better]}",
-                )
-            )
-    else:
-        way = "for" if favoured else "against"
-        say_answer(f"{strength(log_bayes_factor).capitalize()} evidence {way} {subject}")
-    say(
-        "Log ",
-        term("Bayes factor"),
-        " ",
-        strong(figure(step.estimate, "+", 2)),
-        f" ({how}): the data are {odds(log_bayes_factor)} times {'more' if favoured else 'less'} likely.",
-    )
-    evidence_scale(log_bayes_factor, "against", "for")
-    if step.log_prior_odds:
-        total = number(log_bayes_factor + step.log_prior_odds, signed=True)
-        say_note("With the ", term("penalty per edge"), f", the log posterior odds are {total}.")
+    show(conclusion(step, subject))
+    if offer and step.conflict and (better := step.conflict.better):
+        label = f"Use the score that suits this table better: {SCORE_TITLES[better]}"
+        row(button("better-score", partial(update, lambda now: now.with_score(better)), label))
+    show(weight(step))
 
 
 def step_evidence(step: Comparison, key: str = "evidence") -> None:
     """All that is known of a step. Without data, that is its statements and its formula."""
     with gathered():
         verdict(step, offer=step.score is session().workspace.score)
-        if len(step.exponents) > MOST_FACTORS:
-            remaining = counted(len(step.exponents), "factor")
-            say_note(f"The graphs are far apart: {remaining} remain after cancelling.")
+        if far := far_apart(step):
+            html(far)
             return
-        statements(step)
+        show(statements(step))
     letters = _formula(step)
     with gathered():
         meanings = ", ".join(f"{letter} = {name}" for letter, name in letters.items())
-        said = " is the marginal likelihood of those columns.", f" Here {meanings}." * bool(letters)
-        say_note("Before and after cancelling. ", term("f", "f(…)"), *said)
+        say_note("Before and after cancelling. ", ABOUT_F, f" Here {meanings}." * bool(letters))
         drawn, caption = _plot(step, key) if step.score and step.tests else (None, "")
         if isinstance(drawn, str) or drawn is None:
             _captioned(drawn, caption, key)
             return
     _captioned(drawn, caption, f"{key}-data")
-
-
-def statements(step: Comparison) -> None:
-    """The independences that a step asserts or drops, and their classical test."""
-    if len(step.tests) == 1:
-        (test,) = step.tests
-        say(f"It {_verb(test)} ", strong(str(test)), ", that ", term("⫫", test.in_words()), ".")
-    else:
-        for asserted in (True, False):
-            if tests := [test for test in step.tests if test.asserted == asserted]:
-                more = f" and {len(tests) - _MOST_STATEMENTS} more" if len(tests) > _MOST_STATEMENTS else ""
-                listed = ";  ".join(map(str, tests[:_MOST_STATEMENTS]))
-                say(f"It {_verb(tests[0])} the ", term("⫫", "independences"), " ", strong(listed), f"{more}.")
-    if step.classical_test:
-        say(term("classical test", "Classical test"), f": {step.classical_test}.")
-    elif step.score and step.tests:
-        say_note("Neither model lies inside the other, so there is no classical test.")
-
-
-def _verb(test: Independence) -> str:
-    return "asserts" if test.asserted else "drops"
 
 
 def _formula(step: Comparison) -> Mapping[str, str]:
@@ -151,7 +105,7 @@ def _plot(step: Comparison, key: str) -> tuple[Any, str]:
             return None, "This score has no prior whose size could be varied."
         by_size = session().memo(f"{key}-sizes", step, step.by_prior_size)
         return prior_size_figure(by_size, getattr(score.settings, score.prior.name)), ""
-    shown = {str(test): test for test in step.tests[:_MOST_STATEMENTS]}
+    shown = {str(test): test for test in step.tests[:MOST_STATEMENTS]}
     return data_view(
         score, shown[tabs(f"{key}-statement", shown, "chip")] if len(shown) > 1 else step.tests[0]
     )
@@ -176,13 +130,8 @@ def move_list(ranked: Sequence[T], describe: Callable[[T], MoveRow], rows: int, 
     place = session().memo("moves-page", (version, len(ranked)), lambda: {"start": 0})
     start = place["start"]
     for k, move in enumerate(map(describe, ranked[start : start + rows])):
-        notes = (Html(f"<small>{escape(note)}</small>") for note in move.notes)
-        pressed = str(move.chosen).lower()
-        html(
-            button(
-                f"move-{k}", move.pick, _weight(move), move.label, *notes, look="listed", aria_pressed=pressed
-            )
-        )
+        label = move_label(gain(move.weight, move.exact), move.label, move.notes)
+        html(button(f"move-{k}", move.pick, label, look="listed", aria_pressed=str(move.chosen).lower()))
     if len(ranked) > rows:
 
         def turn(name: str, sign: str, to: int) -> Html:
@@ -194,24 +143,8 @@ def move_list(ranked: Sequence[T], describe: Callable[[T], MoveRow], rows: int, 
         row(*back, shown, turn("next", "›", start + rows), turn("last", "»", last * rows))
 
 
-def _weight(move: MoveRow) -> str:
-    return (
-        ""
-        if move.weight is None
-        else strong(f"{'' if move.exact else '≈ '}{number(move.weight, signed=True)} ")
-    )
-
-
-_TERMS = {1: "semi-directed cycle", 2: "chordal", 3: "flag", 4: "strongly protected"}
-
-
 def checklist(found: Sequence[Violation], explain: bool = True) -> None:
     """The four conditions, and a sentence on the first violation, whose witness the caller lights up."""
-    broken = {violation.condition for violation in found}
-    items = "".join(
-        ('<li class="broken">✗ ' if k in broken else "<li>✓ ") + f"{term(_TERMS[k], name)}</li>"
-        for k, name in CONDITIONS.items()
-    )
-    html(f'<ul class="eg-checks" aria-label="The four conditions of Theorem 1">{items}</ul>')
+    html(checks(found))
     if found and explain:
         say_fault(str(found[0]), f" ({len(found) - 1} more to fix.)" if len(found) > 1 else "")

@@ -10,6 +10,7 @@ from starlette.formparsers import MultiPartParser
 from streamlit import net_util
 
 from egviz.assets import asset
+from egviz.panels.markup import COLOURS
 from egviz.plots import palette
 from egviz.plots.network import vis_library
 from egviz.ui.data_bar import asking_about_gaps
@@ -88,9 +89,7 @@ def _warm_up() -> None:
 
 @cache
 def _style() -> str:
-    names = ("BLUE", "GREEN", "VERMILLION", "PINK", "GREY")
-    colours = "".join(f"--{name.lower()}:{getattr(palette, name)};" for name in names)
-    return f":root{{{colours}}}{asset('plots/independence.css')}{asset('ui/style.css')}"
+    return f":root{{{COLOURS}}}{asset('plots/independence.css')}{asset('ui/style.css')}"
 
 
 @cache

@@ -1,37 +1,32 @@
 """Small pieces that every page uses. Users' text goes through them, and stays text."""
 
 import re
-import tomllib
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
-from html import escape
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import plotly.graph_objects as go
 import streamlit as st
 
-from egviz.assets import asset
 from egviz.errors import EgvizError, decimals, number
 from egviz.graphs.mixed import MixedGraph, Positions
+from egviz.panels.evidence import scoring_account
+from egviz.panels.markup import GLOSSARY as GLOSSARY
+from egviz.panels.markup import Html as Html
+from egviz.panels.markup import Style, paragraph
+from egviz.panels.markup import figure as figure
+from egviz.panels.markup import joined as joined
+from egviz.panels.markup import strong as strong
+from egviz.panels.markup import term as term
 from egviz.plots.marks import PLAIN, Marks
-from egviz.plots.palette import GREEN, VERMILLION, translucent
 from egviz.plots.svg import graph_svg
-from egviz.scores.comparison import BANDS
-from egviz.scores.estimate import Estimate
 from egviz.scores.scoring import Scoring
-
-GLOSSARY = {name: " ".join(text.split()) for name, text in tomllib.loads(asset("ui/glossary.toml")).items()}
-_SCALE_END = 8.0
 
 _GATHERING = ContextVar[list[str] | None]("gathering", default=None)
 
 T = TypeVar("T")
-
-
-class Html(str):
-    """Markup of our own, which `say` does not escape."""
 
 
 def plain(text: str) -> str:
@@ -43,22 +38,15 @@ def plain(text: str) -> str:
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text)
 
 
-def term(name: str, shown: str | None = None) -> Html:
-    """A word or symbol whose definition is one hover away."""
-    return Html(f'<abbr title="{escape(GLOSSARY[name])}">{escape(shown or name)}</abbr>')
-
-
-def strong(text: str) -> Html:
-    return Html(f"<b>{escape(text)}</b>")
-
-
-def say(*parts: str, style: Literal["answer", "text", "note", "witness"] = "text") -> None:
+def say(*parts: str, style: Style = "text") -> None:
     """One paragraph, from plain strings and `term`s or `strong`s."""
-    html(f'<p class="eg-{style}">{joined(*parts)}</p>')
+    html(paragraph(*parts, style=style))
 
 
-def joined(*parts: str) -> Html:
-    return Html("".join(part if isinstance(part, Html) else escape(part) for part in parts))
+def show(parts: Iterable[str]) -> None:
+    """The markup that `panels` gives."""
+    for part in parts:
+        html(part)
 
 
 def html(markup: str) -> None:
@@ -128,20 +116,10 @@ def give_or_take(value: float, spread: float) -> str:
     return f"{number(value, decimals(spread))} ± {number(spread, decimals(spread))}"
 
 
-def figure(found: Estimate, sign: str = "", digits: int = 4) -> str:
-    return found.figure(f"{sign}z,", digits).replace("-", "−")
-
-
 def scoring_note(scoring: Scoring | None, prior: bool = True) -> None:
     """The score and, where it ranks models, the `prior`. What was done to the columns unfolds beneath."""
-    if scoring is None:
-        return
-    lead = escape(f"{scoring.headline} {scoring.prior_sentence * prior}")
-    if details := "".join(f"<li>{escape(sentence)}</li>" for sentence in scoring.details(40)):
-        summary = f"<summary>{lead} <u>{escape(scoring.gist)}</u></summary>"
-        html(f'<details class="eg-note eg-scoring">{summary}<ul>{details}</ul></details>')
-    else:
-        say_note(Html(lead))
+    if scoring:
+        html(scoring_account(scoring, prior))
 
 
 def picture(
@@ -172,26 +150,6 @@ def file_box(label: str, key: str, take: Callable[[str, bytes], object], **optio
 def table_height(rows: int, most: int) -> int:
     """The pixels in which a data frame shows its heading and all its `rows`, but no more than `most`."""
     return min(35 * rows + 38, most)
-
-
-def evidence_scale(log_bayes_factor: float, against: str, favours: str) -> None:
-    """Kass and Raftery's bands in both directions, with a pointer."""
-    ceilings = [floor for floor, _ in BANDS[1:]] + [_SCALE_END]
-    bands = [
-        (ceiling - floor, name, 0.12 + 0.12 * k)
-        for k, ((floor, name), ceiling) in enumerate(zip(BANDS, ceilings, strict=True))
-    ]
-    spans = "".join(
-        f'<span style="flex:{width} 0 0;background:{translucent(colour, depth)}">{name}</span>'
-        for colour, side in ((VERMILLION, bands[::-1]), (GREEN, bands))
-        for width, name, depth in side
-    )
-    at = 50 + 50 * max(-0.98, min(0.98, log_bayes_factor / _SCALE_END))
-    html(
-        f'<div class="eg-scale" title="{escape(GLOSSARY["Kass and Raftery"])}">{spans}'
-        f'<b style="left:{at:.1f}%">▼</b></div>'
-        f'<div class="eg-ends eg-note"><span>← {escape(against)}</span><span>{escape(favours)} →</span></div>'
-    )
 
 
 _TYPES = {

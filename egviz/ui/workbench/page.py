@@ -2,42 +2,35 @@
 
 from contextlib import suppress
 from functools import partial
-from html import escape
 from importlib import import_module
 
 import streamlit as st
 
-from egviz.errors import EgvizError, IncompleteRows, counted
-from egviz.graphs.moves.move import KINDS
+from egviz.errors import EgvizError, IncompleteRows
 from egviz.graphs.text import parse_drawing
 from egviz.graphs.theory import observed_names
+from egviz.panels.essential import score_lines
+from egviz.panels.evidence import NOTHING_CHOSEN, on_offer, taken
 from egviz.ui.background import still_filling
-from egviz.ui.buttons import button, open_one, row, tabs
+from egviz.ui.buttons import changing, open_one, row, tabs
 from egviz.ui.canvas.component import canvas, edit_menu
 from egviz.ui.data_bar import asking_about_gaps, bar_shows, data_bar, missing_data, settings_in_force
 from egviz.ui.navigation import PANEL
-from egviz.ui.session import change_button, session, update, workspace
+from egviz.ui.session import change_button, session, workspace
 from egviz.ui.tab import live, refused_text
 from egviz.ui.views import view_of
 from egviz.ui.widgets import (
-    Html,
-    figure,
     gathered,
-    joined,
+    html,
     refusal,
     reporting,
-    say,
-    say_answer,
-    say_note,
-    scoring_note,
-    strong,
-    term,
+    show,
 )
 from egviz.ui.workbench.bench import Bench, Offer
 from egviz.ui.workbench.history import history_panel
 from egviz.workspace.edits import apply_edit
 from egviz.workspace.history import Step
-from egviz.workspace.steps import drawn_estimate, estimate_of, last_change, model_text, space_of
+from egviz.workspace.steps import drawn_estimate, estimate_of, last_change, model_text
 from egviz.workspace.switching import with_data
 
 
@@ -113,39 +106,23 @@ def _drawing(bench: Bench) -> None:
 
 
 def _score(step: Step, previewed: bool) -> None:
-    assert step.dataset
-    found = session().memo(
-        "score", key := (step.model, step.dataset, step.settings), lambda: estimate_of(step)
-    )
-    lead = "The preview's log " if previewed else "Log "
-    say(lead, term("marginal likelihood"), " ", strong(figure(found)), f" ({found.accuracy}).")
-    drawn, every = len(step.observed), len(step.dataset.names)
-    if drawn < len(step.variables):
-        alone = figure(session().memo("score-drawn", key, lambda: drawn_estimate(step)))
-        rest = counted(every - drawn, "variable")
-        say_note(f"That counts the {rest} not drawn as independent. The {drawn:,} drawn have {alone}.")
-    elif drawn < every:
-        say_note(f"That is of the {drawn:,} variables drawn, out of {every:,}.")
-    scoring_note(space_of(step).scoring, prior=False)
+    key = step.model, step.dataset, step.settings
+    found = session().memo("score", key, lambda: estimate_of(step))
+    of_drawn = partial(session().memo, "score-drawn", key, lambda: drawn_estimate(step))
+    show(score_lines(step, found, of_drawn, previewed))
 
 
 def _evidence(bench: Bench, offer: Offer | None, change: tuple[int, int] | None) -> None:
     if bench.interjects():
         return
     if offer:
-        words = joined("On offer: ", _kind(offer.kind), strong(offer.label or str(offer.move)))
-        apply = button("apply", partial(update, offer.take), "Apply", look="primary")
-        row(Html(f'<p class="eg-text">{words}</p>'), apply, look="eg-offer")
+        apply = changing("apply", offer.take, "Apply", look="primary")
+        row(on_offer(offer.kind, offer.label or str(offer.move)), apply, look="eg-offer")
         bench.weigh(offer)
     elif change:
-        steps, (taken, before) = bench.now.history.steps, change
-        since = f", against step {before}" if steps[taken].parent != before else ""
-        say(f"Step {taken}, taken: ", _kind(steps[taken].kind), strong(steps[taken].label), since)
+        steps, (place, before) = bench.now.history.steps, change
+        step = steps[place]
+        html(taken(place, step.kind, step.label, None if step.parent == before else before))
         bench.weigh_taken(steps[before])
     else:
-        say_answer("Choose a move to weigh it")
-        say("Pick one under Moves, click an edge or two vertices, or draw on the canvas.")
-
-
-def _kind(kind: str | None) -> Html:
-    return Html(f'<abbr title="{escape(KINDS[kind])}">{kind}</abbr> · ' if kind in KINDS else "")
+        show(NOTHING_CHOSEN)

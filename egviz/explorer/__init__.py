@@ -1,0 +1,1 @@
+"""A live workbench for up to five variables, as one HTML file that needs no Python."""

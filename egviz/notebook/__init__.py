@@ -1,0 +1,1 @@
+"""The workbench as a widget in a notebook."""
