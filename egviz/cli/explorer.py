@@ -43,7 +43,8 @@ def explorer(
     found = graph_argument(sources[-1], transposed) if sources else None
     data = reading.load(sources[0]) if len(sources) == 2 else None
     known = {"knowledge": knowledge} if (knowledge := models.known(data.names if data else ())) else {}
-    page = explorer_page(found and found.graph, data, found and found.positions, **models.chosen, **known)
+    graph, positions = (found.graph, found.positions) if found else (None, None)
+    page = explorer_page(graph, data, positions, **models.chosen, **known)
     write_bytes(output, page.encode())
     say(*(data_lines(data) if data else ()), *([found.reading] if found and found.convention else ()))
     say(f"Wrote {output}, {len(page.encode()) / 1e6:.1f} MB. Open it in a browser.")

@@ -337,10 +337,10 @@ class Table:
             map(described, self.names[:MOST_ROWS]), columns=["variable", "role", "missing", "values"]
         )
         size = f"{counted(self.rows, 'row')} of {counted(len(self.names), 'variable')}"
+        reading = self.reading
+        lost = reading.rows_sentence if reading and (reading.rows_dropped or reading.where) else ""
         rest = f"The first {MOST_ROWS} variables:" * (len(self.names) > MOST_ROWS)
-        return displayed(
-            summary(size, self.reading.rows_sentence if self.reading else "", rest), tabulated(frame)
-        )
+        return displayed(summary(size, lost, rest), tabulated(frame))
 
 
 def normal_scores(values: Floats, order: NDArray[Any], weights: Ints) -> Floats:

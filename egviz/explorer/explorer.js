@@ -71,21 +71,23 @@ function sorted(run, compare) {
   return run.replace(STAND_IN, () => inOrder.shift());
 }
 
-function named(markup, order = vertices) {
+function named(markup, order = vertices, spellings = names) {
   return markup
     .replace(STAND_IN, (found) => standIn(order[vertexOf(found)]))
     .replace(UNORDERED, (run) => sorted(run))
     .replace(CONDITIONS, (run) => sorted(run, byName))
-    .replace(STAND_IN, (found) => escaped(names[vertexOf(found)]));
+    .replace(STAND_IN, (found) => escaped(spellings[vertexOf(found)]));
 }
 
-const text = (parts, order, slots = {}) => named(filled(parts.map((k) => theory.texts[k]).join(""), slots), order);
+const stored = (parts) => parts.map((k) => theory.texts[k]).join("");
+const text = (parts, order, slots = {}) => named(filled(stored(parts), slots), order);
+const formula = (markup, order) => named(markup, order, given.short) + given.meanings;
 
-function formula(exponents) {
+function cancelled(exponents) {
   const factor = ([set, power]) => filled(words.marginal, { names: listed(set).map(standIn) }) + (Math.abs(power) > 1 ? `<sup>${Math.abs(power)}</sup>` : "");
   const small = exponents.sort(([a], [b]) => listed(a).length - listed(b).length || a - b);
   const [above, below] = [1, -1].map((sign) => small.filter(([, power]) => sign * power > 0).map(factor).join(" "));
-  return named(filled(words.ratio, { above, below }));
+  return formula(filled(words.ratio, { above, below }));
 }
 
 // The legal moves of an essential graph, best first: all of them, or those at a pair.
@@ -104,7 +106,7 @@ function evidence(before, after, move) {
   const found = (move?.statements ?? []).map((sets) => given.tests?.[sets.map((set) => movedSet(set, move.order)).join(" ")] ?? {});
   const { test = "", conflict } = found.length === 1 ? found[0] : {};
   const cautions = found.length > 1 ? found.map(({ caution }) => caution).join("") : "";
-  const symbols = move ? text(move.said, move.order) + test + cautions + text(move.formula, move.order) : formula(ratio(before, after));
+  const symbols = move ? text(move.said, move.order) + test + cautions + formula(stored(move.formula), move.order) : cancelled(ratio(before, after));
   if (!marginals) return symbols;
   const gain = gainOf(before, after);
   const favoured = Number(gain >= 0);
@@ -208,7 +210,7 @@ class Explorer {
       const key = this.preview ?? (pair || !taken ? "move-0" : "");
       const [kind, k] = key.split("-");
       const chosen = { move: list.legal, blocked: list.blocked }[kind]?.[k];
-      const row = (move, place) => text(move.row, order, { key: `move-${place}`, pressed: move === chosen, gain: marginals ? words.roughly + number(move.gain, 2, "+") : "" });
+      const row = (move, place) => text(move.row, order, { key: `move-${place}`, pressed: move === chosen, gain: filled(words.gain, { value: number(move.gain, 2, "+") }) });
       scene = (this.preview ? chosen : list).scene;
       moves = filled(words.above[Number(list.legal.length !== 1)], { count: list.legal.length });
       moves += list.legal.map(row).join("") + text(list.after, order, { [key]: true });

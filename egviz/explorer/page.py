@@ -18,11 +18,11 @@ from egviz.graphs.figure1 import FIGURE_1
 from egviz.graphs.mixed import Edge, MixedGraph, Positions
 from egviz.panels import evidence
 from egviz.panels.essential import above_moves
-from egviz.panels.front import HEIGHT, front_end
+from egviz.panels.front import front_end
 from egviz.panels.markup import fault, note, strong
 from egviz.panels.opening import opened
 from egviz.plots.canvas import canvas_data
-from egviz.plots.formulas import marginal_html, ratios_html
+from egviz.plots.formulas import abbreviated, marginal_html, ratios_html
 from egviz.plots.layout import placed
 from egviz.plots.marks import Marks
 from egviz.plots.palette import STROKES
@@ -31,6 +31,7 @@ from egviz.scores.scoring import Scoring
 from egviz.scores.subset import SubsetScore
 
 MAX_VARIABLES = len(STAND_INS)
+_FIGURE_1 = "Castelo and Perlman's Figure 1, with data simulated from it: "
 _FOR_SEARCHES = "knowledge", "edge_penalty", "neighbourhood"
 
 
@@ -54,18 +55,20 @@ def explorer_page(
     """
     for name in (name for name in _FOR_SEARCHES if settings.get(name) is not None):
         raise inapplicable(name, "an exported page")
+    source = _FIGURE_1 if graph is None and data is None else ""
     graph, own, space = opened(graph, data, settings)
     if why := objection(graph):
         raise EgvizError(why)
     # A score that is given may have filled its gaps already.
-    score = data if isinstance(data, SubsetScore) else space and space.subsets
+    score = data if isinstance(data, SubsetScore) else space.subsets if space else None
     names, known = graph.nodes, positions or own
     given = {
         "names": names,
         "arcs": arcs(len(names)),
         "start": code_of(graph),
         "selection": [graph.index(name) for name in "bc"] if graph == FIGURE_1["G"] else [],
-        "words": _words(score, names),
+        "words": _words(score) | {"about": _about(score, names, source) if score else evidence.NO_DATA},
+        **_shortened(names),
         "theory": packed_theory(len(names)),
         **_shapes(names, placed(graph, known) if known else _ring(names)),
     }
@@ -108,7 +111,7 @@ def _shapes(names: tuple[str, ...], positions: Positions) -> dict[str, Any]:
 
     def drawn(*edges: Edge, marks: Marks | None = None) -> dict[str, Any]:
         graph = MixedGraph.from_edges(names, edges)
-        return canvas_data(graph, positions, marks=marks or Marks(), tools=TOOLS, height=HEIGHT + 60)
+        return canvas_data(graph, positions, marks=marks or Marks(), tools=TOOLS, height=400)
 
     alone = [code for k in range(0, len(arcs(len(names))), 2) for code in (1 << k, 2 << k, 3 << k)]
     patches = {
@@ -134,6 +137,13 @@ def _shapes(names: tuple[str, ...], positions: Positions) -> dict[str, Any]:
     }
 
 
+def _shortened(names: tuple[str, ...]) -> dict[str, Any]:
+    """The names as formulas have them, and their key."""
+    complete = MixedGraph.build(names, lines=combinations(names, 2))
+    short, letters = abbreviated(Comparison(MixedGraph.build(names), complete), 16)
+    return {"short": short.g.nodes, "meanings": note(evidence.meanings(letters)) if letters else ""}
+
+
 def _tests(bare: MixedGraph, score: SubsetScore) -> Iterator[tuple[str, dict[str, str]]]:
     """Each elementary statement's classical test, and any reason to doubt its Bayes factor."""
     for a, b in combinations(bare.nodes, 2):
@@ -149,15 +159,15 @@ def _tests(bare: MixedGraph, score: SubsetScore) -> Iterator[tuple[str, dict[str
             yield f"{pair} {given}", found
 
 
-def _words(score: SubsetScore | None, names: tuple[str, ...]) -> dict[str, Any]:
+def _words(score: SubsetScore | None) -> dict[str, Any]:
     """The workbench's sentences that have numbers in them, with `{slots}`."""
     how = score.estimate(0).accuracy if score else ""
+    roughly = evidence.ROUGHLY if score and not score.exact else ""
     return {
-        "about": _about(score, names) if score else evidence.NO_DATA,
         "above": [
             above_moves(lead, bool(score)) for lead in (counted(1, "legal move"), "{count} legal moves")
         ],
-        "roughly": evidence.gain(0, not score or score.exact).removesuffix(evidence.gain(0, True)),
+        "gain": evidence.move_label(f"{roughly}{{value}}", "", ()) if score else "",
         "likelihood": [evidence.likelihood("{value}", how, previewed) for previewed in (False, True)],
         "digits": 4 if score and score.exact else 2,
         "bands": [
@@ -174,7 +184,7 @@ def _words(score: SubsetScore | None, names: tuple[str, ...]) -> dict[str, Any]:
     }
 
 
-def _about(score: SubsetScore, names: tuple[str, ...]) -> str:
+def _about(score: SubsetScore, names: tuple[str, ...], source: str) -> str:
     """Nothing of other columns, not even their number, nor any value such as the edge of a bin."""
     treatments = {name: score.treatment(name).partition(": ")[0] for name in names}
     gaps = {
@@ -188,4 +198,4 @@ def _about(score: SubsetScore, names: tuple[str, ...]) -> str:
     )
     simulated = score.records and score.records.reading and score.records.reading.simulated
     rows = counted(score.rows, "simulated row" if simulated else "row")
-    return note(f"{rows}. ", " ".join([scoring.headline + size, *scoring.details()]))
+    return note(source, f"{rows}. ", " ".join([scoring.headline + size, *scoring.details()]))

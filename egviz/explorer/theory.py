@@ -120,12 +120,14 @@ class _Theory:
 
     def _move(self, drawing: Drawing, move: Move) -> dict[str, Any]:
         step, words = weigh_move(move), drawing.words(move)
-        label = evidence.move_label("{gain}", words, drawing.notes(move))
+        label = evidence.move_label("", words, drawing.notes(move))
         apply = keyed_button("apply", True, "Apply", look="primary")
         return {
             "scene": self._scene(Drawing(drawing.now.previewing(move))),
             "statements": [(1 << a | 1 << b, given) for a, b, given in move.statements],
-            "row": self._text(keyed_button("{key}", True, label, look="listed", aria_pressed="{pressed}")),
+            "row": self._text(
+                keyed_button("{key}", True, "{gain}", label, look="listed", aria_pressed="{pressed}")
+            ),
             "offer": self._text(in_a_row(evidence.on_offer(move.kind, words), apply, look="eg-offer")),
             "taken": self._text(evidence.taken("{place}", move.kind, words, None)),
             "said": self._text(*evidence.statements(step)),

@@ -14,6 +14,7 @@ from pydantic import field_validator, model_validator
 
 from egviz.data.covariance import Data
 from egviz.data.table import Table
+from egviz.displays import displayed
 from egviz.errors import EgvizError, counted
 from egviz.families.family import SETTINGS, ModelSettings, family_named
 from egviz.formats.data import DataLike, as_data
@@ -184,7 +185,7 @@ class SearchResult(Outcome):
         how = html.escape(" ".join([str(self.scoring or ""), *self.space.notes]))
         table = self.to_pandas().head(10).to_html(float_format="{:.4f}".format, na_rep="")
         picture = self.space.as_known(self.best.graph)._repr_svg_()
-        return f"<p>{text}</p>{picture}{table}<p><small>{how}</small></p>"
+        return displayed(f"<p>{text}</p>{picture}{table}<p><small>{how}</small></p>")
 
 
 class SearchRecord(format2.Search):

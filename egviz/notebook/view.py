@@ -10,7 +10,6 @@ from egviz.families.search import compare
 from egviz.graphs.moves.move import BlockedMove, Move
 from egviz.panels import evidence
 from egviz.panels.essential import RANKING, Change, Drawing, faults, same_move, score_lines, why_blocked
-from egviz.panels.front import HEIGHT
 from egviz.panels.markup import Html, fault, in_a_row, keyed_button, note
 from egviz.plots.canvas import canvas_data
 from egviz.scores.comparison import Comparison, weigh_move
@@ -54,7 +53,7 @@ class View:
         graph, marks = self._drawing.picture()
         self.shown: dict[str, Any] = {
             "canvas": canvas_data(
-                graph, now.positions, marks=marks, selection=now.selection, text=str(now.graph), height=HEIGHT
+                graph, now.positions, marks=marks, selection=now.selection, text=str(now.graph), height=300
             ),
             "about": _gathered(self._about()),
             "caption": _gathered(self._caption()),
@@ -130,10 +129,8 @@ class View:
             place, before = self._change
             step = now.history.steps[place]
             yield evidence.taken(place, step.kind, step.label, None if step.parent == before else before)
-            self.weighed = weighed = compare(
-                now.history.steps[before].essential, now.step.essential, now.score
-            )
-            yield from evidence.SAME_MODEL if weighed.g == weighed.h else evidence.whole_evidence(weighed)
+            self.weighed = compare(now.history.steps[before].essential, now.step.essential, now.score)
+            yield from evidence.whole_evidence(self.weighed)
         elif now.step.essential:
             yield from evidence.NOTHING_CHOSEN
 

@@ -1,20 +1,23 @@
 """The evidence for one step, the score of a model, and the checklist of validity."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 
+from egviz.assets import asset
 from egviz.displays import displayed
 from egviz.errors import counted, number
 from egviz.graphs.conditions import CONDITIONS, Violation
 from egviz.graphs.moves.move import KINDS
 from egviz.graphs.separation import Independence
 from egviz.panels.markup import GLOSSARY, Html, answer, figure, joined, note, paragraph, strong, term
-from egviz.plots.formulas import formula_html
+from egviz.plots.formulas import abbreviated, formula_html
+from egviz.plots.marks import changes_in_words
 from egviz.plots.palette import GREEN, VERMILLION, translucent
 from egviz.scores.comparison import BANDS, MOST_FACTORS, Comparison, odds, strength
 from egviz.scores.scoring import Scoring
 
 MOST_STATEMENTS = 4
+ROUGHLY = "≈ "
 _SCALE_END = 8.0
 _TERMS = {1: "semi-directed cycle", 2: "chordal", 3: "flag", 4: "strongly protected"}
 
@@ -116,14 +119,28 @@ def classical_test(step: Comparison) -> Iterator[Html]:
         yield note("Neither model lies inside the other, so there is no classical test.")
 
 
-def formula(step: Comparison) -> Iterator[Html]:
-    """For a page that has no KaTeX."""
+def formula(step: Comparison, room: int = 34) -> Iterator[Html]:
+    """For a page that has no KaTeX. It is kept to about `room` characters."""
     if step.exponents:
-        yield Html(formula_html(step))
-        yield note("Before and after cancelling. ", ABOUT_F)
+        short, letters = abbreviated(step, room)
+        yield Html(formula_html(short, 0 if letters else room))
+        yield under_formula(letters)
+
+
+def under_formula(letters: Mapping[str, str]) -> Html:
+    return note("Before and after cancelling. ", ABOUT_F, meanings(letters))
+
+
+def meanings(letters: Mapping[str, str]) -> str:
+    """The names that a formula has shortened to letters."""
+    listed = ", ".join(f"{letter} = {name}" for letter, name in letters.items())
+    return f" Here {listed}." * bool(letters)
 
 
 def whole_evidence(step: Comparison, subject: str = "this step", scaled: bool = True) -> Iterator[Html]:
+    if step.g == step.h and step.factorised:
+        yield from SAME_MODEL
+        return
     yield from conclusion(step, subject)
     yield from weight(step, scaled)
     if far := far_apart(step):
@@ -135,12 +152,15 @@ def whole_evidence(step: Comparison, subject: str = "this step", scaled: bool = 
 
 def comparison_html(step: Comparison) -> str:
     """For a notebook's output, which has none of our styles."""
-    sides = note("From ", strong(str(step.g)), " to ", strong(str(step.h)))
-    if step.g == step.h and step.factorised:
-        return displayed(sides, *SAME_MODEL)
-    first, *rest = [*whole_evidence(step, "the second model", scaled=False)] or [Html()]
-    lead = f'<div style="font-weight:600">{first}</div>' if step.estimate else first
-    return displayed(lead, *rest, sides, note(str(step.scoring or "")))
+    style = ".egviz-output .eg-answer{font-weight:bold} .egviz-output .eg-formula{margin-bottom:1em}"
+    font = "font-family:egviz,var(--jp-content-font-family,sans-serif)"
+    parts = [*whole_evidence(step, "the second model", scaled=False)]
+    if changes := changes_in_words(step.g, step.h):
+        parts.append(note(f"From the first graph to the second: {changes}"))
+    if step.scoring:
+        parts.append(note(str(step.scoring)))
+    sheet = f"<style>{asset('plots/independence.css')}{style}</style>"
+    return displayed(sheet, f'<div class="egviz-output" style="{font}">', *parts, "</div>")
 
 
 def likelihood(value: str, how: str, previewed: bool) -> Html:
@@ -169,7 +189,9 @@ def checks(found: Sequence[Violation]) -> Html:
 
 def gain(log_bayes_factor: float | None, exact: bool) -> str:
     return (
-        "" if log_bayes_factor is None else f"{'' if exact else '≈ '}{number(log_bayes_factor, signed=True)}"
+        ""
+        if log_bayes_factor is None
+        else f"{'' if exact else ROUGHLY}{number(log_bayes_factor, signed=True)}"
     )
 
 

@@ -7,8 +7,6 @@ from egviz.assets import asset
 from egviz.panels.markup import COLOURS
 from egviz.plots.network import vis_library
 
-HEIGHT = 340
-
 
 @cache
 def front_end() -> str:

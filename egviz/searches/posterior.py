@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from egviz.data.table import Floats
+from egviz.displays import displayed
 from egviz.errors import EgvizError, counted, listing, unknown_variables
 from egviz.graphs.mixed import Edge, MixedGraph
 from egviz.lazy import pd
@@ -282,7 +283,8 @@ class EdgeProbabilities:
         return table
 
     def _repr_html_(self) -> str:
-        return f"<p>{html.escape(self.description)}</p>{self.to_pandas().round(3).to_html(max_rows=30)}"
+        table = self.to_pandas().round(3).to_html(max_rows=30)
+        return displayed(f"<p>{html.escape(self.description)}</p>{table}")
 
 
 def _edge(

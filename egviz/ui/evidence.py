@@ -9,7 +9,6 @@ import streamlit as st
 from egviz.graphs.conditions import Violation
 from egviz.graphs.separation import Independence
 from egviz.panels.evidence import (
-    ABOUT_F,
     MOST_STATEMENTS,
     checks,
     conclusion,
@@ -17,6 +16,7 @@ from egviz.panels.evidence import (
     gain,
     move_label,
     statements,
+    under_formula,
     weight,
 )
 from egviz.plots.evidence import (
@@ -59,8 +59,7 @@ def step_evidence(step: Comparison, key: str = "evidence") -> None:
         show(statements(step))
     letters = _formula(step)
     with gathered():
-        meanings = ", ".join(f"{letter} = {name}" for letter, name in letters.items())
-        say_note("Before and after cancelling. ", ABOUT_F, f" Here {meanings}." * bool(letters))
+        html(under_formula(letters))
         drawn, caption = _plot(step, key) if step.score and step.tests else (None, "")
         if isinstance(drawn, str) or drawn is None:
             _captioned(drawn, caption, key)

@@ -1,6 +1,7 @@
 """The exported page, driven from a file."""
 
 import html
+import json
 import random
 import re
 
@@ -14,13 +15,15 @@ from egviz.scores.exponents import graph_exponents
 from tests.browser.driver import App
 
 # Every essential graph is a relabelling of one in the table.
-EVERY_SCORE = """() => [...new Set(egviz.classes.flatMap((code) => egviz.ORDERS.map((order) => egviz.movedCode(code, order))))]
-  .map((code) => [code, egviz.score(code)])"""
+EVERY_SCORE = """() => {
+  const codes = egviz.classes.flatMap((code) => egviz.ORDERS.map((order) => egviz.movedCode(code, order)));
+  return JSON.stringify([...new Set(codes)].map((code) => [code, egviz.score(code)]));
+}"""
 VIEWS = """codes => codes.map((code) => {
   const view = Object.assign(new egviz.Explorer(), { steps: [{ code }], selection: [] }).view();
   const { essential } = egviz.lookUp(code);
   const moves = essential === code ? egviz.movesOf(code).legal.map(({ target, gain }) => [target, gain]) : [];
-  return { ...view, essential, legal: moves };
+  return JSON.stringify({ ...view, essential, legal: moves });
 })"""
 
 
@@ -72,7 +75,7 @@ def take_figure_1s_moves(app):
 
 def check_drawings(app, names, score, codes):
     """Whatever is drawn, the page says what the library says, and its witness is in the drawing."""
-    for code, view in zip(codes, app.page.evaluate(VIEWS, codes), strict=True):
+    for code, view in zip(codes, map(json.loads, app.page.evaluate(VIEWS, codes)), strict=True):
         graph = graph_of(code, names)
         broken = {violation.condition for violation in egviz.violations(graph)}
         assert re.findall("[✓✗]", view["caption"]) == ["✗" if k in broken else "✓" for k in (1, 2, 3, 4)]
@@ -99,7 +102,8 @@ def check_drawings(app, names, score, codes):
 
 # One test, since each process would work out the theory of five variables afresh.
 def test_five_variables(reader, tmp_path):
-    assert main(["explorer", str(path := tmp_path / "figure-1.html")]) == 0
+    path = tmp_path / "figure-1.html"
+    assert main(["explorer", str(path)]) == 0
     visit(reader, path)
     take_figure_1s_moves(reader)
 
@@ -113,7 +117,7 @@ def test_five_variables(reader, tmp_path):
         score, bare = egviz.default_score(sample), egviz.MixedGraph.build(names)
         visit(reader, path, egviz.explorer_page(bare, score))
         assert path.stat().st_size < 2_000_000
-        scores = dict(reader.page.evaluate(EVERY_SCORE))
+        scores = dict(json.loads(reader.page.evaluate(EVERY_SCORE)))
         assert len(scores) == 8782
         exponents = exponents or {code: graph_exponents(graph_of(code, names)) for code in scores}
         assert (

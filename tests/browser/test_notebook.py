@@ -20,7 +20,8 @@ ROOT = Path(__file__).parents[2]
 OPTIONS = (
     "--no-browser --allow-root --ip=127.0.0.1 --ServerApp.port_retries=0 --LabApp.expose_app_in_browser=True "
     "--LabApp.news_url=None --LabApp.extension_manager=readonly "
-    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate "
+    "--ServerApp.jpserver_extensions=jupyter_lsp=False --ServerApp.terminals_enabled=False"
 )
 SETTINGS = {
     "notebook-extension/tracker": {"windowingMode": "none"},
