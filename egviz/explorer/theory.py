@@ -19,6 +19,7 @@ from egviz.graphs.moves.move import Move
 from egviz.panels import evidence
 from egviz.panels.essential import COMPLETED, Change, Drawing, faults, why_blocked
 from egviz.panels.markup import Html, fault, in_a_row, keyed_button, note
+from egviz.plots.formulas import formula_html
 from egviz.plots.palette import STROKES
 from egviz.scores.comparison import Comparison, weigh_move
 from egviz.scores.exponents import graph_exponents
@@ -131,7 +132,7 @@ class _Theory:
             "offer": self._text(in_a_row(evidence.on_offer(move.kind, words), apply, look="eg-offer")),
             "taken": self._text(evidence.taken("{place}", move.kind, words, None)),
             "said": self._text(*evidence.statements(step)),
-            "formula": self._text(*evidence.formula(_aligned(move))),
+            "formula": self._text(formula_html(_aligned(move)), evidence.under_formula({})),
         }
 
     def _edits(self) -> dict[str, Any]:
