@@ -106,6 +106,13 @@ def _chain(table):
     return egviz.parse_graph(" -- ".join(table.names[:3]))
 
 
+def _confounded(table):
+    pair = table.names[:2]
+    return egviz.MixedGraph.build(
+        pair, [pair[:2]][: len(pair) - 1] + [(z, end) for z in table.names[2:5] for end in pair]
+    )
+
+
 def _loglinear(table):
     score, model = egviz.LogLinearScore(table), f"[{','.join(table.names[:2])}]"
     return egviz.fitted_counts(score, model), egviz.coefficients(score, model)
@@ -114,7 +121,10 @@ def _loglinear(table):
 ASKS = {
     "tests and pictures": _steps,
     "ranked_moves": lambda table: egviz.ranked_moves(_chain(table), egviz.default_score(table)),
-    "fit": lambda table: egviz.fit(_chain(table), table),
+    "fit and query": lambda table: str(egviz.fit(_chain(table), table).distribution(table.names[0])),
+    "local_tests": lambda table: egviz.local_tests(_chain(table), table),
+    "effect": lambda table: str(egviz.effect(_confounded(table), table, *table.names[:2])),
+    "held_out": lambda table: str(egviz.held_out(_chain(table), table, folds=2)),
     "coefficients": _loglinear,
     "gaussian_estimates": lambda table: egviz.gaussian_estimates(egviz.Wishart(table), _chain(table)),
     "cross_validate": lambda table: egviz.cross_validate(table, table.names[0], workers=1),

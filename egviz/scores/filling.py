@@ -114,6 +114,8 @@ class NormalFiller(Filler):
 # Each incomplete row is filled several times over, so that chance has little say. Small tables need it most.
 FEWEST_COPIES, MOST_COPIES, DRAWN_CELLS = 2, 64, 300_000
 _MOST_FAMILY_CELLS = 100_000
+# Drawing among many levels is slow, so one refit works out only so many of their chances.
+_MANY_LEVELS, _MOST_CHANCES = 50, 20_000_000
 
 
 class CountFiller(Filler):
@@ -150,11 +152,16 @@ class CountFiller(Filler):
     def _copy(self, codes: np.ndarray, weights: Ints) -> None:
         sizes = np.array(self.table.sizes)[:, None]
         gappy = (codes == sizes).any(axis=0)
-        rows, room = int(weights[gappy].sum()), DRAWN_CELLS // len(codes)
+        rows, room = (
+            int(weights[gappy].sum()),
+            DRAWN_CELLS // max(len(codes), int(sizes.sum()) // _MANY_LEVELS),
+        )
         self.copies = min(max(room // rows, FEWEST_COPIES), MOST_COPIES)
         weights = weights * self.copies
         # A line of a frequency table may stand for more rows than could be drawn one by one.
-        most = max(room, FEWEST_COPIES * int(gappy.sum()), 200_000) / (rows * self.copies)
+        most = max(room, FEWEST_COPIES * int(gappy.sum()), 200_000 // max(sizes.max() // 10, 1)) / (
+            rows * self.copies
+        )
         draws = np.where(gappy, np.ceil(weights * min(most, 1.0)), 1).astype(np.int64)
         record = np.arange(len(draws)).repeat(draws)
         turn = np.arange(len(record)) - (draws.cumsum() - draws)[record]
@@ -183,7 +190,10 @@ class CountFiller(Filler):
             for place, v in enumerate(family):
                 touching.get(v, []).append((k, table.cells(family[place + 1 :])))
         weights = table.weights / self.copies
-        for _ in range(steps):
+        work = sum(
+            table.sizes[v] * len(gaps) for v, gaps in self._gaps.items() if table.sizes[v] > _MANY_LEVELS
+        )
+        for _ in range(min(steps, 1 + _MOST_CHANCES // max(work, 1))):
             logs = []
             for family, cell in zip(families, cells, strict=True):
                 size = table.cells(family)

@@ -34,6 +34,8 @@ FEWEST_ROWS = 10
 LENIENCE = 1.0
 # An edge is firm if it survives this much more penalty.
 DOUBT = 8.0
+# Two categories whose table has more parameters are not filled from one another.
+MOST_PARAMETERS, _BAR = 10_000, 1e15
 _MOST_REMOVALS = 64
 
 
@@ -113,7 +115,10 @@ class _Fill:
         self._filler, table = filler, filler.table
         self._shares = shares = shared_rows(table) / table.rows
         self.share = float(shares[~np.eye(len(shares), dtype=np.bool_)].max(initial=shares.min()))
-        self._parameters = np.outer(filler.widths, filler.widths)
+        parameters = np.outer(filler.widths, filler.widths)
+        self._barred = parameters > MOST_PARAMETERS
+        # A parameter's cost is half of log n only while there are rows to spare.
+        self._parameters = parameters * ((parameters <= table.rows) & ~self._barred)
         self._penalty = max(usual_penalty(table) - LENIENCE, 0.0)
         # Where the graph has no edge, filling shrinks the evidence for one. So the bar is lowered to match.
         bonuses = (1 - shares) * (self._parameters * math.log(table.rows) / 2 + self._penalty)
@@ -132,7 +137,7 @@ class _Fill:
     def _climb(self, penalty: float, bonuses: Floats, kicks: bool = False) -> MixedGraph:
         from egviz.families.essential.methods import quick_best
 
-        return quick_best(_AsFilled(self._filler, penalty, bonuses), self.graph, kicks)
+        return quick_best(_AsFilled(self._filler, penalty, bonuses - _BAR * self._barred), self.graph, kicks)
 
     def discounts(self) -> Floats:
         """What takes each pair from the table's `share` of the rows to its own. This spoils the filling."""

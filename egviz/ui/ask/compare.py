@@ -10,11 +10,12 @@ from egviz.families.essential.family import ESSENTIAL
 from egviz.formats.graphs.files import parse_graph_file
 from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.theory import observed_names
+from egviz.panels.evidence import same_model
 from egviz.plots.marks import PLAIN, Marks, differences
 from egviz.ui.ask.panel import Panel
-from egviz.ui.evidence import same_model, verdict
+from egviz.ui.evidence import verdict
 from egviz.ui.session import bound, session, update
-from egviz.ui.widgets import file_box, gathered, say, say_answer, say_note, strong, term
+from egviz.ui.widgets import file_box, gathered, say, say_answer, say_note, show, strong, term
 from egviz.workspace.answers import compared
 from egviz.workspace.history import drawable
 from egviz.workspace.state import Workspace
@@ -89,7 +90,7 @@ class ComparePanel(Panel):
             if step is None:
                 say_answer("No DAG fits the other graph, so it has no score")
             elif step.g == step.h:
-                same_model(self.now.graph, rival)
+                show(same_model(self.now.graph, rival))
             else:
                 verdict(step, "your graph")
             say(

@@ -8,6 +8,7 @@ from egviz.errors import EgvizError, counted, listing
 from egviz.ui.data_bar import data_bar, settings_in_force
 from egviz.ui.files.exports import export_panel, fitted_panel
 from egviz.ui.files.link import PARAMETER
+from egviz.ui.files.live_page import live_page_download
 from egviz.ui.files.opening import matching_panel, opening_panel
 from egviz.ui.files.recent import recent_panel
 from egviz.ui.session import LOOPBACK, session, workspace
@@ -71,6 +72,7 @@ def saving_panel(now: Workspace) -> None:
     if dataset and apart:
         purpose = "Every row of the columns in use. The script needs this file beside it."
         explained_download("Its data", lambda: copy_of(dataset)[0].content, DATA_FILE, purpose)
+    live_page_download(now)
     with st.container(key="share", gap="xsmall"):
         _link(now, own_data=bool(dataset and dataset.own))
 
