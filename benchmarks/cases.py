@@ -118,7 +118,9 @@ ARGUMENTS: dict[str, Callable[[Inputs], tuple[Any, ...]]] = {
         ["chain_components", "implications", "is_essential", "member_dag", "moral_graph"],
         lambda x: (x.graph,),
     ),
-    **dict.fromkeys(["graph_page", "graph_png", "graph_svg", "graph_tikz"], lambda x: (x.graph,)),
+    **dict.fromkeys(
+        ["graph_page", "graph_pdf", "graph_png", "graph_svg", "graph_tikz", "layout"], lambda x: (x.graph,)
+    ),
     **{f"class_size, {shape}": lambda x, shape=shape: (x.chordal(shape),) for shape in CHORDAL},
     **{f"search, {family}": partial(_searched, family=family) for family in egviz.FAMILIES},
     **dict.fromkeys(["boundary_moves", "perlman_moves"], lambda x: (x.wide.graph,)),

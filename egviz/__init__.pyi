@@ -105,8 +105,10 @@ from .graphs.separation import markov_blanket as markov_blanket
 from .graphs.separation import paths_between as paths_between
 from .graphs.text import parse_graph as parse_graph
 from .graphs.theory import equivalence_class as equivalence_class
+from .plots.layout import layout as layout
 from .plots.network import graph_page as graph_page
-from .plots.png import graph_png as graph_png
+from .plots.printing import graph_pdf as graph_pdf
+from .plots.printing import graph_png as graph_png
 from .plots.svg import graph_svg as graph_svg
 from .plots.tikz import graph_tikz as graph_tikz
 from .questions.effects import Effect as Effect

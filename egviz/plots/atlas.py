@@ -7,7 +7,8 @@ from functools import lru_cache
 from statistics import fmean
 
 from egviz.graphs.mixed import MixedGraph, Positions
-from egviz.plots.geometry import RADIUS, Point, bounds, half_width
+from egviz.plots.drawing import described
+from egviz.plots.geometry import RADIUS, Point, half_width
 from egviz.plots.marks import Marks
 from egviz.plots.palette import BLUE, GREEN, GREY, ORANGE, SKY, VERMILLION
 from egviz.plots.svg import graph_svg
@@ -169,7 +170,7 @@ def _fitted(graph: MixedGraph, x: float, y: float) -> str:
         if len(set(short.values())) == len(short):
             graph = graph.renamed(short)
             break
-    _, _, width, height = bounds(graph, polygon(graph.nodes))
+    _, _, width, height = described(graph, polygon(graph.nodes), Marks(shaded=())).bounds
     scale = min(_BOX[0] / width, _BOX[1] / height)
     corner = f"{x - scale * width / 2:.1f} {y - scale * height / 2:.1f}"
     return f'<g class="picture" transform="translate({corner}) scale({scale:.3f})">{thumbnail(graph)}</g>'

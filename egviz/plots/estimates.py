@@ -10,7 +10,7 @@ from egviz.families.gaussian.marginal import PrimeComponent
 from egviz.families.loglinear.estimates import Coefficient, FittedCounts
 from egviz.graphs.mixed import MixedGraph
 from egviz.plots.figure import figure, label, rule, ticks
-from egviz.plots.marks import Marks
+from egviz.plots.marks import Marks, weight_marks
 from egviz.plots.palette import BLUE, GREEN, GREY, SERIES, VERMILLION, Stroke
 
 MOST_LABELS, MOST_INTERVALS = 16, 20
@@ -22,12 +22,7 @@ def correlation_marks(graph: MixedGraph, estimates: GaussianEstimates) -> Marks:
     values = {
         frozenset((a, b)): float(estimates.partial_correlation[index[a], index[b]]) for a, b, _ in graph.edges
     }
-    strokes = {
-        pair: Stroke(GREEN, 1 + 7 * r) if r >= 0 else Stroke(VERMILLION, 1 - 7 * r, (12, 12))
-        for pair, r in values.items()
-    }
-    labels = {pair: f"{r:z.2f}".replace("-", "−") for pair, r in values.items() if len(values) <= MOST_LABELS}
-    return Marks(edges=strokes, labels=labels, shaded=())
+    return weight_marks(values, "partial correlation")
 
 
 def component_marks(graph: MixedGraph, primes: Sequence[PrimeComponent]) -> Marks:

@@ -1,163 +1,273 @@
-"""Where to put the vertices: stress majorisation, held so that every arrow points down the page."""
+"""Where to put the vertices: Graphviz's `dot` for a graph with arrows, and its `neato` for one without."""
+
+from __future__ import annotations
 
 import math
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from graphlib import CycleError, TopologicalSorter
+from itertools import count
+from random import Random
 
 import numpy as np
-from numpy.typing import NDArray
 
-from egviz.bits import members, union
-from egviz.data.table import Floats
-from egviz.graphs.components import ordered_components
+from egviz.bits import connected_parts, members, union
+from egviz.errors import EgvizError
+from egviz.graphs.components import component_masks
 from egviz.graphs.mixed import MixedGraph, Positions
-from egviz.plots.geometry import RADIUS, half_width
+from egviz.plots.crossings import faults, untangled
+from egviz.plots.geometry import RADIUS, half_width, spines
+from egviz.plots.graphviz import INCH, Attributes, Box, Points, around, graphviz
+from egviz.plots.values import EdgeValues, by_pair
 
 SPACING = 120.0
-_DROP = 0.6  # the least fall of an arrow, in edge lengths
-_CLEARANCE = 0.7  # the least distance between vertices
-_SQUEEZE = 0.8
-_LARGEST_RELAXED = 150
+MOST_VERTICES, MOST_EDGES = 500, 2_000
+_MOST_STOPS = 6_000  # `dot` works on a stop for each edge in each row that it passes
+_FRAME = 800 + 520j  # what a screen or a page shows at full size
+
+Links = list[tuple[int, int, int]]
+"""Tails, heads and the least number of rows between them."""
 
 
-def layout(graph: MixedGraph) -> Positions:
-    """Readable positions, the same each time for one graph."""
-    points = _unit_layout(graph.nodes, graph.pa, graph.nb)
-    # Long names need more room across than down.
-    across = max(SPACING, 10.0 * min(max(map(len, graph.nodes), default=0), 24) + 55)
-    scaled = points * (across, SPACING)
-    if graph.arrows and (height := np.ptp(scaled[:, 1])) > (width := max(np.ptp(scaled[:, 0]), across)):
-        # A deep graph would be drawn small on a wide screen.
-        scaled *= min(height / width, 2), _SQUEEZE
-    if len(points) <= _LARGEST_RELAXED:
-        _part_sideways(scaled, np.array([half_width(name) for name in graph.nodes]))
-    return {name: (round(x), round(y)) for name, (x, y) in zip(graph.nodes, scaled.tolist(), strict=True)}
+def layout(
+    graph: MixedGraph, *, weights: EdgeValues | None = None, tiers: Iterable[Iterable[str]] = ()
+) -> dict[str, tuple[float, float]]:
+    """Each vertex of a `graph` with its (x, y) in pixels, y downwards. It is the same each time.
+
+    Arrows point down, or right if the picture can then be much larger. Chain components stay together.
+
+    :param weights: For a graph of lines, numbers by pair of names. Strong edges are short.
+    :param tiers: Groups of names, each placed wholly before the next, unless an arrow goes against them.
+
+    >>> at = egviz.layout(egviz.parse_graph("a -> b <- c"))
+    >>> at["a"][1] == at["c"][1] < at["b"][1]
+    True
+    """
+    if isinstance(tiers, str):
+        raise EgvizError("Give the tiers as lists of names, earliest first.")
+    drawn, sizes = set(graph.nodes), by_pair(weights, graph, "weights") if weights is not None else {}
+    masks = tuple(filter(None, (graph.mask(drawn.intersection(tier)) for tier in tiers)))
+    strengths = tuple(abs(sizes.get(frozenset(edge[:2]), 0)) for edge in graph.edges) if sizes else ()
+    points = _points(graph.nodes, graph.pa, graph.nb, masks if len(masks) > 1 else (), strengths)
+    return {
+        name: (round(p.real), round(p.imag)) for name, p in zip(graph.nodes, points.tolist(), strict=True)
+    }
 
 
-def _part_sideways(points: Floats, half_widths: Floats) -> None:
-    """Push apart, in place, names that overlap. Heights stay, so arrows still point down."""
-    level = np.abs(points[:, 1, None] - points[:, 1]) < 2.5 * RADIUS
-    np.fill_diagonal(level, False)
-    rank = np.argsort(np.argsort(points[:, 0]))
-    side = np.sign(rank[:, None] - rank) * level
-    for _ in range(40):
-        overlap = half_widths[:, None] + half_widths + 2 * RADIUS - side * (points[:, 0, None] - points[:, 0])
-        push = (side * np.maximum(overlap, 0)).sum(axis=1) / 2
-        if not push.any():
-            break
-        points[:, 0] += push
-
-
-def placed(graph: MixedGraph, known: Positions) -> Positions:
+def placed(graph: MixedGraph, known: Positions, weights: EdgeValues | None = None) -> Positions:
     """`known`, and a free spot near its neighbours for each vertex that has no position yet."""
-    taken = {name: known[name] for name in graph.nodes if name in known}
+    taken = {name: complex(*known[name]) for name in graph.nodes if name in known}
     if len(taken) == len(graph.nodes):
         return known
-    if len(taken) < len(graph.nodes) / 2 or len(graph.nodes) > 5 * _LARGEST_RELAXED:
-        return {**known, **layout(graph)}
-    spiral = _sunflower(4 * len(graph.nodes) + 20) * SPACING
+    if len(taken) < len(graph.nodes) / 2 or len(graph.nodes) - len(taken) > MOST_VERTICES:
+        return {**known, **layout(graph, weights=weights)}
+    spiral, added = _sunflower(min(4 * len(graph.nodes) + 20, 1000)) * SPACING, {}
     for v, name in enumerate(graph.nodes):
         if name not in taken:
             near = [taken[other] for other in graph.names(graph.adj[v]) if other in taken]
-            spots = spiral + np.mean(near or list(taken.values()), axis=0)
-            room = _distances(spots, np.array(list(taken.values()))).min(axis=1)
-            x, y = spots[np.argmax(np.minimum(room, 0.9 * SPACING))].tolist()
-            taken[name] = (round(x), round(y))
-    return {**known, **taken}
+            spots = spiral + np.mean(near or list(taken.values()))
+            apart = spots[:, None] - np.array(list(taken.values()))
+            across = np.maximum(np.abs(apart.real) - spines(taken) - spines([name]), 0)
+            room = np.hypot(across, apart.imag).min(axis=1)
+            taken[name] = spot = complex(spots[np.argmax(np.minimum(room, 0.9 * SPACING))])
+            added[name] = (round(spot.real), round(spot.imag))
+    return {**known, **added}
 
 
 @lru_cache(maxsize=256)
-def _unit_layout(nodes: tuple[str, ...], pa: tuple[int, ...], nb: tuple[int, ...]) -> Floats:
-    graph, count = MixedGraph(nodes, pa, nb), len(nodes)
-    if not graph.edges:
-        return _circle(count) if count <= 14 else _sunflower(count)
-    if count > _LARGEST_RELAXED:
-        return _rows(graph)
-    rng, targets, falls = np.random.default_rng(0), _hops(graph), _falls(graph)
-    tries = [_relaxed(rng.normal(size=(count, 2)), targets, falls) for _ in range(6 if count <= 50 else 1)]
-    return min(tries, key=lambda p: _clutter(graph, p))
+def _points(
+    nodes: tuple[str, ...],
+    pa: tuple[int, ...],
+    nb: tuple[int, ...],
+    tiers: tuple[int, ...],
+    strengths: tuple[float, ...],
+) -> Points:
+    graph, size = MixedGraph(nodes, pa, nb), len(nodes)
+    if not graph.edges and not tiers:
+        return _widened(graph, _circle(size) if size <= 14 else _sunflower(size))
+    small = size <= MOST_VERTICES and len(graph.edges) <= MOST_EDGES
+    if small and not any(pa) and not tiers:
+        return _sprung(graph, strengths)
+    links, clusters = _links(graph, tiers)
+    depths = _depths(links)
+    if tiers and depths is None:
+        return _points(nodes, pa, nb, (), strengths)
+    stops = size + sum(depths[v] - depths[u] if depths else 5 for u, v, _ in links)
+    if small and stops <= _MOST_STOPS:
+        return _layered(graph, links, clusters, stops)
+    return _widened(graph, _rows([(depths or {}).get(v, 0) for v in range(size)]))
 
 
-def _circle(count: int) -> Floats:
-    angles = 2 * np.pi * np.arange(count) / max(count, 1) - np.pi / 2 - np.pi / max(count, 1)
-    ring: Floats = np.column_stack([np.cos(angles), np.sin(angles)]) * max(0.8, count / 6.5)
-    return ring
+def _links(graph: MixedGraph, tiers: tuple[int, ...]) -> tuple[Links, list[list[int]]]:
+    """What must come before what, and the chain components. Further vertices stand between the tiers."""
+    tier = {v: k for k, mask in enumerate(tiers) for v in members(mask)}
+    parts, level = [tau for tau in component_masks(graph) if tau.bit_count() > 1], {}
+    for tau in parts:
+        # A component fans out from its earliest or best connected vertex.
+        seen = layer = 1 << min(members(tau), key=lambda v: (tier.get(v, math.inf), -graph.nb[v].bit_count()))
+        for step in count():
+            level |= dict.fromkeys(members(layer), step)
+            if not (layer := union(graph.nb, layer) & ~seen):
+                break
+            seen |= layer
+    links = [(graph.index(a), graph.index(b), 1) for a, b, directed in graph.edges if directed]
+    for v, k in tier.items():
+        border = len(graph.nodes) + k
+        links += [(v, border, 1)] * (k < len(tiers) - 1) + [(border - 1, v, 1)] * (k > 0)
+    # A line hangs whichever way the tiers allow.
+    depths = (_depths(links) or {}) if tiers else {}
+    rank = {v: (depths.get(v, 0), step) for v, step in level.items()}
+    for line in (edge for edge in graph.edges if not edge.directed):
+        u, v = sorted((graph.index(line.a), graph.index(line.b)), key=lambda w: (rank[w], w))
+        links.append((u, v, int(rank[u] != rank[v])))
+    return links, [list(members(tau)) for tau in parts]
 
 
-def _sunflower(count: int) -> Floats:
-    """Evenly spread points, no three in a row, so that an edge drawn later seldom crosses a vertex."""
-    k = np.arange(count)
-    angles = k * np.pi * (3 - math.sqrt(5))
-    spiral: Floats = 0.45 * np.sqrt(k + 0.5)[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+def _depths(links: Links) -> dict[int, int] | None:
+    """The first row in which each can lie, unless there is a cycle."""
+    before: dict[int, dict[int, int]] = {}
+    for u, v, rows in links:
+        before.setdefault(v, {})[u] = rows
+    depths: dict[int, int] = {}
+    try:
+        for v in TopologicalSorter(before).static_order():
+            depths[v] = max((depths[u] + rows for u, rows in before.get(v, {}).items()), default=0)
+    except CycleError:
+        return None
+    return depths
+
+
+def _layered(graph: MixedGraph, links: Links, clusters: list[list[int]], stops: int) -> Points:
+    """`dot`'s answer depends on the order of its input, so this takes the clearest of several."""
+    size, random, tries = len(graph.nodes), Random(0), min(24, _MOST_STOPS // stops)
+    effort = {"nslimit": 4, "mclimit": f"{min(1, 12 * size / stops):f}"}
+    # The room between vertices is in their boxes, since `nodesep` is also left beside each passing edge.
+    boxes = list(_boxes(graph, 10).items())
+    boxes += [(v, Box(0j, 1, 1)) for v in sorted({v for _, v, _ in links if v >= size})]
+    edges: list[tuple[int, int, Attributes]] = [
+        (u, v, {"minlen": rows, "weight": int(max(u, v) < size)}) for u, v, rows in links
+    ]
+
+    def attempt(direction: str) -> Points:
+        apart = {"TB": (0.5, 0.25), "LR": (0.65, 0.15)}[direction]
+        options = {"rankdir": direction, "ranksep": apart[0], "nodesep": apart[1], "newrank": "true"}
+        found, _ = graphviz("dot", options | effort, dict(boxes), edges, clusters)
+        random.shuffle(boxes)
+        random.shuffle(edges)
+        points = _packed(graph, np.array([found[v] for v in range(size)]).conj(), links)
+        # Where the frame has height to spare, rows farther apart let edges run steeply between them.
+        spare = np.ptp(points.real) / max(np.ptp(points.imag), 1) * _FRAME.imag / _FRAME.real
+        stretch = np.clip(spare, 1, 2.5) if direction == "TB" and _scale(graph, points) < 1 else 1
+        return points.real + 1j * float(stretch) * points.imag
+
+    direction, first = "TB", attempt("TB")
+    if (scale := _scale(graph, first)) < 0.8 and _scale(graph, across := attempt("LR")) > 1.2 * scale:
+        direction, first = "LR", across
+    held = {v for cluster in clusters for v in cluster}
+    free, flow = [v for v in range(size) if v not in held], 1j if direction == "TB" else 1
+    attempts = (attempt(direction) if k else first for k in range(tries))
+    return untangled(graph, _clearest(graph, attempts), free, flow, level=len(boxes) > size)
+
+
+def _sprung(graph: MixedGraph, strengths: tuple[float, ...]) -> Points:
+    """An edge's length falls with its strength, up to six times that of the strongest."""
+    sizes = np.array(strengths if any(strengths) else [1.0] * len(graph.edges))
+    shares = np.clip(sizes / np.quantile(sizes[sizes > 0], 0.9), 1 / 6, 1)
+    unit = (70 + 2 * np.mean([half_width(name) for name in graph.nodes])) / INCH
+    if shares.min() < 1:
+        unit *= 0.7
+    edges: list[tuple[int, int, Attributes]] = [
+        (graph.index(edge.a), graph.index(edge.b), {"len": f"{unit / share:f}"})
+        for edge, share in zip(graph.edges, shares, strict=True)
+    ]
+
+    boxes = _boxes(graph, 16)
+    spread = math.sqrt(2 * sum(box.across * box.down for box in boxes.values()))
+
+    def attempt(seed: int) -> Points:
+        found, _ = graphviz("neato", {"start": seed, "pack": 20, "maxiter": 150}, boxes, edges)
+        points = np.array(list(found.values()))
+        points -= points.mean()
+        # Along the frame's longer side, and roomy enough that parting the boxes moves them little.
+        points *= np.exp(-0.5j * np.angle((points**2).sum())) * max(1, spread / points.std())
+        spaced = {v: box._replace(at=points[v]) for v, box in boxes.items()}
+        found, _ = graphviz("nop", {"overlap": "vpsc", "sep": "+0"}, spaced, [])
+        return np.array(list(found.values()))
+
+    tries = max(1, min(12, 300 // len(graph.nodes), 2_000 // len(edges)))
+    return _clearest(graph, map(attempt, range(1, tries + 1)))
+
+
+def _boxes(graph: MixedGraph, room: float = 0) -> dict[int, Box]:
+    # Graphviz refuses a box of over 10,000 inches.
+    return {
+        v: Box(0j, min(half_width(name), 2_000) + room, RADIUS + room) for v, name in enumerate(graph.nodes)
+    }
+
+
+def _scale(graph: MixedGraph, points: Points) -> float:
+    """How large it can be shown."""
+    halves = spines(graph.nodes) + RADIUS
+    width = (points.real + halves).max() - (points.real - halves).min()
+    return float(min(_FRAME.real / width, _FRAME.imag / (np.ptp(points.imag) + 2 * RADIUS), 1))
+
+
+def _packed(graph: MixedGraph, points: Points, links: Links) -> Points:
+    """With its unconnected parts in a block, if they are then shown larger than in a row.
+
+    `dot` has an option for this, but crashes the process when there are clusters too.
+    """
+    size, halves = len(points), spines(graph.nodes) + RADIUS
+    joined = [0] * (1 + max(size - 1, *(v for _, v, _ in links)))
+    for u, v, _ in links:
+        joined[u] |= 1 << v
+        joined[v] |= 1 << u
+    whole = connected_parts(joined, (1 << len(joined)) - 1)
+    parts = [list(members(part & graph.everything)) for part in whole]
+    if len(parts) == 1 or _scale(graph, points) == 1:
+        return points
+    boxes = [around([Box(points[v], halves[v], RADIUS) for v in part]) for part in parts]
+    centres, _ = graphviz("neato", {"pack": 16}, dict(enumerate(boxes)), [])
+    moved = points.copy()
+    for k, part in enumerate(parts):
+        moved[part] += centres[k] - boxes[k].at
+    return max(points, moved, key=lambda each: _scale(graph, each))
+
+
+def _clearest(graph: MixedGraph, attempts: Iterator[Points]) -> Points:
+    """With few faults, and a shape that can be shown large."""
+    best, least = np.zeros(0, complex), math.inf
+    for points in attempts:
+        if (cost := (faults(graph, points) + 1) / _scale(graph, points)) < least:
+            best, least = points, cost
+        if least == 1:
+            break
+    return best - complex(best.real.mean(), best.imag.mean())
+
+
+def _widened(graph: MixedGraph, points: Points) -> Points:
+    """From units to pixels. Long names need more room across than down."""
+    widest = min(max(map(half_width, graph.nodes), default=0), 400)
+    return points.real * max(SPACING, 2.3 * widest + 30) + 1j * SPACING * points.imag
+
+
+def _circle(size: int) -> Points:
+    return np.exp(1j * np.pi * ((2 * np.arange(size) - 1) / max(size, 1) - 0.5)) * max(0.8, size / 6.5)
+
+
+def _sunflower(size: int) -> Points:
+    """Evenly spread points, no three in a row, so that an edge drawn later seldom meets a vertex."""
+    k = np.arange(size)
+    spiral: Points = 0.55 * np.sqrt(k + 0.5) * np.exp(1j * k * np.pi * (3 - math.sqrt(5)))
     return spiral
 
 
-def _falls(graph: MixedGraph) -> list[tuple[int, list[int]]]:
-    """Each vertex with the parents it must lie below, parents first. A graph with a cycle gets none."""
-    parts = ordered_components(graph) or []
-    return [(v, list(members(graph.pa[v]))) for tau in parts for v in members(tau) if graph.pa[v]]
-
-
-def _rows(graph: MixedGraph) -> Floats:
-    """For big graphs: one band of rows for each depth."""
-    depth = [0] * len(graph.nodes)
-    for v, parents in _falls(graph):
-        depth[v] = 1 + max(depth[p] for p in parents)
-    width, points, slot, last = math.isqrt(len(depth)) + 1, np.zeros((len(depth), 2)), 0, 0
-    for v in sorted(range(len(depth)), key=depth.__getitem__):
-        if depth[v] != last:
-            slot, last = -(-slot // width) * width, depth[v]
-        points[v] = slot % width + slot // width % 2 / 2, slot // width
+def _rows(depths: list[int]) -> Points:
+    """For a graph on which Graphviz would take many seconds: one band of rows for each depth."""
+    width, points, slot, last = math.isqrt(len(depths)) + 1, np.zeros(len(depths), complex), 0, 0
+    for v in sorted(range(len(depths)), key=depths.__getitem__):
+        if depths[v] != last:
+            slot, last = -(-slot // width) * width, depths[v]
+        points[v] = complex(slot % width + slot // width % 2 / 2, slot // width)
         slot += 1
     return points
-
-
-def _hops(graph: MixedGraph) -> Floats:
-    """Path lengths, with unconnected vertices a moderate distance apart."""
-    hops = np.zeros((len(graph.nodes),) * 2)
-    for v in range(len(graph.nodes)):
-        seen, layer, step = 1 << v, graph.adj[v], 1
-        while layer:
-            hops[v, list(members(layer))] = step
-            seen |= layer
-            layer, step = union(graph.adj, layer) & ~seen, step + 1
-    hops = hops**0.85  # long chains curl up a little, and so fill the page
-    hops[hops == 0] = max(1.4, 0.6 * hops.max(), 0.35 * math.sqrt(len(hops)))
-    return hops
-
-
-def _distances(a: Floats, b: Floats) -> Floats:
-    lengths: Floats = np.hypot(a[:, None, 0] - b[:, 0], a[:, None, 1] - b[:, 1])
-    return lengths
-
-
-def _relaxed(points: Floats, targets: Floats, falls: list[tuple[int, list[int]]]) -> Floats:
-    for step in range(70):
-        apart = np.maximum(_distances(points, points), 1e-6)
-        weights = targets**-2.0 * np.where((apart < _CLEARANCE) & (step > 35), 12, 1)
-        np.fill_diagonal(weights, 0)
-        pull = weights * targets / apart
-        points = (weights @ points + pull.sum(axis=1)[:, None] * points - pull @ points) / weights.sum(
-            axis=1
-        )[:, None]
-        y = points[:, 1].tolist()
-        for v, parents in falls:
-            y[v] = max(y[v], max(y[p] for p in parents) + _DROP)
-        points[:, 1] = y
-    points = points - points.mean(axis=0)
-    # With no arrows to respect, lie along the screen's longer side.
-    turned: Floats = points if falls else points @ np.linalg.svd(points, full_matrices=False)[2].T
-    return turned
-
-
-def _clutter(graph: MixedGraph, points: Floats) -> float:
-    """Crossings, and worse: an edge through a vertex, or two vertices on top of each other."""
-    ends = np.array([(graph.index(edge.a), graph.index(edge.b)) for edge in graph.edges])
-    start, along = points[ends[:, 0]], points[ends[:, 1]] - points[ends[:, 0]]
-    offset = points - start[:, None]
-    length = np.maximum(np.hypot(*along.T), 1e-6)[:, None]
-    side = (along[:, :1] * offset[..., 1] - along[:, 1:] * offset[..., 0]) / length
-    share = np.einsum("evk,ek->ev", offset, along) / length**2
-    straddles: NDArray[np.bool_] = side[:, ends[:, 0]] * side[:, ends[:, 1]] < -1e-9
-    grazed = (np.abs(side) < 0.2) & (share > 0.01) & (share < 0.99)
-    crowded = _distances(points, points) < 0.5
-    return float((straddles & straddles.T).sum() / 2 + 3 * grazed.sum() + 3 * crowded.sum())

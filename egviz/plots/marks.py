@@ -1,25 +1,31 @@
-"""What to emphasise in a picture of a graph. The canvas and the SVG writer both draw from this."""
+"""What to emphasise in a picture of a graph. The canvas and every export draw from this."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 from egviz.errors import counted
 from egviz.graphs.components import component_masks
 from egviz.graphs.conditions import Violation
 from egviz.graphs.difference import difference
-from egviz.graphs.mixed import Edge, MixedGraph, Positions
-from egviz.plots.geometry import bends
-from egviz.plots.palette import STROKES, Role, Stroke
+from egviz.graphs.mixed import Edge, MixedGraph
+from egviz.plots.palette import BLUE, GREEN, GREY, STROKES, VERMILLION, Role, Stroke
+from egviz.plots.values import Pair
 
-Pair = frozenset[str]
+
+class Key(NamedTuple):
+    """An entry of a legend: an edge's stroke, or a vertex's colour."""
+
+    words: str
+    look: Stroke | str
 
 
 @dataclass(frozen=True)
 class Marks:
     """Strokes and labels by vertex or pair, `ghosts` that the graph lacks, and groups to shade.
 
-    With `shaded` None, the chain components of two or more vertices are shaded.
+    With `shaded` None, the chain components of two or more vertices are shaded. `fills` colour vertices, and
+    `captions` stand beside them in place of their roles.
     """
 
     nodes: Mapping[str, Stroke] = field(default_factory=dict)
@@ -27,6 +33,9 @@ class Marks:
     labels: Mapping[Pair, str] = field(default_factory=dict)
     ghosts: tuple[Edge, ...] = ()
     shaded: tuple[tuple[str, ...], ...] | None = None
+    fills: Mapping[str, str] = field(default_factory=dict)
+    captions: Mapping[str, str] = field(default_factory=dict)
+    legend: tuple[Key, ...] = ()
 
     def plus(self, role: Role, nodes: Iterable[str] = (), edges: Iterable[Iterable[object]] = ()) -> Self:
         """These marks with more vertices and edges (`Edge`s or pairs of names) drawn in a role."""
@@ -36,13 +45,6 @@ class Marks:
             nodes={**self.nodes, **dict.fromkeys(nodes, STROKES[role])},
             edges={**self.edges, **dict.fromkeys(pairs, STROKES[role])},
         )
-
-    def strokes(self, graph: MixedGraph, at: Positions) -> Iterator[tuple[Edge, int, Stroke | None, str]]:
-        """Each edge to draw, with its bend, its stroke if it is marked, and its label."""
-        edges = (*graph.edges, *self.ghosts)
-        for edge, bend in zip(edges, bends(edges, graph, at), strict=True):
-            pair = frozenset((edge.a, edge.b))
-            yield edge, bend, self.edges.get(pair), self.labels.get(pair, "")
 
     def rim(self, graph: MixedGraph, name: str) -> Stroke | None:
         return self.nodes.get(name, STROKES["unobserved"] if name in graph.roles.unobserved else None)
@@ -54,6 +56,35 @@ class Marks:
 
 
 PLAIN = Marks()
+_MOST_WEIGHTS, _MOST_CHANCES = 16, 40
+_LIKELY, _UNLIKELY = Stroke(BLUE, 4), Stroke(GREY, 2, (6, 6))
+
+
+def weight_marks(weights: Mapping[Pair, float], what: str = "weight") -> Marks:
+    """Edges as wide as their weights, dashed where those are negative, and labelled if they are few."""
+    largest = max([1.0, *map(abs, weights.values())])
+    signs = {"Positive": Stroke(GREEN, 3), "Negative": Stroke(VERMILLION, 3, (10, 7))}
+    sign = {pair: "Negative" if w < 0 else "Positive" for pair, w in weights.items()}
+    strokes = {
+        pair: signs[sign[pair]]._replace(width=1 + 9 * abs(w) / largest) for pair, w in weights.items()
+    }
+    few = weights if len(weights) <= _MOST_WEIGHTS else {}
+    labels = {
+        pair: format(w, "z.2f" if largest < 100 else ".3g").replace("-", "−") for pair, w in few.items()
+    }
+    keys = tuple(Key(f"{word} {what}", look) for word, look in signs.items() if word in sign.values())
+    return Marks(edges=strokes, labels=labels, shaded=(), legend=keys)
+
+
+def probability_marks(chances: Mapping[Pair, float], what: str = "Probability") -> Marks:
+    """The thicker the likelier, dashed up to a half, and labelled below 0.95 if they are few."""
+    looks = {True: Key(f"{what} above 0.5", _LIKELY), False: Key(f"{what} up to 0.5", _UNLIKELY)}
+    strokes = {
+        pair: (_LIKELY if p > 0.5 else _UNLIKELY)._replace(width=1 + 4 * p) for pair, p in chances.items()
+    }
+    labels = {pair: f"{p:.2f}" for pair, p in chances.items() if p < 0.95 and len(chances) <= _MOST_CHANCES}
+    keys = tuple(key for likely, key in looks.items() if likely in {p > 0.5 for p in chances.values()})
+    return Marks(edges=strokes, labels=labels, shaded=(), legend=keys)
 
 
 def differences(before: MixedGraph, after: MixedGraph) -> Marks:

@@ -14,6 +14,9 @@ GREY = "#8A8F98"  # context and reference lines
 SERIES = (BLUE, ORANGE, GREEN, PINK, SKY, VERMILLION, GREY)
 # For shaded groups, which may cross.
 TINTS = (GREY, SKY, ORANGE, GREEN)
+# For groups of vertices: the series, Okabe and Ito's yellow, and two from Paul Tol's muted set.
+FILLS = (BLUE, ORANGE, GREEN, PINK, "#F0E442", VERMILLION, GREY, "#332288", SKY, "#999933")
+TINT_OPACITY, FILL_OPACITY = 0.17, 0.4
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash", "longdashdot")
 
 Role = Literal[

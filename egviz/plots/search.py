@@ -1,25 +1,22 @@
 """Figures of a search: its progress, a race, and the probabilities of the edges."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
 from egviz.families.race import Standings
-from egviz.graphs.mixed import MixedGraph, Positions
+from egviz.graphs.mixed import MixedGraph
 from egviz.plots.figure import curves_figure, figure, label, rule, series_line
-from egviz.plots.geometry import RADIUS, half_width
-from egviz.plots.layout import SPACING, layout
-from egviz.plots.marks import Marks
-from egviz.plots.palette import BLUE, GREY, ORANGE, SERIES, SKY, Stroke, translucent
+from egviz.plots.marks import Key, Marks, probability_marks
+from egviz.plots.palette import BLUE, ORANGE, SERIES, SKY, Stroke, translucent
 from egviz.searches.posterior import LOG_SCORE, EdgeProbabilities, Trace
 from egviz.searches.run import Point
 
 MOST_HEATMAP_VARIABLES = 40
 FAINTEST_EDGE = 0.1
-_SHORT = 2.5 * SPACING
-_LEAST_STEP = 0.7 * SPACING
 _HOVER = "%{y:.2f} after %{x:,} models"
 
 
@@ -184,31 +181,15 @@ def trace_figure(trace: Trace, height: int = 330) -> go.Figure:
     return curves_figure(curves, height, "steps", "share of the steps", yaxis={"range": [-0.03, 1.03]})
 
 
-def wide_layout(graph: MixedGraph) -> Positions:
-    """The usual layout, reshaped for a wide box, in which a tall graph would be too small to read."""
-    at = layout(graph)
-    width, height = np.ptp(np.array([*at.values()] or [(0, 0)]), axis=0).tolist()
-    if height <= max(width, _SHORT):
-        return at
-    # On its side, arrows point right. Names are wider than tall, so that way needs the longer steps.
-    across = max(1.0, (2 * max(map(half_width, at)) + 2 * RADIUS) / _LEAST_STEP)
-    return {name: (y * across, x) for name, (x, y) in at.items()}
-
-
 def edge_drawing(edges: EdgeProbabilities, floor: float = FAINTEST_EDGE) -> tuple[MixedGraph, Marks]:
-    """The edges above `floor` in their likeliest form: the thicker the likelier, and dashed up to a half.
-
-    Those on which chains disagree are orange.
-    """
+    """The edges above `floor` in their likeliest form. Those on which chains disagree are orange."""
     shown = {frozenset(edge[:2]): edge.weight for edge in edges.edges if edge.weight > floor}
-    strokes = {
-        pair: Stroke(BLUE, 1 + 4 * p) if p > 0.5 else Stroke(GREY, 1 + 4 * p, (6, 6))
-        for pair, p in shown.items()
-    }
-    doubtful = {pair: f"{p:.2f}" for pair, p in shown.items() if p < 0.95 and len(shown) <= 40}
+    marks = probability_marks(shown, "Frequency" if edges.basis == "bootstrap" else "Probability")
+    strokes, labels, legend = dict(marks.edges), dict(marks.labels), marks.legend
     for doubt in edges.doubts:
         if (pair := frozenset(doubt[:2])) in shown:
             strokes[pair] = strokes[pair]._replace(colour=ORANGE)
-            if pair in doubtful and not doubt.directed:
-                doubtful[pair] = doubt.range
-    return edges.median_graph(floor), Marks(edges=strokes, labels=doubtful, shaded=())
+            legend = (*marks.legend, Key("Chains disagree", Stroke(ORANGE, 3)))
+            if pair in labels and not doubt.directed:
+                labels[pair] = doubt.range
+    return edges.median_graph(floor), replace(marks, edges=strokes, labels=labels, legend=legend)

@@ -1,85 +1,106 @@
 """A graph as a stand-alone SVG picture."""
 
-import math
 import unicodedata
+from collections.abc import Iterable
 from html import escape
-from itertools import cycle
+from typing import Unpack
 
-from egviz.graphs.mixed import Edge, MixedGraph, Positions
-from egviz.plots.geometry import FONT_SIZE, RADIUS, Point, arrow, bounds, half_width, patches, route
-from egviz.plots.layout import placed
+from egviz.graphs.mixed import MixedGraph, Positions
+from egviz.plots.choices import Choices, chosen
+from egviz.plots.drawing import Drawing, Link, Shade, Text
+from egviz.plots.geometry import FONT, FONT_SIZE, arrow
+from egviz.plots.graphviz import Box
 from egviz.plots.marks import PLAIN, Marks
-from egviz.plots.palette import TINTS, Stroke
+from egviz.plots.palette import FILL_OPACITY, TINT_OPACITY, Stroke
 
 
 def graph_svg(
-    graph: MixedGraph, positions: Positions | None = None, marks: Marks = PLAIN, ink: str = "currentColor"
+    graph: MixedGraph,
+    positions: Positions | None = None,
+    marks: Marks = PLAIN,
+    ink: str = "currentColor",
+    **choices: Unpack[Choices],
 ) -> str:
     """A picture of a `graph` on a transparent background, placing the vertices that `positions` leaves out.
 
     :param marks, ink: What to emphasise, and the colour of the rest.
+    :param choices: Any of five keywords. `weights` or `probabilities` give each edge a number, as a dict by
+        pair of names or a square DataFrame, and `threshold` keeps the edges whose numbers exceed it in size.
+        `groups` maps titles to lists of names, each in its own colour. `legend=False` leaves out the legend.
 
-    >>> "<title>a -- b</title>" in egviz.graph_svg(egviz.parse_graph("a -- b"))
+    >>> "Negative weight" in egviz.graph_svg(egviz.parse_graph("a -- b"), weights={("a", "b"): -0.4})
     True
     """
-    at = placed(graph, positions or {})
-    left, top, width, height = bounds(graph, at)
-    plain = Stroke(ink, 2)
-    parts = [_shade(group, tint, graph, at) for group, tint in zip(marks.groups(graph), cycle(TINTS))]
-    for edge, bend, stroke, label in marks.strokes(graph, at):
-        parts.append(_edge(edge, route(edge, at, bend), stroke or plain, label, ink))
-    for name in graph.nodes:
-        (x, y), half = at[name], half_width(name)
-        parts.append(
-            f'<rect x="{x - half:.1f}" y="{y - RADIUS:.1f}" width="{2 * half:.1f}" height="{2 * RADIUS}" '
-            f'rx="{RADIUS}" fill="none" {_pen(marks.rim(graph, name) or plain)}/>'
-            + _text(name, (x, y), FONT_SIZE, ink)
-        )
+    return svg_text(chosen(graph, positions, marks, **choices), ink)
+
+
+def svg_text(drawing: Drawing, ink: str, paper: str | None = None) -> str:
+    left, top, width, height = drawing.bounds
+    plain, size = Stroke(ink, 2), f'width="{width:.0f}" height="{height:.0f}"'
+    parts = [
+        f'<rect x="{left - 1:.1f}" y="{top - 1:.1f}" width="200%" height="200%" fill="{paper}"/>'
+    ] * bool(paper)
+    parts += [_shade(drawing, shade) for shade in drawing.shades]
+    parts += [_edge(link, link.stroke or plain) for link in drawing.links]
+    for vertex in drawing.vertices:
+        parts += [
+            _pill(vertex.box, vertex.fill, vertex.rim or plain),
+            _text(Text(*vertex[:2], FONT_SIZE), ink),
+        ]
+    parts += [_text(text, ink) for text in drawing.texts]
+    for (_, look), (start, end), words in drawing.legend:
+        if isinstance(look, Stroke):
+            parts.append(f'<path d="{_path([start, end])}" {_pen(look)}/>')
+        else:
+            parts.append(_pill(Box((start + end) / 2, 14, 9), look, Stroke(ink, 1)))
+        parts.append(_text(words, ink))
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{left:.1f} {top:.1f} {width:.1f} {height:.1f}" '
-        f'width="{width:.0f}" height="{height:.0f}" font-family="sans-serif" text-anchor="middle" role="img">'
-        f"<title>{_xml(str(graph))}</title>{''.join(parts)}</svg>"
+        f'{size} font-family="{FONT}" text-anchor="middle" role="img">'
+        f"<title>{xml_text(str(drawing.graph))}</title>{''.join(parts)}</svg>"
     )
 
 
-def _xml(text: str) -> str:
+def xml_text(text: str) -> str:
     # XML has no way to write control characters.
     return escape("".join("\ufffd" if unicodedata.category(c) in ("Cc", "Cs", "Cn") else c for c in text))
 
 
-def _text(text: str, at: Point, size: int, ink: str) -> str:
-    place = f'x="{at[0]:.1f}" y="{at[1] + 0.35 * size:.1f}"'
-    return f'<text {place} font-size="{size}" fill="{ink}">{_xml(text)}</text>'
+def _text(text: Text, ink: str) -> str:
+    place = f'x="{text.at.real:.1f}" y="{text.at.imag + 0.35 * text.size:.1f}"'
+    return f'<text {place} font-size="{text.size:.3g}" fill="{ink}">{xml_text(text.words)}</text>'
+
+
+def _pill(box: Box, fill: str | None, rim: Stroke) -> str:
+    at, across, down = box
+    inside = f'fill="{fill}" fill-opacity="{FILL_OPACITY}"' if fill else 'fill="none"'
+    return (
+        f'<rect x="{at.real - across:.1f}" y="{at.imag - down:.1f}" width="{2 * across:.1f}" '
+        f'height="{2 * down:g}" rx="{down:g}" {inside} {_pen(rim)}/>'
+    )
 
 
 def _pen(stroke: Stroke) -> str:
     dashes = f' stroke-dasharray="{" ".join(map(str, stroke.dashes))}"' if stroke.dashes else ""
-    return f'stroke="{stroke.colour}" stroke-width="{stroke.width:g}"{dashes}'
+    return f'stroke="{stroke.colour}" stroke-width="{stroke.width:.3g}"{dashes}'
 
 
-def _path(*points: Point) -> str:
-    return "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in points)
+def _path(points: Iterable[complex]) -> str:
+    return "M" + "L".join(f"{point.real:.1f} {point.imag:.1f}" for point in points)
 
 
-def _edge(edge: Edge, points: list[Point], stroke: Stroke, label: str, ink: str) -> str:
-    (ax, ay), (bx, by) = points[(len(points) - 1) // 2], points[len(points) // 2]
-    # A label stands beside its edge: there is no background here to mask the line with.
-    length = math.dist(points[0], points[-1]) or 1
-    across, down = ((q - p) / length for p, q in zip(points[0], points[-1], strict=True))
-    away = math.copysign(12 + 4.5 * len(label) * abs(down), across)
-    beside = (ax + bx) / 2 + away * down, (ay + by) / 2 - away * across
-    extras = _text(label, beside, 15, ink) if label else ""
-    if edge.directed:
+def _edge(link: Link, stroke: Stroke) -> str:
+    points, tip = link.visible, ""
+    if link.edge.directed:
         points, head = arrow(points, stroke.width)
-        extras += f'<path d="{_path(*head)}Z" fill="{stroke.colour}"/>'
-    return f'<path d="{_path(*points)}" fill="none" {_pen(stroke)}/>{extras}'
+        tip = f'<path d="{_path(head)}Z" fill="{stroke.colour}"/>'
+    return f'<path class="edge" d="{_path(points)}" fill="none" {_pen(stroke)}/>{tip}'
 
 
-def _shade(group: tuple[str, ...], tint: str, graph: MixedGraph, at: Positions) -> str:
-    outlines = [_path(*(at[name] for name in patch)) for patch in patches(group, graph, at)]
-    for name in group:
-        (x, y), straight = at[name], half_width(name) - RADIUS
-        outlines.append(_path((x - straight, y), (x + straight, y)))
-    paths = "".join(f'<path d="{outline}Z"/>' for outline in outlines)
-    pen = f'stroke="{tint}" stroke-width="{2 * RADIUS + 20}" stroke-linejoin="round" stroke-linecap="round"'
-    return f'<g opacity="0.17" fill="{tint}" {pen}>{paths}</g>'
+def _shade(drawing: Drawing, shade: Shade) -> str:
+    paths = "".join(
+        f'<path d="{_path(points)}Z"/>' if closed else f'<path d="{_path(points)}" fill="none"/>'
+        for points, closed in drawing.outlines(shade)
+    )
+    pen = f'{_pen(Stroke(shade.tint, 2 * shade.reach))} stroke-linejoin="round" stroke-linecap="round"'
+    return f'<g opacity="{TINT_OPACITY}" fill="{shade.tint}" {pen}>{paths}</g>'

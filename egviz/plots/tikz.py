@@ -1,25 +1,35 @@
 """A graph as a TikZ picture for a paper."""
 
+from collections.abc import Iterable
+from typing import Unpack
+
 from egviz.graphs.mixed import MixedGraph, Positions
+from egviz.plots.choices import Choices, chosen
+from egviz.plots.drawing import Drawing, Link, Text, Vertex
 from egviz.plots.formulas import escape_latex
-from egviz.plots.geometry import bends, bounds
-from egviz.plots.layout import placed
+from egviz.plots.geometry import FONT_SIZE
+from egviz.plots.marks import PLAIN, Marks
+from egviz.plots.palette import FILL_OPACITY, TINT_OPACITY, Stroke
 
 _CENTIMETRES_PER_PIXEL = 1 / 60  # At this scale, 10 pt text is as large as the names on screen.
 _LARGEST_CENTIMETRES = 400  # TeX has no length beyond 575 cm.
 
 
-def graph_tikz(graph: MixedGraph, positions: Positions | None = None) -> str:
-    """A `graph` at any given `positions` as a `tikzpicture`, which needs TikZ and none of its libraries.
+def graph_tikz(
+    graph: MixedGraph, positions: Positions | None = None, marks: Marks = PLAIN, **choices: Unpack[Choices]
+) -> str:
+    """The picture of `graph_svg` as a `tikzpicture`, which needs TikZ and none of its libraries.
+
+    :param graph, positions, marks, choices: As for `graph_svg`.
 
     >>> print(egviz.graph_tikz(egviz.parse_graph("a -> b")).splitlines()[-2].strip())
     \\draw[arrow] (v0) -- (v1);
     """
-    at = placed(graph, positions or {})
-    left, top, width, height = bounds(graph, at)
-    unit = min(_CENTIMETRES_PER_PIXEL, _LARGEST_CENTIMETRES / max(width, height))
+    drawing = chosen(graph, positions, marks, **choices)
+    writer = _Writer(drawing)
+    body = writer.commands()
     lines = [r"% Needs \usepackage{tikz}."]
-    if any(ord(c) > 0x17F for name in graph.nodes for c in name):
+    if any(ord(c) > 0x17F for line in body for c in line):
         lines.append("% Some names need XeLaTeX or LuaLaTeX, with a font that has their letters.")
     lines += [
         r"\begin{tikzpicture}[",
@@ -27,12 +37,63 @@ def graph_tikz(graph: MixedGraph, positions: Positions | None = None) -> str:
         "  line/.style={semithick},",
         "  arrow/.style={semithick, -latex}]",
     ]
-    for v, name in enumerate(graph.nodes):
-        x, y = (at[name][0] - left) * unit, (top + height - at[name][1]) * unit
-        lines.append(rf"  \node[vertex] (v{v}) at ({x:.2f}, {y:.2f}) {{{escape_latex(name)}}};")
-    for (a, b, directed), bend in zip(graph.edges, bends(graph.edges, graph, at), strict=True):
-        path = {0: "--", 1: "to[bend left]", -1: "to[bend right]"}[bend]
-        lines.append(
-            rf"  \draw[{'arrow' if directed else 'line'}] (v{graph.index(a)}) {path} (v{graph.index(b)});"
-        )
-    return "\n".join([*lines, r"\end{tikzpicture}", ""])
+    colours = [rf"\definecolor{{eg{code}}}{{HTML}}{{{code}}}" for code in sorted(writer.colours)]
+    return "\n".join([*lines, *(f"  {line}" for line in colours + body), r"\end{tikzpicture}", ""])
+
+
+class _Writer:
+    def __init__(self, drawing: Drawing) -> None:
+        left, top, width, height = drawing.bounds
+        self.drawing, self.origin, self.colours = drawing, complex(left, top + height), set[str]()
+        self.unit = min(_CENTIMETRES_PER_PIXEL, _LARGEST_CENTIMETRES / max(width, height))
+
+    def commands(self) -> list[str]:
+        drawing, lines = self.drawing, []
+        for shade in drawing.shades:
+            pen = self._pen(Stroke(shade.tint, 2 * shade.reach))
+            lines.append(rf"\begin{{scope}}[transparency group, opacity={TINT_OPACITY}]")
+            for points, closed in drawing.outlines(shade):
+                style = (
+                    f"line cap=round, line join=round{pen}" + f", fill={self._colour(shade.tint)}" * closed
+                )
+                lines.append(rf"  \draw[{style}] {self._path(points)}{' -- cycle' * closed};")
+            lines.append(r"\end{scope}")
+        lines += [self._vertex(v, vertex) for v, vertex in enumerate(drawing.vertices)]
+        lines += [*map(self._edge, drawing.links), *map(self._text, drawing.texts)]
+        for (_, look), swatch, words in drawing.legend:
+            pen = self._pen(look if isinstance(look, Stroke) else Stroke(look, 16))
+            faint = f", opacity={FILL_OPACITY}" * isinstance(look, str)
+            lines += [rf"\draw[line{pen}{faint}] {self._path(swatch)};", self._text(words)]
+        return lines
+
+    def _vertex(self, v: int, vertex: Vertex) -> str:
+        fill = f", fill={self._colour(vertex.fill)}!{100 * FILL_OPACITY:.0f}" if vertex.fill else ""
+        style = f"vertex{self._pen(vertex.rim)}{fill}"
+        return rf"\node[{style}] (v{v}) at {self._path([vertex.at])} {{{escape_latex(vertex.name)}}};"
+
+    def _edge(self, link: Link) -> str:
+        first, last = (f"(v{self.drawing.graph.index(name)})" for name in link.edge[:2])
+        # TeX's own font may be a little wider, so the course starts clear of both rims.
+        course = link.visible
+        inner = [point for point in course if min(abs(point - course[0]), abs(point - course[-1])) > 14]
+        path = " -- ".join(filter(None, [first, self._path(inner), last]))
+        return rf"\draw[{'arrow' if link.edge.directed else 'line'}{self._pen(link.stroke)}] {path};"
+
+    def _text(self, text: Text) -> str:
+        words = escape_latex(text.words).replace("−", "$-$").replace("–", "--")
+        return rf"\node[scale={text.size / FONT_SIZE:.2f}] at {self._path([text.at])} {{{words}}};"
+
+    def _path(self, points: Iterable[complex]) -> str:
+        offsets = ((point - self.origin) * self.unit for point in points)
+        return " -- ".join(f"({offset.real:.2f}, {-offset.imag:.2f})" for offset in offsets)
+
+    def _pen(self, stroke: Stroke | None) -> str:
+        if stroke is None:
+            return ""
+        width, *dashes = (f"{10 * self.unit * size:.2f}mm" for size in (stroke.width, *stroke.dashes))
+        pattern = ", dash pattern=on {} off {}".format(*dashes) if dashes else ""
+        return f", draw={self._colour(stroke.colour)}, line width={width}{pattern}"
+
+    def _colour(self, colour: str) -> str:
+        self.colours.add(code := colour[1:].upper())
+        return f"eg{code}"

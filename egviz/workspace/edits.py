@@ -11,10 +11,9 @@ from egviz.families.essential.family import ESSENTIAL
 from egviz.families.loglinear.family import HIERARCHICAL
 from egviz.graphs.mixed import Edge, MixedGraph
 from egviz.graphs.text import parse_drawing
-from egviz.plots.layout import layout
 from egviz.workspace import loglinear
 from egviz.workspace.history import drawable
-from egviz.workspace.state import Workspace
+from egviz.workspace.state import Workspace, laid_out
 
 Edit = Mapping[str, Any]
 """An "action" with its arguments, as `apply_edit` lists them."""
@@ -34,7 +33,7 @@ def apply_edit(workspace: Workspace, edit: Edit) -> Workspace:
                 workspace.moved({name: (x, y)}) if name in graph.nodes and math.isfinite(x + y) else workspace
             )
         case {"action": "tidy"}:
-            return workspace.take("Tidy the layout", layout(graph))
+            return workspace.take("Tidy the layout", laid_out(workspace.step))
         case {"action": "undo"}:
             return workspace.undo()
         case {"action": "redo"}:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -20,6 +21,7 @@ from egviz.graphs.mixed import NO_ROLES, MixedGraph, Positions
 from egviz.graphs.moves.move import Move
 from egviz.graphs.theory import carried
 from egviz.plots.layout import layout, placed
+from egviz.plots.values import strengths
 from egviz.scores.default import usual_score
 from egviz.scores.subset import SubsetScore
 from egviz.workspace.asked import NOTHING, Asked, pair_of
@@ -165,7 +167,8 @@ class Workspace:
         self, graph: MixedGraph, label: str, positions: Positions | None = None, **changes: Any
     ) -> Workspace:
         """`push` for a graph from elsewhere, which brings its own layout or gets a new one."""
-        return self.push(graph, label, placed(graph, positions) if positions else layout(graph), **changes)
+        at = placed(graph, positions) if positions else laid_out(replace(self.step, graph=graph, **changes))
+        return self.push(graph, label, at, **changes)
 
     def amend(self, graph: MixedGraph, label: str, **changes: Any) -> Workspace:
         """A small change leaves the picture alone; a different graph gets its own layout."""
@@ -263,6 +266,17 @@ class Workspace:
                     step.dataset.release()
         positions = placed(after.graph, after.positions)
         return after if positions is after.positions else after.moved(positions)
+
+
+def laid_out(step: Step) -> Positions:
+    """Afresh: in the tiers of the knowledge, or by the strengths of a Gaussian graph's edges."""
+    graph, knowledge, weights = step.graph, step.settings.knowledge, None
+    if step.family is ESSENTIAL and knowledge:
+        return layout(knowledge.directed(graph), tiers=knowledge.tiers)
+    if step.family is GAUSSIAN and step.dataset and graph.edges and not step.unknown:
+        with suppress(EgvizError):  # the evidence says why there are no numbers
+            weights = strengths(graph, step.dataset.space(GAUSSIAN, step.settings, step.variables).subsets)
+    return layout(graph, weights=weights)
 
 
 def move_words(move: Move, before: MixedGraph, after: MixedGraph) -> str:

@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 import pytest
+from egviz.plots.png import MAX_SIDE, graph_png
 from PIL import Image
 
 from egviz import EgvizError, MixedGraph, parse_graph
 from egviz.plots.network import graph_page
-from egviz.plots.png import MAX_SIDE, graph_png
 from egviz.plots.tikz import graph_tikz
 
 ACROSS = {"a": (0, 0), "b": (300, 0)}

@@ -1,5 +1,7 @@
 """The graph on screen for use elsewhere: as a picture, as formulas, as a file, and with fitted tables."""
 
+from importlib import import_module
+
 import streamlit as st
 
 from egviz.data.table import Table
@@ -7,15 +9,18 @@ from egviz.errors import EgvizError, listing
 from egviz.formats.csv_out import safe_csv
 from egviz.formats.graphs.files import FORMATS, exported
 from egviz.formats.networks import bif_text, respelled
+from egviz.graphs.mixed import MixedGraph
 from egviz.graphs.theory import as_implied
-from egviz.plots.network import graph_page
-from egviz.plots.png import graph_png, name_fonts
-from egviz.plots.svg import graph_svg
-from egviz.plots.tikz import graph_tikz
+from egviz.plots.marks import Marks
 from egviz.questions.fitted import Fitted
 from egviz.questions.tables import FittedNetwork, fit_tables
+from egviz.ui.buttons import open_one
+from egviz.ui.navigation import PANEL
+from egviz.ui.pictures import picture_downloads
 from egviz.ui.session import session
+from egviz.ui.views import view_of
 from egviz.ui.widgets import download, say, say_note, strong, table_height, term
+from egviz.ui.workbench.bench import Bench
 from egviz.workspace.exports import formulas_latex
 from egviz.workspace.state import Workspace
 
@@ -26,22 +31,20 @@ _NOTES = {
 }
 
 
+def _pictured(now: Workspace) -> tuple[MixedGraph, Marks]:
+    """What the workbench shows when nothing is selected."""
+    kind: type[Bench] = import_module(f"egviz.ui.workbench.{view_of(now.step.family.key).bench}").BENCH
+    return kind(
+        now.select(()), detailed=open_one(PANEL, ("Moves", "History", kind.details)) == kind.details
+    ).picture()
+
+
 def export_panel(now: Workspace) -> None:
     graph, positions = now.directed(now.graph), now.positions
-    try:
-        name_fonts(graph)
-        no_png = ""
-    except EgvizError as error:
-        no_png = str(error)
-    say(strong("For a paper or a talk"), ", in the layout on screen")
-    with st.container(horizontal=True, gap="xsmall"):
-        download("SVG", lambda: graph_svg(graph, positions, ink="black"), "graph.svg")
-        download("PNG", lambda: graph_png(graph, positions), "graph.png", disabled=bool(no_png))
-        download("TikZ", lambda: graph_tikz(graph, positions), "graph.tex")
-        download("Interactive page", lambda: graph_page(graph, positions), "graph.html")
-        download("Formulas in LaTeX", lambda: formulas_latex(now), "formulas.tex")
-    if no_png:
-        say_note(no_png)
+    say(strong("For a paper or a talk"), ", as on the workbench")
+    pictured, marks = _pictured(now)
+    picture_downloads(pictured, positions, marks, "graph")
+    download("Formulas in LaTeX", lambda: formulas_latex(now), "formulas.tex")
     say(strong("For another program"))
     with st.container(horizontal=True, gap="xsmall"):
         format: str = st.selectbox(

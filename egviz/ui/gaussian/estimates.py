@@ -12,11 +12,11 @@ from egviz.families.result import SearchResult
 from egviz.formats.csv_out import safe_csv
 from egviz.plots.estimates import MOST_INTERVALS, correlation_marks, interval_figure
 from egviz.ui.search.questions import averaging
+from egviz.ui.search.top_models import downloadable, drawn_layout
 from egviz.ui.session import session
 from egviz.ui.widgets import (
     chart,
     csv_download,
-    picture,
     say_answer,
     say_fault,
     say_note,
@@ -82,7 +82,7 @@ def show_results(result: SearchResult) -> None:
             return
         # The chart beside it has the numbers, which would collide here.
         marks = replace(correlation_marks(result.best.graph, estimates), labels={})
-        picture(result.best.graph, marks=marks, height=300)
-        say_note("The best graph's edges are solid green if positive, and dashed red if negative.")
+        graph = result.best.graph
+        downloadable(graph, drawn_layout(space, graph), marks, 300, "partial-correlations")
     with right.container(gap="xsmall", key="gaussian-estimates"):
         estimates_panel(estimates, "gaussian-results")

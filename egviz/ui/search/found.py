@@ -97,4 +97,9 @@ def _outdated(kept: KeptSearch) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             change_button("Return to its data and settings", restored, key="search-restore", size="small")
             say_note("Or search again, for the present ones.")
-        drawing(result.best.graph, drawn_layout(result.best.graph), unmarked(result.space), height=280)
+        drawing(
+            result.best.graph,
+            drawn_layout(result.space, result.best.graph),
+            unmarked(result.space),
+            height=280,
+        )

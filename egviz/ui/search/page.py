@@ -33,6 +33,7 @@ from egviz.ui.search.problem import (
 )
 from egviz.ui.search.questions import blanket_view, edges_view, path_view, prior_view
 from egviz.ui.search.top_models import (
+    downloadable,
     drawing,
     drawn_layout,
     open_button,
@@ -169,8 +170,10 @@ def _best_view(result: SearchResult) -> None:
     best = result.best
     left, right = st.columns([8, 4], gap="medium")
     with left.container(horizontal_alignment="center", gap="xsmall"):
-        positions, graph = drawn_layout(best.graph), result.space.as_known(best.graph)
-        drawing(graph, positions, unmarked(result.space), height=380 if len(graph.nodes) > 8 else 330)
+        positions, graph = drawn_layout(result.space, best.graph), result.space.as_known(best.graph)
+        downloadable(
+            graph, positions, unmarked(result.space), 380 if len(graph.nodes) > 8 else 330, "best-model"
+        )
         with st.container(horizontal=True, wrap=False):
             open_button(result.space, best.model, "The best model of a search", "open-best", positions)
             with st.container(height=60, border=False):

@@ -22,18 +22,17 @@ from egviz.plots.search import (
     edge_drawing,
     edge_heatmap,
     trace_figure,
-    wide_layout,
 )
 from egviz.searches.posterior import EdgeProbabilities
 from egviz.ui.job_panel import watch
 from egviz.ui.jobs import Job
 from egviz.ui.navigation import go_to
-from egviz.ui.search.top_models import KEY, cards, compared, drawing, drawn_layout, open_button
+from egviz.ui.search.top_models import KEY, cards, compared, downloadable, drawn_layout, open_button
 from egviz.ui.session import remembered, session
 from egviz.ui.views import view_of
 from egviz.ui.widgets import chart, csv_download, say, say_note, strong, switch, term
 from egviz.workspace.history import Step, drawable
-from egviz.workspace.state import Workspace
+from egviz.workspace.state import Workspace, laid_out
 
 SECONDS = 60.0
 
@@ -99,6 +98,19 @@ def _replaced(old: SearchResult, record: SearchRecord, now: Workspace) -> Worksp
     )
 
 
+def _threshold() -> float:
+    floors = (0.01, FAINTEST_EDGE, 0.25, 0.5, 0.75, 0.9)
+    floor: float = st.selectbox(
+        "Threshold",
+        floors,
+        format_func="Above {:g}".format,
+        label_visibility="collapsed",
+        width=135,
+        **remembered("search-threshold", FAINTEST_EDGE),
+    )
+    return floor
+
+
 def _shown(result: SearchResult, edges: EdgeProbabilities) -> None:
     say(edges.description, *(f" {note}" for note in result.notes if edges.basis != "enumeration"))
     view = view_of(result.space.family)
@@ -111,15 +123,18 @@ def _shown(result: SearchResult, edges: EdgeProbabilities) -> None:
             kind = switch("Drawing", ["Likely edges", name])
             if kind == name and view.drawn_in and st.button("Open", key="open-median"):
                 go_to("workbench", lambda now: now.open(drawable(median), name, family=view.drawn_in))
-        graph, marks = edge_drawing(edges, 0.5 if kind == name else FAINTEST_EDGE)
+            floor = 0.5 if kind == name else _threshold()
+        graph, marks = edge_drawing(edges, floor)
         if partial_graph:
             graph = graph.induced(dict.fromkeys(end for edge in graph.edges for end in edge[:2]))
-        drawing(graph, drawn_layout(graph if partial_graph else result.best.graph), marks, height=290)
+        positions = drawn_layout(result.space, graph if partial_graph else result.best.graph)
+        downloadable(graph, positions, marks, 290, "edge-probabilities")
         if kind == name:
             say_note("The edges above a half, each in its likeliest form. It need not be a legal model.")
         else:
-            doubts = " The chains disagree on the orange ones." * bool(edges.doubts)
-            say_note(f"Edges above {FAINTEST_EDGE:g}; dashed up to a half, and labelled below 0.95.{doubts}")
+            say_note(
+                f"Edges above {floor:g}, the thicker the likelier. Up to 40 are labelled, if below 0.95."
+            )
     with right.container(gap="xsmall"):
         kinds = ["Table"] if partial_graph else ["Adjacent", *["Arrows"] * view.directed, "Table"]
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -172,7 +187,7 @@ def blanket_view(result: SearchResult) -> None:
         inside = {name, *blanket}
         outside = [edge for edge in graph.edges if not {edge.a, edge.b} <= inside]
         marks = marks.plus("faint", set(graph.nodes) - inside, outside)
-        drawing(graph, drawn_layout(graph), marks, height=340)
+        downloadable(graph, drawn_layout(result.space, graph), marks, 340, "markov-blanket")
 
 
 def prior_view(result: SearchResult) -> None:
@@ -215,7 +230,8 @@ def path_view(result: SearchResult) -> None:
     steps, scores = session().memo("ges-path", (result.search_scores, result.options, id(result)), traced)
 
     def replayed(now: Workspace) -> Workspace:
-        now = now.open(steps[0].graph, steps[0].label, wide_layout(steps[-1].graph), family=steps[0].family)
+        at = laid_out(replace(now.step, graph=steps[-1].graph, family=steps[0].family))
+        now = now.open(steps[0].graph, steps[0].label, at, family=steps[0].family)
         first = now.history.at
         for step in steps[1:]:
             now = now.push(step.graph, step.label)

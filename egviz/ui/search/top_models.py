@@ -11,11 +11,13 @@ from egviz.errors import counted, number
 from egviz.families.result import SearchResult
 from egviz.formats.csv_out import safe_csv
 from egviz.graphs.mixed import MixedGraph, Positions
+from egviz.plots.layout import layout
 from egviz.plots.marks import PLAIN, Marks, changes_in_words, differences
-from egviz.plots.search import wide_layout
+from egviz.plots.values import strengths
 from egviz.searches.result import ScoredModel
 from egviz.searches.space import Space
 from egviz.ui.navigation import PAGES, go_to
+from egviz.ui.pictures import picture_downloads
 from egviz.ui.session import remembered, session
 from egviz.ui.views import view_of
 from egviz.ui.widgets import csv_download, figure, picture, say, say_note, strong, term
@@ -61,9 +63,24 @@ def drawing(
         picture(graph, positions, marks, height)
 
 
-def drawn_layout(graph: MixedGraph) -> Positions | None:
-    """The wide layout of a graph that is small enough to be drawn."""
-    return wide_layout(graph) if len(graph.nodes) <= MOST_DRAWN else None
+def downloadable(
+    graph: MixedGraph, positions: Positions | None, marks: Marks, height: int, filename: str
+) -> None:
+    """A drawing, over a menu that saves just what it shows."""
+    with st.container(key=f"figure-{filename}", gap=None):
+        drawing(graph, positions, marks, height)
+        if len(graph.nodes) <= MOST_DRAWN:
+            with st.popover("Save figure", icon=":material/download:", type="tertiary", size="small"):
+                picture_downloads(graph, positions, marks, filename)
+
+
+def drawn_layout(space: Space[Any], graph: MixedGraph) -> Positions | None:
+    """Of a graph that is small enough to be drawn, by any tiers or partial correlations."""
+    if len(graph.nodes) > MOST_DRAWN:
+        return None
+    knowledge = space.problem.settings.knowledge if space.problem else None
+    tiers = knowledge.tiers if knowledge and view_of(space.family).directed else ()
+    return layout(space.as_known(graph), weights=strengths(graph, space.subsets), tiers=tiers)
 
 
 def cards(count: int) -> Iterator[DeltaGenerator]:
@@ -88,7 +105,7 @@ def compared(result: SearchResult, graph: MixedGraph, height: int = 130) -> None
         touched = set().union(*marks.edges)
         best, graph = (whole.induced(name for name in nodes if name in touched) for whole in (best, graph))
         marks, part = replace(marks, shaded=()), " Only the part that differs is drawn."
-    drawing(graph, drawn_layout(best) if best.edges else None, marks, height)
+    drawing(graph, drawn_layout(result.space, best) if best.edges else None, marks, height)
     if changes:
         say_note(changes, part)
 
@@ -137,7 +154,7 @@ def top_models_view(result: SearchResult) -> None:
 def _card(result: SearchResult, rank: int, scored: ScoredModel[object], inside: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         say(strong(f"{rank}."), f" {score_text(scored)}")
-        label, positions = f"Model {rank} of a search", drawn_layout(result.best.graph)
+        label, positions = f"Model {rank} of a search", drawn_layout(result.space, result.best.graph)
         open_button(result.space, scored.model, label, f"open-{rank}", positions, brief=True)
     compared(result, scored.graph)
     if not view_of(result.space.family).told_by_graph:

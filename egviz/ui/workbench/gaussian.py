@@ -58,7 +58,7 @@ _EXAMPLES = {
 _CORRELATIONS = (
     "An edge is as wide as its ",
     term("partial correlation"),
-    ": solid green if positive, dashed red if negative.",
+    ".",
 )
 
 
