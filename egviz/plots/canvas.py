@@ -8,7 +8,7 @@ from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.plots.drawing import SMALL_SIZE, Drawing, described
 from egviz.plots.geometry import FONT, FONT_SIZE, RADIUS, half_width
 from egviz.plots.marks import PLAIN, Marks
-from egviz.plots.palette import FILL_OPACITY, TINTS, Stroke
+from egviz.plots.palette import FILL_OPACITY, TINTS, Stroke, translucent
 
 OPTIONS: dict[str, Any] = {
     "physics": False,
@@ -109,4 +109,5 @@ def _pair(point: complex) -> list[float]:
 
 
 def _look(stroke: Stroke) -> dict[str, Any]:
-    return {"color": stroke.colour, "width": stroke.width, "dashes": list(stroke.dashes) or False}
+    colour = translucent(stroke.colour, round(stroke.opacity, 2)) if stroke.opacity < 1 else stroke.colour
+    return {"color": colour, "width": stroke.width, "dashes": list(stroke.dashes) or False}

@@ -82,7 +82,7 @@ class Drawing:
 
     def outlines(self, shade: Shade) -> Iterator[tuple[list[complex], bool]]:
         """Each patch's points, and whether they enclose it."""
-        paths = {link.edge[:2]: link.path for link in self.links}
+        paths: dict[tuple[str, ...], list[complex]] = {link.edge[:2]: link.path for link in self.links}
         for patch in shade.patches:
             points = [self.vertices[self.graph.index(name)].at for name in patch]
             if len(patch) == 1:
@@ -92,7 +92,8 @@ class Drawing:
 
     @cached_property
     def _body(self) -> Box:
-        reach = {name: shade.reach - RADIUS for shade in self.shades for name, *_ in shade.patches}
+        shades = sorted(self.shades, key=lambda shade: shade.reach)
+        reach = {name: shade.reach - RADIUS for shade in shades for name, *_ in shade.patches}
         boxes = [Box(v.at, v.box.across + (r := reach.get(v.name, 0)), RADIUS + r) for v in self.vertices]
         boxes += [Box(point, 0, 0) for link in self.links for point in link.path[1:-1]]
         return around([*boxes, *(text.box for text in self.texts)] or [Box(0j, 0, 0)])

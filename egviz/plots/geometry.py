@@ -55,7 +55,8 @@ def _from_spine(offsets: Points, halves: Floats | float) -> Floats:
 def along(path: Points, shares: Floats) -> Points:
     """The points at these shares of a path's length."""
     lengths = np.concatenate([[0], np.abs(np.diff(path)).cumsum()])
-    return np.interp(shares * lengths[-1], lengths, path)
+    points: Points = np.interp(shares * lengths[-1], lengths, path)
+    return points
 
 
 def trimmed(path: list[complex], first: str, last: str) -> list[complex]:

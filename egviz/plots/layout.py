@@ -23,6 +23,7 @@ from egviz.plots.values import EdgeValues, by_pair
 SPACING = 120.0
 MOST_VERTICES, MOST_EDGES = 500, 2_000
 _MOST_STOPS = 6_000  # `dot` works on a stop for each edge in each row that it passes
+_FEW = 12
 _FRAME = 800 + 520j  # what a screen or a page shows at full size
 
 Links = list[tuple[int, int, int]]
@@ -49,6 +50,7 @@ def layout(
     masks = tuple(filter(None, (graph.mask(drawn.intersection(tier)) for tier in tiers)))
     strengths = tuple(abs(sizes.get(frozenset(edge[:2]), 0)) for edge in graph.edges) if sizes else ()
     points = _points(graph.nodes, graph.pa, graph.nb, masks if len(masks) > 1 else (), strengths)
+    points = points - np.round(points.sum() / max(len(points), 1))
     return {
         name: (round(p.real), round(p.imag)) for name, p in zip(graph.nodes, points.tolist(), strict=True)
     }
@@ -101,7 +103,7 @@ def _points(
 def _links(graph: MixedGraph, tiers: tuple[int, ...]) -> tuple[Links, list[list[int]]]:
     """What must come before what, and the chain components. Further vertices stand between the tiers."""
     tier = {v: k for k, mask in enumerate(tiers) for v in members(mask)}
-    parts, level = [tau for tau in component_masks(graph) if tau.bit_count() > 1], {}
+    parts, level = [tau for tau in component_masks(graph) if tau.bit_count() > 1], dict[int, int]()
     for tau in parts:
         # A component fans out from its earliest or best connected vertex.
         seen = layer = 1 << min(members(tau), key=lambda v: (tier.get(v, math.inf), -graph.nb[v].bit_count()))
@@ -170,23 +172,26 @@ def _layered(graph: MixedGraph, links: Links, clusters: list[list[int]], stops: 
 
 
 def _sprung(graph: MixedGraph, strengths: tuple[float, ...]) -> Points:
-    """An edge's length falls with its strength, up to six times that of the strongest."""
-    sizes = np.array(strengths if any(strengths) else [1.0] * len(graph.edges))
-    shares = np.clip(sizes / np.quantile(sizes[sizes > 0], 0.9), 1 / 6, 1)
+    """An edge's length falls with its strength, to a third of that of the weakest."""
+    size, sizes = len(graph.nodes), np.array(strengths if any(strengths) else [1.0] * len(graph.edges))
+    shares = np.minimum(sizes / np.quantile(sizes[sizes > 0], 0.9), 1)
     unit = (70 + 2 * np.mean([half_width(name) for name in graph.nodes])) / INCH
-    if shares.min() < 1:
-        unit *= 0.7
     edges: list[tuple[int, int, Attributes]] = [
-        (graph.index(edge.a), graph.index(edge.b), {"len": f"{unit / share:f}"})
+        (graph.index(edge.a), graph.index(edge.b), {"len": f"{unit * (3 - 2 * share):f}"})
         for edge, share in zip(graph.edges, shares, strict=True)
     ]
-
+    # Springs fill the page evenly. Where there can be clusters, strong neighbours then draw closer.
+    clustered, pull = size > _FEW and bool(shares.min() < 1), np.eye(size)
+    for (u, v, _), share in zip(edges, shares, strict=True):
+        pull[u, v] = pull[v, u] = share**2
     boxes = _boxes(graph, 16)
-    spread = math.sqrt(2 * sum(box.across * box.down for box in boxes.values()))
+    spread = math.sqrt((4.5 if clustered else 2) * sum(box.across * box.down for box in boxes.values()))
 
     def attempt(seed: int) -> Points:
         found, _ = graphviz("neato", {"start": seed, "pack": 20, "maxiter": 150}, boxes, edges)
         points = np.array(list(found.values()))
+        for _ in range(2 * clustered):
+            points = 0.4 * points + 0.6 * pull @ points / pull.sum(axis=1)
         points -= points.mean()
         # Along the frame's longer side, and roomy enough that parting the boxes moves them little.
         points *= np.exp(-0.5j * np.angle((points**2).sum())) * max(1, spread / points.std())
@@ -194,8 +199,10 @@ def _sprung(graph: MixedGraph, strengths: tuple[float, ...]) -> Points:
         found, _ = graphviz("nop", {"overlap": "vpsc", "sep": "+0"}, spaced, [])
         return np.array(list(found.values()))
 
-    tries = max(1, min(12, 300 // len(graph.nodes), 2_000 // len(edges)))
-    return _clearest(graph, map(attempt, range(1, tries + 1)))
+    attempts = map(attempt, range(1, max(1, min(12, 300 // size, 2_000 // len(edges))) + 1))
+    if clustered:
+        return min(attempts, key=lambda at: (pull * np.abs(at[:, None] - at) ** 2).sum() / at.var())
+    return _clearest(graph, attempts)
 
 
 def _boxes(graph: MixedGraph, room: float = 0) -> dict[int, Box]:
@@ -242,7 +249,7 @@ def _clearest(graph: MixedGraph, attempts: Iterator[Points]) -> Points:
             best, least = points, cost
         if least == 1:
             break
-    return best - complex(best.real.mean(), best.imag.mean())
+    return best
 
 
 def _widened(graph: MixedGraph, points: Points) -> Points:
@@ -252,7 +259,8 @@ def _widened(graph: MixedGraph, points: Points) -> Points:
 
 
 def _circle(size: int) -> Points:
-    return np.exp(1j * np.pi * ((2 * np.arange(size) - 1) / max(size, 1) - 0.5)) * max(0.8, size / 6.5)
+    ring: Points = np.exp(1j * np.pi * ((2 * np.arange(size) - 1) / max(size, 1) - 0.5))
+    return ring * max(0.8, size / 6.5)
 
 
 def _sunflower(size: int) -> Points:

@@ -62,16 +62,17 @@ _LIKELY, _UNLIKELY = Stroke(BLUE, 4), Stroke(GREY, 2, (6, 6))
 
 def weight_marks(weights: Mapping[Pair, float], what: str = "weight") -> Marks:
     """Edges as wide as their weights, dashed where those are negative, and labelled if they are few."""
-    largest = max([1.0, *map(abs, weights.values())])
+    largest = max(map(abs, weights.values()), default=0) or 1
     signs = {"Positive": Stroke(GREEN, 3), "Negative": Stroke(VERMILLION, 3, (10, 7))}
     sign = {pair: "Negative" if w < 0 else "Positive" for pair, w in weights.items()}
-    strokes = {
-        pair: signs[sign[pair]]._replace(width=1 + 9 * abs(w) / largest) for pair, w in weights.items()
-    }
-    few = weights if len(weights) <= _MOST_WEIGHTS else {}
-    labels = {
-        pair: format(w, "z.2f" if largest < 100 else ".3g").replace("-", "−") for pair, w in few.items()
-    }
+    few, strokes = len(weights) <= _MOST_WEIGHTS, {}
+    for pair, w in weights.items():
+        # Among many edges, the weak ones fade as well.
+        share = abs(w) / largest
+        opacity = 1 if few else min(0.25 + 1.5 * share, 1)
+        strokes[pair] = signs[sign[pair]]._replace(width=1 + 6 * share, opacity=opacity)
+    digits = "z.2f" if 0.05 < largest < 100 else ".3g"
+    labels = {pair: format(w, digits).replace("-", "−") for pair, w in weights.items() if few}
     keys = tuple(Key(f"{word} {what}", look) for word, look in signs.items() if word in sign.values())
     return Marks(edges=strokes, labels=labels, shaded=(), legend=keys)
 

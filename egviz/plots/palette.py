@@ -37,6 +37,7 @@ class Stroke(NamedTuple):
     colour: str
     width: float
     dashes: tuple[int, ...] = ()
+    opacity: float = 1
 
 
 STROKES: dict[Role, Stroke] = {

@@ -30,11 +30,9 @@ def graph_png(
     b'PNG'
     """
     drawing = _printable(chosen(graph, positions, marks, **choices))
-    sides = [round(side) for side in drawing.bounds[2:]]
-    scale = min(_PIXELS_PER_UNIT, (MAX_SIDE + 0.01) / max(sides))
-    if scale * min(sides) < 1:
-        raise EgvizError("The vertices are too far apart for a PNG. Tidy the layout.")
-    return vl_convert.svg_to_png(svg_text(drawing, "black", "white"), scale * 72 / _DPI, _DPI)
+    scale = min(_PIXELS_PER_UNIT, MAX_SIDE / max(sides := drawing.bounds[2:]))
+    svg = svg_text(drawing, "black", "white", [max(scale * side, 1) for side in sides])
+    return vl_convert.svg_to_png(svg, 72.001 / _DPI, _DPI)  # it scales by dpi / 72, and rounds down
 
 
 def graph_pdf(
@@ -58,7 +56,8 @@ def font_fault(texts: Iterable[str]) -> str | None:
 
 
 def _printable(drawing: Drawing) -> Drawing:
-    if fault := font_fault([*drawing.graph.nodes, *(each.words for each in (*drawing.texts, *drawing.keys))]):
+    words = [text.words for text in drawing.texts] + [key.words for key in drawing.keys]
+    if fault := font_fault([*drawing.graph.nodes, *words]):
         raise EgvizError(fault)
     return drawing
 

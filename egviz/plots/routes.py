@@ -77,7 +77,7 @@ def _detour(end: complex, obstacles: tuple[Box, ...]) -> Points:
     if not boxes or _gap(*ends) <= 4:
         return np.array([0, end])
     # A longer edge passes farther out, so that two edges round one vertex stay two.
-    wanted = min(8 + abs(end) / 45, 24)
+    wanted = min(7 + abs(end) / 60, 24)
     margins = [
         min(wanted, *(_gap(box, other) / 2 - 1.5 for other in ends + boxes if other is not box))
         for box in boxes

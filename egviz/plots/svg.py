@@ -1,7 +1,7 @@
 """A graph as a stand-alone SVG picture."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Unpack
 
@@ -34,9 +34,9 @@ def graph_svg(
     return svg_text(chosen(graph, positions, marks, **choices), ink)
 
 
-def svg_text(drawing: Drawing, ink: str, paper: str | None = None) -> str:
+def svg_text(drawing: Drawing, ink: str, paper: str | None = None, pixels: Sequence[float] = ()) -> str:
     left, top, width, height = drawing.bounds
-    plain, size = Stroke(ink, 2), f'width="{width:.0f}" height="{height:.0f}"'
+    plain, size = Stroke(ink, 2), 'width="{:.0f}" height="{:.0f}"'.format(*pixels or (width, height))
     parts = [
         f'<rect x="{left - 1:.1f}" y="{top - 1:.1f}" width="200%" height="200%" fill="{paper}"/>'
     ] * bool(paper)
@@ -82,7 +82,8 @@ def _pill(box: Box, fill: str | None, rim: Stroke) -> str:
 
 def _pen(stroke: Stroke) -> str:
     dashes = f' stroke-dasharray="{" ".join(map(str, stroke.dashes))}"' if stroke.dashes else ""
-    return f'stroke="{stroke.colour}" stroke-width="{stroke.width:.3g}"{dashes}'
+    faint = f' stroke-opacity="{stroke.opacity:.2f}"' if stroke.opacity < 1 else ""
+    return f'stroke="{stroke.colour}" stroke-width="{stroke.width:.3g}"{dashes}{faint}'
 
 
 def _path(points: Iterable[complex]) -> str:

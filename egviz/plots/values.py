@@ -44,7 +44,7 @@ def by_pair(values: EdgeValues, graph: MixedGraph, what: str) -> dict[Pair, floa
 
 
 def strengths(graph: MixedGraph, score: SubsetScore | None) -> dict[Pair, float] | None:
-    """For laying out measurements: each edge's partial correlation given all other vertices, without draws."""
+    """For laying out measurements: each edge's partial correlation given all the rest, without draws."""
     if not isinstance(score, Wishart) or any(graph.pa) or not set(graph.nodes) <= set(score.names):
         return None
     columns = [score.data.index(name) for name in graph.nodes]

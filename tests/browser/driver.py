@@ -127,7 +127,7 @@ class App:
             self.page.get_by_role("option", name=option).first.click()
 
     def type(self, key, text):
-        box = self.part(key).locator("textarea, input").first
+        box = self.part(key).locator("textarea, input:not(.find)").first
         box.fill(text)
         with self.rerun():
             box.blur()

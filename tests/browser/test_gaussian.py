@@ -13,6 +13,16 @@ def test_toggle_edges_on_marks_then_on_an_uploaded_matrix(visitor):
     expect(app.part("gaussian-residuals").locator(".scatterlayer .point")).to_have_count(88)
     app.press("apply")
     app.shows("−544.1746 (exact)", "drawing")
+    labels = app.board.evaluate("root => root.board.labels.map((edge) => edge.label)")
+    app.visit("Open and save")
+    app.click("Export the graph", "tab")
+    with app.page.expect_download() as saving:
+        app.page.get_by_role("button", name="SVG").click()
+    svg = saving.value.path().read_text("utf-8")
+    assert len(labels) == 5 and all(
+        f">{words}<" in svg for words in (*labels, "Positive partial correlation")
+    )
+    app.visit("Workbench")
 
     app.upload("matrix.txt", MATRIX)
     app.type("canvas", "w -- x -- y -- z -- w")

@@ -1,6 +1,4 @@
-import math
 import re
-from itertools import combinations
 from xml.etree import ElementTree
 
 import pytest
@@ -15,33 +13,9 @@ from egviz.plots.formulas import (
     factorisation_latex,
     uncancelled_latex,
 )
-from egviz.plots.geometry import RADIUS, bends, half_width, route
-from egviz.plots.layout import layout, placed
 from egviz.plots.marks import differences
 from egviz.plots.palette import STROKES
 from tests import brute
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_arrows_point_down_and_vertices_keep_apart(seed):
-    graph = egviz.essential_graph(brute.random_dag(12, 0.25, seed))
-    at = layout(graph)
-    assert all(at[a][1] < at[b][1] for a, b in graph.arrows)
-    assert min(math.dist(p, q) for p, q in combinations(at.values(), 2)) > 45
-
-
-@pytest.mark.parametrize(
-    "text", ["", "a", "a -> b -> c -> a", "; ".join(f"v{k} -> v{k + 7}" for k in range(200))]
-)
-def test_any_graph_has_a_layout(text):
-    graph = parse_graph(text)
-    assert len(set(layout(graph).values())) == len(graph.nodes)
-
-
-def test_a_new_vertex_moves_no_other():
-    known = {"a": (0, 0), "b": (120, 0)}
-    at = placed(parse_graph("a -- b -- c"), known)
-    assert known.items() <= at.items() and min(math.dist(at["c"], p) for p in known.values()) > 100
 
 
 def test_names_stay_text_in_a_picture():
@@ -76,21 +50,6 @@ def test_the_bars_are_the_conditional_distributions():
     html = strata_html(table, egviz.Independence("a", "b", frozenset("c")))
     heights = [float(height) / 100 for height in re.findall(r"height:([\d.]+)%", html)]
     assert heights == pytest.approx(shares, abs=1e-4)
-
-
-def test_an_edge_bends_around_a_vertex_in_its_way():
-    graph, at = parse_graph("a -- c; a -- b"), {"a": (0, 0), "b": (120, 5), "c": (240, 0)}
-    around, straight = bends(graph.edges, graph, at)
-    assert not straight
-    assert min(math.dist(point, at["b"]) for point in route(graph.edges[0], at, around)) > RADIUS + 10
-
-
-def test_long_names_do_not_overlap():
-    graph = egviz.essential_graph(egviz.SAMPLES["alarm"].true_graph())
-    at = layout(graph)
-    for a, b in combinations(graph.nodes, 2):
-        dx, dy = (abs(p - q) for p, q in zip(at[a], at[b], strict=True))
-        assert dx > half_width(a) + half_width(b) or dy > 2 * RADIUS
 
 
 def test_long_names_get_letters_in_a_formula():

@@ -264,13 +264,13 @@ class Board {
         font,
         ...edge,
         ...(place && { label: "" }),
-        ...(!lit(edge.from, edge.to) && { color: faint }),
+        ...(!lit(edge.from, edge.to) && { color: { color: ink, opacity: 0.15 } }),
       })),
     );
     edges.forEach(({ route }, k) => route && follow(this.network.body.edges[added[k]], route));
     this.labels = edges.filter(({ from, to, place }) => place && lit(from, to));
     this.captions = ids.map((id, v) => [id, data.captions[v], data.sides?.[v] ?? [0, 1]]).filter(([id, words]) => words && lit(id));
-    this.patches = data.patches.map((group) => group.map((patch) => patch.map(idOf)));
+    this.patches = data.patches.map((group) => group.map((patch) => patch.map(idOf)).filter((patch) => lit(...patch)));
     this.reaches = data.reaches;
     this.root.classList.toggle("large", large);
     this.showLegend(data.legend ?? []);

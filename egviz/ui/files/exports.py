@@ -34,9 +34,8 @@ _NOTES = {
 def _pictured(now: Workspace) -> tuple[MixedGraph, Marks]:
     """What the workbench shows when nothing is selected."""
     kind: type[Bench] = import_module(f"egviz.ui.workbench.{view_of(now.step.family.key).bench}").BENCH
-    return kind(
-        now.select(()), detailed=open_one(PANEL, ("Moves", "History", kind.details)) == kind.details
-    ).picture()
+    detailed = open_one(PANEL, ("", kind.details)) == kind.details
+    return kind(now.select(()), detailed).picture()
 
 
 def export_panel(now: Workspace) -> None:
