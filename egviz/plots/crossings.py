@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from egviz.bits import members
 from egviz.graphs.mixed import MixedGraph
 from egviz.plots.geometry import RADIUS, distances, spines
-from egviz.plots.graphviz import Points
+from egviz.plots.graphviz import Box, Points, around
 from egviz.plots.routes import CLEAR
 
 _DETOUR, _PIXEL = 0.6, 1 / 500  # what a blocked edge and length cost, in crossings
@@ -27,11 +27,15 @@ def faults(graph: MixedGraph, points: Points) -> float:
     return float(_crossed(start, end, start, end).sum() / 2 + _DETOUR * (near.sum() - 2 * len(start)))
 
 
-def untangled(graph: MixedGraph, points: Points, free: Sequence[int], flow: complex, level: bool) -> Points:
-    """`free` vertices, the most entangled first, take better empty spots in a row: if `level`, their own."""
+def untangled(
+    graph: MixedGraph, points: Points, clusters: Sequence[list[int]], flow: complex, level: bool
+) -> Points:
+    """Vertices take better empty spots in a row: if `level`, their own. None joins or leaves a cluster."""
     points, ends, halves = points.copy(), _ends(graph), spines(graph.nodes)
     random, turned = np.random.default_rng(0), points / flow
     rows, sides = np.unique(turned.real), (turned.imag.min(), turned.imag.max())
+    free = sorted(set(range(len(points))).difference(*clusters))
+    fenced = [around(Box(points[v], halves[v] + RADIUS, RADIUS) for v in cluster) for cluster in clusters]
 
     def entangled() -> Iterator[int]:
         for _ in range(_PASSES):
@@ -48,6 +52,9 @@ def untangled(graph: MixedGraph, points: Points, free: Sequence[int], flow: comp
         allowed = np.append(rows[(first <= rows) & (rows <= last) & (not level)], turned[v].real)
         aside = random.normal(random.choice(turned.imag[[v, *near]], 3 * _SPOTS), 250).clip(*sides)
         spots = flow * (random.choice(allowed, len(aside)) + 1j * aside)
+        for at, across, down in fenced:
+            offsets = spots - at
+            spots = spots[(np.abs(offsets.real) > across + halves[v]) | (np.abs(offsets.imag) > down)]
         apart = spots[:, None] - points[others]
         room = np.maximum(np.abs(apart.real) - halves[others] - halves[v], np.abs(apart.imag)).min(axis=1)
         spots = np.append(points[v], spots[room > 2 * RADIUS + _GAP][: min(_SPOTS, 200 // len(near))])

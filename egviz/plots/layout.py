@@ -165,10 +165,9 @@ def _layered(graph: MixedGraph, links: Links, clusters: list[list[int]], stops: 
     direction, first = "TB", attempt("TB")
     if (scale := _scale(graph, first)) < 0.8 and _scale(graph, across := attempt("LR")) > 1.2 * scale:
         direction, first = "LR", across
-    held = {v for cluster in clusters for v in cluster}
-    free, flow = [v for v in range(size) if v not in held], 1j if direction == "TB" else 1
+    flow = 1j if direction == "TB" else 1
     attempts = (attempt(direction) if k else first for k in range(tries))
-    return untangled(graph, _clearest(graph, attempts), free, flow, level=len(boxes) > size)
+    return untangled(graph, _clearest(graph, attempts), clusters, flow, level=len(boxes) > size)
 
 
 def _sprung(graph: MixedGraph, strengths: tuple[float, ...]) -> Points:

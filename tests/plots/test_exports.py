@@ -55,7 +55,7 @@ def test_tikz_escapes_names_and_counts_y_upwards():
 def test_the_page_holds_names_as_data_only():
     name = '</script><img src=x onerror="alert(1)">{{ 1 + 1 }} 年齢'
     page = graph_page(MixedGraph.build(arrows=[(name, "b")]), {name: (3, 4), "b": (5, 6)})
-    node = json.loads(re.search(r"const data = (.*);", page)[1])["nodes"][0]
+    node = json.loads(re.search(r"const drawing = (.*);", page)[1])["nodes"][0]
     assert (node["label"], node["x"], node["y"]) == (name, 3, 4)
     assert "<img" not in page and not re.search(r"<(script|link)[^>]*(src|href)=", page)
 
@@ -67,7 +67,7 @@ CHOICES = {"weights": WEIGHTS, "threshold": 0.1, "groups": {"Seen": ["x", "y"]}}
 
 def test_every_format_shows_the_same_choices():
     root, tikz = ElementTree.fromstring(graph_svg(THEORY, **CHOICES)), graph_tikz(THEORY, **CHOICES)
-    page = json.loads(re.search(r"const data = (.*);", graph_page(THEORY, **CHOICES))[1])
+    page = json.loads(re.search(r"const drawing = (.*);", graph_page(THEORY, **CHOICES))[1])
     drawn = {e.get("stroke"): float(e.get("stroke-width")) for e in root.iterfind("{*}path[@class='edge']")}
     assert drawn == {edge["color"]: edge["width"] for edge in page["edges"]} == {GREEN: 7, VERMILLION: 4}
     words = {"0.50", "exposure", "unobserved", "Seen", "Positive weight", "Negative weight"}
