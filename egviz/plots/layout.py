@@ -160,7 +160,9 @@ def _layered(graph: MixedGraph, links: Links, clusters: list[list[int]], stops: 
         # Where the frame has height to spare, rows farther apart let edges run steeply between them.
         spare = np.ptp(points.real) / max(np.ptp(points.imag), 1) * _FRAME.imag / _FRAME.real
         stretch = np.clip(spare, 1, 2.5) if direction == "TB" and _scale(graph, points) < 1 else 1
-        return points.real + 1j * float(stretch) * points.imag
+        # A narrow picture is widened, which leaves room for labels.
+        width = np.clip(0.6 * _FRAME.real / max(np.ptp(points.real), 1), 1, 1.6) if direction == "TB" else 1
+        return float(width if 0 < spare < 0.6 else 1) * points.real + 1j * float(stretch) * points.imag
 
     direction, first = "TB", attempt("TB")
     if (scale := _scale(graph, first)) < 0.8 and _scale(graph, across := attempt("LR")) > 1.2 * scale:

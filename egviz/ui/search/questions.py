@@ -128,7 +128,7 @@ def _shown(result: SearchResult, edges: EdgeProbabilities) -> None:
         if partial_graph:
             graph = graph.induced(dict.fromkeys(end for edge in graph.edges for end in edge[:2]))
         positions = drawn_layout(result.space, graph if partial_graph else result.best.graph)
-        downloadable(graph, positions, marks, 290, "edge-probabilities")
+        downloadable(graph, positions, marks, 320, "edge-probabilities")
         if kind == name:
             say_note("The edges above a half, each in its likeliest form. It need not be a legal model.")
         else:

@@ -67,7 +67,7 @@ def downloadable(
     graph: MixedGraph, positions: Positions | None, marks: Marks, height: int, filename: str
 ) -> None:
     """A drawing, over a menu that saves just what it shows."""
-    with st.container(key=f"figure-{filename}", gap=None):
+    with st.container(key=f"figure-{filename}", gap="small"):
         drawing(graph, positions, marks, height)
         if len(graph.nodes) <= MOST_DRAWN:
             with st.popover("Save figure", icon=":material/download:", type="tertiary", size="small"):
