@@ -26,7 +26,8 @@ from egviz.scores.subset import SubsetScore, usual_penalty
 
 ROUNDS, WIDE_ROUNDS, WIDE = 6, 2, 300
 # A poor graph fills the gaps in its own favour, so up to this many variables one round searches harder.
-KICKED_ROUND, KICKED_VARIABLES = 2, 100
+# Beyond so many edges for each, that would take minutes.
+KICKED_ROUND, KICKED_VARIABLES, KICKED_DENSITY = 2, 100, 4
 ROUND_STEPS = 3
 # A pair with fewer rows is weighed as if these had shown nothing.
 FEWEST_ROWS = 10
@@ -128,6 +129,7 @@ class _Fill:
             for a, neighbours in enumerate(self.graph.adj):
                 unjoined[a, list(members(neighbours))] = 0.0
             kicks = done == KICKED_ROUND and len(shares) <= KICKED_VARIABLES
+            kicks = kicks and len(self.graph.edges) <= KICKED_DENSITY * len(shares)
             before, self.graph = self.graph, self._climb(self._penalty, unjoined, kicks)
             if self.graph == before and done >= KICKED_ROUND:
                 break

@@ -24,7 +24,7 @@ from egviz.formats.tables.choices import Binning
 from egviz.runtime.worker import Signal
 from egviz.searches.run import Progress
 
-MAX_FOLDS = 100
+MAX_FOLDS = MAX_LEVELS = 100
 MAX_ROWS = 10**9 - 1
 # Two rows in different folds each help to predict the other, so their chance likeness counts twice. That can
 # double the variance that fixed predictions would give the AUC.
@@ -199,6 +199,10 @@ def cross_validate(
     strata = table.codes[score.y].astype(np.int64) * counted
     if counted and (np.bincount(strata, table.weights) > 1).sum() < 2:
         raise EgvizError(f"Cross-validation needs two levels of {response} with at least two rows each.")
+    if len(score.levels) > MAX_LEVELS:
+        raise EgvizError(
+            f"Cross-validation takes a response of up to {MAX_LEVELS} levels, and {response} has more."
+        )
     # A fold needs no inclusion probabilities, but where chains give them it averages over their draws.
     draws = options.edges and space.flips and not space.enumerable
     options = options.changed(
