@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from egviz.cli import asking, data, graphs, scoring, searching
+from egviz.cli import asking, courses, data, graphs, scoring, searching
 from egviz.cli.groups import flag, with_groups
 from egviz.cli.terminal import complain, tolerate_any_text
 from egviz.errors import EgvizError
@@ -23,7 +23,7 @@ INTERRUPTED = 130
 
 def open_app(
     files: Annotated[
-        list[Path] | None, typer.Argument(help="Data, a graph, knowledge or a saved workspace.")
+        list[Path] | None, typer.Argument(help="Data, a graph, knowledge, a saved workspace or a course.")
     ] = None,
     port: Annotated[
         int | None, typer.Option(min=1, max=65535, help="By default, the first free one.")
@@ -53,6 +53,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "read": data.read,
     "samples": data.samples,
     "convert": graphs.convert,
+    "handout": courses.handout,
+    "mark": courses.mark,
 }
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from urllib.parse import SplitResult, urlsplit
 
 from egviz.cli.terminal import say
-from egviz.errors import EgvizError
+from egviz.errors import EgvizError, counted
 
 _USUAL_PORTS = range(8501, 8601)
 
@@ -25,7 +25,7 @@ def launch(files: list[Path], host: str, port: int | None, browser: bool, url: s
 
     public = None if url is None else public_address(url)
     session.SESSIONS.room = public is not None
-    if files:
+    if files := _without_course(files):
         from egviz.workspace.opening import open_files, opening_of
 
         session.SESSIONS.opened = opened = open_files(files, say)
@@ -39,6 +39,23 @@ def launch(files: list[Path], host: str, port: int | None, browser: bool, url: s
         streamlit(["run", str(package_files("egviz") / "_app.py"), *flags])
     finally:
         session.SESSIONS.close()
+
+
+def _without_course(files: list[Path]) -> list[Path]:
+    """A course among the files gets its own page. The rest are for the workbench."""
+    if not files:
+        return []
+    from egviz.teaching.course.parsing import is_course, read_course
+    from egviz.ui.session import SESSIONS
+
+    courses = list(filter(is_course, files))
+    if len(courses) > 1:
+        raise EgvizError(f"{courses[0].name} and {courses[1].name} are both courses; serve one of them.")
+    if courses:
+        SESSIONS.course = course = read_course(courses[0])
+        size = f"{counted(len(course.pages), 'page')} and {counted(len(course.questions), 'question')}"
+        say(f"Opened {courses[0].name}. {'An assignment' if course.homework else 'A course'} of {size}.")
+    return [path for path in files if path not in courses]
 
 
 def address_flags(host: str, public: SplitResult | None = None) -> list[str]:

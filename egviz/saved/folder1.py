@@ -3,6 +3,7 @@
 from typing import Literal
 
 from egviz.saved.format1 import Schema
+from egviz.saved.handin1 import HandIn
 
 
 class About(Schema):
@@ -22,3 +23,5 @@ class Progress(Schema):
     version: Literal[1]
     done: tuple[tuple[str, int], ...]
     place: tuple[str, int] | None
+    homework: tuple[HandIn, ...] = ()
+    """The answers so far to each assignment under each name, the latest last."""

@@ -96,8 +96,8 @@ class Address:
             except EgvizError as error:
                 self._fault = f"That link could not be followed. {error}"
 
-    def show(self, query: dict[str, str], what: str) -> None:
-        """Write the parameters, and offer the whole link for copying."""
+    def show(self, query: dict[str, str], what: str, offer: bool = True) -> None:
+        """Write the parameters, and `offer` the whole link for copying."""
         # The explanation stays for as long as the page shows what took the link's place.
         if self._fault or query != st.session_state.get("address"):
             st.session_state.update({"address": query, "address-fault": self._fault})
@@ -105,6 +105,8 @@ class Address:
             self._alert.error(plain(fault), icon=":material/link_off:")
         if st.query_params.to_dict() != query:
             st.query_params.from_dict(query)
+        if not offer:
+            return
         with st.popover("Link", icon=":material/link:", key="link"):
             st.caption(f"Whoever opens this gets the same {what}, and none of your own work.")
             st.code(f"{st.context.url or ''}?{urlencode(query)}", language=None, wrap_lines=True)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import streamlit as st
 from streamlit.navigation import page as navigation
 
-from egviz.ui.session import Change, session
+from egviz.ui.session import SESSIONS, Change, session
 from egviz.ui.views import LINKED_PATHS, PREDICTORS
 from egviz.workspace.state import Workspace
 
@@ -39,20 +39,32 @@ PANEL = "workbench-panel"
 """The workbench's open tab. Whoever comes from another page starts on the moves."""
 
 
+def _pages() -> dict[str, Page]:
+    """The first is the one that the app opens on."""
+    if (course := SESSIONS.course) is None:
+        return PAGES
+    title = "Assignment" if course.homework else "Course"
+    return {"course": Page("", title, "menu_book", "course.page"), **PAGES}
+
+
 def page_of(path: str) -> navigation.Page:
-    page = PAGES[path]
+    pages = _pages()
+    page = pages[path]
     run, icon = partial(_run, page.module), f":material/{page.icon}:"
-    return st.Page(run, title=page.title, icon=icon, url_path=path, default=path == "workbench")
+    return st.Page(run, title=page.title, icon=icon, url_path=path, default=path == next(iter(pages)))
 
 
 def current_page() -> navigation.Page:
     groups: dict[str, list[navigation.Page]] = {}
-    for path, page in PAGES.items():
+    for path, page in _pages().items():
         groups.setdefault(page.group, []).append(page_of(path))
     for path, family in LINKED_PATHS.items():
         turn = partial(go_to, "workbench", partial(Workspace.in_family, family=family))
         groups[""].append(st.Page(turn, title="Workbench", url_path=path, visibility="hidden"))
-    return st.navigation(groups, position="top")
+    page = st.navigation(groups, position="top")
+    if SESSIONS.course and not page.url_path and "share" in st.query_params:
+        st.switch_page(page_of("workbench"), query_params=st.query_params.to_dict())
+    return page
 
 
 def go_to(path: str, change: Change) -> None:

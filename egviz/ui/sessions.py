@@ -10,13 +10,16 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from egviz.errors import EgvizError
 from egviz.ui.jobs import Jobs
 from egviz.workspace.dataset import Upload
 from egviz.workspace.state import Workspace
 from egviz.workspace.store import Stamp, Store, Work, data_folder, summary_of
+
+if TYPE_CHECKING:
+    from egviz.teaching.course.material import Course
 
 SAVE_SECONDS, RETRY_SECONDS = 0.5, 2.0
 GRACE_SECONDS = 8.0  # a refresh comes back well within this; a closed tab does not
@@ -166,6 +169,7 @@ class Sessions:
         """What `egviz FILE...` has every visitor start from, in place of Figure 1."""
         self.opening = ""
         """A digest of those files."""
+        self.course: Course | None = None
         self._browsers: dict[str, Browser] = {}
         self._lock = threading.RLock()
 
@@ -173,6 +177,7 @@ class Sessions:
         with self._lock:
             if secret not in self._browsers:
                 sources = [each.source for each in self.opened.uploads] if self.opened else []
+                sources += self.course.uploads if self.course else []
                 public = [each for each in sources if isinstance(each, Upload)] if self.room else None
                 self._browsers[secret] = Browser(Store(self.root or data_folder(), secret, public))
             return self._browsers[secret]

@@ -55,7 +55,11 @@ def main() -> None:
         if mine.notice:
             refusal(mine.notice)
     run = run_name()
-    with reporting(refusal), st.container(key=f"page-{page.url_path or 'workbench'}"), asking_about_gaps():
+    with (
+        reporting(refusal),
+        st.container(key=f"page-{page.url_path or page.title.lower()}"),
+        asking_about_gaps(),
+    ):
         page.run()
     if mine.news:
         st.toast(plain(mine.news), duration="long")

@@ -24,6 +24,7 @@ from egviz.scores.bdeu import BDeu
 from egviz.scores.comparison import weigh_move
 from egviz.teaching.atlas import shortest_route
 from egviz.teaching.causes import back_door, check_adjustment
+from egviz.teaching.exercises.draws import Draws
 from egviz.teaching.feedback import Feedback, Options, signed
 from egviz.teaching.independence import every_statement, holds, only_in, path_marks, weigh, why_no_class
 from egviz.teaching.validity import condition_options, immoralities, why_directed
@@ -33,7 +34,7 @@ VERTICES = (4, 5)
 MAX_SEED = 999_999
 
 
-def random_dag(rng: Random, vertices: int) -> MixedGraph:
+def random_dag(rng: Draws, vertices: int) -> MixedGraph:
     """A DAG on a, b, c, ... with about as many arrows as vertices, and no isolated vertex."""
     names = "abcdefgh"[:vertices]
     while True:
@@ -43,7 +44,7 @@ def random_dag(rng: Random, vertices: int) -> MixedGraph:
             return dag
 
 
-def random_essential(rng: Random, vertices: int) -> MixedGraph:
+def random_essential(rng: Draws, vertices: int) -> MixedGraph:
     return essential_graph(random_dag(rng, vertices))
 
 
@@ -52,7 +53,7 @@ class Recognise:
     graph: MixedGraph
 
     @classmethod
-    def generate(cls, rng: Random, vertices: int) -> Self:
+    def generate(cls, rng: Draws, vertices: int) -> Self:
         """An essential graph, or a near miss. The fault is drawn first, so that rare ones come up too."""
         fault = rng.choice((0, 0, 1, 2, 3, 4))
         while True:
@@ -77,7 +78,7 @@ class Complete:
     dag: MixedGraph
 
     @classmethod
-    def generate(cls, rng: Random, vertices: int) -> Self:
+    def generate(cls, rng: Draws, vertices: int) -> Self:
         """A DAG of which some arrows stay and some do not."""
         while True:
             exercise = cls(random_dag(rng, vertices))
@@ -116,7 +117,7 @@ class NameTheTest:
     statements: tuple[Independence, ...]
 
     @classmethod
-    def generate(cls, rng: Random, vertices: int) -> Self:
+    def generate(cls, rng: Draws, vertices: int) -> Self:
         """The wrong statements are all false after the move, so that only one answer can be defended."""
         while True:
             graph = random_essential(rng, vertices)
@@ -156,7 +157,7 @@ class Reach:
     solution: tuple[Move, ...]
 
     @classmethod
-    def generate(cls, rng: Random, vertices: int) -> Self:
+    def generate(cls, rng: Draws, vertices: int) -> Self:
         """The end of a shortest path, itself a shortest path, that both removes and adds edges."""
         while True:
             route = shortest_route(random_essential(rng, vertices), random_essential(rng, vertices))
@@ -200,7 +201,7 @@ class Hidden:
     score: BDeu
 
     @classmethod
-    def generate(cls, rng: Random, vertices: int) -> Self:
+    def generate(cls, rng: Draws, vertices: int) -> Self:
         """Only a fair sample is set: every test's Bayes factor points the way that the graph says."""
         while True:
             graph, seed = random_essential(rng, vertices), rng.randrange(10**6)
@@ -238,7 +239,7 @@ class Adjust:
     graph: MixedGraph
 
     @classmethod
-    def generate(cls, rng: Random, vertices: int) -> Self:
+    def generate(cls, rng: Draws, vertices: int) -> Self:
         """Neither nothing nor everything will do."""
         while True:
             dag = random_dag(rng, vertices)
@@ -255,7 +256,15 @@ class Adjust:
         return check_adjustment(self.graph, given)
 
 
+@dataclass(frozen=True)
+class Choice:
+    """A lecturer's own multiple-choice question."""
+
+    options: Options
+
+
 Exercise = Recognise | Complete | NameTheTest | Reach | Hidden | Adjust
+Posed = Exercise | Choice
 
 KINDS: dict[str, type[Exercise]] = {
     "essential": Recognise,

@@ -8,6 +8,7 @@ from typing import Literal
 import streamlit as st
 
 from egviz.assets import asset
+from egviz.teaching.exercises.wording import MARKUP
 from egviz.teaching.feedback import Feedback, Options
 from egviz.ui.memory import Memory
 from egviz.ui.widgets import Html, plain, say, strong, term
@@ -24,7 +25,7 @@ def unbroken(text: str) -> str:
 
 def prose(text: str, style: Literal["answer", "text", "note"] = "text") -> None:
     """Our own text, never a user's. *Stars* are bold; <term> or <words|term> has a glossary definition."""
-    parts = re.split(r"(\*[^*]+\*|<[^<>\s][^<>]*>)", unbroken(text))
+    parts = MARKUP.split(unbroken(text))
     say(*(_marked(part) if k % 2 else part for k, part in enumerate(parts)), style=style)
 
 
@@ -57,6 +58,10 @@ def show_feedback(feedback: Feedback | None) -> Feedback | None:
 
 
 def multiple_choice(memory: Memory, options: Options, about: object = None) -> Feedback | None:
+    return show_feedback(options.get(chosen_option(memory, options, about)))
+
+
+def chosen_option(memory: Memory, options: Iterable[str], about: object = None) -> str:
     """A button for each option. The answer is forgotten when what the question is `about` changes."""
     asked, chosen = memory.get("answer", (about, ""))
     chosen = chosen if asked == about else ""
@@ -69,7 +74,7 @@ def multiple_choice(memory: Memory, options: Options, about: object = None) -> F
                 on_click=memory.set,
                 args=("answer", (about, label)),
             )
-    return show_feedback(options.get(chosen))
+    return chosen
 
 
 def checked(memory: Memory, work: object, check: Callable[[], Feedback]) -> Feedback | None:

@@ -40,6 +40,9 @@ class Sketch:
             raise EgvizError("The vertices are fixed here. Select an edge to delete it.")
         self._memory.set(self._name, apply_edit(self._now, edit))
 
+    def draw(self, graph: MixedGraph) -> None:
+        self._memory.set(self._name, self._now.push(graph.over(self._start.nodes), "Type a graph"))
+
     def start_again(self) -> None:
         st.button(
             "Start again",
@@ -89,7 +92,7 @@ class Sketch:
         graph, names = parse_graph(text), self._start.nodes
         if unknown := [name for name in graph.nodes if name not in names]:
             raise EgvizError(f"There is no vertex named {listing(unknown)} here. Use {listing(names)}.")
-        self._memory.set(self._name, self._now.push(graph.over(names), "Type a graph"))
+        self.draw(graph)
         return workspace
 
 

@@ -1,0 +1,1 @@
+"""The pages of the course or assignment that is being served."""
