@@ -22,7 +22,7 @@ class Question:
     """Its own, or else its page's. An exercise has none."""
     task: Assignment | Choice
     name: str
-    """Tells it from the others, and stays the same when questions of other kinds come or go."""
+    """Tells it from the others, and stays the same when they come, go or move."""
 
     @property
     def worth(self) -> str:

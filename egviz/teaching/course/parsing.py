@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import NoReturn
 
@@ -29,25 +30,24 @@ MAX_TITLE = MAX_OPTION = 300
 _FENCES = ("graph", "data", "exercise")
 _SETTINGS = ("kind", "vertices", "seed")
 _FIRST_LINE = re.compile(r"\s*egviz +(course|assignment)\b(.*)", re.IGNORECASE)
+_SIGNS = re.compile(rf"^(```({'|'.join(_FENCES)})|- \[x\] )", re.MULTILINE)
 _POINTS = re.compile(r"\s*\(([^()]*\d[^()]*?) *(?:point|mark|pt)s?\)$", re.IGNORECASE)
-_OPTION = re.compile(r"\[([ xX]?)\]\s*(.*)")
+_OPTION = re.compile(r"\[([ xX]?)\](?!\[)\s*(.*)")
 # What was meant as structure and would be shown as prose, which may give an answer away.
 _SLIPS = {
-    r"[\W\d]*?\[\s*[xX✓✔*]?\s*\](?!\()": "Options go under a ### question, each written - [ ] or - [x].",
-    r"\s*#{2,3}(?!#)|#\w": "A heading starts its line with #, ## or ###, and then a space.",
-    rf"[\s>*+-]*[`~'‘’]+\s*(?:{'|'.join(_FENCES)})\s*$": "A fence starts its line with three backticks.",
+    r"[\W\d]*?\[ *+[xX✓✔*]? *\](?![(\[])": "Options go under a ### question, each written - [ ] or - [x].",
+    r"\s*#{2,3}(?!#)|#[^\W\d]": "A heading starts its line with #, ## or ###, and then a space.",
+    rf"[\s>*+-]*+[`~'‘’]++\s*+(?:{'|'.join(_FENCES)})\s*$": "A fence starts its line with three backticks.",
 }
 _MARKDOWN = MarkdownIt("js-default")  # tables, and no HTML
 
 
 def is_course(path: Path) -> bool:
-    """Whether the file says so or, being Markdown with pages, seems to have forgotten to."""
-    markdown = path.suffix.lower() == ".md"
+    """Whether the file says so, or has a course's fences or options under its headings."""
     with suppress(EgvizError, OSError):
-        if not path.is_file() or path.stat().st_size > MAX_BYTES:
-            return markdown
-        text = _text(read_bytes(path))
-        return bool(_FIRST_LINE.match(text) or (markdown and "\n## " in text))
+        if path.is_file():  # a pipe can be read only once
+            text = _text(read_bytes(path, MAX_BYTES))
+            return bool(_FIRST_LINE.match(text) or ("\n## " in text and _SIGNS.search(text)))
     return False
 
 
@@ -142,7 +142,7 @@ class _Reader:
             _fail(self.first, f"This egviz reads version {VERSION} of the file. {advice}")
         self.homework, self.folder = first[1].lower() == "assignment", folder
         self.lines = ("\n" * (self.first - 1) + text[first.end() :]).split("\n")
-        self.names, self.loaded = Counter[str](), dict[str, Dataset]()
+        self.names, self.kinds, self.loaded = Counter[str](), Counter[Assignment](), dict[str, Dataset]()
 
     def course(self) -> Course:
         blocks = Node(_MARKDOWN.parse("\n".join(self.lines))).children
@@ -275,13 +275,15 @@ class _Reader:
                 "For a subheading, write ####.",
             )
         if after := next((block for block in blocks[at + 1 :] if block.type != "hr"), None):
+            if after.type == "blockquote":
+                _fail(after, "Indent an explanation by two spaces, so that it belongs to its option.")
             _fail(after, "A question ends with its options or exercise. Move this up, or to a new ## page.")
         task: Assignment | Choice
         if _fence(blocks[at]):
             if own := _only(blocks, "graph"):
                 _fail(own, "An exercise draws its own graph. Move this one to the page.")
             task, graph = self._exercise(blocks[at]), None
-            name = f"{task.kind} {task.vertices}"
+            name = f"{task.kind} {task.vertices} {title}"
         else:
             task, graph = Choice(self._options(blocks[at])), self._graph(blocks, data) or graph
             name = f"choice {title}"
@@ -308,10 +310,11 @@ class _Reader:
                 Assignment.from_query(settings)
         if "kind" not in settings:
             _fail(fence, f'An exercise needs "kind:" and one of {", ".join(KINDS)}.')
-        plain = Assignment.from_query(settings)
-        return Assignment.from_query(
-            {"seed": str(self.names[f"{plain.kind} {plain.vertices}"] + 1)} | settings
-        )
+        task = Assignment.from_query(settings)
+        if "seed" in settings:
+            return task
+        self.kinds[task] += 1
+        return replace(task, seed=self.kinds[task])
 
     def _options(self, items: Node) -> Options:
         options: Options = {}
