@@ -61,10 +61,11 @@ def current_page() -> navigation.Page:
     for path, family in LINKED_PATHS.items():
         turn = partial(go_to, "workbench", partial(Workspace.in_family, family=family))
         groups[""].append(st.Page(turn, title="Workbench", url_path=path, visibility="hidden"))
-    page = st.navigation(groups, position="top")
-    if SESSIONS.course and not page.url_path and "share" in st.query_params:
+    shown = st.navigation(groups, position="top")
+    # A share link leads to the first page, and is meant for the workbench.
+    if SESSIONS.course and not shown.url_path and "share" in st.query_params:
         st.switch_page(page_of("workbench"), query_params=st.query_params.to_dict())
-    return page
+    return shown
 
 
 def go_to(path: str, change: Change) -> None:

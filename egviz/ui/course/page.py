@@ -46,7 +46,7 @@ def page() -> None:
     answers = keep_answers(paper) if course.homework else []
     if at < len(screens):
         number, _, question = screen = screens[at]
-        handover = show_screen(screen, question and desk_for(paper, question), course.homework)
+        handover = show_screen(screen, desk_for(paper, question) if question else None, course.homework)
         query = {"question": str(question.number)} if question else {"page": str(number)}
     else:
         hand_in_screen(paper, answers, visit)
