@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import fdtrc, log_softmax
+from scipy.special import fdtrc
 
 from egviz.data.table import Floats, Table
 from egviz.graphs.separation import Independence
@@ -25,6 +25,7 @@ from egviz.scores.independence import (
     regressed,
     t_test,
 )
+from egviz.scores.logit import fit_logit
 from egviz.scores.margins import Margins, Moments, Side
 
 _NOTHING_LEFT, _FAR = 1e-9, 3.0
@@ -55,6 +56,7 @@ class Partial:
     def __init__(self, table: Table, statement: Independence) -> None:
         self.table = table = table.select([statement.a, statement.b, *sorted(statement.given)])
         self._design, self._numbers = Design(table), sum(map(table.quantitative, table.names[:2]))
+        self._statement = statement
         self._ends = self._design.widths[:2].cumsum()
         self._weights, self._correlation = table.weights.astype(np.float64), self._design.correlation
         self._slopes, self._left, self._rank = regressed(self._correlation, self._ends[1], _NOTHING_LEFT)
@@ -116,7 +118,7 @@ class Partial:
         merged = _rare_levels_merged(self.table)
         if merged.sizes == self.table.sizes:
             return self._wilks()
-        found = Partial(merged, Independence(*merged.names[:2], frozenset(merged.names[2:])))._wilks()
+        found = Partial(merged, self._statement)._wilks()
         return found._replace(method=f"{found.method} and rare levels merged")
 
     def _wilks(self) -> Deviance:
@@ -163,9 +165,9 @@ class Partial:
         for columns, weights in self._design.chunks():
             x = np.vstack(
                 [
-                    _curves(columns[curved[side]]),
+                    curves(columns[curved[side]]),
                     columns[straight],
-                    _curves(columns[others]),
+                    curves(columns[others]),
                     np.ones(len(weights)),
                 ]
             )
@@ -182,8 +184,8 @@ class Partial:
         seen, response = np.unique(self.table.codes[side], return_inverse=True)
         x = np.vstack([np.ones(len(response)), given, pair[1 - side]])
         slopes = np.zeros((len(seen) - 1, len(x)))
-        smaller = _logistic(x[: len(given) + 1], response, self._weights, slopes[:, : len(given) + 1])
-        return max(2 * (_logistic(x, response, self._weights, slopes) - smaller), 0.0)
+        smaller = fit_logit(x[: len(given) + 1], response, self._weights, slopes[:, : len(given) + 1])[0]
+        return max(2 * (fit_logit(x, response, self._weights, slopes)[0] - smaller), 0.0)
 
 
 def _canonical(products: Floats, middle: int) -> tuple[Floats, int, int]:
@@ -197,7 +199,7 @@ def _canonical(products: Floats, middle: int) -> tuple[Floats, int, int]:
     return np.atleast_1d(cross.item() if cross.size == 1 else found).clip(-1, 1), len(cross), cross.shape[1]
 
 
-def _curves(standard: Floats) -> Floats:
+def curves(standard: Floats) -> Floats:
     """The square and cube, held level in the far tails so that no outlier makes a curve."""
     held = standard.clip(-_FAR, _FAR)
     return np.vstack([held * held, held * held * held])
@@ -226,34 +228,6 @@ def regrouped(table: Table, v: int, groups: Sequence[tuple[str, Sequence[int]]])
         group[list(members)] = k
     codes[v], levels[v] = group[codes[v]], tuple(name for name, _ in groups)
     return replace(table, codes=codes, levels=tuple(levels))
-
-
-def _logistic(x: Floats, response: np.ndarray, weights: Floats, slopes: Floats) -> float:
-    """The largest log likelihood of a multinomial logit, by Newton's method. It updates `slopes` in place."""
-    observed = response == np.arange(len(slopes) + 1)[:, None]
-
-    def fit(at: Floats) -> tuple[Floats, float]:
-        logs = log_softmax(np.vstack([np.zeros(len(response)), at @ x]), axis=0)
-        return np.exp(logs[1:]), float(np.sum((logs * observed) @ weights))
-
-    chances, best = fit(slopes)
-    for _ in range(50):
-        # A trace of ridge copes with collinear columns, and with a level that they predict perfectly.
-        curvature = np.block(
-            [
-                [(x * (weights * p * ((j == k) - q))) @ x.T for k, q in enumerate(chances)]
-                for j, p in enumerate(chances)
-            ]
-        ) + 1e-8 * np.eye(slopes.size)
-        gradient = (((observed[1:] - chances) * weights) @ x.T).ravel()
-        step = np.linalg.solve(curvature, gradient)
-        if step @ gradient < 1e-5:
-            break
-        while (trial := fit(slopes + step.reshape(slopes.shape)))[1] < best and step @ gradient > 1e-9:
-            step /= 2
-        slopes += step.reshape(slopes.shape)
-        chances, best = trial
-    return best
 
 
 def in_cells(table: Table, statement: Independence) -> bool:

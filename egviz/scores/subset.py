@@ -41,6 +41,14 @@ def usual_penalty(data: Data) -> float:
     return math.log(excess) if excess > 1 and not (table and table.uniform_prior) else 0.0
 
 
+def move_gain(move: Move, f: Callable[[int], float]) -> float:
+    """A move's log Bayes factor, from the log marginals of sets of its graph's vertices."""
+    total = 0.0
+    for a, b, given in move.statements:
+        total += f(given | 1 << a) + f(given | 1 << b) - f(given) - f(given | 1 << a | 1 << b)
+    return total if move.removes else -total
+
+
 class SubsetScore(ABC):
     """A score of essential graphs, made from the marginal likelihood of each subset of the variables.
 
@@ -195,10 +203,7 @@ class SubsetScore(ABC):
 
     def log_bayes_factor(self, move: Move) -> float:
         """`bayes_factor` for a move, without building the graph that it leads to."""
-        f, total = self._marginal_over(move.source.nodes), 0.0
-        for a, b, given in move.statements:
-            total += f(given | 1 << a) + f(given | 1 << b) - f(given) - f(given | 1 << a | 1 << b)
-        return total if move.removes else -total
+        return move_gain(move, self._marginal_over(move.source.nodes))
 
     def dependence(self, statement: Independence) -> float:
         """The log Bayes factor of the saturated model of a statement's variables against the statement."""
@@ -208,6 +213,8 @@ class SubsetScore(ABC):
     def numbered(self, names: Sequence[str]) -> list[int]:
         """The places of these variables in `names`."""
         if unknown := [name for name in names if name not in self._index]:
+            if len(unknown) == 1:
+                (self.records or self.data).index(unknown[0])  # which knows of columns that were left out
             raise unknown_variables(unknown, self.names)
         return [self._index[name] for name in names]
 

@@ -41,7 +41,7 @@ class Tab {
 
   show({ cookie, holder, token, confirmed }, setStateValue) {
     this.setStateValue = setStateValue;
-    document.cookie = `${cookie}; path=/; max-age=34560000; SameSite=Strict`;
+    document.cookie = `${cookie}; max-age=34560000; SameSite=Strict`;
     if (token === null) {
       if (this.asker !== holder) this.claim(holder);
       return;
