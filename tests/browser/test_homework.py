@@ -38,12 +38,15 @@ def test_two_students_hand_in_and_are_marked(browser, tmp_path, capsys):
             for question in course.questions:
                 exercise = paper.exercise(question)
                 give(app, exercise, answer_to(exercise, question.number not in wrong))
-                if name == "Ada Lovelace" and question.number == 3:
+                if refreshed := (name, question.number) == ("Ada Lovelace", 3):
                     app.open("?question=3")
                 app.shows("Your answer is kept", "task")
                 assert not app.page.locator(".eg-verdict, .st-key-solution, .st-key-link").count()
-                with app.rerun():
-                    app.page.keyboard.press("PageDown")
+                if refreshed:  # a key that comes while the page is loading may find no button yet
+                    app.press("course-next")
+                else:
+                    with app.rerun():
+                        app.page.keyboard.press("PageDown")
             app.shows("Every question has an answer")
             with app.page.expect_download() as download:
                 app.part("hand-in").get_by_role("button").click()
