@@ -267,8 +267,8 @@ def _estimated(
     found = []
     for arrows, way, weight in ways:
         if isinstance(way, bool):
-            figures = (None, None, None) if way else (0.0, (0.0, 0.0), 0.0)
-            found.append(PossibleEffect(*figures, None, arrows, weight))
+            zero = None if way else 0.0
+            found.append(PossibleEffect(zero, None if way else (0.0, 0.0), zero, None, arrows, weight))
         else:
             own = adjusted(data, contrast, sorted(way))
             found.append(

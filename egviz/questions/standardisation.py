@@ -179,7 +179,7 @@ class _Standardisation:
             slopes = np.zeros((1, len(z)))
             curvature = fit_logit(z, self.y, self.fitted, slopes, RIDGE)[1]
             return slopes[0], np.linalg.inv(curvature).astype(np.float64)
-        inverse = np.linalg.pinv((z * self.fitted) @ z.T, 1e-11, hermitian=True)
+        inverse = np.linalg.pinv((z * self.fitted) @ z.T, 1e-11, hermitian=True).astype(np.float64)
         return inverse @ (z @ (self.fitted * self.y)), inverse
 
     def _mean(self, slopes: Floats, z: Floats) -> tuple[Floats, Floats]:
@@ -241,7 +241,8 @@ class _Standardisation:
             if self.in_cells:
                 cells = self._cells(self.arms[k])
                 predicted, modelled = np.where(cells.ample, cells.means, predicted), 1.0 - cells.ample
-                influence, unseen = influence + sign * cells.influence, unseen + cells.unseen
+                influence += sign * cells.influence
+                unseen += cells.unseen
             if self.arms and self.binary:  # Agresti and Caffo's (2000) allowance for few events
                 unseen += 1 / float(self.table.weights @ self.arms[k] + 2) ** 2
             gaps += sign * predicted

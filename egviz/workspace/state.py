@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from egviz.checked import Option
-from egviz.errors import listing
+from egviz.errors import EgvizError, listing
 from egviz.families.essential.family import ESSENTIAL
 from egviz.families.family import FAMILIES, SETTINGS, Family, ModelSettings
 from egviz.families.gaussian.family import GAUSSIAN
