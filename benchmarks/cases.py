@@ -19,11 +19,14 @@ from benchmarks.inputs import CHORDAL, categorised, chordal_graph, measured, ran
 from egviz import cli
 from egviz.data.simulate import dependent_network
 from egviz.families.family import family_named
+from egviz.teaching.course.homework import Paper
+from egviz.teaching.course.parsing import read_course
 from egviz.ui.navigation import PAGES
 from egviz.workspace.dataset import Upload, load
 from egviz.workspace.opening import open_files
 from egviz.workspace.state import Workspace
 from tests.awkward import command
+from tests.teaching.students import hand_in
 from tests.ui.pages import ran
 
 Case = Callable[[], Any]
@@ -104,6 +107,18 @@ def _searched(x: Inputs, family: str) -> tuple[Any, ...]:
 def _ladder(x: Inputs) -> egviz.MixedGraph:
     return egviz.parse_graph(
         "; ".join(f"a{k} -> a{k + 1}" for k in range(x.vertices)) + "; a0 -> a5; a3 -> a9"
+    )
+
+
+def _assignment(x: Inputs) -> Path:
+    questions = (f"### Graph {k}\n\n```exercise\nkind: complete\n```\n" for k in range(3 * x.times))
+    return x.written("set.md", "\n".join(["egviz assignment 1\n\n# Classes\n\n## Drawing\n", *questions]))
+
+
+def _handed_in(x: Inputs) -> tuple[Path, ...]:
+    papers = (Paper(read_course(_assignment(x)), f"Student {k}") for k in range(20))
+    return _assignment(x), *(
+        x.written(f"{k}.json", hand_in(each).model_dump_json()) for k, each in enumerate(papers)
     )
 
 
@@ -198,6 +213,8 @@ COMMANDS: dict[str, Callable[[Inputs], tuple[Any, ...]]] = {
     "fit": lambda x: (x.wide.file("mixed"), x.wide.dag),
     "query": lambda x: (x.wide.file(), x.wide.dag, x.wide.response),
     "test": lambda x: (x.tall.file(), x.tall.dag),
+    "handout": lambda x: (_assignment(x),),
+    "mark": _handed_in,
     "read": lambda x: (x.wide.file("mixed"),),
     "samples": lambda x: (),
     "score": lambda x: (x.wide.file(), x.wide.graph),

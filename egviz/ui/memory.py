@@ -1,6 +1,7 @@
 """What the visitor has chosen on a page, kept so that it outlives a refresh, and named in the address."""
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any, TypeVar, cast
 from urllib.parse import urlencode
 
@@ -82,6 +83,15 @@ class Memory:
             if last:
                 st.slider("Step number", 0, last, label_visibility="collapsed", **self.widget(name, 0))
         return at
+
+
+def clicker(name: str, at: int, last: int, go: Callable[[int], object]) -> None:
+    """Previous and Next through screens 0 to `last`, with the keys of a slide clicker."""
+    for label, shortcut, to in (("Previous", "PageUp", at - 1), ("Next", "PageDown", at + 1)):
+        turn = partial(go, min(max(to, 0), last))
+        st.button(
+            label, f"{name}-{label.lower()}", on_click=turn, disabled=not 0 <= to <= last, shortcut=shortcut
+        )
 
 
 class Address:

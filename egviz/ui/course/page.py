@@ -11,7 +11,7 @@ from egviz.teaching.course.material import Question, Screen
 from egviz.ui.course.homework import desk_for, hand_in_screen, keep_answers, signed_in, student_button
 from egviz.ui.course.screen import show_screen
 from egviz.ui.data_bar import projector_toggle
-from egviz.ui.memory import Address, Memory
+from egviz.ui.memory import Address, Memory, clicker
 from egviz.ui.session import SESSIONS
 from egviz.ui.teaching.prose import load_style
 from egviz.ui.widgets import say_note
@@ -53,7 +53,7 @@ def page() -> None:
         handover, query = None, {"page": "hand-in"}
     labels = [*map(_label, screens), "Hand in"][: last + 1]
     with bar:
-        _clicker(memory, at, last)
+        clicker("course", at, last, partial(memory.set, "screen"))
         st.selectbox(
             "Page",
             range(last + 1),
@@ -83,14 +83,6 @@ def _label(screen: Screen) -> str:
     number, page, question = screen
     text = f"Question {question.number}: {question.title}" if question else f"Page {number}: {page.title}"
     return text if len(text) <= _LABEL else f"{text[: _LABEL - 1]}…"
-
-
-def _clicker(memory: Memory, at: int, last: int) -> None:
-    for label, shortcut, to in (("Previous", "PageUp", at - 1), ("Next", "PageDown", at + 1)):
-        turn = partial(memory.set, "screen", min(max(to, 0), last))
-        st.button(
-            label, f"course-{label.lower()}", on_click=turn, disabled=not 0 <= to <= last, shortcut=shortcut
-        )
 
 
 def _handouts(paper: Paper) -> None:

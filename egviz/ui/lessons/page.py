@@ -12,7 +12,7 @@ from egviz.errors import EgvizError
 from egviz.ui.data_bar import projector_toggle
 from egviz.ui.lessons import content
 from egviz.ui.lessons.slide import Slide
-from egviz.ui.memory import Address, Memory
+from egviz.ui.memory import Address, Memory, clicker
 from egviz.ui.session import session
 from egviz.ui.teaching.handover import Handover
 from egviz.ui.teaching.prose import load_style
@@ -77,16 +77,8 @@ def page() -> None:
             f"{len(done)} of the {len(places)} tasks done", ", including this one" * ((name, part) in done)
         )
     with bar:
-        # These come first so that they stay under the pointer, and the keys are those of a slide clicker.
-        for label, shortcut, to in (("Previous", "PageUp", at - 1), ("Next", "PageDown", at + 1)):
-            st.button(
-                label,
-                key=f"lesson-{label.lower()}",
-                shortcut=shortcut,
-                disabled=to not in range(len(places)),
-                on_click=go,
-                args=(places[to % len(places)],),
-            )
+        # These come first so that they stay under the pointer.
+        clicker("lesson", at, len(places) - 1, lambda to: go(places[to]))
         st.selectbox(
             "Lesson",
             lessons(),
