@@ -113,6 +113,18 @@ def test_a_parity_that_no_single_edge_hints_at_is_found(choices, monkeypatch):
     assert set(result.best.model.edges) == set(alone.best.model.edges)
 
 
+def test_chains_after_a_weak_search_know_all_that_auto_finds(monkeypatch):
+    monkeypatch.setattr(candidates, "SCREENING_WORK", 0)  # as with many rows
+    monkeypatch.setattr(ladders, "MOST_LEAPING", 0)
+    codes = np.random.default_rng(1).integers(2, size=(19, 600))
+    codes[18] = codes[:4].sum(axis=0) % 2
+    table = egviz.Table.from_codes({f"v{v}": "01" for v in range(19)}, codes)
+    result = egviz.search(table, "ges", edge_penalty=3, edges=True, chains=3, tolerance=0.02, chain_steps=800)
+    alone = egviz.search(table.select(["v0", "v1", "v2", "v3", "v18"]), edge_penalty=3)
+    assert_honest(result.edges, joined([alone.edges]), 0.1)
+    assert "above the search's best" in result.notes[-1]
+
+
 @pytest.fixture(scope="module")
 def doubtful():
     return egviz.search("czech", "ges", edges="chains", chain_steps=800, tolerance=0.002)

@@ -39,10 +39,10 @@ class WarmUp:
         self._widened: set[tuple[int, int]] = set()
 
     def run(self, start: MixedGraph) -> int:
-        """The first chain begins at `start`, the others at random. Return how many had to join another."""
+        """The first chain begins at the best known, the others at random. Return how many joined another."""
         ladders, sets, p, joined = self._ladders, self._sets, len(start.nodes), 0
         sets.screen(self._tick)
-        dags = [[sets.rules.directed(start.pa, start.nb)] * len(POWERS)]
+        dags = [[self._best_known(start)] * len(POWERS)]
         dags += [[self._random_dag() for _ in POWERS] for _ in ladders.chains[1:]]
         adjacent, to_beat = np.zeros((p, p)), sets.gains.of_dag(dags[0][0]) + sets.gains.least
         for v, scores in enumerate(sets.scores):
@@ -105,11 +105,20 @@ class WarmUp:
             dags[k][0] = dags[home[k % len(home)]][0] if joining else self._climbed(dags[k][0])
         return int(trapped.sum()) * joining
 
+    def _best_known(self, start: MixedGraph) -> Dag:
+        """Chains that all miss a mode agree too, and `start` may come from a weak or hurried search."""
+        space, gains = self._finds.space, self._sets.gains
+        given, found = self._sets.rules.directed(start.pa, start.nb), self._searched(space.empty(), seed=0)
+        return found if gains.of_dag(found) > gains.of_dag(given) + gains.least else given
+
     def _climbed(self, dag: Dag) -> Dag:
+        return self._searched(class_of(self._finds.space.names, dag), int(self._rng.integers(2**31)))
+
+    def _searched(self, start: MixedGraph, seed: int) -> Dag:
+        """The best that `auto` finds."""
         space = self._finds.space
         search = Run(space, self._finds.top, report=lambda _: self._tick())
-        options = resolved(space, seed=int(self._rng.integers(2**31)))
-        finished(method_steps(search, class_of(space.names, dag), options))
+        finished(method_steps(search, start, resolved(space, seed=seed)))
         self._tick()  # if the search was interrupted, so is this
         for kept in search.ranked():
             self._finds.keep(kept.model, kept.log_score)
