@@ -13,7 +13,7 @@ from egviz.families.family import every_method
 from egviz.families.search import Target, request, search, space_of
 from egviz.runtime.worker import Signal
 from egviz.searches.method import method_steps, methods_of, start_of
-from egviz.searches.run import REPORT_SECONDS, Point, Progress, Run
+from egviz.searches.run import REPORT_SECONDS, Point, Progress, Run, first_at_best
 
 # Exact search is tried for this many variables and this long, to draw the true optimum.
 EXACT_VARIABLES, EXACT_SECONDS = 14, 10.0
@@ -57,7 +57,7 @@ class Lane(NamedTuple):
     @property
     def best_found_at(self) -> int:
         """The models evaluated when it first reached its best score."""
-        return next(point.evaluated for point in self.curve if point.top[0] >= self.scores[0] - 1e-6)
+        return first_at_best(self.curve).evaluated
 
 
 class Standings(NamedTuple):

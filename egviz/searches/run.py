@@ -17,6 +17,7 @@ from egviz.runtime.worker import Signal
 from egviz.searches.space import M, Neighbourhood, Space
 
 MAX_HELD_NEIGHBOURS = 1_000_000
+SAME_SCORE = 1e-6
 
 
 class Kept(Generic[M]):
@@ -54,6 +55,8 @@ class Shortlist(Generic[M]):
         self._heap: list[tuple[float, int, Kept[M]]] = []
         self._keys: set[Hashable] = set()
         self._entered = self._held = 0
+        self._until_best: int | None = None
+        """The place of a new best in a batch that has not been counted yet."""
 
     @property
     def best_score(self) -> float:
@@ -79,10 +82,12 @@ class Shortlist(Generic[M]):
         good = np.flatnonzero(scores > self.threshold)
         if len(good) > self.top:
             good = np.sort(good[np.argsort(-scores[good], kind="stable")[: self.top]])
-        held = len(scores)
+        held, best = len(scores), self.best_score
         for i, value in zip((good + first).tolist(), scores[good].tolist(), strict=True):
             if value > self.threshold and self._enter(Kept(key(i), value, model, i), held):
                 held = 0
+        if self.best_score > best:
+            self._until_best = int((scores >= self.best_score - SAME_SCORE).argmax()) + 1
 
     def _enter(self, kept: Kept[M], held: int) -> bool:
         if kept.key in self._keys:
@@ -224,11 +229,15 @@ class Run(Shortlist[M]):
             self.spend(len(batch))
         return scores
 
-    def spend(self, models: int = 0) -> None:
-        """Count models as evaluated, report progress if it is due, and end the search if it must end."""
+    def spend(self, models: int = 0, until_best: int | None = None) -> None:
+        """Count models as evaluated, report progress if it is due, and end the search if it must end.
+
+        :param until_best: How many of these it took to reach a new best, where `keep_batch` cannot tell.
+        """
         self.evaluated += models
         if self._plotted != self._entered:
-            self._plot()
+            self._plot(max(models - (until_best or self._until_best or models), 0))
+            self._until_best = None
         if self.ending or (self.max_models is not None and self.evaluated >= self.max_models):
             self.interrupt("models")
         if self._parent is not None:
@@ -309,10 +318,17 @@ class Run(Shortlist[M]):
     def _point(self) -> Point:
         return Point(self.evaluated, tuple(heapq.nlargest(CURVE_RANKS, [entry[0] for entry in self._heap])))
 
-    def _plot(self) -> None:
+    def _plot(self, since_best: int) -> None:
         last = self._curve[-1] if self._curve else None
-        if last is None or self.best_score > last.top[0] or self.evaluated > 1.05 * last.evaluated:
+        rises = last is None or self.best_score > last.top[0]
+        if rises or (last and self.evaluated > 1.05 * last.evaluated):
             self._plotted = self._entered
             if len(self._curve) >= MAX_CURVE_POINTS:
-                del self._curve[1::2]
-            self._curve.append(self._point())
+                found = first_at_best(self._curve)
+                self._curve = [point for k, point in enumerate(self._curve) if not k % 2 or point is found]
+            self._curve.append(self._point()._replace(evaluated=self.evaluated - since_best * rises))
+
+
+def first_at_best(curve: Sequence[Point]) -> Point:
+    """Where a curve first has its last best score."""
+    return next(point for point in curve if point.top[0] >= curve[-1].top[0] - SAME_SCORE)

@@ -223,6 +223,29 @@ def test_a_race_has_one_start_and_one_budget(rochdale):
     assert standings.lanes[2].scores == alone.search_scores
 
 
+@pytest.mark.parametrize("name", ["rochdale", "czech"])
+@pytest.mark.parametrize("method", ["order", "auto", "ges", "greedy", "moss", "sss", "mc3"])
+def test_the_best_is_found_after_the_least_budget_that_reaches_it(name, method):
+    def lane(budget):
+        return egviz.race(name, [method], budget, optimum=0.0).lanes[0]
+
+    whole = lane(30_000 if method == "order" else 2_000)
+    enough, short = lane(whole.best_found_at), lane(whole.best_found_at - 1)
+    assert short.scores[0] < enough.scores[0] == pytest.approx(whole.scores[0], abs=1e-6)
+    assert enough.best_found_at == whole.best_found_at
+
+
+def test_thinning_a_curve_keeps_the_point_that_found_the_best(rochdale, monkeypatch):
+    def found_after():
+        return [
+            egviz.race(rochdale, ["mc3"], 2_000, optimum=0.0, seed=s).lanes[0].best_found_at for s in (0, 1)
+        ]
+
+    whole = found_after()
+    monkeypatch.setattr("egviz.searches.run.MAX_CURVE_POINTS", 4)
+    assert found_after() == whole
+
+
 @pytest.mark.parametrize(
     ("choices", "message"),
     [

@@ -46,6 +46,8 @@ _PROGRESS = [
         for name in ("random", "rows_used", "rows_pooled", "failed", "models", "work", "growing", "waiting")
     ),
     *((name, "i8") for name in ("kind", "kicked_at", "won_at", "idle")),  # the latest kick, and gain
+    ("highest", "f8"),
+    ("highest_at", "i8"),  # the first model of the step that reached it
     *((name, "i8", KINDS) for name in ("tries", "failures", "spent")),
 ]
 _FAMILY = [("size", "i8"), ("key", "i8"), ("score", "f8"), ("touched", "i8")]
@@ -537,24 +539,35 @@ def _check(s: State) -> bool:
     return False
 
 
+@step
+def _step(s: State) -> None:
+    now = s.now
+    if now.growing:
+        _grow(s)
+        return
+    lead = _lead(s.families)
+    if now.waiting and abs(lead) > now.least:  # a climb that is back at the kept score ends there
+        v, skipped = NOBODY, random_below(now, now.waiting)
+        for v in s.order:
+            skipped -= s.vertices[v].waits
+            if skipped < 0:
+                break
+        _move(s, v)
+        s.vertices[v].waits = False
+        now.waiting -= 1
+    elif not (now.sparing and lead > now.least and _check(s)):
+        _judge(s, lead)
+        _kick(s)
+
+
 @kernel((typeof(State.empty(2, 2)), int64, int64, int64), _nrt=False)  # type: ignore[no-untyped-call]
 def advance(s: State, models: int, work: int, idle: int) -> None:
     """Go on until the models scored, the work done or the kicks that failed in a row reach these."""
     now = s.now
     while now.models < models and now.work < work and now.idle < idle and not now.failed:
-        if now.growing:
-            _grow(s)
-            continue
-        lead = _lead(s.families)
-        if now.waiting and abs(lead) > now.least:  # a climb that is back at the kept score ends there
-            v, skipped = NOBODY, random_below(now, now.waiting)
-            for v in s.order:
-                skipped -= s.vertices[v].waits
-                if skipped < 0:
-                    break
-            _move(s, v)
-            s.vertices[v].waits = False
-            now.waiting -= 1
-        elif not (now.sparing and lead > now.least and _check(s)):
-            _judge(s, lead)
-            _kick(s)
+        first, total = now.models + 1, 0.0
+        _step(s)
+        for y in range(len(s.order)):
+            total += s.families[CURRENT, y].score
+        if total > now.highest + now.least:
+            now.highest, now.highest_at = total, first

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from egviz.bits import listed, mask_of, transpose
-from egviz.families.essential import pool
+from egviz.families.essential import peeling, pool
 from egviz.families.essential.ges import WEAK_GAIN
 from egviz.families.essential.operators import some_dag
 from egviz.families.essential.space import EssentialSpace
 from egviz.graphs.essential import essential_graph, member_dag, topological_order
 from egviz.graphs.mixed import MixedGraph
+from egviz.scores.products import ProductMarginals
 from egviz.searches.method import Steps
 from egviz.searches.run import Run
 
@@ -35,6 +36,8 @@ KICKING, POOLING = 0.25, 0.4
 """Where there is a pool: the shares of that patience that go to kicks and to the pool."""
 LEAP = 30.0
 """A gain as large as this suggests that others remain. It earns several more climbs, most in dense graphs."""
+DENSE, PEELING_CLIMBS = 6, 2
+"""With so many arrows for each variable, a second start is worth the work of so many climbs."""
 STALE_KICKS = 5
 """After so many kicks in vain for each variable, the search moves on to a worse optimum."""
 
@@ -72,8 +75,8 @@ class Orders:
         self._kernels, self._routine = kernels(), marginals.routine()
         self._state = self._kernels.State.empty(count, min(max(marginals.capacity, 4), MOST_ROWS))
         self._first_climb = self._gained_at = self._leapt_at = 0
-        self._highest = -1e99
         now = self._state.now
+        self._highest = now["highest"] = -1e99
         now["address"], now["arrays"], now["random"] = (
             self._routine.address,
             self._routine.arrays,
@@ -88,6 +91,8 @@ class Orders:
         self._set_rules()
         self._set_start(start, rng)
         self._pool = pool.Pool(space, self._state) if is_pooling(space) else None
+        # Runs from other starts would all be drawn to the one peeled order, and it heeds no knowledge.
+        self._may_peel = marginals.cheap_rows and not space.rules and not any(start.adj)
 
     def best(self) -> MixedGraph:
         return _class_of(self._space.names, self._parents)
@@ -95,26 +100,52 @@ class Orders:
     def improve(self) -> Steps[None]:
         """Go on until the best has stood for long enough, with a step for each stretch of work."""
         self._run.stage, self._run.fraction = "Searching over orders of the variables", None
-        self._leapt_at = int(self._state.now["work"])
+        self._leapt_at = self._gained_at = int(self._state.now["work"])
+        if not self._first_climb:
+            yield from self._climb()
+            yield from self._climb_from_peeled()
         yield from self._kick()
         while self._pool and self._recombined(self._pool):
             yield from self._kick()
 
-    def _kick(self) -> Steps[None]:
-        run, now, stale = self._run, self._state.now, STALE_KICKS * len(self._parents)
-        self._gained_at = int(now["work"])
-        while not self._first_climb or now["work"] < self._deadline():
-            models, work = int(now["models"]), int(now["work"])
-            # Short stretches at first, so that the curve of a short search or a race has its detail.
-            work += min(max(work // 4, SHORTEST_STRETCH), LONGEST_STRETCH)
-            work = min(work, self._deadline()) if self._first_climb else work
-            now["lenient"], now["idle"] = now["lenient"] or now["idle"] >= stale, now["idle"] % stale
-            self._kernels.advance(self._state, int(min(models + run.remaining, 2**62)), work, stale)
-            self._first_climb = self._first_climb or int(now["won_at"])
-            self._raise_any_error()
-            self._take_best()
-            run.spend(int(min(now["models"] - models, run.remaining)))
+    def _climb_from_peeled(self) -> Steps[None]:
+        """In a dense graph the first climb can end in an order so wrong that no kick mends it."""
+        space, state, count = self._space, self._state, len(self._parents)
+        if not self._may_peel or sum(map(int.bit_count, self._parents)) < DENSE * count:
+            return
+        plain, beam = space.score.marginals(), peeling.beam_within(PEELING_CLIMBS * self._first_climb, count)
+        if not (beam and isinstance(plain, ProductMarginals) and plain.products.narrow):
+            return
+        found = peeling.peeled(plain.products, state.vertices["tour"].tolist(), beam, self._count)
+        highest, self._leapt_at = self._highest, int(state.now["work"])
+        self._set_dag(_class_of(space.names, found))
+        yield from self._climb()
+        if self._highest == highest:
+            self._set_dag(self.best())
+
+    def _climb(self) -> Steps[None]:
+        now = self._state.now
+        won_at = int(now["won_at"])
+        while now["won_at"] == won_at:
+            self._stretch(2**62)
             yield None
+        self._first_climb = self._first_climb or int(now["won_at"])
+
+    def _kick(self) -> Steps[None]:
+        while self._state.now["work"] < (deadline := self._deadline()):
+            self._stretch(deadline)
+            yield None
+
+    def _stretch(self, deadline: int) -> None:
+        now, stale = self._state.now, STALE_KICKS * len(self._parents)
+        models, work = int(now["models"]), int(now["work"])
+        # Short stretches at first, so that the curve of a short search or a race has its detail.
+        work = min(work + min(max(work // 4, SHORTEST_STRETCH), LONGEST_STRETCH), deadline)
+        now["lenient"], now["idle"] = now["lenient"] or now["idle"] >= stale, now["idle"] % stale
+        self._kernels.advance(self._state, int(min(models + self._run.remaining, 2**62)), work, stale)
+        self._raise_any_error()
+        self._take_best()
+        self._spend(models)
 
     def _recombined(self, families: pool.Pool) -> bool:
         """Whether the pool holds a better DAG. The kicks then go on from there."""
@@ -126,10 +157,18 @@ class Orders:
         if found := families.better(self.best_score, *limits):
             self._parents = found
             self._record()
-            self._highest = self.best_score
+            self._highest = now["highest"] = self.best_score
+            self._gained_at = int(now["work"])
             self._set_dag(_class_of(self._space.names, found))
-        run.spend(int(min(now["models"] - models, run.remaining)))
+        self._spend(models)
         return found is not None
+
+    def _spend(self, before: int) -> None:
+        now = self._state.now
+        self._count(int(now["models"]) - before, max(int(now["highest_at"]) - before, 1))
+
+    def _count(self, models: int, until_best: int | None = None) -> None:
+        self._run.spend(int(min(models, self._run.remaining)), until_best)
 
     def _raise_any_error(self) -> None:
         if self._routine.error:
@@ -191,10 +230,10 @@ class Orders:
     def _set_dag(self, graph: MixedGraph) -> None:
         state, layers = self._state, self._kernels
         vertices, families = state.vertices, state.families
-        order, self._parents = _complying_dag(self._space, graph, vertices["tour"].tolist())
+        order, parents = _complying_dag(self._space, graph, vertices["tour"].tolist())
         state.order[:], state.place[:] = order, np.argsort(order)
         families[layers.TRIAL] = 0
-        for y, mask in enumerate(self._parents):
+        for y, mask in enumerate(parents):
             if own := list(listed(mask)):
                 state.parents[layers.TRIAL, y, : len(own)] = own
                 families[layers.TRIAL, y] = len(own), np.bitwise_xor.reduce(vertices["code"][own]), 0.0, 0

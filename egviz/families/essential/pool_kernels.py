@@ -183,7 +183,7 @@ def recombine(
     """
     now, count = s.now, len(sets)
     order, kept, chosen = s.order.copy(), s.order.copy(), np.empty((3, count), np.int64)
-    best = held = -HUGE
+    best = held = highest = -HUGE
     while now.models < models and now.work < work:
         earlier, score, idle, turn = ZERO, -HUGE, 0, random_below(now, count)
         for y in order:
@@ -191,7 +191,10 @@ def recombine(
             earlier |= 1 << y
         while idle < count and now.models < models and (score == -HUGE or abs(score - held) > now.least):
             turn = turn + 1 if turn + 1 < count else 0
+            first = now.models + 1
             after = _slide(now, sets, scores, order, chosen, s.vertices[turn].tour)
+            if after > highest + now.least:
+                highest, now.highest_at = after, first
             score, idle = after, 0 if after > score + now.least else idle + 1
         if score > best + now.least:
             best = score

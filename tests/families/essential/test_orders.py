@@ -6,7 +6,7 @@ import pytest
 
 from egviz import Table, default_score, race, read_table
 from egviz.data.covariance import Covariance
-from egviz.families.essential import orders, pool
+from egviz.families.essential import orders, peeling, pool
 from egviz.families.search import search
 from egviz.graphs.essential import essential_graph
 from egviz.graphs.knowledge import Knowledge
@@ -104,6 +104,28 @@ def test_the_pool_reaches_optima_that_one_climb_misses(known, monkeypatch):
             assert knowledge.allows(best.model) and best.log_score < optimum + 1e-6
             reached[pooling] += best.log_score > optimum - 1e-6
     assert reached[False] < reached[True] == 5
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_peeling_alone_recovers_a_dense_graph_from_ample_rows(seed):
+    score, truth = dense(16, seed, rows=200_000)
+    tour = np.random.default_rng(seed).permutation(16).tolist()
+    parents = peeling.peeled(score.marginals().products, tour, 8, int)
+    found = essential_graph(MixedGraph(truth.nodes, tuple(parents), (0,) * 16))
+    assert len(set(found.edges) ^ set(truth.edges)) <= 2
+
+
+def test_a_peeled_order_frees_a_first_climb_that_is_trapped(monkeypatch):
+    monkeypatch.setattr(orders.Orders, "_deadline", lambda self: 0)  # no kicks to speak of
+    cases = [dense(36, seed) for seed in range(3)]
+
+    def shortfalls():
+        return np.array([score.log_score(truth) - search(score).best.log_score for score, truth in cases])
+
+    peeled = shortfalls()
+    monkeypatch.setattr(peeling, "MOST_PEELED", 0)
+    climbed = shortfalls()
+    assert all(peeled < climbed + 1) and 4 * peeled.sum() < climbed.sum()
 
 
 def test_a_full_pool_does_no_harm(monkeypatch):
