@@ -40,7 +40,7 @@ class Lane(NamedTuple):
     :param best_model, scores, curve: Its best model as text, its best scores, and those along the way.
 
     >>> egviz.race("heads", ["greedy"]).lanes[0].best_found_at
-    38
+    35
     """
 
     runner: Runner
@@ -56,7 +56,7 @@ class Lane(NamedTuple):
 
     @property
     def best_found_at(self) -> int:
-        """The models evaluated when it first reached its best score."""
+        """The least budget of models with which it reaches its best score."""
         return first_at_best(self.curve).evaluated
 
 

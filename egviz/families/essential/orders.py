@@ -37,7 +37,8 @@ KICKING, POOLING = 0.25, 0.4
 LEAP = 30.0
 """A gain as large as this suggests that others remain. It earns several more climbs, most in dense graphs."""
 DENSE, PEELING_CLIMBS = 6, 2
-"""With so many arrows for each variable, a second start is worth the work of so many climbs."""
+"""With so many arrows for each variable, each other start is worth the work of so many climbs."""
+MENDED = 0.85
 STALE_KICKS = 5
 """After so many kicks in vain for each variable, the search moves on to a worse optimum."""
 
@@ -103,25 +104,43 @@ class Orders:
         self._leapt_at = self._gained_at = int(self._state.now["work"])
         if not self._first_climb:
             yield from self._climb()
-            yield from self._climb_from_peeled()
+            yield from self._try_other_starts()
         yield from self._kick()
         while self._pool and self._recombined(self._pool):
             yield from self._kick()
 
-    def _climb_from_peeled(self) -> Steps[None]:
-        """In a dense graph the first climb can end in an order so wrong that no kick mends it."""
-        space, state, count = self._space, self._state, len(self._parents)
-        if not self._may_peel or sum(map(int.bit_count, self._parents)) < DENSE * count:
+    def _try_other_starts(self) -> Steps[None]:
+        """In a dense graph the first climb can end in an order so wrong that no kick mends it.
+
+        Such an order needs far more arrows than a right one, so losing many shows that it has been mended.
+        """
+        space, state, first, highest = self._space, self._state, self._parents, self._highest
+        if not self._may_peel or _arrows(first) < DENSE * len(first):
             return
-        plain, beam = space.score.marginals(), peeling.beam_within(PEELING_CLIMBS * self._first_climb, count)
+        plain, tour = space.score.marginals(), state.vertices["tour"].tolist()
+        beam = peeling.beam_within(PEELING_CLIMBS * self._first_climb, len(first))
         if not (beam and isinstance(plain, ProductMarginals) and plain.products.narrow):
             return
-        found = peeling.peeled(plain.products, state.vertices["tour"].tolist(), beam, self._count)
-        highest, self._leapt_at = self._highest, int(state.now["work"])
-        self._set_dag(_class_of(space.names, found))
-        yield from self._climb()
-        if self._highest == highest:
-            self._set_dag(self.best())
+        for weighing in peeling.WEIGHINGS:
+            self._begin_again(peeling.peeled(plain.products, tour, beam, weighing, self._count))
+            yield from self._climb()
+            if _arrows(self._parents) < MENDED * _arrows(first) or abs(self._height() - highest) < 1:
+                break
+        else:
+            if self._highest > highest:  # the better start need not be the one that kicks can mend
+                self._begin_again(first)
+                yield from self._kick()
+        if self._height() < self._highest - space.gains.least:
+            self._begin_again(self._parents)
+
+    def _height(self) -> float:
+        return float(
+            self._state.families["score"][[self._kernels.CURRENT, self._kernels.KEPT]].sum(axis=1).max()
+        )
+
+    def _begin_again(self, parents: list[int]) -> None:
+        self._leapt_at = self._gained_at = int(self._state.now["work"])
+        self._set_dag(_class_of(self._space.names, parents))
 
     def _climb(self) -> Steps[None]:
         now = self._state.now
@@ -176,12 +195,12 @@ class Orders:
 
     def _patience(self) -> float:
         """Local optima come with the cycles of the skeleton."""
-        cycles = sum(map(int.bit_count, self._parents)) - len(self._parents) + 1
+        cycles = _arrows(self._parents) - len(self._parents) + 1
         return min(max(PATIENCE_PER_CYCLE * cycles, LEAST_PATIENCE), MOST_PATIENCE)
 
     def _deadline(self) -> int:
         """The first climb shows what a climb costs."""
-        count, arrows, climb = len(self._parents), sum(map(int.bit_count, self._parents)), self._first_climb
+        count, arrows, climb = len(self._parents), _arrows(self._parents), self._first_climb
         share = KICKING if self._pool else 1
         after_gain = max(self._gained_at, climb) + max(share * self._patience(), climb)
         after_leap = max(self._leapt_at, climb) + share * (2 + arrows / count) * climb
@@ -250,6 +269,10 @@ def _complying_dag(space: EssentialSpace, graph: MixedGraph, tour: list[int]) ->
         graph = MixedGraph(graph.nodes, tuple(map(int.__or__, graph.pa, forced)), tuple(free))
     dag = member_dag(graph.over([space.names[v] for v in tour]))
     return [tour[k] for k in topological_order(dag)], list(dag.over(space.names).pa)
+
+
+def _arrows(parents: Sequence[int]) -> int:
+    return sum(map(int.bit_count, parents))
 
 
 def _class_of(names: tuple[str, ...], parents: Sequence[int]) -> MixedGraph:

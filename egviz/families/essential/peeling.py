@@ -6,6 +6,7 @@ correlations. The idea is that of Squires and others' "Efficient Permutation Dis
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,10 +14,18 @@ from egviz.bits import mask_of
 from egviz.data.table import Floats
 from egviz.scores.products import Products
 
-CLEAR, PARENT = 7.0, 10.0
-"""A partial correlation counts by its chi-square up to the first, and is an arrow from the second on."""
-OWN_WEIGHT = 1.5
-"""An arrow counts for more than a dependence among the variables left, which may yet vanish."""
+
+class Weighing(NamedTuple):
+    clear: float
+    """A partial correlation counts by its chi-square, up to this."""
+    own: float
+    """How much more an arrow counts than a dependence among the variables left, which may yet vanish."""
+
+
+WEIGHINGS = Weighing(7.0, 1.5), Weighing(4.0, 1.2), Weighing(11.0, 1.8), Weighing(2.5, 1.5)
+"""Where one leads astray, another often does not."""
+PARENT = 10.0
+"""The chi-square that makes an arrow."""
 NARROWEST_BEAM, WIDEST_BEAM, MOST_PEELED = 4, 32, 120
 
 
@@ -27,15 +36,17 @@ def beam_within(work: int, count: int) -> int:
 
 
 @np.errstate(all="ignore")  # rounding in a nearly singular matrix only spoils the proposal
-def peeled(products: Products, tour: list[int], beam: int, spend: Callable[[int], object]) -> list[int]:
+def peeled(
+    products: Products, tour: list[int], beam: int, weighing: Weighing, spend: Callable[[int], object]
+) -> list[int]:
     """The parents in the best of `beam` orders that are followed side by side. Ties go by `tour`."""
     precisions, left, rows = np.linalg.inv(products.square(tour))[None], np.array([tour]), products.df
-    spent, dags = np.zeros(1), [dict[int, int]()]
+    spent, dags, cap = np.zeros(1), [dict[int, int]()], weighing.clear / rows
     for count in range(len(tour), 1, -1):
         roots = np.sqrt(np.einsum("bii->bi", precisions))
         partial = precisions / roots[:, :, None] / roots[:, None, :]
-        own = spent[:, None] + OWN_WEIGHT * np.minimum(partial**2, CLEAR / rows).sum(axis=2)
-        totals = own + [_remaining(each, CLEAR / rows) for each in partial]
+        own = spent[:, None] + weighing.own * np.minimum(partial**2, cap).sum(axis=2)
+        totals = own + [_remaining(each, cap) for each in partial]
         # What remains depends only on which variables have gone, so one order of them is enough.
         best = dict[frozenset[int], tuple[int, int]]()
         for k in np.argsort(totals, axis=None, kind="stable").tolist():

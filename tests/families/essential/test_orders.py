@@ -110,7 +110,7 @@ def test_the_pool_reaches_optima_that_one_climb_misses(known, monkeypatch):
 def test_peeling_alone_recovers_a_dense_graph_from_ample_rows(seed):
     score, truth = dense(16, seed, rows=200_000)
     tour = np.random.default_rng(seed).permutation(16).tolist()
-    parents = peeling.peeled(score.marginals().products, tour, 8, int)
+    parents = peeling.peeled(score.marginals().products, tour, 8, peeling.WEIGHINGS[0], int)
     found = essential_graph(MixedGraph(truth.nodes, tuple(parents), (0,) * 16))
     assert len(set(found.edges) ^ set(truth.edges)) <= 2
 
