@@ -13,7 +13,7 @@ from egviz.families.family import every_method
 from egviz.families.search import Target, request, search, space_of
 from egviz.runtime.worker import Signal
 from egviz.searches.method import method_steps, methods_of, start_of
-from egviz.searches.run import REPORT_SECONDS, Point, Progress, Run
+from egviz.searches.run import REPORT_SECONDS, Point, Progress, Run, first_at_best
 
 # Exact search is tried for this many variables and this long, to draw the true optimum.
 EXACT_VARIABLES, EXACT_SECONDS = 14, 10.0
@@ -40,7 +40,7 @@ class Lane(NamedTuple):
     :param best_model, scores, curve: Its best model as text, its best scores, and those along the way.
 
     >>> egviz.race("heads", ["greedy"]).lanes[0].best_found_at
-    38
+    35
     """
 
     runner: Runner
@@ -56,8 +56,8 @@ class Lane(NamedTuple):
 
     @property
     def best_found_at(self) -> int:
-        """The models evaluated when it first reached its best score."""
-        return next(point.evaluated for point in self.curve if point.top[0] >= self.scores[0] - 1e-6)
+        """The least budget of models with which it reaches its best score."""
+        return first_at_best(self.curve).evaluated
 
 
 class Standings(NamedTuple):
