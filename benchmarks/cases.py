@@ -19,7 +19,7 @@ from benchmarks.inputs import CHORDAL, categorised, chordal_graph, measured, ran
 from egviz import cli
 from egviz.data.simulate import dependent_network
 from egviz.families.family import family_named
-from egviz.teaching.course.homework import Paper
+from egviz.teaching.course.homework import Paper, hand_in_text
 from egviz.teaching.course.parsing import read_course
 from egviz.ui.navigation import PAGES
 from egviz.workspace.dataset import Upload, load
@@ -118,7 +118,7 @@ def _assignment(x: Inputs) -> Path:
 def _handed_in(x: Inputs) -> tuple[Path, ...]:
     papers = (Paper(read_course(_assignment(x)), f"Student {k}") for k in range(20))
     return _assignment(x), *(
-        x.written(f"{k}.json", hand_in(each).model_dump_json()) for k, each in enumerate(papers)
+        x.written(f"{k}.json", hand_in_text(hand_in(each))) for k, each in enumerate(papers)
     )
 
 

@@ -34,7 +34,7 @@ def test_only_the_families_and_the_table_of_views_know_a_family_by_its_key():
             found |= {(path.relative_to(package).as_posix(), key) for key in strings & egviz.FAMILIES.keys()}
     views = {("ui/views.py", key) for key in egviz.FAMILIES}
     # These ask whether one graph is essential.
-    others = "cli/graphs.py", "teaching/exercises/catalogue.py", "ui/exercises/page.py"
+    others = "cli/graphs.py", "teaching/exercises/catalogue.py", "teaching/exercises/wording.py"
     assert found == views | {(path, "essential") for path in others}
     for path in package.glob("workspace/*.*"):
         assert path.suffix == ".py" or not any(

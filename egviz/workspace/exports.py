@@ -161,7 +161,8 @@ def _step_row(entry: ScoredStep) -> dict[str, Any]:
     }
     if step.variables != step.dataset.names:
         row["variables"] = step.variables
-    return row | ({"within": entry.within.key if entry.within else True} if entry.bayes_factor else {})
+    against = {"against": entry.against, "within": entry.within.key if entry.within else True}
+    return row | (against if entry.bayes_factor else {})
 
 
 def _plain(arguments: Mapping[str, Any]) -> dict[str, Any]:

@@ -89,7 +89,7 @@ def _counts_before(step: Step, later: Step) -> bool:
 
 @dataclass(frozen=True)
 class ScoredStep:
-    """`reason` is why there is no `estimate`. The rest is against the last model, `within` a family."""
+    """`reason` is why there is no `estimate`. The rest is `against` an earlier step, `within` a family."""
 
     step: Step
     text: str | None
@@ -100,6 +100,7 @@ class ScoredStep:
     within: Family | None = None
     comparison: Comparison | None = None
     weighed: Comparison | None = None
+    against: int | None = None
 
     @property
     def conflict(self) -> Conflict | None:
@@ -115,12 +116,10 @@ def scored_steps(history: History) -> list[ScoredStep]:
             entry = replace(entry, estimate=estimate_of(step))
         except EgvizError as error:
             entry = replace(entry, reason=str(error))
-        models = (
-            each
-            for each in reversed(entries)
-            if each.step.family is not ESSENTIAL or _counts_before(each.step, step)
-        )
-        last = next(models, None)
+        earlier = ((k, entries[k].step) for k in reversed(range(len(entries))))
+        models = (k for k, each in earlier if each.family is not ESSENTIAL or _counts_before(each, step))
+        entry = replace(entry, against=(against := next(models, None)))
+        last = None if against is None else entries[against]
         comparable = last and last.step.origin == step.origin and last.step.model != step.model
         entries.append(_weighed(last, entry) if last and comparable and entry.text is not None else entry)
     return entries

@@ -95,7 +95,7 @@ def test_the_model_prior_is_apart_from_the_likelihood():
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("a -- z", "no variable named z"), ("a -> b", "not strongly protected")]
+    ("text", "cause"), [("a -- z", "no variable named z"), ("a -> b -> c -> a", "no DAG fits it")]
 )
 def test_a_graph_that_cannot_be_scored(text, cause):
     with pytest.raises(egviz.EgvizError, match=cause):

@@ -100,7 +100,7 @@ def test_refusals():
     with pytest.raises(EgvizError, match="no variable named z"):
         EssentialSpace(score, knowledge=Knowledge(required=[("a", "z")]))
     with pytest.raises(EgvizError, match="essential"):
-        EssentialSpace(score).parse("a -> b -- c")
+        EssentialSpace(score).parse("a -> b -> c -> a")
     names = tuple(f"v{k}" for k in range(51))
     wide = Wishart(Covariance(names, np.eye(51), 100))
     with pytest.raises(EgvizError, match="at most 50 variables"):
