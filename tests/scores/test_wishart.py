@@ -86,7 +86,7 @@ def test_a_column_that_a_resample_makes_constant_is_named():
 
 
 def test_a_matrix_is_not_mistaken_for_records():
-    with pytest.raises(EgvizError, match="symmetric matrix.* not records"):
+    with pytest.raises(EgvizError, match=r"symmetric matrix.* not records"):
         Wishart(frame().corr())
 
 
