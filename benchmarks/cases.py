@@ -209,7 +209,7 @@ COMMANDS: dict[str, Callable[[Inputs], tuple[Any, ...]]] = {
     "compare, far apart": lambda x: (x.wide.file(), "v0", x.wide.graph),
     "convert": lambda x: (x.graph_file(), "--to", "matrix"),
     "effect": lambda x: (x.wide.file("mixed"), x.wide.dag, *x.wide.dag.edges[0][:2]),
-    "explorer": lambda x: (x.tall.file(), "v0 -- v1; v2", x.folder / "page.html"),
+    "explorer": lambda x: (x.tall.file(), "v0 -- v1; v2", x.folder / "page.html", "--force"),
     "fit": lambda x: (x.wide.file("mixed"), x.wide.dag),
     "query": lambda x: (x.wide.file(), x.wide.dag, x.wide.response),
     "test": lambda x: (x.tall.file(), x.tall.dag),
