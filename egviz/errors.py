@@ -21,6 +21,10 @@ class EgvizError(ValueError):
         self.keyword = keyword
 
 
+class Ambiguous(EgvizError):
+    """A table can be read in two ways, and only the user can tell which is meant."""
+
+
 class IncompleteRows(EgvizError):
     """A model needs complete rows, and there are so few that the user must choose what to do."""
 

@@ -137,7 +137,6 @@ def _flagged(error: EgvizError) -> str:
     if not error.keyword:
         return str(error)
     message = str(error)
-    before, _, after = (message.partition if message.startswith(error.keyword) else message.rpartition)(
-        error.keyword
-    )
+    word = error.keyword if error.keyword in message else error.keyword.replace("_", " ")
+    before, _, after = (message.partition if message.startswith(word) else message.rpartition)(word)
     return f"{before}{flag(error.keyword)}{after}"

@@ -27,7 +27,7 @@ def dagitty_text(graph: MixedGraph, positions: Positions) -> str:
     words = {name: quoted(name) for name in graph.nodes}
     for name in BARRED_NAMES & words.keys():
         words[name] = next(word for k in count(1) if (word := name + "_" * k) not in words)
-    lines = ["pdag {"]
+    lines = ["pdag {" if graph.lines else "dag {"]
     for name, word in words.items():
         role = graph.roles.of(name)
         attributes = [role.replace("unobserved", "latent")] if role else []

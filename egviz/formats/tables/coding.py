@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from egviz.data.reading import BINNED, VARIABLE_ROLES, ColumnReading, Reading, Role, Scale, Verdict
 from egviz.data.table import Codes, Flags, Floats, Ints, Table
-from egviz.errors import EgvizError, counted, listing
+from egviz.errors import Ambiguous, EgvizError, counted, listing
 from egviz.formats.tables.choices import MISSING_LEVEL, Binning, Choices
 from egviz.formats.tables.codes import numbered_codes
 from egviz.formats.tables.columns import (
@@ -134,7 +134,7 @@ class Survey:
     def _require_answers(self) -> None:
         """Refuse what the file cannot tell, until the user has chosen."""
         for doubt in filter(None, (verdict.doubt for verdict in self.verdicts.values())):
-            raise EgvizError(doubt)
+            raise Ambiguous(doubt)
         records = self.choices.plain or self._having("frequency")
         if not records and is_matrix(list(self.columns.values()), self.length):
             raise EgvizError(
@@ -144,9 +144,10 @@ class Survey:
         asked = self._having(*VARIABLE_ROLES) if self.choices.missing_codes == "ask" else ()
         if held := [f"{x} holds {' and '.join(self._suspects[x])}" for x in asked if x in self._suspects]:
             others = f"; likewise {listing(held[1:], 3)}" * (len(held) > 1)
-            raise EgvizError(
-                f"{held[0]}, far from its other values{others}. Choose whether such missing codes count as "
-                "missing or as real, or settle one column by listing its missing values or its levels."
+            raise Ambiguous(
+                f"{held[0]}, which may stand for no answer{others}. Set missing codes to missing or to real, "
+                "or settle one column by listing its missing values or its levels.",
+                "missing_codes",
             )
 
     def _meeting(self, where: Sequence[str]) -> tuple[Sheet, int]:

@@ -152,7 +152,10 @@ def suspect_codes(column: Column, sheet: Sheet) -> list[str]:
     """The values that look like codes for "missing"."""
     if isinstance(column, Numbers):
         possible = may_hold_codes(*column.extremes, column.distinct)
-        return list(map(number_text, suspect_numbers(column.values))) if possible else []
+        labelled = [x for x in sheet.suspects.get(column.name, ()) if float(x) in column.values]
+        return list(
+            dict.fromkeys([*map(number_text, suspect_numbers(column.values) if possible else ()), *labelled])
+        )
     if column.name in sheet.suspects:
         return [level for level in sheet.suspects[column.name] if level in column.levels]
     numbered = [level for level in column.levels if level[-1:].isdigit() and is_number(level)]

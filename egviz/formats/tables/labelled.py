@@ -12,8 +12,8 @@ import pyarrow as pa
 
 from egviz.errors import EgvizError
 from egviz.formats.tables import readstat
-from egviz.formats.tables.missing import suspect_numbers
-from egviz.formats.tables.sheet import Sheet, cell_text, check_size, coded_cells, tidy
+from egviz.formats.tables.missing import says_no_answer, suspect_numbers
+from egviz.formats.tables.sheet import Sheet, cell_text, check_size, coded_cells, number_text, tidy
 from egviz.runtime.worker import Worker, WorkerDied
 
 PATIENCE = 15
@@ -65,7 +65,9 @@ def sheet_of(variables: list[readstat.Variable]) -> Sheet:
         present = ~np.isnan(values) if numeric else values != ""
         seen, index = np.unique(values[present], return_inverse=True)
         bare = sum(code not in labels for code in seen.tolist())
+        no_answers = [code for code in seen.tolist() if says_no_answer(labels.get(code, ""))]
         if numeric and (bare > _MOST_UNLABELLED or 2 * bare >= len(seen)):
+            suspects[name] = tuple(map(number_text, no_answers))
             continue
         levels = {code: labels.get(code) or cell_text(code) for code in seen.tolist()}
         times = Counter(levels.values())
@@ -74,7 +76,9 @@ def sheet_of(variables: list[readstat.Variable]) -> Sheet:
         codes[present] = index
         declared[name] = tuple(levels.values())
         cells[k] = coded_cells(codes, declared[name])
-        suspects[name] = tuple(levels[code] for code in suspect_numbers(values)) if numeric else ()
+        # Without an order, "Don't know" is a level like any other.
+        odd = (suspect_numbers(values) if numeric else []) + no_answers * variable.ordinal
+        suspects[name] = tuple(level for code, level in levels.items() if code in odd)
         ordered |= {name} if variable.ordinal else set()
     return replace(
         sheet, cells=tuple(cells), declared=declared, ordered=frozenset(ordered), suspects=suspects

@@ -11,6 +11,11 @@ DASHES = frozenset({"-", "--", "–", "—", ".."})
 Counts = np.typing.NDArray[np.intp]
 _LETTERED = re.compile(r"\.[A-Za-z_]")
 _LONG_CODE = re.compile(r"-?(9+[5-9]|([678])\2+|99+\.9+)")
+_NO_ANSWER = re.compile(
+    r"(?i)\b(do(n['’`]?| no)t know|can(['’`]?| ?no)t (say|choose|tell)|refus(ed|al)|declined"
+    r"|no (answer|response|opinion)|not (applicable|answered|asked|stated|ascertained)|does not apply"
+    r"|inapplicable|(prefer|rather) not|missing|unknown|skip(ped)?|n/a)\b|^(dk|na|iap|nap)$"
+)
 _LEAST_EDGE = 8
 """So many rows just past an empty stretch show that the values start abruptly, and have no tail."""
 
@@ -24,6 +29,11 @@ def unanswered(labels: Sequence[str]) -> list[str]:
     # A dash is a sign beside a plus, and "no" beside a single mark such as x.
     signs = len(others) < 2 or any(label[0] in "+±" and label[-1] in "+±-" for label in others)
     return dots + ([] if signs else [label for label in labels if label in DASHES])
+
+
+def says_no_answer(label: str) -> bool:
+    """Such as "Don't know" or "Refused"."""
+    return bool(_NO_ANSWER.search(label))
 
 
 def is_long_code(text: str) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from egviz.errors import EgvizError, listing
+from egviz.errors import Ambiguous, EgvizError, listing
 from egviz.formats.tables.choices import MISSING_VALUES
 from egviz.formats.tables.columns import Column, Labels, Numbers
 from egviz.formats.tables.roles import UNITS
@@ -65,7 +65,7 @@ def require_records(sheet: Sheet) -> None:
     rows = [row for row in rows if len(row) >= _FEWEST_RECORDS]
     if headed or (len(rows) > 1 and (wide or listed) and _rows_differ(rows, wide, listed)):
         names = listing((name[:20] for name in side), 3)
-        raise EgvizError(
+        raise Ambiguous(
             f"The table seems transposed, with a row for each variable ({names}). "
             "Choose whether to read it sideways.",
             "sideways",

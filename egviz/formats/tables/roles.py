@@ -10,7 +10,7 @@ from egviz.formats.tables.choices import Choices
 from egviz.formats.tables.columns import FEW_VALUES, Column, Labels, Numbers
 from egviz.formats.tables.frequencies import frequency_verdicts, tallied
 from egviz.formats.tables.sheet import Sheet
-from egviz.formats.tables.surveys import FREE_TEXT
+from egviz.formats.tables.surveys import FREE_TEXT, VISITS
 from egviz.formats.tables.wording import along_scale
 
 MOST_CODES = 20
@@ -89,7 +89,7 @@ def _inferred(column: Column, sheet: Sheet, choices: Choices) -> Verdict:
 def _second_look(column: Column, first: Verdict, sheet: Sheet) -> Verdict | None:
     """What a column's wording and the form of its values show, beyond how many of them differ."""
     if column.name in sheet.metadata and first.note != "empty":
-        return Verdict("omit", sheet.metadata[column.name])
+        return Verdict("omit", sheet.metadata[column.name], _revisits(column, first, sheet))
     if first.role == "omit" and first.note != "identifier" and not first.note.endswith("texts"):
         return None
     if isinstance(column, Labels):
@@ -101,6 +101,18 @@ def _second_look(column: Column, first: Verdict, sheet: Sheet) -> Verdict | None
     else:
         why = _long_numbers(column)
     return Verdict("omit", why) if why else None
+
+
+def _revisits(column: Column, first: Verdict, sheet: Sheet) -> str:
+    """REDCap gives each visit a row, and every score takes rows to be independent."""
+    if first.note == "constant" or not VISITS.fullmatch(column.name):
+        return ""
+    if len(sheet.cells[0].unique()) == sheet.length:
+        return ""
+    return (
+        f"A record has a row for each {column.name}, and rows count as independent. Keep one with a filter, "
+        f"such as {column.name} = {column.labelled().levels[0]}, or give that column a role to use them all."
+    )
 
 
 def _numbers_rows(run: Numbers) -> bool:

@@ -15,6 +15,7 @@ from egviz.formats.tables.sheet import Sheet, cell_texts, coded_cells, distinct_
 
 LONGEST_NAME, _LONGEST_SHORT_NAME = 40, 28
 FREE_TEXT = re.compile(r"_TEXT$|(?i:please (specify|explain|describe)|open-ended response)")
+VISITS = re.compile(r"redcap_(event_name|repeat_instance)|Event Name|Repeat Instance")
 
 
 class _Tool(NamedTuple):
@@ -52,9 +53,12 @@ _MOST_QUESTIONS = 5_000
 _ANSWER = ("Response", "Open-Ended Response")
 _ITEM = re.compile(r"(.+) \[(.+)\]|(.+) \(choice=(.+)\)|(.+?) - (.+)")
 _WORD = re.compile(r"[^\s,;:.?!¿¡()\[\]\"“”/]+")
+_ASIDE = re.compile(r"\([^()]*\)\W*$|(?i:(please )?(select|tick|check|choose) (all|one|up to)\b.*)")
+_LEAD_IN = re.compile(r".*[,.:] (?=(?i:how|wh[a-z]+|d(o|id)|ha(ve|s)|are|were|would|to what)\b)")
 _FILLER = re.compile(
     r"an?|the|[io]f|[io]n|to|for|at|by|with|about|from|and|or|is|are|was|were|be|been|do|does|did|ha(s|ve|d)"
-    r"|i|my|you|your|our|it|this|that|these|what|which|how|would|will|please|following|extent|overall|-|\d+",
+    r"|i|my|you|your|our|it|this|that|these|what|which|how|would|will|please|following|extent|overall|-|\d+"
+    r"|approximately|generally?|typically|usually|currently|describes?|best|rate|indicate|statements?|much|many",
     re.IGNORECASE,
 )
 
@@ -194,8 +198,13 @@ def _shortened(sheet: Sheet) -> Sheet:
 
 
 def _telling(text: str) -> list[str]:
-    words: list[str] = _WORD.findall(text)
-    return words if len(text) <= _LONGEST_SHORT_NAME else [x for x in words if not _FILLER.fullmatch(x)]
+    """The words of the question itself, without what leads up to it or says how to answer."""
+    if len(text) <= _LONGEST_SHORT_NAME:
+        return _WORD.findall(text)
+    asked = _ASIDE.sub("", text[:2000]).strip()
+    lead = _LEAD_IN.match(asked)
+    words = _WORD.findall(asked[lead.end() if lead else 0 :]) or _WORD.findall(text)
+    return [x for x in words if not _FILLER.fullmatch(x)]
 
 
 def _joined(words: list[str]) -> str:

@@ -154,7 +154,7 @@ def test_the_user_says_what_is_missing():
 @pytest.mark.parametrize("code", [-99, -999, 9999])
 def test_a_code_for_missing_is_not_scored_as_a_measurement(code):
     cells = [*np.linspace(20, 80, 30), code]
-    with pytest.raises(EgvizError, match=f"x holds {code}, far from its other values"):
+    with pytest.raises(EgvizError, match=f"x holds {code}, which may stand for no answer"):
         beside("x", cells)
     assert beside("x", cells, missing_values=[str(code)]).complete().rows == 30
     assert beside("x", cells, roles={"x": "measurement"}).rows == 31

@@ -28,7 +28,7 @@ RATINGS, AGES = [1, 2, 3, 4, 5] * 8, list(range(21, 70))
 )
 def test_a_code_is_asked_about_in_every_role(real, codes, role):
     cells = [*real, *codes, *codes]
-    with pytest.raises(EgvizError, match=f"x holds {' and '.join(map(str, codes))}, far from"):
+    with pytest.raises(EgvizError, match=f"x holds {' and '.join(map(str, codes))}, which may"):
         beside("x", cells)
     table = beside("x", cells, missing_codes="missing")
     listed = beside("x", cells, missing_in={"x": list(map(str, codes))})
