@@ -20,7 +20,7 @@ from egviz.graphs.text import parse_graph
 from egviz.teaching.course.material import Course, Page, Question
 from egviz.teaching.exercises.catalogue import KINDS, Assignment, Choice
 from egviz.teaching.feedback import Feedback, Options
-from egviz.workspace.dataset import Bundled, Dataset, Upload, load
+from egviz.workspace.dataset import AS_FOUND, Bundled, Dataset, Upload, load
 from egviz.workspace.history import drawable
 
 VERSION = 1
@@ -29,6 +29,7 @@ MAX_QUESTIONS = 200
 MAX_TITLE = MAX_OPTION = 300
 _FENCES = ("graph", "data", "exercise")
 _SETTINGS = ("kind", "vertices", "seed")
+_CHOICES = ("missing_codes", "missing", "where", "sheet", "decimal", "encoding", "sideways", "sample_size")
 _FIRST_LINE = re.compile(r"\s*egviz +(course|assignment)\b(.*)", re.IGNORECASE)
 _SIGNS = re.compile(rf"^(```({'|'.join(_FENCES)})|- \[x\] )", re.MULTILINE)
 _POINTS = re.compile(r"\s*\(([^()]*\d[^()]*?) *(?:point|mark|pt)s?\)$", re.IGNORECASE)
@@ -91,9 +92,21 @@ def _blaming(where: Node | int) -> Iterator[None]:
 
 def _words(node: Node) -> str:
     """Without their Markdown."""
-    kinds = ("text", "code_inline", "softbreak", "hardbreak", "inline")
-    parts = (each.content if each.type in kinds[:2] else " " for each in node.walk() if each.type in kinds)
-    return " ".join("".join(parts).split())
+    return " ".join(_text_of(node).split())
+
+
+def _text_of(node: Node) -> str:
+    if node.type in ("text", "code_inline"):
+        return node.content
+    if node.type in ("softbreak", "hardbreak"):
+        return " "
+    inside = "".join(map(_text_of, node.children))
+    if node.type in ("em", "strong") and node.markup[0] == "*":
+        # As in a*b*c, which is a product and no emphasis.
+        before, after = node.previous_sibling, node.next_sibling
+        if (before and before.content[-1:].strip("([“\"' ")) or (after and after.content[:1].isalnum()):
+            return f"{node.markup}{inside}{node.markup}"
+    return f" {inside} " if node.type == "inline" else inside
 
 
 def _fence(node: Node) -> str:
@@ -142,7 +155,8 @@ class _Reader:
             _fail(self.first, f"This egviz reads version {VERSION} of the file. {advice}")
         self.homework, self.folder = first[1].lower() == "assignment", folder
         self.lines = ("\n" * (self.first - 1) + text[first.end() :]).split("\n")
-        self.names, self.kinds, self.loaded = Counter[str](), Counter[Assignment](), dict[str, Dataset]()
+        self.names, self.kinds = Counter[str](), Counter[Assignment]()
+        self.loaded: dict[tuple[str, ...], Dataset] = {}
 
     def course(self) -> Course:
         blocks = Node(_MARKDOWN.parse("\n".join(self.lines))).children
@@ -229,13 +243,20 @@ class _Reader:
         return graph
 
     def _data(self, fence: Node) -> Dataset:
-        name = fence.content.strip().strip('"“”')
-        if not name or "\n" in name:
-            _fail(fence, "A data fence holds one line: a sample's name, or a file beside this one.")
-        if name not in self.loaded:
+        name, *rest = [line.strip() for line in fence.content.strip().split("\n")]
+        if not (name := name.strip('"“”')):
+            _fail(fence, "A data fence begins with a sample's name, or a file beside this one.")
+        choices = AS_FOUND
+        for number, line in enumerate(rest, _line(fence) + 2):
+            key, _, value = (part.strip() for part in line.partition(":"))
+            if (key := key.lower().replace(" ", "_")) not in _CHOICES or not value:
+                _fail(number, f'After its name, data takes "choice: value" for {listing(_CHOICES)}.')
+            with _blaming(number):
+                choices = choices.changed(**{key: value})
+        if (known := (name, *rest)) not in self.loaded:
             with _blaming(_line(fence) + 1):
-                self.loaded[name] = load(self._source(name))
-        return self.loaded[name]
+                self.loaded[known] = load(self._source(name), choices)
+        return self.loaded[known]
 
     def _source(self, name: str) -> Bundled | Upload:
         if name.lower() in SAMPLES:
