@@ -237,10 +237,12 @@ class _Standardisation:
         gaps, influence, pull, unseen = np.zeros(len(shares)), np.zeros(len(shares)), np.zeros(len(z)), 0.0
         for k, sign in enumerate((-1, 1)):
             at = np.vstack([shared, self._exposure(ends[k], bent)])
-            (predicted, rate), modelled = self._mean(slopes, at), np.ones(len(shares))
+            predicted, rate = self._mean(slopes, at)
+            modelled = np.ones(len(shares))
             if self.in_cells:
                 cells = self._cells(self.arms[k])
-                predicted, modelled = np.where(cells.ample, cells.means, predicted), 1.0 - cells.ample
+                predicted = np.where(cells.ample, cells.means, predicted)
+                modelled -= cells.ample
                 influence += sign * cells.influence
                 unseen += cells.unseen
             if self.arms and self.binary:  # Agresti and Caffo's (2000) allowance for few events

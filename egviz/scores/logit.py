@@ -1,6 +1,9 @@
 """Multinomial logistic regression. The first level is the baseline, and `x` has a row for each column."""
 
+from typing import Any, cast
+
 import numpy as np
+from scipy import sparse
 from scipy.special import log_softmax
 
 from egviz.data.table import Floats
@@ -21,21 +24,29 @@ def fit_logit(
     """
     observed = response == np.arange(len(slopes) + 1)[:, None]
 
+    # Indicators of hundreds of levels are nearly all zeros.
+    thin = len(x) > 100 and np.count_nonzero(x) < x.size / 20
+    columns: Any = sparse.csr_array(x) if thin else x
+
+    def products(by: Floats) -> Floats:
+        found = (columns * by) @ columns.T
+        return cast(Floats, found.toarray() if thin else found)
+
     def fit(at: Floats) -> tuple[Floats, float]:
-        logs = log_chances(at, x)
+        logs = log_chances(at, columns)
         return np.exp(logs[1:]), float(np.sum((logs * observed) @ weights) - ridge * np.sum(at**2) / 2)
 
     chances, best = fit(slopes)
     for _ in range(50):
         blocks = {
-            (j, k): (x * (weights * p * ((j == k) - q))) @ x.T
+            (j, k): products(weights * p * ((j == k) - q))
             for j, p in enumerate(chances)
             for k, q in enumerate(chances[: j + 1])
         }
         levels = range(len(slopes))
         curvature = np.block([[blocks[max(j, k), min(j, k)] for k in levels] for j in levels])
         curvature += ridge * np.eye(slopes.size)
-        gradient = (((observed[1:] - chances) * weights) @ x.T - ridge * slopes).ravel()
+        gradient = (((observed[1:] - chances) * weights) @ columns.T - ridge * slopes).ravel()
         step = np.linalg.solve(curvature, gradient)
         if step @ gradient < 1e-5:
             break

@@ -16,6 +16,7 @@ from egviz.families.essential.kicks import kick_and_climb
 from egviz.families.essential.orders import Orders, is_sparing
 from egviz.families.essential.space import Boundary, EssentialSpace
 from egviz.graphs.mixed import MixedGraph
+from egviz.scores.marginals import Marginals
 from egviz.scores.subset import SubsetScore
 from egviz.searches.method import Findings, Method, Steps
 from egviz.searches.methods.exact import Auto, Exact, enumerate_space
@@ -29,6 +30,9 @@ QUICK_VARIABLES, QUICK_SECONDS = 18, 2.0
 # With more variables than this, weak edges would slow every kick, so they are added last.
 MANY_VARIABLES = 300
 MOST_EXPLORED = 20
+# Counts of billions make all variables depend on all others, and a climb would then go on for many minutes.
+SATURATED, SATURATED_SECONDS, SATURATED_QUICK_SECONDS = 6, 3.0, 0.2
+"""With so many edges for each variable, a default search of counts ends after so much work."""
 
 
 class Ges(Method):
@@ -39,6 +43,7 @@ class Ges(Method):
 
     def run(self, run: Graphs, start: MixedGraph, options: RestartOptions, rng: Generator) -> Steps[Findings]:
         path, notes = [start], set[str]()
+        _limit_by_default(run, options)
         with suppress(Interrupted):
             climber = _climber(run, start)
             notes = climber.notes
@@ -103,6 +108,7 @@ def _by_orders(
 ) -> Steps[Findings]:
     """With a budget and no further runs to spend it on, the first goes on until it is gone."""
     notes = set[str]()
+    _limit_by_default(run, options)
     with suppress(Interrupted):
         orders = begin(run, start, rng)
         notes |= yield from _improved(orders, run)
@@ -115,6 +121,22 @@ def _by_orders(
                 notes |= ges(_climber(run, orders.best()), []).notes
                 explore_near_best(_space(run), run, options.c)
     return Findings(notes=sorted(notes))
+
+
+def _limit_by_default(run: Graphs, options: RestartOptions) -> None:
+    if not options.budgeted and (options.restarts or 1) == 1:
+        _end_if_saturated(run, SATURATED_SECONDS)
+
+
+def _end_if_saturated(run: Graphs, seconds: float) -> None:
+    """The `seconds` are estimated from the models scored, so that a seed gives one result."""
+    if not (marginals := _space(run).gains.marginals).cheap_rows:
+        models = seconds / marginals.subset_cost
+        run.out_of_work = lambda: run.evaluated > models and is_saturated(run.best_model, marginals)
+
+
+def is_saturated(graph: MixedGraph, marginals: Marginals) -> bool:
+    return not marginals.cheap_rows and sum(map(int.bit_count, graph.adj)) > 2 * SATURATED * len(graph.nodes)
 
 
 def _improved(orders: Orders, run: Graphs) -> Steps[set[str]]:
@@ -180,5 +202,8 @@ def explore_near_best(space: EssentialSpace, run: Run[MixedGraph], c: float) -> 
 
 def quick_best(score: SubsetScore, start: MixedGraph, kicks: bool) -> MixedGraph:
     """Where GES from `start` ends, with or without `kicks` out of its local optimum."""
-    climber = ges(_climber(Run(EssentialSpace(score), 1), start), [])
-    return (kick_and_climb(climber, default_rng(0)) if kicks else climber).record()
+    _end_if_saturated(run := Run(EssentialSpace(score), 1), SATURATED_QUICK_SECONDS)
+    with suppress(Interrupted):
+        climber = ges(_climber(run, start), [])
+        return (kick_and_climb(climber, default_rng(0)) if kicks else climber).record()
+    return run.best_model
