@@ -28,8 +28,8 @@ def launch(files: list[Path], host: str, port: int | None, browser: bool, url: s
     if files := _without_course(files):
         from egviz.workspace.opening import open_files, opening_of
 
-        session.SESSIONS.opened = opened = open_files(files, say)
-        session.SESSIONS.opening = opening_of(opened)
+        session.SESSIONS.opened = opened = open_files(files, say, session.SESSIONS.unread.append)
+        session.SESSIONS.opening = opening_of(opened, session.SESSIONS.unread)
     port = _free_port(host, [port] if port else list(_USUAL_PORTS))
     shell.stay_offline()
     flags = [f"--server.port={port}", "--server.headless=true", "--logger.hideWelcomeMessage=true"]

@@ -16,13 +16,12 @@ from egviz.formats.tables.choices import Choices
 from egviz.formats.tables.coding import code_table
 from egviz.formats.tables.columns import decimal_of
 from egviz.formats.tables.sheet import Sheet
+from egviz.ui.navigation import DRAFT
 from egviz.ui.session import bound, session, update
 from egviz.workspace.dataset import Bundled, Dataset, Simulation, Source, Upload, load
 from egviz.workspace.state import Workspace
 from egviz.workspace.switching import with_data
 from egviz.workspace.uploading import layout_of, read_upload
-
-_DRAFT = "data-draft"
 
 Revision = Callable[[Choices], Choices]
 
@@ -39,7 +38,7 @@ class Draft:
 
 def subject() -> Draft | Dataset | None:
     mine = session()
-    draft: Draft | None = mine.kept.get(_DRAFT)
+    draft: Draft | None = mine.kept.get(DRAFT)
     if draft and draft.meant_to_replace is mine.workspace.dataset:
         return draft
     discard()
@@ -47,7 +46,7 @@ def subject() -> Draft | Dataset | None:
 
 
 def discard() -> None:
-    session().kept.pop(_DRAFT, None)
+    session().kept.pop(DRAFT, None)
 
 
 def contents(source: Source, choices: Choices) -> parsing.Source:
@@ -118,7 +117,7 @@ def offer(now: Workspace, upload: Upload, choices: Choices | None = None) -> Wor
         else:
             dataset = _loaded(upload, choices)
     except EgvizError as error:
-        session().kept[_DRAFT] = Draft(upload, choices or Choices(), str(error), now.dataset)
+        session().kept[DRAFT] = Draft(upload, choices or Choices(), str(error), now.dataset)
         raise
     discard()
     return with_data(now, dataset)

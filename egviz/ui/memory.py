@@ -85,7 +85,7 @@ class Memory:
         return at
 
 
-def clicker(name: str, at: int, last: int, go: Callable[[int], object]) -> None:
+def clicker(name: str, at: int, last: int, go: Callable[[int], None]) -> None:
     """Previous and Next through screens 0 to `last`, with the keys of a slide clicker."""
     for label, shortcut, to in (("Previous", "PageUp", at - 1), ("Next", "PageDown", at + 1)):
         turn = partial(go, min(max(to, 0), last))

@@ -37,6 +37,8 @@ PAGES = {
 }
 PANEL = "workbench-panel"
 """The workbench's open tab. Whoever comes from another page starts on the moves."""
+DRAFT = "data-draft"
+"""A refused table, which waits on the Data page."""
 
 
 def _pages() -> dict[str, Page]:

@@ -167,6 +167,8 @@ class Sessions:
         self.root, self.room = root, room
         self.opened: Workspace | None = None
         """What `egviz FILE...` has every visitor start from, in place of Figure 1."""
+        self.unread: list[Upload] = []
+        """A table among those files that waits for a choice."""
         self.opening = ""
         """A digest of those files."""
         self.course: Course | None = None
@@ -177,7 +179,7 @@ class Sessions:
         with self._lock:
             if secret not in self._browsers:
                 sources = [each.source for each in self.opened.uploads] if self.opened else []
-                sources += self.course.uploads if self.course else []
+                sources += self.unread + (self.course.uploads if self.course else [])
                 public = [each for each in sources if isinstance(each, Upload)] if self.room else None
                 self._browsers[secret] = Browser(Store(self.root or data_folder(), secret, public))
             return self._browsers[secret]

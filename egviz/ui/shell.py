@@ -2,7 +2,7 @@
 
 import gc
 import threading
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 
 import streamlit as st
@@ -15,8 +15,8 @@ from egviz.plots import palette
 from egviz.plots.network import vis_library
 from egviz.ui.data_bar import asking_about_gaps
 from egviz.ui.files.link import follow_link
-from egviz.ui.navigation import PANEL, current_page
-from egviz.ui.session import forget, session
+from egviz.ui.navigation import DRAFT, PANEL, current_page, page_of
+from egviz.ui.session import SESSIONS, forget, session
 from egviz.ui.tab import connect, end_run, run_name, saving, vis_loaded
 from egviz.ui.widgets import plain, refusal, reporting
 
@@ -50,11 +50,14 @@ def main() -> None:
         forget(PANEL)
     mine.kept["page"] = page.url_path
     follow_link()
+    _ask_about_unread()
     mine = session()
     with notices:
         saving(page.title)
         if mine.notice:
             refusal(mine.notice)
+            if (draft := mine.kept.get(DRAFT)) and draft.problem == mine.notice and page.url_path != "data":
+                st.page_link(page_of("data"), label="Choose how to read it, on the Data page")
     run = run_name()
     with (
         reporting(refusal),
@@ -68,6 +71,18 @@ def main() -> None:
     _warm_up()
     if run_name() == run:  # or else the page's live part has ended it
         end_run()
+
+
+def _ask_about_unread() -> None:
+    """Once for each tab, unless its work has settled how to read the table that `egviz FILE` named."""
+    mine = session()
+    for upload in SESSIONS.unread:
+        if not (mine.kept.get("asked") or any(each.source == upload for each in mine.workspace.uploads)):
+            from egviz.ui.draft import offer
+
+            mine.kept["asked"] = True
+            mine.update(partial(offer, upload=upload))
+            st.switch_page(page_of("data"))
 
 
 def stay_offline() -> None:

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from egviz.data.table import Floats
-from egviz.errors import EgvizError, counted
+from egviz.errors import Ambiguous, EgvizError, counted
 from egviz.formats.data import data_lines
 from egviz.formats.files import as_text, read_bytes
 from egviz.formats.foreign import refuse_foreign
@@ -48,8 +48,15 @@ class Opened(NamedTuple):
     file: GraphFile | None = None
 
 
-def open_files(paths: Iterable[Path], tell: Callable[[str], object] = print) -> Workspace:
-    """What `egviz FILE...` starts with, telling how each file was read. A sample's name counts as data."""
+def open_files(
+    paths: Iterable[Path],
+    tell: Callable[[str], object] = print,
+    ask: Callable[[Upload], object] | None = None,
+) -> Workspace:
+    """What `egviz FILE...` starts with, telling how each file was read. A sample's name counts as data.
+
+    A table that needs a choice from the user is left out, if there is a way to `ask` about it.
+    """
     files: dict[Kind, tuple[str, bytes | Bundled]] = {}
     stored: Stored = dict[str, bytes]().get
     for path in paths:
@@ -72,7 +79,10 @@ def open_files(paths: Iterable[Path], tell: Callable[[str], object] = print) -> 
                 workspace, name, content, sampling="data" not in files, stored=stored
             )
         except EgvizError as error:
-            raise EgvizError(f"{name}: {error}") from None
+            if not (ask and isinstance(error, Ambiguous)):
+                raise EgvizError(f"{name}: {error}") from None
+            ask(Upload(name, content))
+            reading = "The app has a question about how to read it."
         tell(f"Opened {name}. {reading}")
     if "workspace" in files:
         return workspace
@@ -80,12 +90,13 @@ def open_files(paths: Iterable[Path], tell: Callable[[str], object] = print) -> 
     return Workspace(History.along([start]), (workspace.positions,))
 
 
-def opening_of(workspace: Workspace) -> str:
+def opening_of(workspace: Workspace, unread: Iterable[Upload] = ()) -> str:
     """Equal whenever the same files are opened."""
     steps = [
         (str(s.graph), s.dataset and s.dataset.fingerprint, repr(s.chosen)) for s in workspace.history.steps
     ]
-    return hashlib.sha256(ascii(steps).encode()).hexdigest()[:16]
+    content = b"".join([ascii(steps).encode(), *(each.content for each in unread)])
+    return hashlib.sha256(content).hexdigest()[:16]
 
 
 def kind_of(content: bytes) -> Kind:

@@ -38,7 +38,7 @@ _PREVIEW_COLUMNS = 60
 TABS = ("Columns", "Preview", "Upload or paste", "Simulate")
 TAB_KEY = "data-tab"
 _QUESTIONS = {
-    "such missing codes": {
+    "Set missing codes": {
         "They mean “missing”": partial(Choices.changed, missing_codes="missing"),
         "They are real values": partial(Choices.changed, missing_codes="real"),
     },

@@ -18,7 +18,7 @@ from egviz.searches.space import Space
 from egviz.ui.controls import option_control, setting_control
 from egviz.ui.data_bar import settings_in_force, shown_settings
 from egviz.ui.jobs import Job
-from egviz.ui.session import bound, remembered, session, update, workspace
+from egviz.ui.session import bound, choices, forget, remembered, session, update, workspace
 from egviz.ui.views import usual_family, view_of
 from egviz.ui.widgets import plain, say_note, strong
 from egviz.workspace.dataset import Bundled, Dataset
@@ -71,10 +71,18 @@ class Request:
 
 
 def choose_family(dataset: Dataset) -> Request:
-    offered = {key: family for key, family in FAMILIES.items() if not family.objection(dataset.data)}
+    """One that does not suit the data says why, unless it was chosen for other data."""
+
+    def review() -> None:
+        if (earlier := FAMILIES.get(choices().get("search-family", ""))) and earlier.objection(dataset.data):
+            forget("search-family")
+
+    session().memo("search-family", dataset, review)
     usual = usual_family(wide=len(dataset.data.names) > _MOST_LISTED)
-    key = described_choice("Family", offered, 270, remembered("search-family", usual, offered))
-    return Request.of(dataset, offered[key])
+    key = described_choice("Family", dict(FAMILIES), 270, remembered("search-family", usual, FAMILIES))
+    if objection := FAMILIES[key].objection(dataset.data):
+        raise EgvizError(objection)
+    return Request.of(dataset, FAMILIES[key])
 
 
 def described_choice(
@@ -145,20 +153,20 @@ def _choose_response(dataset: Dataset) -> str:
     return str(response)
 
 
-def begin_search(request: Request, **choices: Any) -> None:
+def begin_search(request: Request, **options: Any) -> None:
     """Start the job. Its result joins the workspace, whichever page is showing by then."""
     if request.settings.response:
         update(lambda now: now.with_settings(response=request.settings.response))
     mine, data, settings = session(), request.dataset.data, workspace().settings
-    choices = {name: value for name, value in choices.items() if value is not None}
-    resolved(request.space, **choices)  # refuses a bad one before a process starts
+    options = {name: value for name, value in options.items() if value is not None}
+    resolved(request.space, **options)  # refuses a bad one before a process starts
 
     def keep(last: object) -> None:
         if isinstance(last, SearchRecord):
             found = KeptSearch(request.dataset, settings, last.restore(data))
             mine.update(lambda now: now.keep(found))
 
-    work = partial(recorded, search, data, family=request.family.key, settings=request.settings, **choices)
+    work = partial(recorded, search, data, family=request.family.key, settings=request.settings, **options)
     if (job := view_of(request.family.key).job) == "search":
         for follower in ("search-edges", "search-priors"):
             mine.jobs.discard(follower)
