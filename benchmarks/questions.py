@@ -76,6 +76,8 @@ def queries(folder, rng):
 
 def covers(found, truth):
     """Where a class has several effects, any of their intervals will do."""
+    if ends := found.contrast.levels:  # a curve seen by chance turns a step of 1 into a wider one
+        truth *= float(ends[1]) - float(ends[0])
     intervals = [found.interval] if found.interval else [each.interval for each in found.alternatives]
     return any(lower <= truth <= upper for lower, upper in intervals)
 

@@ -123,7 +123,7 @@ class _Fill:
         self._penalty = max(usual_penalty(table) - LENIENCE, 0.0)
         # Where the graph has no edge, filling shrinks the evidence for one. So the bar is lowered to match.
         bonuses = (1 - shares) * (self._parameters * math.log(table.rows) / 2 + self._penalty)
-        self.graph, self._saturated = MixedGraph.build(table.names), False
+        self.graph, self._crowded = MixedGraph.build(table.names), False
         for done in range(ROUNDS if len(shares) <= WIDE else WIDE_ROUNDS):
             unjoined = bonuses.copy()
             for a, neighbours in enumerate(self.graph.adj):
@@ -131,19 +131,19 @@ class _Fill:
             kicks = done == KICKED_ROUND and len(shares) <= KICKED_VARIABLES
             kicks = kicks and len(self.graph.edges) <= KICKED_DENSITY * len(shares)
             before, self.graph = self.graph, self._climb(self._penalty, unjoined, kicks)
-            if self._saturated or (self.graph == before and done >= KICKED_ROUND):
+            if self._crowded or (self.graph == before and done >= KICKED_ROUND):
                 break
             filler.refit(self.graph, ROUND_STEPS)
         filler.settle(self.graph)
 
     def _climb(self, penalty: float, bonuses: Floats, kicks: bool = False) -> MixedGraph:
-        from egviz.families.essential.methods import is_saturated, quick_best
+        from egviz.families.essential.methods import is_crowded, quick_best
 
-        if self._saturated:
+        if self._crowded:
             return self.graph
         score = _AsFilled(self._filler, penalty, bonuses - _BAR * self._barred)
         found = quick_best(score, self.graph, kicks)
-        self._saturated = is_saturated(found, score.marginals())
+        self._crowded = is_crowded(found, score.marginals())
         return found
 
     def discounts(self) -> Floats:
@@ -156,7 +156,7 @@ class _Fill:
             information = partial(_information, entropy, a, b)
             removals = islice(each_boundary_move(graph, [(a, b)]), _MOST_REMOVALS)
             given = min((move.statements[0][2] for move in removals), key=information)
-            around = 0 if self._saturated else (graph.adj[a] | graph.adj[b]) & ~(1 << a | 1 << b)
+            around = 0 if self._crowded else (graph.adj[a] | graph.adj[b]) & ~(1 << a | 1 << b)
             edges.append((a, b, given, information(given), _least(information, around)))
         # Gaps in the variables given, or at one end of a range, cost more than the pair's rows show. That
         # matters for doubtful edges, so it is measured: filling without one leaves the square of its share.

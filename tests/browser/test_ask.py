@@ -14,6 +14,9 @@ def test_from_a_theory_and_a_table_to_its_repair_the_effect_and_the_report(visit
     app.shows("✗ Arrows protected")
 
     app.visit("Ask")
+    app.click("Effect", "tab")
+    app.shows("The data refute this graph at wt82_71 and age", "answer")
+    app.click("Check", "tab")
     app.shows("The data refute the claim that wt82_71 and age are independent", "answer")
     app.shows("Repair: Add age → wt82_71", "answer")
     app.press("repair")

@@ -1,5 +1,7 @@
 """The Data page, from a refused paste to a table with corrected roles, bins and levels."""
 
+from tests.browser.driver import App, serving
+
 HOSTILE = "![x](http://127.0.0.1:9/x.png) <img src=x onerror=alert(1)>"
 SURVEY = f"Clinic survey\n\nid\tjob\tdose\t{HOSTILE}\n" + "".join(
     f"{k}\t{('farm', 'Farm ', 'shop', 'mill', 'farm', '?')[k % 6]}\t{k * 1.5 if k else '<1'}\t{k % 2}\n"
@@ -69,3 +71,15 @@ def test_choosing_a_few_columns_of_a_wide_table(visitor):
     app.type("data-find", "response, sim2552")
     app.click("Use only these")
     app.shows("42 rows of 11 variables", "data-answer")
+
+
+def test_a_table_named_at_launch_is_asked_about(browser, tmp_path):
+    (table := tmp_path / "ages.csv").write_text(
+        "age,sex\n" + "".join(f"{x},{'fm'[x % 2]}\n" for x in [*range(20, 60, 3), 999, 999] * 2)
+    )
+    with serving(table) as (address, _):
+        app = App(browser, address).open()
+        app.shows("age holds 999")
+        app.click("They mean “missing”")
+        app.shows("4 cells are missing")
+        app.context.close()

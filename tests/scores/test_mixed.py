@@ -15,6 +15,7 @@ from egviz.bits import mask_of
 from egviz.graphs.separation import Independence
 from egviz.plots.statement import data_view
 from egviz.scores import mixed
+from egviz.scores.logit import fit_logit
 from egviz.scores.mixed import BEYOND_DOUBT
 
 
@@ -311,3 +312,11 @@ def test_gaps_that_select_rows_add_no_discount_to_close_categories():
     gappy = frame.assign(b=frame.b.mask((first == 2) & (rng.random(3000) < 0.9)))
     g_squared = stats.chi2_contingency(pd.crosstab(gappy.a, gappy.b), False, "log-likelihood").statistic
     assert edge(gappy, "a", "b").log_bayes_factor > 0.8 * g_squared / 2
+
+
+def test_a_logit_on_hundreds_of_indicators_gives_each_level_its_own_share():
+    rng, level = np.random.default_rng(0), np.arange(150).repeat(40)
+    y = 1 * (rng.random(len(level)) < rng.uniform(0.3, 0.7, 150)[level])
+    x = 1.0 * (level == np.arange(150)[:, None])
+    fit_logit(x, y, np.ones(len(y)), slopes := np.zeros((1, 150)))
+    assert special.expit(slopes).ravel() == pytest.approx(y.reshape(150, 40).mean(1), abs=1e-4)

@@ -180,3 +180,11 @@ def test_only_a_course_is_served_as_one(tmp_path):
 def test_the_manuals_example_is_a_course(read):
     manual = (EXAMPLES.parent / "docs/courses.md").read_text("utf-8")
     assert len(read(manual.split("````")[1].removeprefix("markdown")).questions) == 2
+
+
+def test_a_data_fence_takes_choices_and_a_product_keeps_its_stars(read):
+    course = read(f"{TOP}```data\ntitanic\nwhere: Age = Child\n```\n### *Which*?\n- [x] a*b*c\n- [ ] b\n")
+    assert course.pages[0].data.data.rows == 109
+    assert (course.questions[0].title, [*course.questions[0].task.options]) == ("Which?", ["a*b*c", "b"])
+    with pytest.raises(EgvizError, match=r"6.*choice: value"):
+        read(f"{TOP}```data\ntitanic\nczech\n```")

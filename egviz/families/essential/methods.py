@@ -31,8 +31,10 @@ QUICK_VARIABLES, QUICK_SECONDS = 18, 2.0
 MANY_VARIABLES = 300
 MOST_EXPLORED = 20
 # Counts of billions make all variables depend on all others, and a climb would then go on for many minutes.
-SATURATED, SATURATED_SECONDS, SATURATED_QUICK_SECONDS = 6, 3.0, 0.2
+CROWDED, CROWDED_SECONDS, CROWDED_QUICK_SECONDS = 6, 8.0, 2.0
 """With so many edges for each variable, a default search of counts ends after so much work."""
+LARGE_SET_COST = 10
+"""How much more the sets of such a graph cost to count than the usual small ones."""
 
 
 class Ges(Method):
@@ -125,18 +127,18 @@ def _by_orders(
 
 def _limit_by_default(run: Graphs, options: RestartOptions) -> None:
     if not options.budgeted and (options.restarts or 1) == 1:
-        _end_if_saturated(run, SATURATED_SECONDS)
+        _end_if_crowded(run, CROWDED_SECONDS)
 
 
-def _end_if_saturated(run: Graphs, seconds: float) -> None:
+def _end_if_crowded(run: Graphs, seconds: float) -> None:
     """The `seconds` are estimated from the models scored, so that a seed gives one result."""
     if not (marginals := _space(run).gains.marginals).cheap_rows:
-        models = seconds / marginals.subset_cost
-        run.out_of_work = lambda: run.evaluated > models and is_saturated(run.best_model, marginals)
+        models = seconds / (LARGE_SET_COST * marginals.subset_cost)
+        run.out_of_work = lambda: run.evaluated > models and is_crowded(run.best_model, marginals)
 
 
-def is_saturated(graph: MixedGraph, marginals: Marginals) -> bool:
-    return not marginals.cheap_rows and sum(map(int.bit_count, graph.adj)) > 2 * SATURATED * len(graph.nodes)
+def is_crowded(graph: MixedGraph, marginals: Marginals) -> bool:
+    return not marginals.cheap_rows and sum(map(int.bit_count, graph.adj)) > 2 * CROWDED * len(graph.nodes)
 
 
 def _improved(orders: Orders, run: Graphs) -> Steps[set[str]]:
@@ -202,7 +204,7 @@ def explore_near_best(space: EssentialSpace, run: Run[MixedGraph], c: float) -> 
 
 def quick_best(score: SubsetScore, start: MixedGraph, kicks: bool) -> MixedGraph:
     """Where GES from `start` ends, with or without `kicks` out of its local optimum."""
-    _end_if_saturated(run := Run(EssentialSpace(score), 1), SATURATED_QUICK_SECONDS)
+    _end_if_crowded(run := Run(EssentialSpace(score), 1), CROWDED_QUICK_SECONDS)
     with suppress(Interrupted):
         climber = ges(_climber(run, start), [])
         return (kick_and_climb(climber, default_rng(0)) if kicks else climber).record()

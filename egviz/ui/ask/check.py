@@ -7,10 +7,9 @@ import streamlit as st
 from egviz.formats.csv_out import safe_csv
 from egviz.graphs.mixed import MixedGraph
 from egviz.plots.marks import PLAIN, Marks, differences
-from egviz.questions.local_tests import Check, LocalTest, Repair, checks, repair
+from egviz.questions.local_tests import LocalTest, Repair, repair
 from egviz.questions.prediction import HeldOut, held_out_steps
 from egviz.ui.ask.panel import Panel
-from egviz.ui.background import Task
 from egviz.ui.buttons import button, row
 from egviz.ui.evidence import MoveRow, data_behind, move_list
 from egviz.ui.job_panel import watch
@@ -37,22 +36,12 @@ class CheckPanel(Panel):
     tip = "Click a vertex to see its worst implication."
 
     @cached_property
-    def _task(self) -> Task[Check]:
-        score = self.now.score
-        assert score is not None
-        return session().memo("check", self.about, lambda: Task(checks(self.now.graph, score)))
-
-    @cached_property
-    def _found(self) -> Check | None:
-        return self._task.latest()
-
-    @cached_property
     def _picked(self) -> dict[str, object]:
         return session().memo("check-picked", self.about, dict)
 
     @cached_property
     def _shown(self) -> LocalTest | None:
-        tests = self._found.tests if self._found else ()
+        tests = self.checked.tests if self.checked else ()
         return next(
             (each for each in tests if each.statement == self._picked.get("statement")),
             next(iter(tests), None),
@@ -79,7 +68,7 @@ class CheckPanel(Panel):
         return graph, marks.plus("selected", (statement.a, statement.b))
 
     def clicked(self, now: Workspace, names: list[str]) -> Workspace:
-        tests = (each.statement for each in (self._found.tests if self._found else ()))
+        tests = (each.statement for each in (self.checked.tests if self.checked else ()))
         if about := next((each for each in tests if names and {*names} <= {each.a, each.b}), None):
             self._picked["statement"] = about
         return now
@@ -96,7 +85,7 @@ class CheckPanel(Panel):
             pick, weight = partial(self._picked.update, statement=each.statement), each.bayes_factor
             return MoveRow(str(each.statement), weight.value, each is self._shown, pick, weight.exact, [note])
 
-        if (found := self._found) is None:
+        if (found := self.checked) is None:
             say_note("Testing the graph's implications.")
             return
         with gathered():
@@ -153,7 +142,7 @@ class CheckPanel(Panel):
                 mine.jobs.start("held-out", work, self.about)
                 update(lambda now: now.asking(held_out=True))
                 st.rerun()
-            if (tested := self._found) and tested.tests:
+            if (tested := self.checked) and tested.tests:
                 csv_download(
                     lambda: safe_csv(tested.to_pandas().assign(given=lambda t: t["given"].map(", ".join))),
                     "tests.csv",

@@ -1,11 +1,12 @@
 """What would changing one variable do to another? The paths, what to adjust for, and the effect."""
 
+from contextlib import suppress
 from functools import cached_property, partial
 
 import streamlit as st
 
 from egviz.data.table import Table
-from egviz.errors import listing
+from egviz.errors import EgvizError, listing
 from egviz.graphs.adjustment import BackDoor, identifying, posed, some_minimal_sets
 from egviz.graphs.mixed import Edge, MixedGraph
 from egviz.graphs.theory import as_implied
@@ -238,11 +239,19 @@ class EffectPanel(Panel):
     def _why_not(self) -> None:
         say_fault(next(filter(None, (door.objection(self._given) for _, door in self._parts)), ""))
 
+    def _say_if_refuted(self) -> None:
+        with suppress(EgvizError):  # a graph too large to check
+            if (checked := self.checked) and checked.refuted:
+                worst = checked.refuted[0].statement
+                say_fault(f"The data refute this graph at {worst.a} and {worst.b}. Check offers a repair.")
+
     def _effect(self, found: Effect, raw: Effect | None = None) -> None:
         with gathered():
             say_answer(found.headline)
             if raw and len(found.alternatives) == 1 and not found.identified:
                 self._why_not()
+            if raw:
+                self._say_if_refuted()
             for line in found.details[: _MOST_ALTERNATIVES + 1]:
                 say(line)
             say_note(found.assumptions)

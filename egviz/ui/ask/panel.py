@@ -7,7 +7,9 @@ from typing import Any
 
 from egviz.graphs.mixed import MixedGraph
 from egviz.plots.marks import Marks
-from egviz.ui.session import update
+from egviz.questions.local_tests import Check, checks
+from egviz.ui.background import Task
+from egviz.ui.session import session, update
 from egviz.workspace.answers import theory
 from egviz.workspace.state import Workspace
 
@@ -29,6 +31,13 @@ class Panel(ABC):
     def about(self) -> tuple[object, ...]:
         """What every answer depends on."""
         return self.now.step.model, self.now.dataset, self.now.settings
+
+    @cached_property
+    def checked(self) -> Check | None:
+        """The graph's implications against the data, as far as they have been tested."""
+        score = self.now.score
+        assert score is not None
+        return session().memo("check", self.about, lambda: Task(checks(self.now.graph, score))).latest()
 
     @property
     def captions(self) -> Mapping[str, str]:

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from egviz import read_table
@@ -77,3 +78,13 @@ def test_measurements_are_left_unstandardised_if_the_score_says_so():
     score = Wishart(measurements(4, 0), standardise=False)
     best = search(score).best
     assert best.log_score == pytest.approx(score(best.model))
+
+
+def test_counts_that_join_everything_end_at_the_limit_of_work(monkeypatch):
+    monkeypatch.setattr(methods, "CROWDED_SECONDS", 0.0)
+    codes = np.random.default_rng(0).integers(2, size=(20, 200))
+    rows = {f"v{k}": row for k, row in enumerate(codes)} | {"count": [10**9] * 200}
+    data = read_table(rows, roles={"count": "frequency"})
+    result = search(data, "order")
+    assert result.ending == "work"
+    assert len(result.best.graph.edges) > methods.CROWDED * 20

@@ -121,3 +121,14 @@ def test_a_reader_that_dies_or_stalls_takes_nothing_with_it(written, monkeypatch
 class Fatal:
     def __reduce__(self):
         return os._exit, (139,)
+
+
+def test_a_label_for_no_answer_is_no_point_of_a_scale(written):
+    frame = pd.DataFrame({"trust": [1.0, 2, 3, 4] * 9, "age": [*np.arange(33) + 20.0, 53, 53, 53]})
+    labels = {"trust": {1: "Low", 2: "Some", 3: "High", 4: "Don't know"}, "age": {53: "Refused"}}
+    content = written("sav", frame, variable_value_labels=labels, variable_measure={"trust": "ordinal"})
+    with pytest.raises(EgvizError, match=r"trust holds Don't know, which may .* age holds 53"):
+        in_process(content)
+    table = in_process(content, missing_codes="missing")
+    assert table.levels[0] == ("Low", "Some", "High")
+    assert table.to_pandas()["age"].max() == 52

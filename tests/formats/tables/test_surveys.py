@@ -119,3 +119,16 @@ def test_new_names_change_no_number_and_serve_in_other_choices():
     ):
         with pytest.raises(EgvizError, match=message):
             parse_data(file, choices=Choices(names=wrong))
+
+
+def test_a_person_with_several_visits_is_not_counted_twice_unasked():
+    raw = {"record_id": [1, 2, 3, 4] * 2, "redcap_event_name": [*"aaaabbbb"], "pain": [0, 1, 1, 0] * 2}
+    with pytest.raises(EgvizError, match="such as redcap_event_name = a"):
+        read_table(raw)
+    assert read_table(raw, where="redcap_event_name = a").rows == 4
+    assert read_table(raw, roles={"redcap_event_name": "category"}).rows == 8
+
+
+def test_a_short_name_comes_from_the_question_and_not_from_its_preamble():
+    heading = "Thinking of the last twelve months, how often did you swim? (Please choose one answer)"
+    assert parse_data(f'"{heading}",sex\nNever,f\nDaily,m\nNever,m'.encode()).names == ("often swim", "sex")
