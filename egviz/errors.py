@@ -25,6 +25,10 @@ class Ambiguous(EgvizError):
     """A table can be read in two ways, and only the user can tell which is meant."""
 
 
+class NotATable(EgvizError):
+    """A file given as data holds something else that egviz opens."""
+
+
 class IncompleteRows(EgvizError):
     """A model needs complete rows, and there are so few that the user must choose what to do."""
 

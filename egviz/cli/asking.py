@@ -16,9 +16,7 @@ if TYPE_CHECKING:
     from egviz.graphs.mixed import MixedGraph
     from egviz.questions.fitted import Fitted
 
-GraphArgument = Annotated[
-    str, Argument(metavar="GRAPH", help="A file, or text such as 'a -> b; u [unobserved]'.")
-]
+GraphArgument = Annotated[str, Argument(metavar="GRAPH", help="A file, or text such as 'a -> b; b -- c'.")]
 Latent = Annotated[Many, Option(metavar="NAMES", help="Vertices to take as unobserved.")]
 SEARCH, _MOST_ROWS = "search", 15
 
@@ -51,7 +49,7 @@ def test(
 ) -> None:
     """Test each independence that a graph implies, worst first."""
     from egviz.questions import prediction
-    from egviz.questions.local_tests import check, repair, score_of
+    from egviz.questions.local_tests import check, repairs, score_of
 
     space, notes = models.space(data := reading.load(source))
     graph, score, knowledge = (
@@ -60,7 +58,8 @@ def test(
         models.known(data.names),
     )
     found = check(graph, score)
-    mended = repair(graph, found.refuted[0].statement, score, knowledge) if found.refuted else None
+    offers = repairs(graph, found.refuted[0].statement, score, knowledge) if found.refuted else []
+    mended = next(iter(offers), None)
     predicted = prediction.held_out(graph, data, **models.chosen, knowledge=knowledge) if held_out else None
     say(*notes, aside=as_json)
     if as_json:
@@ -84,6 +83,7 @@ def test(
         say(f"There are {found.total - len(shown):,} more; --json lists them.")
     if mended:
         say("", f"To mend the worst: add {mended.edge}, for a log Bayes factor of {mended.bayes_factor}.")
+        say(*(f"Or add {each.edge}, for {each.bayes_factor}." for each in offers[1:]))
     if predicted:
         say("", str(predicted))
 

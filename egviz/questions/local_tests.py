@@ -157,14 +157,14 @@ class Repair(NamedTuple):
         return f"Add {self.edge}"
 
 
-def repair(
+def repairs(
     graph: MixedGraph,
     statement: Independence,
     score: SubsetScore,
     knowledge: Knowledge | None = None,
     own: bool = False,
-) -> Repair | None:
-    """The best way to join the two ends of a statement. Arrows that are the user's `own` stay."""
+) -> list[Repair]:
+    """The ways to join the two ends of a statement, best first. Arrows that are the user's `own` stay."""
     a, b, before = statement.a, statement.b, equivalence_class(graph)
     results = [] if before.edge(a, b) else [move.result for move in boundary_moves_at(before, a, b)]
     edits = [result.with_roles(graph.roles) for result in results]
@@ -177,4 +177,7 @@ def repair(
         if (after := class_if_any(edit)) and (edge := edit.edge(a, b))
         if not (knowledge and knowledge.objection_to(edit))
     ]
-    return max(found, key=lambda each: round(each.bayes_factor.value, 7), default=None)
+    best: dict[Edge, Repair] = {}
+    for each in sorted(found, key=lambda each: -round(each.bayes_factor.value, 7)):
+        best.setdefault(each.edge, each)
+    return list(best.values())

@@ -66,7 +66,7 @@ class HeldOut(NamedTuple):
     :param shortfall: The second less the first. Each of the three has a `mean` and a `standard_error`.
 
     >>> egviz.held_out("B -> C", "czech").verdict
-    'It predicts new rows better than no edges do, and as well as the best graph found.'
+    'The graph predicts new rows better than no edges do, and as well as the best graph found.'
     """
 
     graph: Gain
@@ -81,7 +81,7 @@ class HeldOut(NamedTuple):
 
         empty = ("no better than", "better than", "worse than")[way(self.graph)]
         best = ("as well as", "worse than", "better than")[way(self.shortfall)]
-        return f"It predicts new rows {empty} no edges do, and {best} the best graph found."
+        return f"The graph predicts new rows {empty} no edges do, and {best} the best graph found."
 
     def __str__(self) -> str:
         return (

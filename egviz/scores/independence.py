@@ -10,7 +10,7 @@ from scipy.special import chdtrc, rel_entr, stdtr
 
 from egviz.data.covariance import Covariance
 from egviz.data.table import Floats, Ints, Table
-from egviz.errors import counted
+from egviz.errors import counted, number
 from egviz.graphs.separation import Independence
 from egviz.scores.margins import Moments, Side, informative
 
@@ -52,7 +52,7 @@ class ClassicalTest:
             )
         df = f"{self.df:,}" if self.df < 10**12 else f"over 10^{len(str(self.df)) - 1}"
         rows = "" if self.rows is None else f"; {counted(self.rows, 'complete row')}"
-        return f"{self.name} = {self.statistic:,.2f} on {df} df, {p} ({self.method}{rows})"
+        return f"{self.name} = {number(self.statistic)} on {df} df, {p} ({self.method}{rows})"
 
 
 TOO_FEW_ROWS = ClassicalTest("t", 0.0, 0, 1.0, "too few rows for the variables of the test")
@@ -201,7 +201,7 @@ def residuals(data: Covariance, statement: Independence) -> Floats | None:
 def t_test(r: float, df: int) -> ClassicalTest:
     t = r * math.sqrt(df / max(1 - r * r, 1e-300))
     return ClassicalTest(
-        "t", t, df, 2 * float(stdtr(df, -abs(t))), f"partial correlation {r:.3f}", exact=True
+        "t", t, df, 2 * float(stdtr(df, -abs(t))), f"partial correlation {number(r, 3)}", exact=True
     )
 
 

@@ -9,13 +9,14 @@ import streamlit as st
 
 from egviz.data.covariance import Covariance
 from egviz.data.table import Table
-from egviz.errors import EgvizError
+from egviz.errors import EgvizError, NotATable
 from egviz.formats.samples import SAMPLES
 from egviz.formats.tables import parsing
 from egviz.formats.tables.choices import Choices
 from egviz.formats.tables.coding import code_table
 from egviz.formats.tables.columns import decimal_of
 from egviz.formats.tables.sheet import Sheet
+from egviz.ui.files.opening import opened_instead
 from egviz.ui.navigation import DRAFT
 from egviz.ui.session import bound, session, update
 from egviz.workspace.dataset import Bundled, Dataset, Simulation, Source, Upload, load
@@ -61,15 +62,16 @@ def contents(source: Source, choices: Choices) -> parsing.Source:
             case Simulation():
                 return load(source).data
 
-    def attempt() -> parsing.Source | str:
+    def attempt() -> parsing.Source | EgvizError:
         """A refusal can take as long as a reading."""
         try:
             return parse()
         except EgvizError as error:
-            return str(error)
+            return error.with_traceback(None)
 
-    if isinstance(found := session().memo("data-contents", (source, layout_of(choices)), attempt), str):
-        raise EgvizError(found)
+    found = session().memo("data-contents", (source, layout_of(choices)), attempt)
+    if isinstance(found, EgvizError):
+        raise found.with_traceback(None)
     return found
 
 
@@ -116,6 +118,8 @@ def offer(now: Workspace, upload: Upload, choices: Choices | None = None) -> Wor
             dataset, session().news = read_upload(now, upload, contents)
         else:
             dataset = _loaded(upload, choices)
+    except NotATable:
+        return opened_instead(now, upload)
     except EgvizError as error:
         session().kept[DRAFT] = Draft(upload, choices or Choices(), str(error), now.dataset)
         raise

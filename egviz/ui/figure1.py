@@ -51,7 +51,7 @@ def _column(name: str, step: Comparison, best: bool, dataset: Dataset) -> None:
     graph, components = step.h, chain_components(step.h)
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         say_answer(f"{name} ★ best" if best else name)
-        if st.button("Open in workbench", key=f"open-{name}", size="small"):
+        if st.button("Open in the workbench", key=f"open-{name}", size="small"):
             handover = Handover((step.g,), FIGURE_1_POSITIONS, dataset.source)
             go_to(
                 "workbench", lambda now: handover.apply(now, "Figure 1's G").push(graph, f"Figure 1's {name}")

@@ -51,3 +51,13 @@ def test_from_a_theory_and_a_table_to_its_repair_the_effect_and_the_report(visit
         "39 implications",
     ):
         assert words in report
+
+
+def test_a_graph_given_as_data_opens_as_a_graph(visitor):
+    app = visitor("")
+    app.upload("heads.csv", (TABLE.parent / "heads.csv").read_bytes())
+    app.upload("mine.txt", b"dag { l1 [exposure]; b1 [outcome]; l1 -> b1 }")
+    app.shows("Opened mine.txt")
+    app.visit("Ask")
+    app.click("Effect", "tab")
+    app.shows("Raising l1 by 1 changes b1", "answer")

@@ -4,7 +4,7 @@ from scipy import stats
 
 import egviz
 from egviz import parse_graph
-from egviz.questions.local_tests import check, repair
+from egviz.questions.local_tests import check, repairs
 from tests.questions.worlds import THEORY, WORLDS, counts, measurements
 
 SMOKING = """qsmk [exposure]; wt82_71 [outcome]
@@ -45,15 +45,16 @@ def test_a_missing_arrow_is_found_and_put_back(world):
     graph = parse_graph(THEORY).without_edge("z", "x")
     worst = check(graph, score).tests[0]
     assert (worst.refuted, {worst.statement.a, worst.statement.b}) == (True, {"z", "x"})
-    mended = repair(graph, worst.statement, score, egviz.Knowledge(tiers=[["z"], ["x"]]), own=True)
+    (mended,) = repairs(graph, worst.statement, score, egviz.Knowledge(tiers=[["z"], ["x"]]), own=True)
     assert mended.graph.arrows >= graph.arrows
+    assert {str(each.edge) for each in repairs(graph, worst.statement, score, own=True)} == {"z → x", "x → z"}
     assert egviz.equivalence_class(mended.graph) == egviz.equivalence_class(parse_graph(THEORY))
 
 
 def test_a_theory_of_smoking_is_refuted_at_age_and_weight_gain():
     graph, score = parse_graph(SMOKING), egviz.default_score("nhefs")
     (test,) = [t for t in check(graph, score).refuted if {t.statement.a, t.statement.b} == {"age", "wt82_71"}]
-    mended = repair(graph, test.statement, score)
+    mended = repairs(graph, test.statement, score)[0]
     assert (mended.graph.arrows - graph.arrows, mended.graph.roles) == ({("age", "wt82_71")}, graph.roles)
     assert mended.bayes_factor.value > 5
 

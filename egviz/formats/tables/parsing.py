@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from egviz.data.covariance import Covariance, Data
 from egviz.data.table import Table
-from egviz.errors import EgvizError
+from egviz.errors import EgvizError, NotATable
 from egviz.formats.files import MAX_TABLE_BYTES, decoded, require_size, unzipped
 from egviz.formats.foreign import refuse_foreign
 from egviz.formats.graphs.files import declared_format
@@ -83,9 +83,9 @@ def _arranged(sheet: Sheet, choices: Choices, shorten: bool = False) -> Sheet:
 def _require_table(opening: str) -> None:
     """Such text would split into cells, and pass for a table of identifiers."""
     if re.match(r'\s*\{\s*"format"\s*:\s*"egviz workspace"', opening):
-        raise EgvizError("This is a saved workspace, not a table. Open it in the app, under Open and save.")
+        raise NotATable("This is a saved workspace, not a table. Open it in the app, under Open and save.")
     if declared_format(opening) or is_knowledge(opening):
-        raise EgvizError("The file holds a graph or background knowledge, not data.")
+        raise NotATable("The file holds a graph or background knowledge, not data.")
     if re.match(r'\s*(?:\[\s*)?\{\s*"[^"]*"\s*:|\s*<(?:\?xml|!doctype|html|table)\b', opening, re.I):
         raise EgvizError("The file is JSON, XML or HTML, not a table of cells. Save it as CSV or xlsx.")
 

@@ -7,7 +7,7 @@ import streamlit as st
 from egviz.formats.csv_out import safe_csv
 from egviz.graphs.mixed import MixedGraph
 from egviz.plots.marks import PLAIN, Marks, differences
-from egviz.questions.local_tests import LocalTest, Repair, repair
+from egviz.questions.local_tests import LocalTest, Repair, repairs
 from egviz.questions.prediction import HeldOut, held_out_steps
 from egviz.ui.ask.panel import Panel
 from egviz.ui.buttons import button, row
@@ -48,12 +48,12 @@ class CheckPanel(Panel):
         )
 
     @cached_property
-    def _repair(self) -> Repair | None:
+    def _repairs(self) -> list[Repair]:
         now, shown = self.now, self._shown
         if shown is None or now.score is None or not (shown.refuted or shown.bayes_factor.value > 0):
-            return None
+            return []
         mend = partial(
-            repair, now.graph, shown.statement, now.score, now.settings.knowledge, now.history.keeps_arrows
+            repairs, now.graph, shown.statement, now.score, now.settings.knowledge, now.history.keeps_arrows
         )
         return session().memo("repair", (self.about, now.graph.roles, shown.statement), mend)
 
@@ -62,7 +62,7 @@ class CheckPanel(Panel):
             return self.graph, PLAIN
         statement, graph = (
             self._shown.statement,
-            self.now.directed(self._repair.graph) if self._repair else self.graph,
+            self.now.directed(self._repairs[0].graph) if self._repairs else self.graph,
         )
         marks = differences(self.graph, graph).plus("support", statement.given)
         return graph, marks.plus("selected", (statement.a, statement.b))
@@ -75,7 +75,9 @@ class CheckPanel(Panel):
 
     def legend(self) -> None:
         if self._shown:
-            mended = " Thick green is the edge on offer, which is not yet in your graph." * bool(self._repair)
+            mended = " Thick green is the edge on offer, which is not yet in your graph." * bool(
+                self._repairs
+            )
             say_note("Dark blue vertices are the pair, and light blue ones are given.", mended)
 
     def question(self) -> None:
@@ -108,19 +110,27 @@ class CheckPanel(Panel):
         say(
             term("effect size", "Effect size"), f" {size}, ", term("corrected p"), f" {p}. ", f"{shown.test}."
         )
-        if mended := self._repair:
-            step = self.now.step
-            take = partial(
-                update, lambda w: w.push(mended.graph, str(mended), kind="Insert") if w.step is step else w
+        for k, mended in enumerate(self._repairs[:2]):
+            weight = figure(mended.bayes_factor, "+", 2)
+            if k:
+                words = joined(
+                    "Or, if this way makes more sense: ", strong(str(mended.edge)), f", for {weight}"
+                )
+            else:
+                gain = f", for a log Bayes factor of {weight} ({mended.bayes_factor.accuracy})"
+                words = joined("Repair: ", strong(str(mended)), gain)
+            take = partial(update, partial(self._mended, mended))
+            apply = (
+                button("repair-other", take, "Apply")
+                if k
+                else button("repair", take, "Apply", look="primary")
             )
-            weight = (
-                f", for a log Bayes factor of {figure(mended.bayes_factor, '+', 2)} "
-                f"({mended.bayes_factor.accuracy})"
-            )
-            words = Html(f'<p class="eg-text">{joined("Repair: ", strong(str(mended)), weight)}</p>')
-            row(words, button("repair", take, "Apply", look="primary"), look="eg-offer")
-        elif shown.refuted:
+            row(Html(f'<p class="eg-text">{words}</p>'), apply, look="eg-offer")
+        if shown.refuted and not self._repairs:
             say_note("No edge between the two is allowed by your knowledge and your arrows.")
+
+    def _mended(self, by: Repair, now: Workspace) -> Workspace:
+        return now.push(by.graph, str(by), kind="Insert") if now.step is self.now.step else now
 
     def _held_out(self) -> None:
         mine = session()

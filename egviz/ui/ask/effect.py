@@ -7,6 +7,7 @@ import streamlit as st
 
 from egviz.data.table import Table
 from egviz.errors import EgvizError, listing
+from egviz.families.essential.family import ESSENTIAL
 from egviz.graphs.adjustment import BackDoor, identifying, posed, some_minimal_sets
 from egviz.graphs.mixed import Edge, MixedGraph
 from egviz.graphs.theory import as_implied
@@ -18,6 +19,7 @@ from egviz.ui.ask.panel import Panel, asking
 from egviz.ui.background import awaited
 from egviz.ui.buttons import button, row, tabs
 from egviz.ui.navigation import page_of
+from egviz.ui.search.questions import averaging
 from egviz.ui.session import bound, update
 from egviz.ui.widgets import Html, chart, gathered, html, say, say_answer, say_fault, say_note, term
 from egviz.workspace.answers import effect_in, effect_options, searched
@@ -202,7 +204,10 @@ class EffectPanel(Panel):
             self._without_data(*self.pair)
             return
         search, key = searched(now), (self.about, self.pair, self.asked.levels, self.asked.level)
+        search = search or next((each for each in now.results if each.space.family == ESSENTIAL.key), None)
         if search and tabs("ask-source", _SOURCES, "chip") == _SOURCES[1]:
+            if not averaging(search):
+                return
             if found := awaited(
                 "ask-average",
                 (key[1:], id(search.models), id(search.posterior)),

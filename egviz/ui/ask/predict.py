@@ -63,7 +63,11 @@ class PredictPanel(Panel):
     def legend(self) -> None:
         if model := self._fitted:
             if model.path_coefficients:
-                say_note("Numbers on the edges are ", term("path coefficient", "path coefficients"), ".")
+                say_note(
+                    "Numbers on the edges are ",
+                    term("path coefficient", "path coefficients"),
+                    ". An arrow into a category, or from one of many levels, has none.",
+                )
             if self.asked.do:
                 say_note("Setting a variable cuts the arrows into it, which are dashed.")
 

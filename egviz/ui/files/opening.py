@@ -76,9 +76,7 @@ def _on_screen(now: Workspace, last: _Last | None) -> None:
         if essential:
             label = "Complete to the essential graph"
             change_button(
-                "Show its essential graph",
-                lambda w: w.push(essential.with_roles(graph.roles), label),
-                type="primary",
+                "Show its essential graph", lambda w: w.push(essential.with_roles(graph.roles), label)
             )
         if last and last.file and last.file.format == matrix.TITLE:
             st.button(
@@ -100,6 +98,10 @@ def _on_screen(now: Workspace, last: _Last | None) -> None:
                 help="Rows drawn from the network's tables take the place of your uploaded data.",
             )
         st.page_link(page_of("workbench"), label="Go to the workbench", icon=":material/arrow_forward:")
+        if essential or graph.roles.exposure:
+            st.page_link(
+                page_of("ask"), label="Test it, or estimate an effect", icon=":material/arrow_forward:"
+            )
     if 0 < len(graph.nodes) <= _MOST_DRAWN:
         plain_marks = Marks(shaded=()) if undirected else PLAIN
         picture(
@@ -120,15 +122,24 @@ def _open(name: str, content: bytes, transposed: bool | None = None) -> None:
 
 
 def _take(name: str, content: bytes, opener: Callable[[Workspace], Opened]) -> None:
-    def change(now: Workspace) -> Workspace:
-        after, kind, reading, file = opener(now)
-        session().kept[_LAST] = _Last(name, kind, reading, after.step, file, content if file else b"")
-        if kind != "workspace":
-            return after
-        begin(after)
-        return now
+    update(lambda now: _taken(now, name, content, opener(now)))
 
-    update(change)
+
+def _taken(now: Workspace, name: str, content: bytes, opened: Opened) -> Workspace:
+    after, kind, reading, file = opened
+    session().kept[_LAST] = _Last(name, kind, reading, after.step, file, content if file else b"")
+    if kind != "workspace":
+        return after
+    begin(after)
+    return now
+
+
+def opened_instead(now: Workspace, upload: Upload) -> Workspace:
+    """A graph, knowledge or a workspace that was given where a table goes."""
+    name, content = upload.filename, upload.content
+    opened = open_file(now, name, content)
+    session().news = f"Opened {name}. {opened.reading}"
+    return _taken(now, name, content, opened)
 
 
 _MOST_ASKED = 24

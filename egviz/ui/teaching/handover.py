@@ -33,7 +33,7 @@ class Handover:
     of_the_work: bool = False
 
     def button(self, label: str) -> None:
-        if st.button("Open in workbench", key="handover", icon=":material/schema:"):
+        if st.button("Open in the workbench", key="handover", icon=":material/schema:"):
             go_to("workbench", lambda now: self.apply(now, label))
 
     def apply(self, now: Workspace, label: str) -> Workspace:
