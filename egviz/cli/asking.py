@@ -155,8 +155,10 @@ def query(
         (_values(given, "--given"), _values(do, "--do")),
         ["From the network's own probabilities."],
     )
+    record = {}
     if not (model := graph_argument(text).network if text == str(source) else None):
         notes = _read(data := reading.load(source))
+        record = data_record(data)
     found = (model or _fitted(data, _graph(text, transposed, latent, notes), models)).distribution(
         target, *values
     )
@@ -169,6 +171,7 @@ def query(
                 "distribution": found.to_pandas().to_dict(),
                 "standard_error": found.standard_error,
                 "leeway": found.leeway,
+                **record,
             }
         )
     else:

@@ -164,7 +164,8 @@ class SearchResult(Outcome):
     def summary(self) -> str:
         """How the search ended, and how far its best model can be trusted."""
         key = self.options.method
-        method = "The search" if key == "auto" else f"{methods_of(self.space.methods)[key].title} search"
+        title = "The" if key == "auto" else methods_of(self.space.methods)[key].title
+        method = f"{title.removesuffix(' search')} search"
         ended = (
             f"{method} {ENDINGS[self.ending]} after {self.evaluated:,} models in {self.seconds:.2f} seconds."
         )

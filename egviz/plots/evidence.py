@@ -43,7 +43,7 @@ def history_figure(
         "text": [label(text) for text in labels],
         "hovertemplate": "%{x}. %{text}<br>%{y:,.2f}<extra></extra>",
     }
-    xaxis, yaxis = {"dtick": len(scores) // 8 + 1}, {"tickformat": ",~f"}
+    xaxis, yaxis = {"dtick": len(scores) // 8 + 1}, {"tickformat": ",~f", "tickprefix": "  "}
     traces = _ringed(line, at, scores[at])
     return figure(traces, height, "step", "log f(D | G)", showlegend=False, xaxis=xaxis, yaxis=yaxis)
 

@@ -161,7 +161,9 @@ def edge_heatmap(edges: EdgeProbabilities, arrows: bool = False, height: int = 3
         "hoverongaps": False,
         "hovertemplate": f"%{{y}} {'→' if arrows else 'and'} %{{x}}: %{{z:.3f}}<extra></extra>",
     }
-    axis = {"type": "category", "showgrid": False, "dtick": 1}
+    axis: dict[str, object] = {"type": "category", "showgrid": False, "dtick": 1}
+    if len(names) > 20:  # each row needs room for its name
+        axis["tickfont"], height = {"size": 10}, max(height, 13 * len(names) + 120)
     # As annotations, the numbers on pale cells take the theme's ink; a heat map's own text would not.
     numbers = [
         {"x": int(v), "y": int(u), "text": f"{z[u, v]:.2f}", "showarrow": False}

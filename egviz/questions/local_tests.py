@@ -164,7 +164,7 @@ def repairs(
     knowledge: Knowledge | None = None,
     own: bool = False,
 ) -> list[Repair]:
-    """The ways to join the two ends of a statement, best first. Arrows that are the user's `own` stay."""
+    """The best edge between the ends of a statement, and its reverse. The user's `own` arrows stay."""
     a, b, before = statement.a, statement.b, equivalence_class(graph)
     results = [] if before.edge(a, b) else [move.result for move in boundary_moves_at(before, a, b)]
     edits = [result.with_roles(graph.roles) for result in results]
@@ -177,7 +177,8 @@ def repairs(
         if (after := class_if_any(edit)) and (edge := edit.edge(a, b))
         if not (knowledge and knowledge.objection_to(edit))
     ]
-    best: dict[Edge, Repair] = {}
-    for each in sorted(found, key=lambda each: -round(each.bayes_factor.value, 7)):
-        best.setdefault(each.edge, each)
-    return list(best.values())
+    found.sort(key=lambda each: -round(each.bayes_factor.value, 7))
+    turned = [
+        each for each in found if (each.edge.b, each.edge.a) in found[0].graph.arrows and each.edge.directed
+    ]
+    return found[:1] + turned[:1]

@@ -88,9 +88,7 @@ class Scoring:
             )
             said.append(f"Gaps cost their cells, not their rows: {listing(gaps, most)}.")
         if self.rows_dropped:
-            why = " A row without the response says nothing of how to predict it." * (
-                self.part == "predictor"
-            )
+            why = " A regression always drops those without the response." * (self.part == "predictor")
             said.append(f"Dropped for gaps: {counted(self.rows_dropped, 'row')}.{why}")
         if self.where:
             said.append(f"Only rows where {' and '.join(self.where)}.")

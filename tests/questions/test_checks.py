@@ -47,7 +47,6 @@ def test_a_missing_arrow_is_found_and_put_back(world):
     assert (worst.refuted, {worst.statement.a, worst.statement.b}) == (True, {"z", "x"})
     (mended,) = repairs(graph, worst.statement, score, egviz.Knowledge(tiers=[["z"], ["x"]]), own=True)
     assert mended.graph.arrows >= graph.arrows
-    assert {str(each.edge) for each in repairs(graph, worst.statement, score, own=True)} == {"z → x", "x → z"}
     assert egviz.equivalence_class(mended.graph) == egviz.equivalence_class(parse_graph(THEORY))
 
 
@@ -109,3 +108,12 @@ def test_a_search_gives_the_directions_that_its_knowledge_decides():
             pytest.approx(expected),
             result.edges.between(*edge[:2]).probability,
         )
+
+
+def test_a_repair_comes_with_its_other_direction():
+    graph, score = parse_graph(SMOKING), egviz.default_score("nhefs")
+    (test,) = [
+        t for t in check(graph, score).tests if {t.statement.a, t.statement.b} == {"race", "smokeintensity"}
+    ]
+    offered = {str(each.edge) for each in repairs(graph, test.statement, score)}
+    assert offered == {"race → smokeintensity", "smokeintensity → race"}

@@ -110,7 +110,7 @@ class CheckPanel(Panel):
         say(
             term("effect size", "Effect size"), f" {size}, ", term("corrected p"), f" {p}. ", f"{shown.test}."
         )
-        for k, mended in enumerate(self._repairs[:2]):
+        for k, mended in enumerate(self._repairs):
             weight = figure(mended.bayes_factor, "+", 2)
             if k:
                 words = joined(
