@@ -13,15 +13,16 @@ from egviz.errors import EgvizError, listing
 from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.plots.drawing import Drawing, described
 from egviz.plots.layout import placed
-from egviz.plots.marks import Key, Marks, probability_marks, weight_marks
+from egviz.plots.marks import Key, Marks, probability_marks, strength_marks, weight_marks
 from egviz.plots.palette import FILLS
-from egviz.plots.values import EdgeValues, Pair, by_pair
+from egviz.plots.values import EdgeValues, Pair, by_pair, edge_weights
+from egviz.scores.subset import SubsetScore
 
 
 class Choices(TypedDict, total=False):
     """As `graph_svg` describes them."""
 
-    weights: EdgeValues | None
+    weights: EdgeValues | SubsetScore | None
     probabilities: EdgeValues | None
     groups: Mapping[str, Iterable[str]] | None
     threshold: float | None
@@ -34,13 +35,9 @@ def chosen(
     """The `marks` prevail over those that the choices make."""
     if unknown := [name for name in choices if name not in Choices.__annotations__]:
         raise EgvizError(f"A figure has no choice {unknown[0]!r}; it has {listing(Choices.__annotations__)}.")
-    weights, chances = (
-        None if values is None else by_pair(values, graph, what)
-        for what, values in (
-            ("weights", choices.get("weights")),
-            ("probabilities", choices.get("probabilities")),
-        )
-    )
+    given, probabilities = choices.get("weights"), choices.get("probabilities")
+    weights = None if given is None else edge_weights(given, graph)
+    chances = None if probabilities is None else by_pair(probabilities, graph, "probabilities")
     if weights is not None and chances is not None:
         raise EgvizError("An edge's width can show its weight or its probability, but not both.")
     if chances and not all(0 <= p <= 1 + 1e-9 for p in chances.values()):
@@ -49,14 +46,8 @@ def chosen(
     if (threshold := choices.get("threshold")) is not None:
         graph, values = _above(graph, values, threshold)
     if values is not None:
-        made = probability_marks(values) if weights is None else weight_marks(values)
-        marks = replace(
-            marks,
-            edges={**made.edges, **marks.edges},
-            labels={**made.labels, **marks.labels},
-            shaded=marks.shaded or (),
-            legend=made.legend + marks.legend,
-        )
+        weighted = strength_marks if isinstance(given, SubsetScore) else weight_marks
+        marks = marks.over(probability_marks(values) if weights is None else weighted(values))
     if (groups := choices.get("groups")) is not None:
         marks = _coloured(graph, marks, groups)
     if not choices.get("legend", True):

@@ -1,4 +1,4 @@
-"""Where to put the vertices: Graphviz's `dot` for a graph with arrows, and its `neato` for one without."""
+"""Where to put the vertices: Graphviz's `dot` sets arrows in rows, and its `neato` does the rest by springs."""
 
 from __future__ import annotations
 
@@ -18,12 +18,12 @@ from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.plots.crossings import faults, untangled
 from egviz.plots.geometry import RADIUS, half_width, spines
 from egviz.plots.graphviz import INCH, Attributes, Box, Points, around, graphviz
-from egviz.plots.values import EdgeValues, by_pair
+from egviz.plots.values import FEW, EdgeValues, dense, edge_weights, relative
+from egviz.scores.subset import SubsetScore
 
 SPACING = 120.0
 MOST_VERTICES, MOST_EDGES = 500, 2_000
 _MOST_STOPS = 6_000  # `dot` works on a stop for each edge in each row that it passes
-_FEW = 12
 _FRAME = 800 + 520j  # what a screen or a page shows at full size
 
 Links = list[tuple[int, int, int]]
@@ -31,7 +31,7 @@ Links = list[tuple[int, int, int]]
 
 
 def layout(
-    graph: MixedGraph, *, weights: EdgeValues | None = None, tiers: Iterable[Iterable[str]] = ()
+    graph: MixedGraph, *, weights: EdgeValues | SubsetScore | None = None, tiers: Iterable[Iterable[str]] = ()
 ) -> dict[str, tuple[float, float]]:
     """Each vertex of a `graph` with its (x, y) in pixels, y downwards. It is the same each time.
 
@@ -46,7 +46,7 @@ def layout(
     """
     if isinstance(tiers, str):
         raise EgvizError("Give the tiers as lists of names, earliest first.")
-    drawn, sizes = set(graph.nodes), by_pair(weights, graph, "weights") if weights is not None else {}
+    drawn, sizes = set(graph.nodes), edge_weights(weights, graph) if weights is not None else {}
     masks = tuple(filter(None, (graph.mask(drawn.intersection(tier)) for tier in tiers)))
     strengths = tuple(abs(sizes.get(frozenset(edge[:2]), 0)) for edge in graph.edges) if sizes else ()
     points = _points(graph.nodes, graph.pa, graph.nb, masks if len(masks) > 1 else (), strengths)
@@ -88,7 +88,7 @@ def _points(
     if not graph.edges and not tiers:
         return _widened(graph, _circle(size) if size <= 14 else _sunflower(size))
     small = size <= MOST_VERTICES and len(graph.edges) <= MOST_EDGES
-    if small and not any(pa) and not tiers:
+    if small and not tiers and (not any(pa) or (strengths and dense(graph))):
         return _sprung(graph, strengths)
     links, clusters = _links(graph, tiers)
     depths = _depths(links)
@@ -174,15 +174,14 @@ def _layered(graph: MixedGraph, links: Links, clusters: list[list[int]], stops: 
 
 def _sprung(graph: MixedGraph, strengths: tuple[float, ...]) -> Points:
     """An edge's length falls with its strength, to a third of that of the weakest."""
-    size, sizes = len(graph.nodes), np.array(strengths if any(strengths) else [1.0] * len(graph.edges))
-    shares = np.minimum(sizes / np.quantile(sizes[sizes > 0], 0.9), 1)
+    size, shares = len(graph.nodes), relative(np.array(strengths or [1.0] * len(graph.edges)))
     unit = (70 + 2 * np.mean([half_width(name) for name in graph.nodes])) / INCH
     edges: list[tuple[int, int, Attributes]] = [
         (graph.index(edge.a), graph.index(edge.b), {"len": f"{unit * (3 - 2 * share):f}"})
         for edge, share in zip(graph.edges, shares, strict=True)
     ]
     # Springs fill the page evenly. Where there can be clusters, strong neighbours then draw closer.
-    clustered, pull = size > _FEW and bool(shares.min() < 1), np.eye(size)
+    clustered, pull = size > FEW and bool(shares.min() < 1), np.eye(size)
     for (u, v, _), share in zip(edges, shares, strict=True):
         pull[u, v] = pull[v, u] = share**2
     boxes = _boxes(graph, 16)

@@ -4,13 +4,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
+import numpy as np
+
 from egviz.errors import counted
 from egviz.graphs.components import component_masks
 from egviz.graphs.conditions import Violation
 from egviz.graphs.difference import difference
 from egviz.graphs.mixed import Edge, MixedGraph
-from egviz.plots.palette import BLUE, GREEN, GREY, STROKES, VERMILLION, Role, Stroke
-from egviz.plots.values import Pair
+from egviz.plots.palette import BLUE, GREEN, GREY, SLATE, STROKES, VERMILLION, Role, Stroke
+from egviz.plots.values import Pair, dense, relative, strengths
+from egviz.scores.subset import SubsetScore
 
 
 class Key(NamedTuple):
@@ -46,6 +49,16 @@ class Marks:
             edges={**self.edges, **dict.fromkeys(pairs, STROKES[role])},
         )
 
+    def over(self, under: "Marks") -> Self:
+        """These marks, with the strokes, labels and keys of those `under` them wherever they have none."""
+        return replace(
+            self,
+            edges={**under.edges, **self.edges},
+            labels={**under.labels, **self.labels},
+            shaded=under.shaded if self.shaded is None else self.shaded,
+            legend=under.legend + self.legend,
+        )
+
     def rim(self, graph: MixedGraph, name: str) -> Stroke | None:
         return self.nodes.get(name, STROKES["unobserved"] if name in graph.roles.unobserved else None)
 
@@ -75,6 +88,23 @@ def weight_marks(weights: Mapping[Pair, float], what: str = "weight") -> Marks:
     labels = {pair: format(w, digits).replace("-", "−") for pair, w in weights.items() if few}
     keys = tuple(Key(f"{word} {what}", look) for word, look in signs.items() if word in sign.values())
     return Marks(edges=strokes, labels=labels, shaded=(), legend=keys)
+
+
+def strength_marks(sizes: Mapping[Pair, float]) -> Marks:
+    """Strong edges stand out, and the weak ones recede without vanishing."""
+
+    def look(share: float) -> Stroke:
+        return Stroke(SLATE, 1.2 + 3.3 * share**2, opacity=min(0.35 + share**2, 1))
+
+    shares = relative(np.array(list(sizes.values()))).tolist()
+    keys = Key("Strong dependence", look(1)), Key("Weak dependence", look(0.3))
+    return Marks(edges=dict(zip(sizes, map(look, shares), strict=True)), shaded=(), legend=keys)
+
+
+def dense_marks(graph: MixedGraph, score: SubsetScore | None) -> Marks:
+    """The strengths by which a dense graph is laid out. Any other graph stays plain."""
+    sizes = strengths(graph, score) if dense(graph) else None
+    return strength_marks(sizes) if sizes else PLAIN
 
 
 def probability_marks(chances: Mapping[Pair, float], what: str = "Probability") -> Marks:

@@ -9,6 +9,7 @@ VERMILLION = "#D55E00"  # removed, against, negative
 ORANGE = "#E69F00"  # changed in direction
 PINK = "#CC5FA0"  # the witness of a fault
 GREY = "#8A8F98"  # context and reference lines
+SLATE = "#5C6F87"  # edges drawn by a strength that has no sign
 
 # For telling several series apart, together with DASHES or a label.
 SERIES = (BLUE, ORANGE, GREEN, PINK, SKY, VERMILLION, GREY)

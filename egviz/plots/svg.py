@@ -82,8 +82,11 @@ def _pill(box: Box, fill: str | None, rim: Stroke) -> str:
 
 def _pen(stroke: Stroke) -> str:
     dashes = f' stroke-dasharray="{" ".join(map(str, stroke.dashes))}"' if stroke.dashes else ""
-    faint = f' stroke-opacity="{stroke.opacity:.2f}"' if stroke.opacity < 1 else ""
-    return f'stroke="{stroke.colour}" stroke-width="{stroke.width:.3g}"{dashes}{faint}'
+    return f'stroke="{stroke.colour}" stroke-width="{stroke.width:.3g}"{dashes}{_faint("stroke", stroke)}'
+
+
+def _faint(part: str, stroke: Stroke) -> str:
+    return f' {part}-opacity="{stroke.opacity:.2f}"' if stroke.opacity < 1 else ""
 
 
 def _path(points: Iterable[complex]) -> str:
@@ -94,7 +97,7 @@ def _edge(link: Link, stroke: Stroke) -> str:
     points, tip = link.visible, ""
     if link.edge.directed:
         points, head = arrow(points, stroke.width)
-        tip = f'<path d="{_path(head)}Z" fill="{stroke.colour}"/>'
+        tip = f'<path d="{_path(head)}Z" fill="{stroke.colour}"{_faint("fill", stroke)}/>'
     return f'<path class="edge" d="{_path(points)}" fill="none" {_pen(stroke)}/>{tip}'
 
 

@@ -92,7 +92,7 @@ class _Writer:
             return ""
         width, *dashes = (f"{10 * self.unit * size:.2f}mm" for size in (stroke.width, *stroke.dashes))
         pattern = ", dash pattern=on {} off {}".format(*dashes) if dashes else ""
-        pattern += f", draw opacity={stroke.opacity:.2f}" if stroke.opacity < 1 else ""
+        pattern += f", opacity={stroke.opacity:.2f}" if stroke.opacity < 1 else ""
         return f", draw={self._colour(stroke.colour)}, line width={width}{pattern}"
 
     def _colour(self, colour: str) -> str:
