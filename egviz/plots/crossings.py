@@ -22,7 +22,7 @@ _GAP, _STEP = 30, 70  # the least room between vertices, and the least advance o
 
 def faults(graph: MixedGraph, points: Points) -> float:
     """Crossings of straight edges, and a little for each vertex in an edge's way."""
-    start, end = points[_ends(graph).T]
+    start, end = points[ends_of(graph).T]
     near = distances(start, end, points, spines(graph.nodes)) < CLEAR
     return float(_crossed(start, end, start, end).sum() / 2 + _DETOUR * (near.sum() - 2 * len(start)))
 
@@ -31,7 +31,7 @@ def untangled(
     graph: MixedGraph, points: Points, clusters: Sequence[list[int]], flow: complex, level: bool
 ) -> Points:
     """Vertices take better empty spots in a row: if `level`, their own. None joins or leaves a cluster."""
-    points, ends, halves = points.copy(), _ends(graph), spines(graph.nodes)
+    points, ends, halves = points.copy(), ends_of(graph), spines(graph.nodes)
     random, turned = np.random.default_rng(0), points / flow
     rows, sides = np.unique(turned.real), (turned.imag.min(), turned.imag.max())
     free = sorted(set(range(len(points))).difference(*clusters))
@@ -70,7 +70,7 @@ def untangled(
     return points
 
 
-def _ends(graph: MixedGraph) -> NDArray[np.intp]:
+def ends_of(graph: MixedGraph) -> NDArray[np.intp]:
     return np.array([(graph.index(a), graph.index(b)) for a, b, _ in graph.edges], np.intp).reshape(-1, 2)
 
 

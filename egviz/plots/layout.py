@@ -6,25 +6,27 @@ import math
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
-from itertools import count
+from itertools import count, islice
+from operator import itemgetter
 from random import Random
 
 import numpy as np
 
 from egviz.bits import connected_parts, members, union
+from egviz.data.table import Floats
 from egviz.errors import EgvizError
 from egviz.graphs.components import component_masks
 from egviz.graphs.mixed import MixedGraph, Positions
-from egviz.plots.crossings import faults, untangled
+from egviz.plots.crossings import ends_of, faults, untangled
 from egviz.plots.geometry import RADIUS, half_width, spines
 from egviz.plots.graphviz import INCH, Attributes, Box, Points, around, graphviz
+from egviz.plots.page import PAGE, SCREEN, Crowd, scale
 from egviz.plots.values import FEW, EdgeValues, dense, edge_weights, relative
 from egviz.scores.subset import SubsetScore
 
 SPACING = 120.0
 MOST_VERTICES, MOST_EDGES = 500, 2_000
 _MOST_STOPS = 6_000  # `dot` works on a stop for each edge in each row that it passes
-_FRAME = 800 + 520j  # what a screen or a page shows at full size
 
 Links = list[tuple[int, int, int]]
 """Tails, heads and the least number of rows between them."""
@@ -158,14 +160,14 @@ def _layered(graph: MixedGraph, links: Links, clusters: list[list[int]], stops: 
         random.shuffle(edges)
         points = _packed(graph, np.array([found[v] for v in range(size)]).conj(), links)
         # Where the frame has height to spare, rows farther apart let edges run steeply between them.
-        spare = np.ptp(points.real) / max(np.ptp(points.imag), 1) * _FRAME.imag / _FRAME.real
+        spare = np.ptp(points.real) / max(np.ptp(points.imag), 1) * SCREEN.imag / SCREEN.real
         stretch = np.clip(spare, 1, 2.5) if direction == "TB" and _scale(graph, points) < 1 else 1
         # A narrow picture is widened, which leaves room for labels.
-        width = np.clip(0.6 * _FRAME.real / max(np.ptp(points.real), 1), 1, 1.6) if direction == "TB" else 1
+        width = np.clip(0.6 * SCREEN.real / max(np.ptp(points.real), 1), 1, 1.6) if direction == "TB" else 1
         return float(width if 0 < spare < 0.6 else 1) * points.real + 1j * float(stretch) * points.imag
 
     direction, first = "TB", attempt("TB")
-    if (scale := _scale(graph, first)) < 0.8 and _scale(graph, across := attempt("LR")) > 1.2 * scale:
+    if (shown := _scale(graph, first)) < 0.8 and _scale(graph, across := attempt("LR")) > 1.2 * shown:
         direction, first = "LR", across
     flow = 1j if direction == "TB" else 1
     attempts = (attempt(direction) if k else first for k in range(tries))
@@ -180,29 +182,63 @@ def _sprung(graph: MixedGraph, strengths: tuple[float, ...]) -> Points:
         (graph.index(edge.a), graph.index(edge.b), {"len": f"{unit * (3 - 2 * share):f}"})
         for edge, share in zip(graph.edges, shares, strict=True)
     ]
-    # Springs fill the page evenly. Where there can be clusters, strong neighbours then draw closer.
-    clustered, pull = size > FEW and bool(shares.min() < 1), np.eye(size)
-    for (u, v, _), share in zip(edges, shares, strict=True):
-        pull[u, v] = pull[v, u] = share**2
     boxes = _boxes(graph, 16)
-    spread = math.sqrt((4.5 if clustered else 2) * sum(box.across * box.down for box in boxes.values()))
+    area = 4 * sum(box.across * box.down for box in boxes.values())
 
-    def attempt(seed: int) -> Points:
+    def sprung(seed: int) -> Points:
         found, _ = graphviz("neato", {"start": seed, "pack": 20, "maxiter": 150}, boxes, edges)
-        points = np.array(list(found.values()))
-        for _ in range(2 * clustered):
-            points = 0.4 * points + 0.6 * pull @ points / pull.sum(axis=1)
-        points -= points.mean()
-        # Along the frame's longer side, and roomy enough that parting the boxes moves them little.
-        points *= np.exp(-0.5j * np.angle((points**2).sum())) * max(1, spread / points.std())
+        return _lengthways(np.array(list(found.values())))
+
+    def parted(points: Points) -> Points:
         spaced = {v: box._replace(at=points[v]) for v, box in boxes.items()}
         found, _ = graphviz("nop", {"overlap": "vpsc", "sep": "+0"}, spaced, [])
         return np.array(list(found.values()))
 
-    attempts = map(attempt, range(1, max(1, min(12, 300 // size, 2_000 // len(edges))) + 1))
-    if clustered:
-        return min(attempts, key=lambda at: (pull * np.abs(at[:, None] - at) ** 2).sum() / at.var())
-    return _clearest(graph, attempts)
+    starts = map(sprung, range(1, max(1, min(12, 300 // size, 2_000 // len(edges))) + 1))
+    if size > FEW and shares.min() < 1:
+        points, _ = min((_clustered(graph, shares, at) for at in islice(starts, 6)), key=itemgetter(1))
+        crowd = Crowd(graph, firm=shares**2)
+        points = crowd.settled(_filling(_lengthways(points), 4.5 * area), 12)
+        return points if crowd.sound(points) else parted(points)
+    # Roomy enough that parting the boxes moves them little.
+    return _clearest(graph, (parted(at * max(1, math.sqrt(area / 2) / at.std())) for at in starts))
+
+
+def _clustered(graph: MixedGraph, shares: Floats, points: Points) -> tuple[Points, float]:
+    """Springs fill the page evenly. From there, t-SNE's descent draws strong neighbours together.
+
+    With the points comes their cross-entropy, which is less where they suit the strengths better.
+    """
+    size, (u, v) = len(points), ends_of(graph).T
+    wanted = np.zeros((size, size))
+    wanted[u, v] = wanted[v, u] = shares**2 + 1e-3
+    wanted /= np.maximum(wanted.sum(axis=1, keepdims=True), 1e-9)
+    wanted = (wanted + wanted.T) / (2 * wanted.sum())
+    points = points / points.std()
+    for _ in range(min(150, 4_000_000 // size**2)):
+        near = 1 / (1 + (points.real[:, None] - points.real) ** 2 + (points.imag[:, None] - points.imag) ** 2)
+        np.fill_diagonal(near, 0)
+        pull = (1.2 * wanted - near / near.sum()) * near
+        points = points - 0.7 * size * (pull.sum(axis=1) * points - (pull * points).sum(axis=1))
+    return points, float(-(wanted * np.log(near / near.sum() + 1e-12)).sum())
+
+
+def _lengthways(points: Points) -> Points:
+    """About the origin, with its longer side level."""
+    points = points - points.mean()
+    turned: Points = points * np.exp(-0.5j * np.angle((points**2).sum()))
+    return turned
+
+
+def _filling(points: Points, area: float) -> Points:
+    """Stretched over an area: in the shape of a screen, then as wide as a page, then in its shape."""
+    width = math.sqrt(area * SCREEN.real / SCREEN.imag)
+    width = max(min(width, PAGE.real), math.sqrt(area * PAGE.real / PAGE.imag))
+    if area / width > width:
+        points = 1j * points
+    across, down = (max(np.ptp(side), np.abs(points).max() / 2) for side in (points.real, points.imag))
+    filled: Points = width / across * points.real + 1j * area / width / down * points.imag
+    return filled
 
 
 def _boxes(graph: MixedGraph, room: float = 0) -> dict[int, Box]:
@@ -213,10 +249,7 @@ def _boxes(graph: MixedGraph, room: float = 0) -> dict[int, Box]:
 
 
 def _scale(graph: MixedGraph, points: Points) -> float:
-    """How large it can be shown."""
-    halves = spines(graph.nodes) + RADIUS
-    width = (points.real + halves).max() - (points.real - halves).min()
-    return float(min(_FRAME.real / width, _FRAME.imag / (np.ptp(points.imag) + 2 * RADIUS), 1))
+    return scale(graph, points, SCREEN)
 
 
 def _packed(graph: MixedGraph, points: Points, links: Links) -> Points:
