@@ -40,7 +40,7 @@ def distances(starts: Points, ends: Points, centres: Points, halves: Floats) -> 
     a, b = starts[:, None] - centres, ends[:, None] - centres
     along = b - a
     square = np.maximum(np.abs(along) ** 2, 1e-12)
-    found: Floats = np.minimum(_from_spine(a, halves), _from_spine(b, halves))
+    found: Floats = np.minimum(from_spine(a, halves), from_spine(b, halves))
     for tip in (-halves, halves):
         share = np.clip(((tip - a) * along.conj()).real / square, 0, 1)
         found = np.minimum(found, np.abs(a + share * along - tip))
@@ -48,7 +48,7 @@ def distances(starts: Points, ends: Points, centres: Points, halves: Floats) -> 
     return found
 
 
-def _from_spine(offsets: Points, halves: Floats | float) -> Floats:
+def from_spine(offsets: Points, halves: Floats | float) -> Floats:
     return np.hypot(np.maximum(np.abs(offsets.real) - halves, 0), offsets.imag)
 
 
