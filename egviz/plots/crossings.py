@@ -28,7 +28,7 @@ def faults(graph: MixedGraph, points: Points) -> float:
 
 
 def untangled(
-    graph: MixedGraph, points: Points, clusters: Sequence[list[int]], flow: complex, level: bool
+    graph: MixedGraph, points: Points, clusters: Sequence[list[int]], flow: complex, level: bool, work: float
 ) -> Points:
     """Vertices take better empty spots in a row: if `level`, their own. None joins or leaves a cluster."""
     points, ends, halves = points.copy(), ends_of(graph), spines(graph.nodes)
@@ -43,7 +43,7 @@ def untangled(
             counts = np.bincount(ends.ravel(), _crossed(start, end, start, end).sum(1).repeat(2), len(points))
             yield from sorted((v for v in free if counts[v]), key=lambda v: -counts[v])
 
-    for v in islice(entangled(), min(_WORK // (len(ends) + 1), 250)):
+    for v in islice(entangled(), int(work * min(_WORK // (len(ends) + 1), 250))):
         others, near = np.arange(len(points)) != v, list(members(graph.adj[v]))
         start, end = points[ends[(ends != v).all(axis=1)].T]
         turned = points / flow

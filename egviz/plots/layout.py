@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import lru_cache, reduce
 from graphlib import CycleError, TopologicalSorter
-from itertools import count, islice
-from operator import itemgetter
+from itertools import count, islice, pairwise, product
+from operator import itemgetter, or_
 from random import Random
 
 import numpy as np
@@ -19,8 +19,8 @@ from egviz.graphs.components import component_masks
 from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.plots.crossings import ends_of, faults, untangled
 from egviz.plots.geometry import RADIUS, half_width, spines
-from egviz.plots.graphviz import INCH, Attributes, Box, Points, around, graphviz
-from egviz.plots.page import PAGE, SCREEN, Crowd, scale
+from egviz.plots.graphviz import INCH, Attributes, Box, Points, graphviz
+from egviz.plots.page import LEGIBLE, PAGE, SCREEN, Crowd, packed, printing_cost, scale
 from egviz.plots.values import FEW, EdgeValues, dense, edge_weights, relative
 from egviz.scores.subset import SubsetScore
 
@@ -89,17 +89,46 @@ def _points(
     graph, size = MixedGraph(nodes, pa, nb), len(nodes)
     if not graph.edges and not tiers:
         return _widened(graph, _circle(size) if size <= 14 else _sunflower(size))
-    small = size <= MOST_VERTICES and len(graph.edges) <= MOST_EDGES
-    if small and not tiers and (not any(pa) or (strengths and dense(graph))):
-        return _sprung(graph, strengths)
-    links, clusters = _links(graph, tiers)
+    links, _ = _links(graph, tiers)
     depths = _depths(links)
     if tiers and depths is None:
         return _points(nodes, pa, nb, (), strengths)
-    stops = size + sum(depths[v] - depths[u] if depths else 5 for u, v, _ in links)
-    if small and stops <= _MOST_STOPS:
-        return _layered(graph, links, clusters, stops)
-    return _widened(graph, _rows([(depths or {}).get(v, 0) for v in range(size)]))
+    springs = not tiers and (not any(pa) or (bool(strengths) and dense(graph)))
+    stops = _stops(size, links)
+    if size > MOST_VERTICES or len(graph.edges) > MOST_EDGES or (stops > _MOST_STOPS and not springs):
+        return _widened(graph, _rows([(depths or {}).get(v, 0) for v in range(size)]))
+    pairs = (frozenset(edge[:2]) for edge in graph.edges)
+    shares = dict(zip(pairs, relative(np.array(strengths or [1.0] * len(graph.edges))), strict=True))
+    masks, parts, directions = _parts(graph, tiers), [], ["TB", "LR"]
+    for mask in masks:
+        part = graph.induced(graph.names(mask))
+        # The parts share the time that one graph would get.
+        work = len(part.nodes) / size
+        if len(part.nodes) == 1:
+            at = np.zeros(1, complex)
+        elif springs:
+            at = _sprung(part, np.array([shares[frozenset(edge[:2])] for edge in part.edges]), work)
+        else:
+            own = tuple(part.mask(graph.names(tier)) for tier in tiers if tier & mask)
+            at, direction = _layered(part, own, directions, work)
+            directions = [direction]  # the largest part decides for all
+        parts.append((part, at))
+    points = np.zeros(size, complex)
+    for mask, at in zip(masks, packed(parts) if len(parts) > 1 else [parts[0][1]], strict=True):
+        points[list(members(mask))] = at
+    return points
+
+
+def _parts(graph: MixedGraph, tiers: tuple[int, ...]) -> list[int]:
+    """Those that can be laid out alone, the largest first. Tiers join their vertices as edges do."""
+    tiered = reduce(or_, tiers, 0)
+    joined = [near | tiered * (tiered >> v & 1) for v, near in enumerate(graph.adj)]
+    return sorted(connected_parts(joined, graph.everything), key=lambda part: -part.bit_count())
+
+
+def _stops(size: int, links: Links) -> int:
+    depths = _depths(links)
+    return size + sum(depths[v] - depths[u] if depths else 5 for u, v, _ in links)
 
 
 def _links(graph: MixedGraph, tiers: tuple[int, ...]) -> tuple[Links, list[list[int]]]:
@@ -141,9 +170,12 @@ def _depths(links: Links) -> dict[int, int] | None:
     return depths
 
 
-def _layered(graph: MixedGraph, links: Links, clusters: list[list[int]], stops: int) -> Points:
+def _layered(graph: MixedGraph, tiers: tuple[int, ...], directions: list[str], work: float) -> tuple[Points, str]:
     """`dot`'s answer depends on the order of its input, so this takes the clearest of several."""
-    size, random, tries = len(graph.nodes), Random(0), min(24, _MOST_STOPS // stops)
+    size, random, (links, clusters) = len(graph.nodes), Random(0), _links(graph, tiers)
+    stops = _stops(size, links)
+    order = [(graph.index(a), graph.index(b)) for a, b, directed in graph.edges if directed]
+    order += [pair for early, late in pairwise(tiers) for pair in product(members(early), members(late))]
     effort = {"nslimit": 4, "mclimit": f"{min(1, 12 * size / stops):f}"}
     # The room between vertices is in their boxes, since `nodesep` is also left beside each passing edge.
     boxes = list(_boxes(graph, 10).items())
@@ -158,25 +190,35 @@ def _layered(graph: MixedGraph, links: Links, clusters: list[list[int]], stops: 
         found, _ = graphviz("dot", options | effort, dict(boxes), edges, clusters)
         random.shuffle(boxes)
         random.shuffle(edges)
-        points = _packed(graph, np.array([found[v] for v in range(size)]).conj(), links)
+        points = np.array([found[v] for v in range(size)]).conj()
         # Where the frame has height to spare, rows farther apart let edges run steeply between them.
         spare = np.ptp(points.real) / max(np.ptp(points.imag), 1) * SCREEN.imag / SCREEN.real
-        stretch = np.clip(spare, 1, 2.5) if direction == "TB" and _scale(graph, points) < 1 else 1
+        stretch = np.clip(spare, 1, 2.5) if direction == "TB" and scale(graph, points, SCREEN) < 1 else 1
         # A narrow picture is widened, which leaves room for labels.
         width = np.clip(0.6 * SCREEN.real / max(np.ptp(points.real), 1), 1, 1.6) if direction == "TB" else 1
         return float(width if 0 < spare < 0.6 else 1) * points.real + 1j * float(stretch) * points.imag
 
-    direction, first = "TB", attempt("TB")
-    if (shown := _scale(graph, first)) < 0.8 and _scale(graph, across := attempt("LR")) > 1.2 * shown:
-        direction, first = "LR", across
-    flow = 1j if direction == "TB" else 1
-    attempts = (attempt(direction) if k else first for k in range(tries))
-    return untangled(graph, _clearest(graph, attempts), clusters, flow, level=len(boxes) > size)
+    def finished(direction: str, first: Points, work: float) -> tuple[Points, str]:
+        flow = 1j if direction == "TB" else 1
+        tries = max(1, min(24, int(work * _MOST_STOPS / stops)))
+        points = _clearest(graph, (attempt(direction) if k else first for k in range(tries)))
+        points = untangled(graph, points, clusters, flow, bool(tiers), work)
+        return Crowd(graph, order, flow).squeezed(points, work), direction
+
+    firsts = {directions[0]: (first := attempt(directions[0]))}
+    if len(directions) > 1 and (shown := scale(graph, first, SCREEN)) < 0.8:
+        across = attempt("LR")
+        if max(scale(graph, at, PAGE) for at in (first, across)) < LEGIBLE:
+            firsts["LR"] = across  # only squeezing both tells which will print larger
+        elif scale(graph, across, SCREEN) > 1.2 * shown or scale(graph, first, PAGE) < LEGIBLE:
+            firsts = {"LR": across}
+    found = [finished(*each, work / len(firsts)) for each in firsts.items()]
+    return min(found, key=lambda each: printing_cost(graph, each[0])) if len(found) > 1 else found[0]
 
 
-def _sprung(graph: MixedGraph, strengths: tuple[float, ...]) -> Points:
+def _sprung(graph: MixedGraph, shares: Floats, work: float) -> Points:
     """An edge's length falls with its strength, to a third of that of the weakest."""
-    size, shares = len(graph.nodes), relative(np.array(strengths or [1.0] * len(graph.edges)))
+    size = len(graph.nodes)
     unit = (70 + 2 * np.mean([half_width(name) for name in graph.nodes])) / INCH
     edges: list[tuple[int, int, Attributes]] = [
         (graph.index(edge.a), graph.index(edge.b), {"len": f"{unit * (3 - 2 * share):f}"})
@@ -186,7 +228,7 @@ def _sprung(graph: MixedGraph, strengths: tuple[float, ...]) -> Points:
     area = 4 * sum(box.across * box.down for box in boxes.values())
 
     def sprung(seed: int) -> Points:
-        found, _ = graphviz("neato", {"start": seed, "pack": 20, "maxiter": 150}, boxes, edges)
+        found, _ = graphviz("neato", {"start": seed, "maxiter": 150}, boxes, edges)
         return _lengthways(np.array(list(found.values())))
 
     def parted(points: Points) -> Points:
@@ -194,14 +236,15 @@ def _sprung(graph: MixedGraph, strengths: tuple[float, ...]) -> Points:
         found, _ = graphviz("nop", {"overlap": "vpsc", "sep": "+0"}, spaced, [])
         return np.array(list(found.values()))
 
-    starts = map(sprung, range(1, max(1, min(12, 300 // size, 2_000 // len(edges))) + 1))
+    starts = map(sprung, range(1, max(1, int(min(12, work * 300 / size, work * 2_000 / len(edges)))) + 1))
     if size > FEW and shares.min() < 1:
         points, _ = min((_clustered(graph, shares, at) for at in islice(starts, 6)), key=itemgetter(1))
         crowd = Crowd(graph, firm=shares**2)
         points = crowd.settled(_filling(_lengthways(points), 4.5 * area), 12)
         return points if crowd.sound(points) else parted(points)
     # Roomy enough that parting the boxes moves them little.
-    return _clearest(graph, (parted(at * max(1, math.sqrt(area / 2) / at.std())) for at in starts))
+    points = _clearest(graph, (parted(at * max(1, math.sqrt(area / 2) / at.std())) for at in starts))
+    return Crowd(graph).squeezed(points, work)
 
 
 def _clustered(graph: MixedGraph, shares: Floats, points: Points) -> tuple[Points, float]:
@@ -248,37 +291,11 @@ def _boxes(graph: MixedGraph, room: float = 0) -> dict[int, Box]:
     }
 
 
-def _scale(graph: MixedGraph, points: Points) -> float:
-    return scale(graph, points, SCREEN)
-
-
-def _packed(graph: MixedGraph, points: Points, links: Links) -> Points:
-    """With its unconnected parts in a block, if they are then shown larger than in a row.
-
-    `dot` has an option for this, but crashes the process when there are clusters too.
-    """
-    size, halves = len(points), spines(graph.nodes) + RADIUS
-    joined = [0] * (1 + max(size - 1, *(v for _, v, _ in links)))
-    for u, v, _ in links:
-        joined[u] |= 1 << v
-        joined[v] |= 1 << u
-    whole = connected_parts(joined, (1 << len(joined)) - 1)
-    parts = [list(members(part & graph.everything)) for part in whole]
-    if len(parts) == 1 or _scale(graph, points) == 1:
-        return points
-    boxes = [around([Box(points[v], halves[v], RADIUS) for v in part]) for part in parts]
-    centres, _ = graphviz("neato", {"pack": 16}, dict(enumerate(boxes)), [])
-    moved = points.copy()
-    for k, part in enumerate(parts):
-        moved[part] += centres[k] - boxes[k].at
-    return max(points, moved, key=lambda each: _scale(graph, each))
-
-
 def _clearest(graph: MixedGraph, attempts: Iterator[Points]) -> Points:
     """With few faults, and a shape that can be shown large."""
     best, least = np.zeros(0, complex), math.inf
     for points in attempts:
-        if (cost := (faults(graph, points) + 1) / _scale(graph, points)) < least:
+        if (cost := (faults(graph, points) + 1) / scale(graph, points, SCREEN)) < least:
             best, least = points, cost
         if least == 1:
             break

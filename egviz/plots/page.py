@@ -1,6 +1,8 @@
 """Making the most of a page. Graphviz shortens edges, but does not mind how much paper they take."""
 
+import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,14 +11,17 @@ from egviz.data.table import Floats
 from egviz.graphs.mixed import MixedGraph
 from egviz.plots.crossings import ends_of, faults
 from egviz.plots.geometry import RADIUS, distances, spines
-from egviz.plots.graphviz import Box, Points, around
+from egviz.plots.graphviz import Points
 from egviz.plots.routes import CLEAR
+from egviz.plots.values import FEW
 
 SCREEN = 800 + 520j  # what a screen shows at full size
 PAGE = 936 + 1276j  # 17 cm by 23 cm less the margins, when names are 10 pt
+LEGIBLE = 0.9  # of full size, or 9 pt. A figure that prints so large keeps its straight rows.
 _APART, _JOINED = 14, 38  # the room between vertices, and between those with an arrowhead to show
+_BETWEEN = 36  # unconnected parts
 _ADVANCE = 36  # of an arrow
-_SHRINK, _NUDGES = 0.97, 6
+_SHRINK, _NUDGES, _WORK = 0.97, 6, 20_000
 
 
 def extent(graph: MixedGraph, points: Points) -> complex:
@@ -30,6 +35,11 @@ def scale(graph: MixedGraph, points: Points, frame: complex) -> float:
     """How large it can be shown, up to full size."""
     size = extent(graph, points)
     return min(frame.real / size.real, frame.imag / size.imag, 1)
+
+
+def printing_cost(graph: MixedGraph, points: Points) -> float:
+    """Less for fewer faults and larger names."""
+    return float((faults(graph, points) + 2) / scale(graph, points, PAGE) ** 0.75)
 
 
 class Crowd:
@@ -55,11 +65,13 @@ class Crowd:
             points = self._nudged(points)
         return points
 
-    def squeezed(self, points: Points, rounds: int) -> Points:
+    def squeezed(self, points: Points, work: float) -> Points:
         """Pressed towards the page for as long as that gains more in size than it costs in crossings."""
+        if scale(self.graph, points, PAGE) >= LEGIBLE:
+            return points
 
         def stages(points: Points) -> Iterator[Points]:
-            for k in range(rounds):
+            for k in range(int(min(60, work * _WORK / (len(points) + len(self.ends))))):
                 size = extent(self.graph, points)
                 over = np.array([size.real / PAGE.real, size.imag / PAGE.imag])
                 if over.max() <= 1:
@@ -70,10 +82,7 @@ class Crowd:
                     yield self.settled(points, 2)
             yield self.settled(points, 4)
 
-        def cost(points: Points) -> float:
-            return (faults(self.graph, points) + 2) / scale(self.graph, points, PAGE) ** 0.75
-
-        return min([points, *filter(self.sound, stages(points))], key=cost)
+        return min([points, *filter(self.sound, stages(points))], key=partial(printing_cost, self.graph))
 
     def sound(self, points: Points) -> bool:
         """Whether no two vertices come near to touching, and the order holds."""
@@ -128,3 +137,58 @@ class Crowd:
 def _unit(vectors: Points) -> Points:
     units: Points = vectors / np.maximum(np.abs(vectors), 1e-9)
     return units
+
+
+def packed(parts: Sequence[tuple[MixedGraph, Points]]) -> list[Points]:
+    """Unconnected parts in the block that prints largest. Small ones fill the corners that large ones leave.
+
+    Graphviz packs only into a square, and crashes the process when there are clusters too.
+    """
+    sizes = np.array([extent(*part) for part in parts]) + _BETWEEN * (1 + 1j)
+    area = (sizes.real * sizes.imag).sum()
+    cell = max(math.sqrt(area) / 80, 10)
+    corners = [complex((at.real - spines(g.nodes)).min(), at.imag.min()) - RADIUS * (1 + 1j) for g, at in parts]
+    shapes = [
+        _cells(graph, (at - corner) + _BETWEEN * (0.5 + 0.5j), size, cell)
+        for (graph, at), corner, size in zip(parts, corners, sizes, strict=True)
+    ]
+    widest = max(shape.shape[1] for shape in shapes)
+    widths = {max(widest, int(k * math.sqrt(area) / cell)) for k in (0, 0.7, 0.85, 1, 1.15, 1.3, 1.5, 1.8, 2.4)}
+
+    def smallness(spots: Points) -> tuple[float, float]:
+        ends = cell * spots + sizes - _BETWEEN * (1 + 1j)
+        page, screen = (max(ends.real.max() / f.real, ends.imag.max() / f.imag) for f in (PAGE, SCREEN))
+        return max(page, 1), screen
+
+    spots = min((_first_fit(shapes, width) for width in sorted(widths, reverse=True)), key=smallness)
+    return [at - corner + cell * spot for (_, at), corner, spot in zip(parts, corners, spots, strict=True)]
+
+
+def _cells(graph: MixedGraph, points: Points, size: complex, cell: float) -> NDArray[np.bool_]:
+    """The cells of a grid that a part takes: in each row, from the first that it comes near to the last."""
+    rows, columns = math.ceil(size.imag / cell), math.ceil(size.real / cell)
+    if len(points) <= FEW:
+        return np.ones((rows, columns), bool)
+    lines = np.linspace(*points[ends_of(graph).T], max(rows, columns)).ravel()
+    spots = np.concatenate([points - spines(graph.nodes), points + spines(graph.nodes), lines])
+    reach = RADIUS + _BETWEEN + cell / 2
+    level = np.abs(cell * (np.arange(rows)[:, None] + 0.5) - spots.imag) < reach
+    left, right = (np.where(level, side * spots.real, np.inf).min(axis=1, keepdims=True) for side in (1, -1))
+    across = cell * (np.arange(columns) + 0.5)
+    taken: NDArray[np.bool_] = (left - reach < across) & (across < reach - right)
+    return taken
+
+
+def _first_fit(shapes: list[NDArray[np.bool_]], width: int) -> Points:
+    """The column and row of each. The tallest go first, each to the highest spot that is free."""
+    taken, bottom = np.zeros((sum(map(len, shapes)) + 1, width + 1), int), 0
+    spots = np.zeros(len(shapes), complex)
+    for k in sorted(range(len(shapes)), key=lambda k: -len(shapes[k])):
+        down, across = shapes[k].shape
+        sums = taken[: bottom + down + 1].cumsum(axis=0).cumsum(axis=1)
+        sums = sums[down:] - sums[:-down]
+        free = sums[:, across:] == sums[:, :-across]
+        row, column = divmod(int(free.argmax()), free.shape[1])
+        taken[row + 1 : row + 1 + down, column + 1 : column + 1 + across] = shapes[k]
+        spots[k], bottom = complex(column, row), max(bottom, row + down)
+    return spots
