@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from egviz.bits import members
 from egviz.graphs.mixed import MixedGraph
-from egviz.plots.geometry import RADIUS, distances, spines
+from egviz.plots.geometry import RADIUS, distances, near, spines
 from egviz.plots.graphviz import Box, Points, around
 from egviz.plots.routes import CLEAR
 
@@ -20,11 +20,11 @@ _SPOTS, _PASSES, _WORK = 32, 4, 80_000
 _GAP, _STEP = 30, 70  # the least room between vertices, and the least advance of an arrow
 
 
-def faults(graph: MixedGraph, points: Points) -> float:
+def faults(graph: MixedGraph, points: Points, detour: float = _DETOUR) -> float:
     """Crossings of straight edges, and a little for each vertex in an edge's way."""
     start, end = points[ends_of(graph).T]
-    near = distances(start, end, points, spines(graph.nodes)) < CLEAR
-    return float(_crossed(start, end, start, end).sum() / 2 + _DETOUR * (near.sum() - 2 * len(start)))
+    met, _ = near(start, end, points, spines(graph.nodes), CLEAR)
+    return float(_crossed(start, end, start, end).sum() / 2 + detour * (len(met) - 2 * len(start)))
 
 
 def untangled(
@@ -44,26 +44,26 @@ def untangled(
             yield from sorted((v for v in free if counts[v]), key=lambda v: -counts[v])
 
     for v in islice(entangled(), int(work * min(_WORK // (len(ends) + 1), 250))):
-        others, near = np.arange(len(points)) != v, list(members(graph.adj[v]))
+        others, joined = np.arange(len(points)) != v, list(members(graph.adj[v]))
         start, end = points[ends[(ends != v).all(axis=1)].T]
         turned = points / flow
         first = turned.real[list(members(graph.pa[v]))].max(initial=-np.inf) + _STEP
         last = turned.real[list(members(graph.ch[v]))].min(initial=np.inf) - _STEP
         allowed = np.append(rows[(first <= rows) & (rows <= last) & (not level)], turned[v].real)
-        aside = random.normal(random.choice(turned.imag[[v, *near]], 3 * _SPOTS), 250).clip(*sides)
+        aside = random.normal(random.choice(turned.imag[[v, *joined]], 3 * _SPOTS), 250).clip(*sides)
         spots = flow * (random.choice(allowed, len(aside)) + 1j * aside)
         for at, across, down in fenced:
             offsets = spots - at
             spots = spots[(np.abs(offsets.real) > across + halves[v]) | (np.abs(offsets.imag) > down)]
         apart = spots[:, None] - points[others]
         room = np.maximum(np.abs(apart.real) - halves[others] - halves[v], np.abs(apart.imag)).min(axis=1)
-        spots = np.append(points[v], spots[room > 2 * RADIUS + _GAP][: min(_SPOTS, 200 // len(near))])
-        tails, heads = spots.repeat(len(near)), np.tile(points[near], len(spots))
+        spots = np.append(points[v], spots[room > 2 * RADIUS + _GAP][: min(_SPOTS, 200 // len(joined))])
+        tails, heads = spots.repeat(len(joined)), np.tile(points[joined], len(spots))
         costs = _crossed(tails, heads, start, end).sum(axis=1) + _PIXEL * np.abs(heads - tails)
         costs = costs.reshape(len(spots), -1).sum(axis=1)
         if best := int(costs.argmin()):
             pair = spots[[0, best]]
-            met = distances(pair.repeat(len(near)), np.tile(points[near], 2), points[others], halves[others])
+            met = distances(pair.repeat(len(joined)), np.tile(points[joined], 2), points[others], halves[others])
             blocked = (met < CLEAR).reshape(2, -1).sum(axis=1)
             blocked += (distances(start, end, pair, halves[[v]]) < CLEAR).sum(axis=0)
             points[v] = pair[np.argmin(costs[[0, best]] + _DETOUR * blocked)]

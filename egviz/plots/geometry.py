@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from egviz.data.table import Floats
 from egviz.plots.graphviz import Points
@@ -37,7 +38,22 @@ def spines(names: Iterable[str]) -> Floats:
 
 def distances(starts: Points, ends: Points, centres: Points, halves: Floats) -> Floats:
     """From each segment (a row) to each pill's spine (a column)."""
-    a, b = starts[:, None] - centres, ends[:, None] - centres
+    return _from_segments(starts[:, None] - centres, ends[:, None] - centres, halves)
+
+
+def near(
+    starts: Points, ends: Points, centres: Points, halves: Floats, reach: float
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The rows and columns of the `distances` below `reach`. Bounding boxes rule most out at little cost."""
+    middles, spans = (starts + ends)[:, None] / 2, (ends - starts)[:, None] / 2
+    boxed = np.abs(middles.real - centres.real) < np.abs(spans.real) + reach + halves
+    rows, columns = np.nonzero(boxed & (np.abs(middles.imag - centres.imag) < np.abs(spans.imag) + reach))
+    at = centres[columns]
+    close = _from_segments(starts[rows] - at, ends[rows] - at, halves[columns]) < reach
+    return rows[close], columns[close]
+
+
+def _from_segments(a: Points, b: Points, halves: Floats) -> Floats:
     along = b - a
     square = np.maximum(np.abs(along) ** 2, 1e-12)
     found: Floats = np.minimum(from_spine(a, halves), from_spine(b, halves))

@@ -208,9 +208,13 @@ def _layered(graph: MixedGraph, tiers: tuple[int, ...], directions: list[str], w
     firsts = {directions[0]: (first := attempt(directions[0]))}
     if len(directions) > 1 and (shown := scale(graph, first, SCREEN)) < 0.8:
         across = attempt("LR")
-        if max(scale(graph, at, PAGE) for at in (first, across)) < LEGIBLE:
+        down, right = (scale(graph, at, PAGE) for at in (first, across))
+        if max(down, right) >= LEGIBLE:
+            if right >= LEGIBLE and (down < LEGIBLE or scale(graph, across, SCREEN) > 1.2 * shown):
+                firsts = {"LR": across}
+        elif stops < work * _MOST_STOPS / 6:
             firsts["LR"] = across  # only squeezing both tells which will print larger
-        elif scale(graph, across, SCREEN) > 1.2 * shown or scale(graph, first, PAGE) < LEGIBLE:
+        elif right > down:
             firsts = {"LR": across}
     found = [finished(*each, work / len(firsts)) for each in firsts.items()]
     return min(found, key=lambda each: printing_cost(graph, each[0])) if len(found) > 1 else found[0]
