@@ -63,7 +63,9 @@ def untangled(
         costs = costs.reshape(len(spots), -1).sum(axis=1)
         if best := int(costs.argmin()):
             pair = spots[[0, best]]
-            met = distances(pair.repeat(len(joined)), np.tile(points[joined], 2), points[others], halves[others])
+            met = distances(
+                pair.repeat(len(joined)), np.tile(points[joined], 2), points[others], halves[others]
+            )
             blocked = (met < CLEAR).reshape(2, -1).sum(axis=1)
             blocked += (distances(start, end, pair, halves[[v]]) < CLEAR).sum(axis=0)
             points[v] = pair[np.argmin(costs[[0, best]] + _DETOUR * blocked)]

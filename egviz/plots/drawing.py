@@ -13,7 +13,8 @@ from egviz.plots.geometry import RADIUS, along, distances, half_width, text_widt
 from egviz.plots.graphviz import Box, Points, around
 from egviz.plots.marks import Key, Marks
 from egviz.plots.palette import TINTS, Stroke
-from egviz.plots.routes import routes
+from egviz.plots.ports import fanned
+from egviz.plots.routes import routable, routes
 
 SMALL_SIZE = 16  # of labels, captions and the legend
 SWATCH = 34
@@ -127,7 +128,10 @@ def described(graph: MixedGraph, at: Positions, marks: Marks) -> Drawing:
     vertices = [Vertex(n, complex(*at[n]), marks.rim(graph, n), marks.fills.get(n)) for n in graph.nodes]
     edges = (*graph.edges, *marks.ghosts)
     paths = routes(edges, graph, at)
-    links = [Link(e, path, marks.edges.get(frozenset(e[:2]))) for e, path in zip(edges, paths, strict=True)]
+    strokes = [marks.edges.get(frozenset(edge[:2])) for edge in edges]
+    if routable(graph, edges):
+        paths = fanned(graph, np.array([vertex.at for vertex in vertices]), edges, paths)
+    links = list(map(Link, edges, paths, strokes))
     room = _Room(vertices, links)
     captions = {
         vertex.name: room.beside(vertex, words)

@@ -14,6 +14,7 @@ RADIUS = 20
 FONT_SIZE = 20
 FONT = "Helvetica, Arial, Liberation Sans, sans-serif"
 _EMS = dict.fromkeys("mwMW@%—", 0.92) | dict.fromkeys("fijlrtI.,:;'!|()[]/- ", 0.32)
+_BARB = 0.92 + 0.39j
 
 Point = tuple[float, float]
 
@@ -77,10 +78,11 @@ def along(path: Points, shares: Floats) -> Points:
 
 def trimmed(path: list[complex], first: str, last: str) -> list[complex]:
     """A path between the centres of two vertices, cut back to their rims."""
-    return _leaving(_leaving(path, first)[::-1], last)[::-1]
+    return leaving(leaving(path, first)[::-1], last)[::-1]
 
 
-def _leaving(path: list[complex], name: str) -> list[complex]:
+def leaving(path: list[complex], name: str) -> list[complex]:
+    """A path from the centre of a vertex, cut back to its rim."""
     centre, half = path[0], half_width(name) - RADIUS
 
     def outside(point: complex) -> bool:
@@ -99,9 +101,18 @@ def _leaving(path: list[complex], name: str) -> list[complex]:
     return [outer, *path[k:]]
 
 
+def _head_length(width: float) -> float:
+    return 13 + 1.5 * width
+
+
+def head_width(width: float) -> float:
+    """Of the arrowhead on a stroke so wide, with a little room beside it."""
+    return 2 * _BARB.imag * _head_length(width) + 2
+
+
 def arrow(path: list[complex], width: float) -> tuple[list[complex], list[complex]]:
     """A path as the shaft, which stops short, and the three corners of the head."""
-    tip, size = path[-1], 13 + 1.5 * width
+    tip, size = path[-1], _head_length(width)
     shaft = [path[0], *(point for point in path[1:] if abs(point - tip) > size)]
     back = size * (shaft[-1] - tip) / (abs(shaft[-1] - tip) or 1)
-    return [*shaft, tip + 0.9 * back], [tip, tip + back * (0.92 + 0.39j), tip + back * (0.92 - 0.39j)]
+    return [*shaft, tip + 0.9 * back], [tip, tip + back * _BARB, tip + back * _BARB.conjugate()]

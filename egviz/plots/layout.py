@@ -170,7 +170,9 @@ def _depths(links: Links) -> dict[int, int] | None:
     return depths
 
 
-def _layered(graph: MixedGraph, tiers: tuple[int, ...], directions: list[str], work: float) -> tuple[Points, str]:
+def _layered(
+    graph: MixedGraph, tiers: tuple[int, ...], directions: list[str], work: float
+) -> tuple[Points, str]:
     """`dot`'s answer depends on the order of its input, so this takes the clearest of several."""
     size, random, (links, clusters) = len(graph.nodes), Random(0), _links(graph, tiers)
     stops = _stops(size, links)

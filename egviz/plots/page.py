@@ -94,7 +94,7 @@ class Crowd:
         for k in range(rounds):
             size = extent(self.graph, points)
             over = np.array([size.real / PAGE.real, size.imag / PAGE.imag])
-            if over.max() <= 1:
+            if over.max() * LEGIBLE <= 1:
                 break
             across, down = np.where(over > 0.95 * over.max(), 0.985, 1.01)
             # Walls take up the slack at the rim, where shrinking alone would crush the middle.
@@ -176,7 +176,9 @@ def packed(parts: Sequence[tuple[MixedGraph, Points]]) -> list[Points]:
         for (graph, at), corner, size in zip(parts, corners, sizes, strict=True)
     ]
     widest = max(shape.shape[1] for shape in shapes)
-    widths = {max(widest, int(k * math.sqrt(area) / cell)) for k in (0, 0.7, 0.85, 1, 1.15, 1.3, 1.5, 1.8, 2.4)}
+    widths = {
+        max(widest, int(k * math.sqrt(area) / cell)) for k in (0, 0.7, 0.85, 1, 1.15, 1.3, 1.5, 1.8, 2.4)
+    }
 
     def smallness(spots: Points) -> tuple[float, float]:
         ends = cell * spots + sizes - _BETWEEN * (1 + 1j)

@@ -8,13 +8,14 @@ leaves the others as they were.
 import math
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import combinations
+from itertools import combinations, product
+from operator import itemgetter
 
 import numpy as np
 
 from egviz.data.table import Floats
 from egviz.graphs.mixed import Edge, MixedGraph, Positions
-from egviz.plots.geometry import RADIUS, along, distances, from_spine, spines
+from egviz.plots.geometry import RADIUS, along, distances, from_spine, near, spines
 from egviz.plots.graphviz import Box, Points, around, graphviz
 
 MOST_VERTICES, MOST_EDGES = 500, 800
@@ -22,21 +23,28 @@ CLEAR = RADIUS + 5
 _FARTHEST = 1e5  # Graphviz loses its way among larger coordinates
 _ROUNDS = 12
 _TRUE = 0.04  # how far, in pixels, a curve's chords may stray from it
-# How far aside the two inner control points of an arc lie, the gentlest first.
-_ASIDE = np.array([0, 12, 24, 38, 56, 80, 112, 156, 220])
-_ARCS = np.array(
-    sorted(
-        {(k * a, side * k * b) for a in _ASIDE for b in _ASIDE for k in (1, -1) for side in (1, -1)},
-        key=lambda arc: (abs(arc[0]) + abs(arc[1]) + 0.6 * abs(arc[0] - arc[1]), arc),
-    )[1:]
-)
+_AMPLE = CLEAR + 9
+
+
+def _arcs(*aside: int) -> list[Floats]:
+    """How far aside the two inner control points may lie, in three bands with the gentlest first."""
+    pairs = sorted(product({side * each for each in aside for side in (1, -1)}, repeat=2))
+    pairs.sort(key=lambda arc: abs(arc[0]) + abs(arc[1]) + 0.6 * abs(arc[0] - arc[1]))
+    return np.split(np.array(pairs[1:], float), [32, 100])
+
+
+_ARCS = _arcs(0, 12, 26, 44, 70, 110, 170)
+
+
+def routable(graph: MixedGraph, edges: Sequence[Edge]) -> bool:
+    return len(graph.nodes) <= MOST_VERTICES and len(edges) <= MOST_EDGES
 
 
 def routes(edges: Sequence[Edge], graph: MixedGraph, at: Positions) -> list[list[complex]]:
     """Each edge's points from centre to centre: two if it is straight."""
     centres = tuple(complex(*at[name]) for name in graph.nodes)
     ends = [(graph.index(edge.a), graph.index(edge.b)) for edge in edges]
-    if len(centres) > MOST_VERTICES or len(edges) > MOST_EDGES:
+    if not routable(graph, edges):
         paths = [[centres[u], centres[v]] for u, v in ends]
     else:
         paths = _scene(graph.nodes, centres).paths(ends)
@@ -55,8 +63,8 @@ class _Scene:
     def paths(self, ends: list[tuple[int, int]]) -> list[list[complex]]:
         if new := [pair for pair in ends if pair not in self.known]:
             lines = self.centres[np.array(new)]
-            near = distances(lines[:, 0], lines[:, 1], self.centres, self.halves) < CLEAR
-            for pair, line, blocked in zip(new, lines, near.sum(axis=1) > 2, strict=True):
+            met, _ = near(lines[:, 0], lines[:, 1], self.centres, self.halves, CLEAR)
+            for pair, line, blocked in zip(new, lines, np.bincount(met, minlength=len(new)) > 2, strict=True):
                 self.known[pair] = (self._around(*pair) if blocked else line).tolist()
         return [self.known[pair] for pair in ends]
 
@@ -65,44 +73,33 @@ class _Scene:
             return self._around(v, u)[::-1]
         if not 1 < abs(self.centres[v] - self.centres[u]) < _FARTHEST:
             return self.centres[[u, v]]
-        arc = self._arc(u, v)
-        if (room := self._room(arc, u, v)) >= CLEAR - 1:
+        arc, room = self._arc(u, v)
+        if room >= CLEAR - 1:
             return arc
         winding = self._winding(u, v)
-        return winding if self._room(winding, u, v) > room else arc
+        return arc if room > RADIUS + 1 and self._met(winding, room) - {u, v} else winding
 
-    def _room(self, path: Points, u: int, v: int) -> float:
-        found = distances(path[:-1], path[1:], self.centres, self.halves).min(axis=0)
-        return float(np.delete(found, [u, v]).min(initial=np.inf))
+    def _met(self, path: Points, reach: float) -> set[int]:
+        return set(near(path[:-1], path[1:], self.centres, self.halves, reach)[1].tolist())
 
-    def _arc(self, u: int, v: int) -> Points:
-        """The gentlest single curve that is clear, or else the one that is nearest to being so."""
-        start, end = self.centres[[u, v]]
-        length, chord = abs(end - start), end - start
-        arcs = _ARCS[np.abs(_ARCS).max(axis=1) <= 30 + 0.4 * length]
-        controls = start + chord * (np.arange(4) / 3 + 1j * np.pad(arcs, ((0, 0), (1, 1))) / length)
-        away = distances(self.centres[[u]], self.centres[[v]], self.centres, self.halves)[0]
+    def _arc(self, u: int, v: int) -> tuple[Points, float]:
+        """The gentlest single curve that is clear, or else the nearest to being so, and how clear it is."""
+        line, best = self.centres[[u, v]], (np.zeros(0, complex), -math.inf)
+        away = distances(line[:1], line[1:], self.centres, self.halves)[0]
         away[[u, v]] = np.inf
-        basis, best, most = _bezier(min(int(length / 12) + 2, 120)), controls[0], -np.inf
-        # A longer edge passes farther out, so that two edges round one vertex stay two.
-        wanted = CLEAR + 1 + min(length / 100, 8)
-        for some in np.array_split(np.arange(len(arcs)), range(24, len(arcs), 48)):
-            near = away < 0.75 * np.abs(arcs[some]).max() + wanted
-            points = (controls[some, None] * basis).sum(axis=2)
-            room = from_spine(points[..., None] - self.centres[near], self.halves[near]).min(axis=(1, 2))
-            room = np.minimum(room, wanted)
-            if room.max() > most:
-                best, most = controls[some[room.argmax()]], room.max()
-            if most >= CLEAR:
+        for band, arcs in enumerate(_ARCS):
+            close = away < 0.75 * np.abs(arcs).max() + _AMPLE
+            others = tuple((self.centres[close] - line[0]).tolist()), tuple(self.halves[close].tolist())
+            best = max(best, _clearest(complex(line[1] - line[0]), band, *others), key=itemgetter(1))
+            if best[1] >= CLEAR:
                 break
-        return np.append(start, _curve(best))
+        return line[0] + best[0], best[1]
 
     def _winding(self, u: int, v: int) -> Points:
         path, avoided = self.centres[[u, v]], {u, v}
         start, end = path.tolist()
         for _ in range(_ROUNDS):
-            near = (distances(path[:-1], path[1:], self.centres, self.halves) < CLEAR).any(axis=0)
-            if not (met := set(np.flatnonzero(near).tolist()) - avoided):
+            if not (met := self._met(path, CLEAR) - avoided):
                 break
             avoided |= met
             others = sorted(avoided - {u, v})
@@ -112,6 +109,24 @@ class _Scene:
 
 
 _scene = lru_cache(maxsize=64)(_Scene)
+
+
+@lru_cache(maxsize=8192)
+def _clearest(
+    end: complex, band: int, centres: tuple[complex, ...], halves: tuple[float, ...]
+) -> tuple[Points, float]:
+    """Of a band of arcs from the origin, with its distance from the nearest vertex."""
+    length, arcs = abs(end), _ARCS[band]
+    arcs = arcs * min(1, (30 + 0.4 * length) / np.abs(arcs).max())
+    controls = end * (np.arange(4) / 3 + 1j * np.pad(arcs, ((0, 0), (1, 1))) / length)
+    basis, at, spans = _bezier(min(int(length / 12) + 2, 400)), np.array(centres, complex), np.array(halves)
+    # A point of an arc is level with one of the chord, and can meet only the vertices that are too.
+    level = np.abs(length * np.linspace(0, 1, len(basis))[:, None] - (at * length / end).real)
+    steps, others = np.nonzero(level < spans + _AMPLE)
+    offsets = np.einsum("ac,sc->as", controls, basis)[:, steps] - at[others]
+    # A longer edge passes farther out, so that two edges round one vertex stay two.
+    room = from_spine(offsets, spans[others]).min(axis=1, initial=min(CLEAR + 1 + length / 100, _AMPLE))
+    return np.append(0, _curve(controls[room.argmax()])), float(room.max())
 
 
 @lru_cache(maxsize=8192)

@@ -1,5 +1,7 @@
 """A graph as a TikZ picture for a paper."""
 
+import cmath
+import math
 from collections.abc import Iterable
 from typing import Unpack
 
@@ -76,16 +78,20 @@ class _Writer:
         # TeX's own font may be a little wider, so the course starts clear of both rims.
         course = link.visible
         inner = [point for point in course if min(abs(point - course[0]), abs(point - course[-1])) > 14]
-        path = " -- ".join(filter(None, [first, self._path(inner), last]))
+        if len(link.path) > 2:
+            # TikZ would aim at the centre, and bring arrowheads together again.
+            angle = math.degrees(cmath.phase((course[-1] - link.path[-1]).conjugate()))
+            last = f"{last[:-1]}.{round(angle) % 360})"
+        path = " -- ".join(filter(None, [first, self._path(inner, 3), last]))
         return rf"\draw[{'arrow' if link.edge.directed else 'line'}{self._pen(link.stroke)}] {path};"
 
     def _text(self, text: Text) -> str:
         words = escape_latex(text.words).replace("−", "$-$").replace("–", "--")
         return rf"\node[scale={text.size / FONT_SIZE:.2f}] at {self._path([text.at])} {{{words}}};"
 
-    def _path(self, points: Iterable[complex]) -> str:
+    def _path(self, points: Iterable[complex], digits: int = 2) -> str:
         offsets = ((point - self.origin) * self.unit for point in points)
-        return " -- ".join(f"({offset.real:.2f}, {-offset.imag:.2f})" for offset in offsets)
+        return " -- ".join(f"({offset.real:.{digits}f}, {-offset.imag:.{digits}f})" for offset in offsets)
 
     def _pen(self, stroke: Stroke | None) -> str:
         if stroke is None:
