@@ -212,7 +212,7 @@ class SearchResult(Outcome):
         text = html.escape(" ".join([self.summary, self.probability_note, *self.notes]))
         how = html.escape(" ".join([str(self.scoring or ""), *self.space.notes]))
         table = self.to_pandas().head(10).to_html(float_format="{:.4f}".format, na_rep="")
-        picture = self.space.as_known(self.best.graph)._repr_svg_()
+        picture = self.space.as_known(self.best.graph)._repr_svg_(self.space.subsets)
         return displayed(f"<p>{text}</p>{picture}{table}<p><small>{how}</small></p>")
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from egviz.bits import mask_of, members, transpose
 from egviz.errors import EgvizError, listing, unknown_variables
@@ -280,10 +280,10 @@ class MixedGraph:
     def __repr__(self) -> str:
         return f"parse_graph({str(self)!r})"
 
-    def _repr_svg_(self) -> str:
-        from egviz.plots.svg import graph_svg
+    def _repr_svg_(self, score: Any = None) -> str:
+        from egviz.plots.svg import notebook_svg
 
-        return graph_svg(self)
+        return notebook_svg(self, score)
 
 
 def quoted(name: str) -> str:

@@ -9,7 +9,7 @@ from egviz.errors import EgvizError, counted, unknown_variables
 from egviz.families.search import compare
 from egviz.graphs.moves.move import BlockedMove, Move
 from egviz.panels import evidence
-from egviz.panels.essential import RANKING, Change, Drawing, faults, same_move, score_lines, why_blocked
+from egviz.panels.essential import RANKING, Change, Drawing, faults, score_lines, why_blocked
 from egviz.panels.markup import Html, fault, in_a_row, keyed_button, note
 from egviz.plots.canvas import canvas_data
 from egviz.scores.comparison import Comparison, weigh_move
@@ -100,17 +100,18 @@ class View:
         yield from drawing.after_moves(self._button)
 
     def _legal(self, every: Ranking) -> Iterator[Html]:
-        drawing, score = self._drawing, self.now.score
+        drawing = self._drawing
         ranked, lead = drawing.legal(every)
-        if ranked and every.complete and (drawing.pair or not self._change):
-            self._offer = self._offer or ranked[0].move
+        offered = drawing.suggestion(ranked, every.complete, invited=not self._change)
+        self._offer = offered or self._offer
         yield lead
-        for k, (move, log_bayes_factor) in enumerate(ranked[:_MOST_LISTED]):
-            figures = evidence.gain(log_bayes_factor, not score or score.exact)
-            label = evidence.move_label(figures, drawing.words(move), drawing.notes(move))
-            pressed = str(same_move(move, self._offer)).lower()
+        for k, entry in enumerate(ranked[:_MOST_LISTED]):
+            row = drawing.listed(entry, offered)
+            label = evidence.move_label(
+                evidence.gain(entry.log_bayes_factor, row.exact), row.words, row.notes
+            )
             yield self._button(
-                f"move-{k}", drawing.previewing(move), label, look="listed", aria_pressed=pressed
+                f"move-{k}", row.picks, label, look="listed", aria_pressed=str(row.chosen).lower()
             )
         if len(ranked) > _MOST_LISTED:
             yield note(f"And {len(ranked) - _MOST_LISTED:,} more. Select two vertices to see theirs.")

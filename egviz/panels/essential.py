@@ -1,12 +1,13 @@
 """An essential graph on a workbench: what to picture, what to say of it, and which moves to list."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import islice
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from egviz.errors import counted, listing
+from egviz.errors import EgvizError, counted, listing
 from egviz.graphs.conditions import Protection, Violation, is_essential, protections, violations
 from egviz.graphs.essential import essential_graph
 from egviz.graphs.mixed import Edge, MixedGraph
@@ -15,7 +16,9 @@ from egviz.graphs.moves.perlman import perlman_moves_at
 from egviz.graphs.theory import uncheckable
 from egviz.panels.evidence import likelihood, scoring_account, verb
 from egviz.panels.markup import Html, answer, fault, figure, in_a_row, note, paragraph, strong, term
-from egviz.plots.marks import PLAIN, Marks, differences, witness
+from egviz.plots.marks import PLAIN, Key, Marks, dense_marks, differences, witness
+from egviz.plots.palette import STROKES
+from egviz.plots.values import dense
 from egviz.scores.estimate import Estimate
 from egviz.scores.ranking import RankedMove, Ranking
 from egviz.workspace.history import Step
@@ -24,6 +27,7 @@ from egviz.workspace.steps import space_of
 
 Change = Callable[[Workspace], Workspace]
 _MOST_KEPT, _MOST_TRIED, _MOST_BLOCKED, _MOST_FAULTS = 30, 300, 6, 4
+_UNCHECKED = Key("Data cannot check the direction", STROKES["unchecked"])
 RANKING = note("Ranking the moves. Meanwhile you can draw, or select two vertices.")
 
 
@@ -31,6 +35,16 @@ class Button(Protocol):
     """Makes a button, and sees to it that a press makes the change."""
 
     def __call__(self, key: str, change: Change, /, *label: str, look: str = "", **more: str) -> Html: ...
+
+
+class Listed(NamedTuple):
+    """A legal move in a list: whether it is the `chosen` one, and the change that `picks` it."""
+
+    words: str
+    notes: list[str]
+    chosen: bool
+    exact: bool
+    picks: Change
 
 
 def faults(graph: MixedGraph) -> list[Violation]:
@@ -83,8 +97,13 @@ class Drawing:
             return graph, witness(now.preview.violation, marks)
         if self.found and not now.preview and (now.step.essential is None or self.found[0].condition < 4):
             marks = witness(self.found[0], marks)
-        plain = (edge for edge in self._unchecked if frozenset(edge[:2]) not in marks.edges)
-        return now.directed(graph), replace(marks.plus("unchecked", edges=plain), shaded=marks.groups(graph))
+        if plain := [edge for edge in self._unchecked if frozenset(edge[:2]) not in marks.edges]:
+            marks = replace(marks.plus("unchecked", edges=plain), legend=(*marks.legend, _UNCHECKED))
+        marks = replace(marks, shaded=marks.groups(graph))
+        if dense(graph):
+            with suppress(EgvizError):  # the evidence says why there are no numbers
+                marks = marks.over(dense_marks(graph, now.score))
+        return now.directed(graph), marks
 
     def remarks(self) -> Iterator[Html]:
         now, graph = self.now, self.pictured.graph
@@ -176,6 +195,19 @@ class Drawing:
         if not every.complete:
             lead = f"Still ranking. The best so far of {every.total:,} moves"
         return ranked, above_moves(lead, now.score is not None)
+
+    def suggestion(self, ranked: Sequence[RankedMove], complete: bool, invited: bool) -> Move | None:
+        """The move to weigh: that picked, or else the best once all are ranked, if `invited` or at a pair."""
+        if self.now.preview:
+            return self.now.preview if isinstance(self.now.preview, Move) else None
+        return ranked[0].move if ranked and complete and (invited or self.pair) else None
+
+    def listed(self, entry: RankedMove, offered: Move | None) -> Listed:
+        move, score = entry.move, self.now.score
+        exact = not score or score.exact
+        return Listed(
+            self.words(move), self.notes(move), same_move(move, offered), exact, self.previewing(move)
+        )
 
     def previewing(self, move: Move | BlockedMove) -> Change:
         return lambda now: now.previewing(move if now.graph == self.now.graph else None)

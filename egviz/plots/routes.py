@@ -30,7 +30,7 @@ def _arcs(*aside: int) -> list[Floats]:
     """How far aside the two inner control points may lie, in three bands with the gentlest first."""
     pairs = sorted(product({side * each for each in aside for side in (1, -1)}, repeat=2))
     pairs.sort(key=lambda arc: abs(arc[0]) + abs(arc[1]) + 0.6 * abs(arc[0] - arc[1]))
-    return np.split(np.array(pairs[1:], float), [32, 100])
+    return np.split(np.array(pairs[1:], float), [32, 80])
 
 
 _ARCS = _arcs(0, 12, 26, 44, 70, 110, 170)
@@ -73,22 +73,24 @@ class _Scene:
             return self._around(v, u)[::-1]
         if not 1 < abs(self.centres[v] - self.centres[u]) < _FARTHEST:
             return self.centres[[u, v]]
-        arc, room = self._arc(u, v)
+        gentle, room = self._arc(u, v, 0, 1)
         if room >= CLEAR - 1:
-            return arc
-        winding = self._winding(u, v)
-        return arc if room > RADIUS + 1 and self._met(winding, room) - {u, v} else winding
+            return gentle
+        # A wide arc cuts across other edges, so it is the last resort.
+        if self._met(winding := self._winding(u, v), RADIUS + 2) <= {u, v}:
+            return winding
+        return self._arc(u, v, 0, 1, 2)[0]
 
     def _met(self, path: Points, reach: float) -> set[int]:
         return set(near(path[:-1], path[1:], self.centres, self.halves, reach)[1].tolist())
 
-    def _arc(self, u: int, v: int) -> tuple[Points, float]:
+    def _arc(self, u: int, v: int, *bands: int) -> tuple[Points, float]:
         """The gentlest single curve that is clear, or else the nearest to being so, and how clear it is."""
         line, best = self.centres[[u, v]], (np.zeros(0, complex), -math.inf)
         away = distances(line[:1], line[1:], self.centres, self.halves)[0]
         away[[u, v]] = np.inf
-        for band, arcs in enumerate(_ARCS):
-            close = away < 0.75 * np.abs(arcs).max() + _AMPLE
+        for band in bands:
+            close = away < 0.75 * np.abs(_ARCS[band]).max() + _AMPLE
             others = tuple((self.centres[close] - line[0]).tolist()), tuple(self.halves[close].tolist())
             best = max(best, _clearest(complex(line[1] - line[0]), band, *others), key=itemgetter(1))
             if best[1] >= CLEAR:

@@ -12,6 +12,8 @@ from egviz.plots.geometry import FONT, FONT_SIZE, arrow
 from egviz.plots.graphviz import Box
 from egviz.plots.marks import PLAIN, Marks
 from egviz.plots.palette import FILL_OPACITY, TINT_OPACITY, Stroke
+from egviz.plots.values import dense
+from egviz.scores.subset import SubsetScore
 
 
 def graph_svg(
@@ -32,6 +34,11 @@ def graph_svg(
     True
     """
     return svg_text(chosen(graph, positions, marks, **choices), ink)
+
+
+def notebook_svg(graph: MixedGraph, score: SubsetScore | None) -> str:
+    """A dense graph shows the strengths of its edges, if it comes with the score that found it."""
+    return graph_svg(graph, weights=score if dense(graph) else None)
 
 
 def svg_text(drawing: Drawing, ink: str, paper: str | None = None, pixels: Sequence[float] = ()) -> str:

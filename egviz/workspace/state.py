@@ -21,7 +21,7 @@ from egviz.graphs.mixed import NO_ROLES, MixedGraph, Positions
 from egviz.graphs.moves.move import Move
 from egviz.graphs.theory import apply_move, carried
 from egviz.plots.layout import layout, placed
-from egviz.plots.values import strengths
+from egviz.plots.values import dense, strengths
 from egviz.scores.default import usual_score
 from egviz.scores.subset import SubsetScore
 from egviz.workspace.asked import NOTHING, Asked, pair_of
@@ -272,13 +272,17 @@ class Workspace:
 
 
 def laid_out(step: Step) -> Positions:
-    """Afresh: in the tiers of the knowledge, or by the strengths of a Gaussian graph's edges."""
+    """Afresh: in the tiers of the knowledge, or by the strengths of a Gaussian or dense graph's edges."""
     graph, knowledge, weights = step.graph, step.settings.knowledge, None
-    if step.family is ESSENTIAL and knowledge:
-        return layout(knowledge.directed(graph), tiers=knowledge.tiers)
-    if step.family is GAUSSIAN and step.dataset and graph.edges and not step.unknown:
+    if step.dataset and graph.edges and not step.unknown:
         with suppress(EgvizError):  # the evidence says why there are no numbers
-            weights = strengths(graph, step.dataset.space(GAUSSIAN, step.settings, step.variables).subsets)
+            if step.family is GAUSSIAN:
+                space = step.dataset.space(GAUSSIAN, step.settings, step.variables)
+                weights = strengths(graph, space.subsets)
+            elif dense(graph):
+                weights = strengths(graph, step.dataset.score(step.settings))
+    if step.family is ESSENTIAL and knowledge:
+        return layout(knowledge.directed(graph), weights=weights, tiers=knowledge.tiers)
     return layout(graph, weights=weights)
 
 

@@ -12,7 +12,7 @@ from egviz.searches.run import Progress
 from egviz.ui.job_panel import ENDINGS, OUTDATED, caveat, watch
 from egviz.ui.jobs import Job
 from egviz.ui.search.problem import Request
-from egviz.ui.search.top_models import drawing, drawn_layout, score_text, unmarked
+from egviz.ui.search.top_models import drawing, drawn_layout, score_text, weighed
 from egviz.ui.session import change_button, remembered, session, workspace
 from egviz.ui.views import view_of
 from egviz.ui.widgets import say, say_answer, say_note
@@ -100,6 +100,6 @@ def _outdated(kept: KeptSearch) -> None:
         drawing(
             result.best.graph,
             drawn_layout(result.space, result.best.graph),
-            unmarked(result.space),
+            weighed(result.space, result.best.graph),
             height=280,
         )

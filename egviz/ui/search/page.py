@@ -15,6 +15,7 @@ from egviz.plots.search import progress_figure
 from egviz.runtime.compiling import warm_in_background
 from egviz.scores.counting import KERNELS
 from egviz.searches.method import methods_of
+from egviz.plots.values import dense
 from egviz.searches.run import Point, Progress
 from egviz.ui.data_bar import needed_data, offer_matches
 from egviz.ui.job_panel import live_chart
@@ -40,6 +41,7 @@ from egviz.ui.search.top_models import (
     score_text,
     top_models_view,
     unmarked,
+    weighed,
 )
 from egviz.ui.session import forget, remembered, workspace
 from egviz.ui.views import view_of
@@ -171,9 +173,8 @@ def _best_view(result: SearchResult) -> None:
     left, right = st.columns([8, 4], gap="medium")
     with left.container(horizontal_alignment="center", gap="xsmall"):
         positions, graph = drawn_layout(result.space, best.graph), result.space.as_known(best.graph)
-        downloadable(
-            graph, positions, unmarked(result.space), 380 if len(graph.nodes) > 8 else 330, "best-model"
-        )
+        height = 560 if dense(graph) else 380 if len(graph.nodes) > 8 else 330
+        downloadable(graph, positions, weighed(result.space, best.graph), height, "best-model")
         with st.container(horizontal=True, wrap=False):
             open_button(result.space, best.model, "The best model of a search", "open-best", positions)
             with st.container(height=60, border=False):

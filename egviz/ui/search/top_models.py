@@ -12,7 +12,7 @@ from egviz.families.result import SearchResult
 from egviz.formats.csv_out import safe_csv
 from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.plots.layout import layout
-from egviz.plots.marks import PLAIN, Marks, changes_in_words, differences
+from egviz.plots.marks import PLAIN, Marks, changes_in_words, dense_marks, differences
 from egviz.plots.values import strengths
 from egviz.searches.result import ScoredModel
 from egviz.searches.space import Space
@@ -75,7 +75,7 @@ def downloadable(
 
 
 def drawn_layout(space: Space[Any], graph: MixedGraph) -> Positions | None:
-    """Of a graph that is small enough to be drawn, by any tiers or partial correlations."""
+    """Of a graph that is small enough to be drawn, by any tiers or strengths."""
     if len(graph.nodes) > MOST_DRAWN:
         return None
     knowledge = space.problem.settings.knowledge if space.problem else None
@@ -93,6 +93,11 @@ def cards(count: int) -> Iterator[DeltaGenerator]:
 def unmarked(space: Space[Any]) -> Marks:
     """Chain components are shaded only where arrows give them a meaning."""
     return PLAIN if view_of(space.family).directed else Marks(shaded=())
+
+
+def weighed(space: Space[Any], graph: MixedGraph) -> Marks:
+    """For a model shown alone. A dense one shows the strengths of its edges."""
+    return unmarked(space).over(dense_marks(graph, space.subsets))
 
 
 def compared(result: SearchResult, graph: MixedGraph, height: int = 130) -> None:

@@ -10,7 +10,7 @@ from egviz.families.search import compare
 from egviz.graphs.classes import chain_components, class_members, class_size, sample_members
 from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.graphs.moves.move import KINDS, BlockedMove, Move
-from egviz.panels.essential import RANKING, Drawing, faults, same_move, why_blocked
+from egviz.panels.essential import RANKING, Drawing, faults, why_blocked
 from egviz.panels.evidence import same_model
 from egviz.plots.canvas import ALL_TOOLS
 from egviz.plots.formulas import factor_latex, factors
@@ -91,8 +91,7 @@ class EssentialBench(Bench):
             if ranked is None:
                 html(RANKING)
             else:
-                suggest = ranked.complete and (suggest or bool(pair))
-                best = _legal(self.drawing, ranked if pair else _filtered(ranked), suggest)
+                best = _legal(self.drawing, ranked if pair else _filtered(ranked), ranked.complete, suggest)
             show(self.drawing.after_moves(changing))
         if not isinstance(move := now.preview or best, Move):
             return None
@@ -153,16 +152,15 @@ def _filtered(ranked: Ranking) -> Ranking:
     return session().memo("moves-filtered", key, lambda: ranked.of_kinds(key[1])) if wanted else ranked
 
 
-def _legal(drawing: Drawing, every: Ranking, suggest: bool) -> Move | None:
+def _legal(drawing: Drawing, every: Ranking, complete: bool, suggest: bool) -> Move | None:
     now = drawing.now
     key = every, now.step.model, now.history.keeps_arrows
     ranked, lead = session().memo("moves-kept", key, lambda: drawing.legal(every))
-    offered, exact = ranked[0].move if suggest and ranked else None, not now.score or now.score.exact
+    offered = drawing.suggestion(ranked, complete, suggest)
 
     def describe(entry: RankedMove) -> MoveRow:
-        move = entry.move
-        pick, chosen = partial(update, drawing.previewing(move)), same_move(move, now.preview or offered)
-        return MoveRow(drawing.words(move), entry.log_bayes_factor, chosen, pick, exact, drawing.notes(move))
+        words, notes, chosen, exact, picks = drawing.listed(entry, offered)
+        return MoveRow(words, entry.log_bayes_factor, chosen, partial(update, picks), exact, notes)
 
     html(lead)
     move_list(ranked, describe, _PAGE - (now.graph != now.step.essential), (now.graph, now.selection))
