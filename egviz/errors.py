@@ -43,6 +43,11 @@ def listing(names: Iterable[str], most: int = 8) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
+def clipped(text: str, longest: int) -> str:
+    """At most `longest` characters, the last of them an ellipsis if any were cut."""
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 

@@ -2,14 +2,11 @@
 
 import base64
 import hashlib
-import math
 from collections.abc import Iterator
 from itertools import combinations
 from typing import Any
 
-from jinja2 import Environment
-
-from egviz.assets import asset
+from egviz.assets import asset, rendered
 from egviz.errors import EgvizError, counted, inapplicable, listing
 from egviz.explorer.codes import arcs, code_of, graph_of
 from egviz.explorer.theory import LOOKS, STAND_INS, TOOLS, packed_theory
@@ -21,6 +18,7 @@ from egviz.panels.essential import above_moves
 from egviz.panels.front import front_end
 from egviz.panels.markup import fault, note, strong
 from egviz.panels.opening import opened
+from egviz.plots.atlas import polygon
 from egviz.plots.canvas import canvas_data
 from egviz.plots.formulas import abbreviated, marginal_html, ratios_html
 from egviz.plots.layout import placed
@@ -70,7 +68,7 @@ def explorer_page(
         "words": _words(score) | {"about": _about(score, names, source) if score else evidence.NO_DATA},
         **_shortened(names),
         "theory": packed_theory(len(names)),
-        **_shapes(names, placed(graph, known) if known else _ring(names)),
+        **_shapes(names, placed(graph, known) if known else polygon(names, 1.6)),
     }
     if score:
         bare = MixedGraph.build(names)
@@ -78,8 +76,7 @@ def explorer_page(
         given["tests"] = dict(_tests(bare, score))
     script = front_end() + asset("explorer/explorer.js")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    template = Environment(autoescape=True).from_string(asset("explorer/page.html"))
-    return template.render(title=listing(names), given=given, script=script, digest=digest)
+    return rendered("explorer/page.html", title=listing(names), given=given, script=script, digest=digest)
 
 
 def objection(graph: MixedGraph) -> str | None:
@@ -91,18 +88,6 @@ def objection(graph: MixedGraph) -> str | None:
     if opposed := sorted((a, b) for a, b in graph.arrows if (b, a) in graph.arrows):
         return f"A live page takes one edge between {' and '.join(opposed[0])}, and this graph has two."
     return None
-
-
-def _ring(names: tuple[str, ...]) -> Positions:
-    """No edge that anyone may draw passes behind a vertex."""
-    across = 135 + 7 * max(map(len, names))
-    turns = (
-        2 * math.pi * v / len(names) - (math.pi / 2 if len(names) == 2 else 0) for v in range(len(names))
-    )
-    return {
-        name: (round(across * math.sin(turn)), round(-125 * math.cos(turn)))
-        for name, turn in zip(names, turns, strict=True)
-    }
 
 
 def _shapes(names: tuple[str, ...], positions: Positions) -> dict[str, Any]:

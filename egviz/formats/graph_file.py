@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from egviz.bits import lowest
 from egviz.data.network import BayesianNetwork
-from egviz.errors import EgvizError, counted, listing
+from egviz.errors import EgvizError, clipped, counted, listing
 from egviz.formats.csv_out import unguarded
 from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.graphs.text import MAX_EDGES
@@ -53,7 +53,7 @@ def marks(graph: MixedGraph) -> dict[str, tuple[str, ...]]:
 def excerpt(text: str, most: int = 40) -> str:
     """A piece of a file, short and on one line, for a message."""
     text = " ".join(text.split())
-    return repr(text if len(text) <= most else text[:most] + "…")
+    return repr(clipped(text, most + 1))
 
 
 def error_at(format: str, text: str, offset: int, problem: str) -> EgvizError:

@@ -6,6 +6,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
+from egviz.errors import clipped
 from egviz.plots.palette import DASHES, GREY, SERIES
 
 
@@ -16,7 +17,7 @@ def label(text: str) -> str:
 
 def shortened(name: str, longest: int) -> str:
     """A user's name as a `label` of at most `longest` characters."""
-    return label(name if len(name) <= longest else name[: longest - 1] + "…")
+    return label(clipped(name, longest))
 
 
 def ticks(names: Sequence[str], longest: int) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Where to put the vertices: Graphviz's `dot` sets arrows in rows, and its `neato` does the rest by springs."""
+"""Where to put the vertices: Graphviz's `dot` sets arrows in rows, and its `neato` the rest by springs."""
 
 from __future__ import annotations
 

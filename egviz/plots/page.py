@@ -194,7 +194,8 @@ def _cells(graph: MixedGraph, points: Points, size: complex, cell: float) -> NDA
     rows, columns = math.ceil(size.imag / cell), math.ceil(size.real / cell)
     if len(points) <= FEW:
         return np.ones((rows, columns), bool)
-    lines = np.linspace(*points[ends_of(graph).T], max(rows, columns)).ravel()
+    tails, heads = points[ends_of(graph).T]
+    lines = (tails + np.linspace(0, 1, max(rows, columns))[:, None] * (heads - tails)).ravel()
     spots = np.concatenate([points - spines(graph.nodes), points + spines(graph.nodes), lines])
     reach = RADIUS + _BETWEEN + cell / 2
     level = np.abs(cell * (np.arange(rows)[:, None] + 0.5) - spots.imag) < reach

@@ -17,7 +17,7 @@ _TURNS = np.linspace(-np.pi / 2, np.pi / 2, 13)
 def fanned(
     graph: MixedGraph, centres: Points, edges: Sequence[Edge], paths: list[list[complex]]
 ) -> list[list[complex]]:
-    """The `paths`, with crowded arrows aimed at points of their own on the rim, in the same order round it."""
+    """The `paths`, with crowded arrows aimed at points of their own on the rim, in the same order."""
     halves, paths = spines(graph.nodes), list(paths)
     arriving: dict[str, list[int]] = {}
     for k, edge in enumerate(edges):

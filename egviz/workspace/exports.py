@@ -8,11 +8,10 @@ from string import Template
 from textwrap import indent
 from typing import Any
 
-from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 from pydantic import BaseModel
 
-from egviz.assets import asset
+from egviz.assets import asset, rendered
 from egviz.data.table import Table
 from egviz.errors import EgvizError
 from egviz.families.essential.family import ESSENTIAL
@@ -70,13 +69,13 @@ def report_html(workspace: Workspace) -> str:
     dataset, (given, refused) = workspace.dataset, answers(workspace)
     pair = pair_of(workspace.graph)
     reading = dataset.data.reading if dataset and isinstance(dataset.data, Table) else None
-    environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters["number"] = lambda value, sign="": f"{value:{sign}z.4f}".replace("-", "−")
-    environment.filters["plain"] = lambda value: f"{value:g}" if isinstance(value, float) else value
-    environment.filters["counted"] = "{:,}".format
-    return environment.from_string(asset("workspace/report.html")).render(
+    return rendered(
+        "workspace/report.html",
+        {
+            "number": lambda value, sign="": f"{value:{sign}z.4f}".replace("-", "−"),
+            "plain": lambda value: f"{value:g}" if isinstance(value, float) else value,
+            "counted": "{:,}".format,
+        },
         version=version("egviz"),
         font=Markup(asset("plots/independence.css")),
         now=workspace,

@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from egviz.assets import asset
+from egviz.assets import asset, rendered
 from egviz.graphs.mixed import MixedGraph
 from egviz.plots.atlas import polygon
 from egviz.plots.marks import Marks, differences
@@ -54,8 +53,8 @@ def handout(paper: Paper, solutions: bool = False) -> str:
             found = _exercise(exercise)
         return found._replace(solution=solution_of(exercise)) if solutions else found
 
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    return environment.from_string(asset("teaching/course/handout.html")).render(
+    return rendered(
+        "teaching/course/handout.html",
         font=Markup(asset("plots/independence.css")),
         course=paper.course,
         student=paper.student,

@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from egviz.errors import counted, listing
+from egviz.errors import clipped, counted, listing
 from egviz.teaching.course.homework import MAX_NAME, Paper, hand_in_text, sets, student_name
 from egviz.teaching.course.material import Course, Question
 from egviz.teaching.exercises.answers import Answer
@@ -43,8 +43,7 @@ def student_button(paper: Paper, memory: Memory) -> None:
         memory.set("paper", None)
         memory.set("screen", 0)
 
-    short = paper.student if len(paper.student) <= 18 else f"{paper.student[:17]}…"
-    with st.popover(plain(short), icon=":material/person:", key="student-menu"):
+    with st.popover(plain(clipped(paper.student, 18)), icon=":material/person:", key="student-menu"):
         say("These are the questions of ", strong(paper.student), ".")
         say_note("Another name gets other questions. The answers under this one stay in this browser.")
         st.button("Use another name", key="other-student", on_click=leave)

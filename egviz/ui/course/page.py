@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from egviz.assets import asset
+from egviz.errors import clipped
 from egviz.teaching.course.handout import handout
 from egviz.teaching.course.homework import Paper
 from egviz.teaching.course.material import Question, Screen
@@ -82,7 +83,7 @@ def _label(screen: Screen) -> str:
     """The browser knows an option by its label, so each has a number."""
     number, page, question = screen
     text = f"Question {question.number}: {question.title}" if question else f"Page {number}: {page.title}"
-    return text if len(text) <= _LABEL else f"{text[: _LABEL - 1]}…"
+    return clipped(text, _LABEL)
 
 
 def _handouts(paper: Paper) -> None:

@@ -12,10 +12,10 @@ from egviz.errors import counted, listing, number
 from egviz.families.essential.orders import ORDER_KERNELS
 from egviz.families.result import SearchResult
 from egviz.plots.search import progress_figure
+from egviz.plots.values import dense
 from egviz.runtime.compiling import warm_in_background
 from egviz.scores.counting import KERNELS
 from egviz.searches.method import methods_of
-from egviz.plots.values import dense
 from egviz.searches.run import Point, Progress
 from egviz.ui.data_bar import needed_data, offer_matches
 from egviz.ui.job_panel import live_chart
