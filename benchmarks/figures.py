@@ -17,7 +17,7 @@ from benchmarks.report import markdown_table, publish
 from tests.browser.driver import launch_chromium
 
 NETWORKS = ("sachs", "child", "insurance", "alarm", "hailfinder", "hepar2", "win95pts", "andes")
-TEXT_WIDTH = 482  # 17 cm, in points
+TEXT_AREA = {"width": 482, "height": 652}  # 17 cm by 23 cm, in points
 _BOXES = "texts => texts.map((text) => text.getBBox()).map((b) => [b.x, b.y, b.x + b.width, b.y + b.height])"
 
 
@@ -77,16 +77,20 @@ def dot_crossings(graph):
     return crossings(straight, graph.edges), crossings(curves, graph.edges)
 
 
+def name_size(svg):
+    root = ElementTree.fromstring(svg)
+    return f"{min(10, *(20 * room / float(root.get(side)) for side, room in TEXT_AREA.items())):.1f} pt"
+
+
 def row(page, name, graph):
     began = time.process_time()
     positions = egviz.layout(graph)
     laid = time.process_time()
     svg = egviz.graph_svg(graph, positions)
     seconds = f"{laid - began:.2f}", f"{time.process_time() - laid:.2f}"
-    size = min(20 * TEXT_WIDTH / float(ElementTree.fromstring(svg).get("width")), 10)
     counts = crossings(exported_edges(svg), graph.edges), *dot_crossings(graph)
     faults = hidden_edges(svg), overlapping_labels(page, svg)
-    return [name, len(graph.nodes), len(graph.edges), *counts, *faults, *seconds, f"{size:.1f} pt"]
+    return [name, len(graph.nodes), len(graph.edges), *counts, *faults, *seconds, name_size(svg)]
 
 
 def traits(page, path):
@@ -95,17 +99,24 @@ def traits(page, path):
     items = pd.read_csv(path)[[name for names in groups.values() for name in names]].dropna()
     precision = np.linalg.inv(items.corr())
     partial = -precision / np.sqrt(np.outer(precision.diagonal(), precision.diagonal()))
-    weights, rows = pd.DataFrame(partial, items.columns, items.columns), []
+    weights, figures = pd.DataFrame(partial, items.columns, items.columns), {}
+    found = egviz.search(path)
+    figures["The default search of all 28 columns"] = found.best.graph, found.space.subsets
     for threshold in (0, 0.05, 0.1):
         pairs = (pair for pair in combinations(items, 2) if abs(weights.at[pair]) > threshold)
         graph = egviz.MixedGraph.build(items.columns, lines=pairs)
-        at, own = np.array([*egviz.layout(graph, weights=weights).values()]), np.repeat(range(5), 5)
+        figures[f"Partial correlations above {threshold}"] = graph, weights
+    rows, own = [], np.repeat(range(5), 5)
+    for title, (graph, strengths) in figures.items():
+        positions = egviz.layout(graph, weights=strengths)
+        at = np.array([positions[name] for name in items])
         nearest = np.linalg.norm(at[:, None] - at.reshape(5, 5, 2).mean(axis=1), axis=2).argmin(axis=1)
-        svg = egviz.graph_svg(graph, weights=weights, groups=groups)
+        svg = egviz.graph_svg(graph, positions, weights=strengths, groups=groups)
         apart = f"{(nearest == own).sum()} of 25", f"{silhouette_score(at, own):.2f}"
-        rows.append([threshold, len(graph.edges), *apart, hidden_edges(svg), overlapping_labels(page, svg)])
-    header = ["Threshold", "Edges", "Items nearest their own trait's centre", "Silhouette"]
-    return markdown_table([*header, "Edges behind a vertex", "Overlapping labels"], rows)
+        faults = hidden_edges(svg), overlapping_labels(page, svg)
+        rows.append([title, len(graph.edges), *apart, *faults, name_size(svg)])
+    header = ["Graph", "Edges", "Items nearest their own trait's centre", "Silhouette"]
+    return markdown_table([*header, "Edges behind a vertex", "Overlapping labels", "Names on the page"], rows)
 
 
 def main():
@@ -115,7 +126,7 @@ def main():
         header = ["Network", "Vertices", "Edges", "Crossings", "`dot`, straight", "`dot`, curved"]
         header += ["Edges behind a vertex", "Overlapping labels", "Layout, s", "Routes and SVG, s"]
         rows = [row(page, name, network(name).dag) for name in NETWORKS]
-        publish("figures", markdown_table([*header, "Names at 17 cm wide"], rows))
+        publish("figures", markdown_table([*header, "Names on the page"], rows))
         if path := option("--bfi"):
             publish("traits", traits(page, path))
 

@@ -192,7 +192,7 @@ def _layered(
         found, _ = graphviz("dot", options | effort, dict(boxes), edges, clusters)
         random.shuffle(boxes)
         random.shuffle(edges)
-        points = np.array([found[v] for v in range(size)]).conj()
+        points: Points = np.array([found[v] for v in range(size)]).conj()
         # Where the frame has height to spare, rows farther apart let edges run steeply between them.
         spare = np.ptp(points.real) / max(np.ptp(points.imag), 1) * SCREEN.imag / SCREEN.real
         stretch = np.clip(spare, 1, 2.5) if direction == "TB" and scale(graph, points, SCREEN) < 1 else 1
@@ -246,7 +246,9 @@ def _sprung(graph: MixedGraph, shares: Floats, work: float) -> Points:
     if size > FEW and shares.min() < 1:
         points, _ = min((_clustered(graph, shares, at) for at in islice(starts, 6)), key=itemgetter(1))
         crowd = Crowd(graph, firm=shares**2)
-        points = crowd.settled(_filling(_lengthways(points), 4.5 * area), 12)
+        # The gaps between clusters narrow, up to a point, before the figure outgrows the page.
+        roomy = min(max(PAGE.real * PAGE.imag, 3 * area), 4.5 * area)
+        points = crowd.settled(_filling(_lengthways(points), roomy), 12)
         return points if crowd.sound(points) else parted(points)
     # Roomy enough that parting the boxes moves them little.
     points = _clearest(graph, (parted(at * max(1, math.sqrt(area / 2) / at.std())) for at in starts))

@@ -19,7 +19,7 @@ SCREEN = 800 + 520j  # what a screen shows at full size
 PAGE = 936 + 1276j  # 17 cm by 23 cm less the margins, when names are 10 pt
 LEGIBLE = 0.9  # of full size, or 9 pt. A figure that prints so large keeps its straight rows.
 _APART, _JOINED = 18, 36  # the room between vertices, and between those with an arrowhead to show
-_ELBOW = 50  # how much more they take if they can
+_ELBOW = 50  # how much more they take under pressure, which drives them into the empty parts
 _BETWEEN = 36  # unconnected parts
 _ADVANCE = 36  # of an arrow
 _BEND = 0.1  # what a vertex in an edge's way costs, in crossings
@@ -68,7 +68,7 @@ class Crowd:
         self.room[tuple(np.sort(self.ends).T)] = _JOINED
 
     def settled(self, points: Points, rounds: int = 0) -> Points:
-        """In the end they mind only one another, since an edge can bend."""
+        """No farther apart than they must be. In the end they mind only one another, as an edge can bend."""
         for _ in range(rounds):
             points = self._nudged(points)
         for _ in range(2):
@@ -126,7 +126,7 @@ class Crowd:
         slip = 4j * (1 - 2 * ((u + v) % 2))
         for _ in range(6):
             short = room - _free(between := self._between(points, u, v))
-            parting = 0.5 * np.maximum(short, 0) + 0.02 * edges * np.maximum(short + _ELBOW, 0)
+            parting = 0.5 * np.maximum(short, 0) + 0.02 * bool(walls) * np.maximum(short + _ELBOW, 0)
             parting = parting * _unit(between + 0.1 * (points[v] - points[u]).real + slip)
             ahead = 0.5 * np.maximum(_ADVANCE - self._advances(points), 0) * self.flow
             way = _unit(chord := points[b] - points[a])

@@ -9,12 +9,14 @@ import pytest
 from PIL import Image
 
 from egviz import EgvizError, MixedGraph, graph_pdf, graph_svg, parse_graph
+from egviz.panels.essential import Drawing
 from egviz.plots.canvas import canvas_data
 from egviz.plots.marks import Marks, weight_marks
 from egviz.plots.network import graph_page
 from egviz.plots.palette import BLUE, GREEN, VERMILLION
 from egviz.plots.printing import MAX_SIDE, graph_png
 from egviz.plots.tikz import graph_tikz
+from egviz.workspace.state import Workspace
 
 ACROSS = {"a": (0, 0), "b": (300, 0)}
 
@@ -116,3 +118,9 @@ def test_labels_of_crossing_edges_keep_apart_and_are_where_the_canvas_has_them()
 def test_a_bad_choice_is_named(choices, message):
     with pytest.raises(EgvizError, match=message):
         graph_svg(THEORY, **choices)
+
+
+def test_dashed_arrows_come_with_their_key():
+    for text, dashed in (("a -> b", True), ("a -> b <- c", False)):
+        graph, marks = Drawing(Workspace.of(parse_graph(text))).picture()
+        assert ("Data cannot check the direction" in graph_svg(graph, marks=marks)) == dashed

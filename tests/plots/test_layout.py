@@ -6,12 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations, pairwise, product
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import egviz
 from egviz import Knowledge, MixedGraph, layout, parse_graph
-from egviz.plots.geometry import RADIUS, half_width
+from egviz.plots.drawing import described
+from egviz.plots.geometry import RADIUS, along, arrow, half_width
 from egviz.plots.layout import placed
+from egviz.plots.marks import PLAIN, dense_marks
+from egviz.plots.page import PAGE, SCREEN, scale
 from egviz.plots.routes import routes
 from egviz.workspace.edits import apply_edit
 from egviz.workspace.state import Workspace
@@ -31,8 +35,8 @@ def apart(at):
 
 def behind(graph, at):
     found = []
-    for edge, path in zip(graph.edges, routes(graph.edges, graph, at), strict=True):
-        points = np.concatenate([np.linspace(a, b, 200) for a, b in pairwise(path)])
+    for edge, path, _ in described(graph, at, PLAIN).links:
+        points = along(np.array(path), np.linspace(0, 1, 1000))
         for name in set(graph.nodes) - {edge.a, edge.b}:
             (x, y), spine = at[name], half_width(name) - RADIUS
             if np.abs(points - points.real.clip(x - spine, x + spine) - 1j * y).min() < RADIUS:
@@ -133,3 +137,53 @@ def test_an_edit_leaves_the_other_edges_as_they_were():
         False,
         True,
     ]
+
+
+def shown(graph, at, frame):
+    return scale(graph, np.array([complex(*at[name]) for name in graph.nodes]), frame)
+
+
+def test_a_dense_graph_of_arrows_is_placed_and_drawn_by_strength_and_a_sparse_one_flows():
+    names, rng = [f"{group}{k}" for k in range(5) for group in "xyz"], np.random.default_rng(0)
+    rows = np.tile(rng.normal(size=(500, 3)), 5) + rng.normal(size=(500, 15))
+    score = egviz.Wishart(pd.DataFrame(rows, columns=names))
+    graph = MixedGraph.build(
+        names, arrows=[(a, b) for a, b in combinations(names, 2) if a[0] == b[0] or a[1] == b[1]]
+    )
+    at, strokes = layout(graph, weights=score), dense_marks(graph, score).edges
+    for name in names:
+        assert min(set(names) - {name}, key=lambda other: math.dist(at[name], at[other]))[0] == name[0]
+    assert apart(at) and not behind(graph, at)
+    assert strokes[frozenset(("x0", "x1"))].width > 2 * strokes[frozenset(("x0", "y0"))].width
+    assert "Weak dependence" in egviz.graph_svg(graph, weights=score)
+    sparse = MixedGraph.build(names, arrows=pairwise(names))
+    assert layout(sparse, weights=score) == layout(sparse) and dense_marks(sparse, score) == PLAIN
+    assert flows(layout(graph, weights=score, tiers=[names[:3], names[3:]]), graph.arrows)
+
+
+def test_a_curve_has_no_corners():
+    graph, at = parse_graph("a -> b; c"), {"a": (0, 0), "b": (240, 0), "c": (120, 0)}
+    steps = np.diff(routes(graph.edges, graph, at)[0])
+    assert 0 < np.abs(np.angle(steps[1:] / steps[:-1], deg=True)).max() < 4
+
+
+def test_arrowheads_lie_side_by_side_in_every_format():
+    at = {"z": (0, 0), "a": (-50, -300), "b": (0, -300), "c": (50, -300)}
+    graph = parse_graph("a -> z; b -> z; c -> z")
+    heads = [np.real(arrow(link.visible, 2)[1]) for link in described(graph, at, PLAIN).links]
+    assert all(left.max() < right.min() for left, right in pairwise(heads))
+    assert egviz.graph_tikz(graph, at).count(f"(v{graph.index('z')}.") == 2
+
+
+@pytest.mark.parametrize("joint", ["->", "--"])
+def test_unconnected_parts_are_packed(joint):
+    graph = parse_graph("; ".join(f"a{k} {joint} b{k}; alone{k}" for k in range(12)))
+    at = layout(graph)
+    assert shown(graph, at, SCREEN) > 0.9 and apart(at) and flows(at, graph.arrows)
+
+
+def test_a_wide_and_deep_graph_is_squeezed_until_its_names_print_at_8_points():
+    deep = pairwise(f"a_long_name_{k}" for k in range(9))
+    graph = MixedGraph.build(arrows=[*deep, *(("a_long_name_4", f"an_effect_{k}") for k in range(14))])
+    at = layout(graph)
+    assert shown(graph, at, PAGE) > 0.8 and apart(at) and flows(at, graph.arrows) and not behind(graph, at)
