@@ -212,7 +212,8 @@ def _layered(
         across = attempt("LR")
         down, right = (scale(graph, at, PAGE) for at in (first, across))
         if max(down, right) >= LEGIBLE:
-            if right >= LEGIBLE and (down < LEGIBLE or scale(graph, across, SCREEN) > 1.2 * shown):
+            # On its side it may suit a screen better, and be near enough to the page to be squeezed in.
+            if down < LEGIBLE or (right > 0.75 and scale(graph, across, SCREEN) > 1.2 * shown):
                 firsts = {"LR": across}
         elif stops < work * _MOST_STOPS / 6:
             firsts["LR"] = across  # only squeezing both tells which will print larger

@@ -122,8 +122,8 @@ class Crowd:
         e, w = self._in_the_way(points) if edges else np.zeros((2, 0), np.intp)
         (a, b), room = self.ends[e].T, self.room[u, v]
         moved = np.concatenate([u, v, *self.order.T, w, a, b])
-        # Neighbours in a row slip past each other, so that a long row folds into two.
-        slip = 4j * (1 - 2 * ((u + v) % 2))
+        # Neighbours in a row slip past each other, so that a long row folds into two. A chain stays straight.
+        slip = 4j * (1 - 2 * ((u + v) % 2)) * (room == _APART)
         for _ in range(6):
             short = room - _free(between := self._between(points, u, v))
             parting = 0.5 * np.maximum(short, 0) + 0.02 * bool(walls) * np.maximum(short + _ELBOW, 0)
