@@ -121,7 +121,7 @@ def _clearest(
     length, arcs = abs(end), _ARCS[band]
     arcs = arcs * min(1, (30 + 0.4 * length) / np.abs(arcs).max())
     controls = end * (np.arange(4) / 3 + 1j * np.pad(arcs, ((0, 0), (1, 1))) / length)
-    basis, at, spans = _bezier(min(int(length / 12) + 2, 400)), np.array(centres, complex), np.array(halves)
+    basis, at, spans = _bezier(int(length / 12) + 2), np.array(centres, complex), np.array(halves)
     # A point of an arc is level with one of the chord, and can meet only the vertices that are too.
     level = np.abs(length * np.linspace(0, 1, len(basis))[:, None] - (at * length / end).real)
     steps, others = np.nonzero(level < spans + _AMPLE)

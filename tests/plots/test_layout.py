@@ -17,6 +17,7 @@ from egviz.plots.layout import placed
 from egviz.plots.marks import PLAIN, dense_marks
 from egviz.plots.page import PAGE, SCREEN, scale
 from egviz.plots.routes import routes
+from egviz.workspace.dataset import Upload, load
 from egviz.workspace.edits import apply_edit
 from egviz.workspace.state import Workspace
 from tests import brute
@@ -146,7 +147,8 @@ def shown(graph, at, frame):
 def test_a_dense_graph_of_arrows_is_placed_and_drawn_by_strength_and_a_sparse_one_flows():
     names, rng = [f"{group}{k}" for k in range(5) for group in "xyz"], np.random.default_rng(0)
     rows = np.tile(rng.normal(size=(500, 3)), 5) + rng.normal(size=(500, 15))
-    score = egviz.Wishart(pd.DataFrame(rows, columns=names))
+    dataset = load(Upload("rows.csv", pd.DataFrame(rows, columns=names).to_csv(index=False).encode()))
+    score = dataset.score(egviz.ModelSettings())
     graph = MixedGraph.build(
         names, arrows=[(a, b) for a, b in combinations(names, 2) if a[0] == b[0] or a[1] == b[1]]
     )
@@ -156,6 +158,8 @@ def test_a_dense_graph_of_arrows_is_placed_and_drawn_by_strength_and_a_sparse_on
     assert apart(at) and not behind(graph, at)
     assert strokes[frozenset(("x0", "x1"))].width > 2 * strokes[frozenset(("x0", "y0"))].width
     assert "Weak dependence" in egviz.graph_svg(graph, weights=score)
+    tidied = apply_edit(Workspace.of(graph, dataset, dict.fromkeys(names, (0, 0))), {"action": "tidy"})
+    assert tidied.positions == at
     sparse = MixedGraph.build(names, arrows=pairwise(names))
     assert layout(sparse, weights=score) == layout(sparse) and dense_marks(sparse, score) == PLAIN
     assert flows(layout(graph, weights=score, tiers=[names[:3], names[3:]]), graph.arrows)
