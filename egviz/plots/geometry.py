@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from egviz.data.table import Floats
 from egviz.plots.graphviz import Points
@@ -13,6 +14,7 @@ RADIUS = 20
 FONT_SIZE = 20
 FONT = "Helvetica, Arial, Liberation Sans, sans-serif"
 _EMS = dict.fromkeys("mwMW@%—", 0.92) | dict.fromkeys("fijlrtI.,:;'!|()[]/- ", 0.32)
+_BARB = 0.92 + 0.39j
 
 Point = tuple[float, float]
 
@@ -37,10 +39,25 @@ def spines(names: Iterable[str]) -> Floats:
 
 def distances(starts: Points, ends: Points, centres: Points, halves: Floats) -> Floats:
     """From each segment (a row) to each pill's spine (a column)."""
-    a, b = starts[:, None] - centres, ends[:, None] - centres
+    return _from_segments(starts[:, None] - centres, ends[:, None] - centres, halves)
+
+
+def near(
+    starts: Points, ends: Points, centres: Points, halves: Floats, reach: float
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The rows and columns of the `distances` below `reach`. Bounding boxes rule most out at little cost."""
+    middles, spans = (starts + ends)[:, None] / 2, (ends - starts)[:, None] / 2
+    boxed = np.abs(middles.real - centres.real) < np.abs(spans.real) + reach + halves
+    rows, columns = np.nonzero(boxed & (np.abs(middles.imag - centres.imag) < np.abs(spans.imag) + reach))
+    at = centres[columns]
+    close = _from_segments(starts[rows] - at, ends[rows] - at, halves[columns]) < reach
+    return rows[close], columns[close]
+
+
+def _from_segments(a: Points, b: Points, halves: Floats) -> Floats:
     along = b - a
     square = np.maximum(np.abs(along) ** 2, 1e-12)
-    found: Floats = np.minimum(_from_spine(a, halves), _from_spine(b, halves))
+    found: Floats = np.minimum(from_spine(a, halves), from_spine(b, halves))
     for tip in (-halves, halves):
         share = np.clip(((tip - a) * along.conj()).real / square, 0, 1)
         found = np.minimum(found, np.abs(a + share * along - tip))
@@ -48,7 +65,7 @@ def distances(starts: Points, ends: Points, centres: Points, halves: Floats) -> 
     return found
 
 
-def _from_spine(offsets: Points, halves: Floats | float) -> Floats:
+def from_spine(offsets: Points, halves: Floats | float) -> Floats:
     return np.hypot(np.maximum(np.abs(offsets.real) - halves, 0), offsets.imag)
 
 
@@ -61,10 +78,11 @@ def along(path: Points, shares: Floats) -> Points:
 
 def trimmed(path: list[complex], first: str, last: str) -> list[complex]:
     """A path between the centres of two vertices, cut back to their rims."""
-    return _leaving(_leaving(path, first)[::-1], last)[::-1]
+    return leaving(leaving(path, first)[::-1], last)[::-1]
 
 
-def _leaving(path: list[complex], name: str) -> list[complex]:
+def leaving(path: list[complex], name: str) -> list[complex]:
+    """A path from the centre of a vertex, cut back to its rim."""
     centre, half = path[0], half_width(name) - RADIUS
 
     def outside(point: complex) -> bool:
@@ -83,9 +101,18 @@ def _leaving(path: list[complex], name: str) -> list[complex]:
     return [outer, *path[k:]]
 
 
+def _head_length(width: float) -> float:
+    return 13 + 1.5 * width
+
+
+def head_width(width: float) -> float:
+    """Of the arrowhead on a stroke so wide, with a little room beside it."""
+    return 2 * _BARB.imag * _head_length(width) + 2
+
+
 def arrow(path: list[complex], width: float) -> tuple[list[complex], list[complex]]:
     """A path as the shaft, which stops short, and the three corners of the head."""
-    tip, size = path[-1], 13 + 1.5 * width
+    tip, size = path[-1], _head_length(width)
     shaft = [path[0], *(point for point in path[1:] if abs(point - tip) > size)]
     back = size * (shaft[-1] - tip) / (abs(shaft[-1] - tip) or 1)
-    return [*shaft, tip + 0.9 * back], [tip, tip + back * (0.92 + 0.39j), tip + back * (0.92 - 0.39j)]
+    return [*shaft, tip + 0.9 * back], [tip, tip + back * _BARB, tip + back * _BARB.conjugate()]

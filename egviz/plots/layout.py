@@ -1,37 +1,39 @@
-"""Where to put the vertices: Graphviz's `dot` for a graph with arrows, and its `neato` for one without."""
+"""Where to put the vertices: Graphviz's `dot` sets arrows in rows, and its `neato` the rest by springs."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import lru_cache, reduce
 from graphlib import CycleError, TopologicalSorter
-from itertools import count
+from itertools import count, islice, pairwise, product
+from operator import itemgetter, or_
 from random import Random
 
 import numpy as np
 
 from egviz.bits import connected_parts, members, union
+from egviz.data.table import Floats
 from egviz.errors import EgvizError
 from egviz.graphs.components import component_masks
 from egviz.graphs.mixed import MixedGraph, Positions
-from egviz.plots.crossings import faults, untangled
+from egviz.plots.crossings import ends_of, faults, untangled
 from egviz.plots.geometry import RADIUS, half_width, spines
-from egviz.plots.graphviz import INCH, Attributes, Box, Points, around, graphviz
-from egviz.plots.values import EdgeValues, by_pair
+from egviz.plots.graphviz import INCH, Attributes, Box, Points, graphviz
+from egviz.plots.page import LEGIBLE, PAGE, SCREEN, Crowd, packed, printing_cost, scale
+from egviz.plots.values import FEW, EdgeValues, dense, edge_weights, relative
+from egviz.scores.subset import SubsetScore
 
 SPACING = 120.0
 MOST_VERTICES, MOST_EDGES = 500, 2_000
 _MOST_STOPS = 6_000  # `dot` works on a stop for each edge in each row that it passes
-_FEW = 12
-_FRAME = 800 + 520j  # what a screen or a page shows at full size
 
 Links = list[tuple[int, int, int]]
 """Tails, heads and the least number of rows between them."""
 
 
 def layout(
-    graph: MixedGraph, *, weights: EdgeValues | None = None, tiers: Iterable[Iterable[str]] = ()
+    graph: MixedGraph, *, weights: EdgeValues | SubsetScore | None = None, tiers: Iterable[Iterable[str]] = ()
 ) -> dict[str, tuple[float, float]]:
     """Each vertex of a `graph` with its (x, y) in pixels, y downwards. It is the same each time.
 
@@ -46,7 +48,7 @@ def layout(
     """
     if isinstance(tiers, str):
         raise EgvizError("Give the tiers as lists of names, earliest first.")
-    drawn, sizes = set(graph.nodes), by_pair(weights, graph, "weights") if weights is not None else {}
+    drawn, sizes = set(graph.nodes), edge_weights(weights, graph) if weights is not None else {}
     masks = tuple(filter(None, (graph.mask(drawn.intersection(tier)) for tier in tiers)))
     strengths = tuple(abs(sizes.get(frozenset(edge[:2]), 0)) for edge in graph.edges) if sizes else ()
     points = _points(graph.nodes, graph.pa, graph.nb, masks if len(masks) > 1 else (), strengths)
@@ -87,17 +89,46 @@ def _points(
     graph, size = MixedGraph(nodes, pa, nb), len(nodes)
     if not graph.edges and not tiers:
         return _widened(graph, _circle(size) if size <= 14 else _sunflower(size))
-    small = size <= MOST_VERTICES and len(graph.edges) <= MOST_EDGES
-    if small and not any(pa) and not tiers:
-        return _sprung(graph, strengths)
-    links, clusters = _links(graph, tiers)
+    links, _ = _links(graph, tiers)
     depths = _depths(links)
     if tiers and depths is None:
         return _points(nodes, pa, nb, (), strengths)
-    stops = size + sum(depths[v] - depths[u] if depths else 5 for u, v, _ in links)
-    if small and stops <= _MOST_STOPS:
-        return _layered(graph, links, clusters, stops)
-    return _widened(graph, _rows([(depths or {}).get(v, 0) for v in range(size)]))
+    springs = not tiers and (not any(pa) or (bool(strengths) and dense(graph)))
+    stops = _stops(size, links)
+    if size > MOST_VERTICES or len(graph.edges) > MOST_EDGES or (stops > _MOST_STOPS and not springs):
+        return _widened(graph, _rows([(depths or {}).get(v, 0) for v in range(size)]))
+    pairs = (frozenset(edge[:2]) for edge in graph.edges)
+    shares = dict(zip(pairs, relative(np.array(strengths or [1.0] * len(graph.edges))), strict=True))
+    masks, parts, directions = _parts(graph, tiers), [], ["TB", "LR"]
+    for mask in masks:
+        part = graph.induced(graph.names(mask))
+        # The parts share the time that one graph would get.
+        work = len(part.nodes) / size
+        if len(part.nodes) == 1:
+            at = np.zeros(1, complex)
+        elif springs:
+            at = _sprung(part, np.array([shares[frozenset(edge[:2])] for edge in part.edges]), work)
+        else:
+            own = tuple(part.mask(graph.names(tier)) for tier in tiers if tier & mask)
+            at, direction = _layered(part, own, directions, work)
+            directions = [direction]  # the largest part decides for all
+        parts.append((part, at))
+    points = np.zeros(size, complex)
+    for mask, at in zip(masks, packed(parts) if len(parts) > 1 else [parts[0][1]], strict=True):
+        points[list(members(mask))] = at
+    return points
+
+
+def _parts(graph: MixedGraph, tiers: tuple[int, ...]) -> list[int]:
+    """Those that can be laid out alone, the largest first. Tiers join their vertices as edges do."""
+    tiered = reduce(or_, tiers, 0)
+    joined = [near | tiered * (tiered >> v & 1) for v, near in enumerate(graph.adj)]
+    return sorted(connected_parts(joined, graph.everything), key=lambda part: -part.bit_count())
+
+
+def _stops(size: int, links: Links) -> int:
+    depths = _depths(links)
+    return size + sum(depths[v] - depths[u] if depths else 5 for u, v, _ in links)
 
 
 def _links(graph: MixedGraph, tiers: tuple[int, ...]) -> tuple[Links, list[list[int]]]:
@@ -139,9 +170,14 @@ def _depths(links: Links) -> dict[int, int] | None:
     return depths
 
 
-def _layered(graph: MixedGraph, links: Links, clusters: list[list[int]], stops: int) -> Points:
+def _layered(
+    graph: MixedGraph, tiers: tuple[int, ...], directions: list[str], work: float
+) -> tuple[Points, str]:
     """`dot`'s answer depends on the order of its input, so this takes the clearest of several."""
-    size, random, tries = len(graph.nodes), Random(0), min(24, _MOST_STOPS // stops)
+    size, random, (links, clusters) = len(graph.nodes), Random(0), _links(graph, tiers)
+    stops = _stops(size, links)
+    order = [(graph.index(a), graph.index(b)) for a, b, directed in graph.edges if directed]
+    order += [pair for early, late in pairwise(tiers) for pair in product(members(early), members(late))]
     effort = {"nslimit": 4, "mclimit": f"{min(1, 12 * size / stops):f}"}
     # The room between vertices is in their boxes, since `nodesep` is also left beside each passing edge.
     boxes = list(_boxes(graph, 10).items())
@@ -156,54 +192,105 @@ def _layered(graph: MixedGraph, links: Links, clusters: list[list[int]], stops: 
         found, _ = graphviz("dot", options | effort, dict(boxes), edges, clusters)
         random.shuffle(boxes)
         random.shuffle(edges)
-        points = _packed(graph, np.array([found[v] for v in range(size)]).conj(), links)
+        points: Points = np.array([found[v] for v in range(size)]).conj()
         # Where the frame has height to spare, rows farther apart let edges run steeply between them.
-        spare = np.ptp(points.real) / max(np.ptp(points.imag), 1) * _FRAME.imag / _FRAME.real
-        stretch = np.clip(spare, 1, 2.5) if direction == "TB" and _scale(graph, points) < 1 else 1
+        spare = np.ptp(points.real) / max(np.ptp(points.imag), 1) * SCREEN.imag / SCREEN.real
+        stretch = np.clip(spare, 1, 2.5) if direction == "TB" and scale(graph, points, SCREEN) < 1 else 1
         # A narrow picture is widened, which leaves room for labels.
-        width = np.clip(0.6 * _FRAME.real / max(np.ptp(points.real), 1), 1, 1.6) if direction == "TB" else 1
+        width = np.clip(0.6 * SCREEN.real / max(np.ptp(points.real), 1), 1, 1.6) if direction == "TB" else 1
         return float(width if 0 < spare < 0.6 else 1) * points.real + 1j * float(stretch) * points.imag
 
-    direction, first = "TB", attempt("TB")
-    if (scale := _scale(graph, first)) < 0.8 and _scale(graph, across := attempt("LR")) > 1.2 * scale:
-        direction, first = "LR", across
-    flow = 1j if direction == "TB" else 1
-    attempts = (attempt(direction) if k else first for k in range(tries))
-    return untangled(graph, _clearest(graph, attempts), clusters, flow, level=len(boxes) > size)
+    def finished(direction: str, first: Points, work: float) -> tuple[Points, str]:
+        flow = 1j if direction == "TB" else 1
+        tries = max(1, min(24, int(work * _MOST_STOPS / stops)))
+        points = _clearest(graph, (attempt(direction) if k else first for k in range(tries)))
+        points = untangled(graph, points, clusters, flow, bool(tiers), work)
+        return Crowd(graph, order, flow).squeezed(points, work), direction
+
+    firsts = {directions[0]: (first := attempt(directions[0]))}
+    if len(directions) > 1 and (shown := scale(graph, first, SCREEN)) < 0.8:
+        across = attempt("LR")
+        down, right = (scale(graph, at, PAGE) for at in (first, across))
+        if max(down, right) >= LEGIBLE:
+            # On its side it may suit a screen better, and be near enough to the page to be squeezed in.
+            if down < LEGIBLE or (right > 0.75 and scale(graph, across, SCREEN) > 1.2 * shown):
+                firsts = {"LR": across}
+        elif stops < work * _MOST_STOPS / 6:
+            firsts["LR"] = across  # only squeezing both tells which will print larger
+        elif right > down:
+            firsts = {"LR": across}
+    found = [finished(*each, work / len(firsts)) for each in firsts.items()]
+    return min(found, key=lambda each: printing_cost(graph, each[0])) if len(found) > 1 else found[0]
 
 
-def _sprung(graph: MixedGraph, strengths: tuple[float, ...]) -> Points:
+def _sprung(graph: MixedGraph, shares: Floats, work: float) -> Points:
     """An edge's length falls with its strength, to a third of that of the weakest."""
-    size, sizes = len(graph.nodes), np.array(strengths if any(strengths) else [1.0] * len(graph.edges))
-    shares = np.minimum(sizes / np.quantile(sizes[sizes > 0], 0.9), 1)
+    size = len(graph.nodes)
     unit = (70 + 2 * np.mean([half_width(name) for name in graph.nodes])) / INCH
     edges: list[tuple[int, int, Attributes]] = [
         (graph.index(edge.a), graph.index(edge.b), {"len": f"{unit * (3 - 2 * share):f}"})
         for edge, share in zip(graph.edges, shares, strict=True)
     ]
-    # Springs fill the page evenly. Where there can be clusters, strong neighbours then draw closer.
-    clustered, pull = size > _FEW and bool(shares.min() < 1), np.eye(size)
-    for (u, v, _), share in zip(edges, shares, strict=True):
-        pull[u, v] = pull[v, u] = share**2
     boxes = _boxes(graph, 16)
-    spread = math.sqrt((4.5 if clustered else 2) * sum(box.across * box.down for box in boxes.values()))
+    area = 4 * sum(box.across * box.down for box in boxes.values())
 
-    def attempt(seed: int) -> Points:
-        found, _ = graphviz("neato", {"start": seed, "pack": 20, "maxiter": 150}, boxes, edges)
-        points = np.array(list(found.values()))
-        for _ in range(2 * clustered):
-            points = 0.4 * points + 0.6 * pull @ points / pull.sum(axis=1)
-        points -= points.mean()
-        # Along the frame's longer side, and roomy enough that parting the boxes moves them little.
-        points *= np.exp(-0.5j * np.angle((points**2).sum())) * max(1, spread / points.std())
+    def sprung(seed: int) -> Points:
+        found, _ = graphviz("neato", {"start": seed, "maxiter": 150}, boxes, edges)
+        return _lengthways(np.array(list(found.values())))
+
+    def parted(points: Points) -> Points:
         spaced = {v: box._replace(at=points[v]) for v, box in boxes.items()}
         found, _ = graphviz("nop", {"overlap": "vpsc", "sep": "+0"}, spaced, [])
         return np.array(list(found.values()))
 
-    attempts = map(attempt, range(1, max(1, min(12, 300 // size, 2_000 // len(edges))) + 1))
-    if clustered:
-        return min(attempts, key=lambda at: (pull * np.abs(at[:, None] - at) ** 2).sum() / at.var())
-    return _clearest(graph, attempts)
+    starts = map(sprung, range(1, max(1, int(min(12, work * 300 / size, work * 2_000 / len(edges)))) + 1))
+    if size > FEW and shares.min() < 1:
+        points, _ = min((_clustered(graph, shares, at) for at in islice(starts, 6)), key=itemgetter(1))
+        crowd = Crowd(graph, firm=shares**2)
+        # The gaps between clusters narrow, up to a point, before the figure outgrows the page.
+        roomy = min(max(PAGE.real * PAGE.imag, 3 * area), 4.5 * area)
+        points = crowd.settled(_filling(_lengthways(points), roomy), 12)
+        return points if crowd.sound(points) else parted(points)
+    # Roomy enough that parting the boxes moves them little.
+    points = _clearest(graph, (parted(at * max(1, math.sqrt(area / 2) / at.std())) for at in starts))
+    return Crowd(graph).squeezed(points, work)
+
+
+def _clustered(graph: MixedGraph, shares: Floats, points: Points) -> tuple[Points, float]:
+    """Springs fill the page evenly. From there, t-SNE's descent draws strong neighbours together.
+
+    With the points comes their cross-entropy, which is less where they suit the strengths better.
+    """
+    size, (u, v) = len(points), ends_of(graph).T
+    wanted = np.zeros((size, size))
+    wanted[u, v] = wanted[v, u] = shares**2 + 1e-3
+    wanted /= np.maximum(wanted.sum(axis=1, keepdims=True), 1e-9)
+    wanted = (wanted + wanted.T) / (2 * wanted.sum())
+    points = points / points.std()
+    for _ in range(min(150, 4_000_000 // size**2)):
+        near = 1 / (1 + (points.real[:, None] - points.real) ** 2 + (points.imag[:, None] - points.imag) ** 2)
+        np.fill_diagonal(near, 0)
+        pull = (1.2 * wanted - near / near.sum()) * near
+        points = points - 0.7 * size * (pull.sum(axis=1) * points - (pull * points).sum(axis=1))
+    return points, float(-(wanted * np.log(near / near.sum() + 1e-12)).sum())
+
+
+def _lengthways(points: Points) -> Points:
+    """About the origin, with its longer side level."""
+    points = points - points.mean()
+    turned: Points = points * np.exp(-0.5j * np.angle((points**2).sum()))
+    return turned
+
+
+def _filling(points: Points, area: float) -> Points:
+    """Stretched over an area: in the shape of a screen, then as wide as a page, then in its shape."""
+    width = math.sqrt(area * SCREEN.real / SCREEN.imag)
+    width = max(min(width, PAGE.real), math.sqrt(area * PAGE.real / PAGE.imag))
+    if area / width > width:
+        points = 1j * points
+    across, down = (max(np.ptp(side), np.abs(points).max() / 2) for side in (points.real, points.imag))
+    filled: Points = width / across * points.real + 1j * area / width / down * points.imag
+    return filled
 
 
 def _boxes(graph: MixedGraph, room: float = 0) -> dict[int, Box]:
@@ -213,40 +300,11 @@ def _boxes(graph: MixedGraph, room: float = 0) -> dict[int, Box]:
     }
 
 
-def _scale(graph: MixedGraph, points: Points) -> float:
-    """How large it can be shown."""
-    halves = spines(graph.nodes) + RADIUS
-    width = (points.real + halves).max() - (points.real - halves).min()
-    return float(min(_FRAME.real / width, _FRAME.imag / (np.ptp(points.imag) + 2 * RADIUS), 1))
-
-
-def _packed(graph: MixedGraph, points: Points, links: Links) -> Points:
-    """With its unconnected parts in a block, if they are then shown larger than in a row.
-
-    `dot` has an option for this, but crashes the process when there are clusters too.
-    """
-    size, halves = len(points), spines(graph.nodes) + RADIUS
-    joined = [0] * (1 + max(size - 1, *(v for _, v, _ in links)))
-    for u, v, _ in links:
-        joined[u] |= 1 << v
-        joined[v] |= 1 << u
-    whole = connected_parts(joined, (1 << len(joined)) - 1)
-    parts = [list(members(part & graph.everything)) for part in whole]
-    if len(parts) == 1 or _scale(graph, points) == 1:
-        return points
-    boxes = [around([Box(points[v], halves[v], RADIUS) for v in part]) for part in parts]
-    centres, _ = graphviz("neato", {"pack": 16}, dict(enumerate(boxes)), [])
-    moved = points.copy()
-    for k, part in enumerate(parts):
-        moved[part] += centres[k] - boxes[k].at
-    return max(points, moved, key=lambda each: _scale(graph, each))
-
-
 def _clearest(graph: MixedGraph, attempts: Iterator[Points]) -> Points:
     """With few faults, and a shape that can be shown large."""
     best, least = np.zeros(0, complex), math.inf
     for points in attempts:
-        if (cost := (faults(graph, points) + 1) / _scale(graph, points)) < least:
+        if (cost := (faults(graph, points) + 1) / scale(graph, points, SCREEN)) < least:
             best, least = points, cost
         if least == 1:
             break

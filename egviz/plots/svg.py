@@ -12,6 +12,8 @@ from egviz.plots.geometry import FONT, FONT_SIZE, arrow
 from egviz.plots.graphviz import Box
 from egviz.plots.marks import PLAIN, Marks
 from egviz.plots.palette import FILL_OPACITY, TINT_OPACITY, Stroke
+from egviz.plots.values import dense
+from egviz.scores.subset import SubsetScore
 
 
 def graph_svg(
@@ -32,6 +34,11 @@ def graph_svg(
     True
     """
     return svg_text(chosen(graph, positions, marks, **choices), ink)
+
+
+def notebook_svg(graph: MixedGraph, score: SubsetScore | None) -> str:
+    """A dense graph shows the strengths of its edges, if it comes with the score that found it."""
+    return graph_svg(graph, weights=score if dense(graph) else None)
 
 
 def svg_text(drawing: Drawing, ink: str, paper: str | None = None, pixels: Sequence[float] = ()) -> str:
@@ -82,8 +89,11 @@ def _pill(box: Box, fill: str | None, rim: Stroke) -> str:
 
 def _pen(stroke: Stroke) -> str:
     dashes = f' stroke-dasharray="{" ".join(map(str, stroke.dashes))}"' if stroke.dashes else ""
-    faint = f' stroke-opacity="{stroke.opacity:.2f}"' if stroke.opacity < 1 else ""
-    return f'stroke="{stroke.colour}" stroke-width="{stroke.width:.3g}"{dashes}{faint}'
+    return f'stroke="{stroke.colour}" stroke-width="{stroke.width:.3g}"{dashes}{_faint("stroke", stroke)}'
+
+
+def _faint(part: str, stroke: Stroke) -> str:
+    return f' {part}-opacity="{stroke.opacity:.2f}"' if stroke.opacity < 1 else ""
 
 
 def _path(points: Iterable[complex]) -> str:
@@ -94,7 +104,7 @@ def _edge(link: Link, stroke: Stroke) -> str:
     points, tip = link.visible, ""
     if link.edge.directed:
         points, head = arrow(points, stroke.width)
-        tip = f'<path d="{_path(head)}Z" fill="{stroke.colour}"/>'
+        tip = f'<path d="{_path(head)}Z" fill="{stroke.colour}"{_faint("fill", stroke)}/>'
     return f'<path class="edge" d="{_path(points)}" fill="none" {_pen(stroke)}/>{tip}'
 
 
