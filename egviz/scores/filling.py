@@ -2,6 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
+from functools import reduce
+from itertools import pairwise
+from operator import iadd
 from typing import NamedTuple
 
 import numpy as np
@@ -118,6 +121,14 @@ _MOST_FAMILY_CELLS = 100_000
 _MANY_LEVELS, _MOST_CHANCES = 50, 20_000_000
 
 
+def _by_level(values: Floats, starts: Ints, step: int, size: int) -> Floats:
+    """A row for each of `size` levels: the `values` that lie so many steps on from the `starts`."""
+    found = np.empty((size, len(starts)))
+    for level, row in enumerate(found):
+        values[level * step :].take(starts, out=row, mode="clip")
+    return found
+
+
 class CountFiller(Filler):
     """Gibbs draws of the gaps. In the `filled` table, a weight of `copies` stands for one row.
 
@@ -145,9 +156,7 @@ class CountFiller(Filler):
         self._copy(codes, weights)
         for v, gaps in self._gaps.items():
             shares = counts[self.order[v]][self._levels[v]] + 1e-9
-            self.filled.codes[v, gaps] = self._drawn(
-                np.broadcast_to(shares[:, None], (len(shares), len(gaps)))
-            )
+            self.filled.codes[v, gaps] = self._drawn(shares[:, None].repeat(len(gaps), axis=1))
 
     def _copy(self, codes: np.ndarray, weights: Ints) -> None:
         sizes = np.array(self.table.sizes)[:, None]
@@ -171,10 +180,11 @@ class CountFiller(Filler):
         self._gaps = {v: gaps for v, gaps in enumerate(found) if len(gaps)}
 
     def _drawn(self, chances: Floats) -> Ints:
-        """A level for each column of `chances`."""
-        totals = chances.cumsum(axis=0)
-        marks = self._rng.random(totals.shape[1])
-        drawn: Ints = (totals[:-1] < marks * totals[-1]).sum(axis=0)
+        """A level for each column of `chances`, which become their running totals."""
+        for above, row in pairwise(chances):  # several times as fast as cumsum down the columns
+            row += above
+        marks = self._rng.random(chances.shape[1])
+        drawn: Ints = (chances[:-1] < marks * chances[-1]).sum(axis=0)
         return drawn
 
     def refit(self, graph: MixedGraph, steps: int) -> None:
@@ -200,10 +210,11 @@ class CountFiller(Filler):
                 counts = np.bincount(cell, weights, size).reshape(-1, table.sizes[family[-1]]) + 1 / size
                 logs.append(np.log(counts / counts.sum(axis=1, keepdims=True)).ravel())
             for v, gaps in self._gaps.items():
-                now, levels = table.codes[v, gaps].astype(np.int64), np.arange(table.sizes[v])[:, None]
+                now, size = table.codes[v, gaps].astype(np.int64), table.sizes[v]
                 starts = [(k, step, cells[k][gaps] - step * now) for k, step in touching[v]]
-                log_chances = sum(logs[k].take(start + step * levels) for k, step, start in starts)
-                table.codes[v, gaps] = drawn = self._drawn(np.exp(log_chances - np.max(log_chances, axis=0)))
+                chances = reduce(iadd, (_by_level(logs[k], at, step, size) for k, step, at in starts))
+                chances -= chances.max(axis=0)
+                table.codes[v, gaps] = drawn = self._drawn(np.exp(chances, out=chances))
                 for k, step, start in starts:
                     cells[k][gaps] = start + step * drawn
 
