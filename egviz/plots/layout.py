@@ -39,7 +39,8 @@ def layout(
 
     Arrows point down, or right if the picture can then be much larger. Chain components stay together.
 
-    :param weights: For a graph of lines, numbers by pair of names. Strong edges are short.
+    :param weights: Numbers by pair of names, or a score that gives each edge's strength. In a graph of lines,
+        or a dense one, strong edges are then short.
     :param tiers: Groups of names, each placed wholly before the next, unless an arrow goes against them.
 
     >>> at = egviz.layout(egviz.parse_graph("a -> b <- c"))

@@ -27,7 +27,8 @@ def graph_svg(
 
     :param marks, ink: What to emphasise, and the colour of the rest.
     :param choices: Any of five keywords. `weights` or `probabilities` give each edge a number, as a dict by
-        pair of names or a square DataFrame, and `threshold` keeps the edges whose numbers exceed it in size.
+        pair of names or a square DataFrame; `weights` may also be a score, for each edge's strength.
+        `threshold` keeps the edges whose numbers exceed it in size.
         `groups` maps titles to lists of names, each in its own colour. `legend=False` leaves out the legend.
 
     >>> "Negative weight" in egviz.graph_svg(egviz.parse_graph("a -- b"), weights={("a", "b"): -0.4})

@@ -173,16 +173,13 @@ def _best_view(result: SearchResult) -> None:
     left, right = st.columns([8, 4], gap="medium")
     with left.container(horizontal_alignment="center", gap="xsmall"):
         positions, graph = drawn_layout(result.space, best.graph), result.space.as_known(best.graph)
-        height = 560 if dense(graph) else 380 if len(graph.nodes) > 8 else 330
+        height = 480 if dense(graph) else 380 if len(graph.nodes) > 8 else 330
         downloadable(graph, positions, weighed(result.space, best.graph), height, "best-model")
-        with st.container(horizontal=True, wrap=False):
-            open_button(result.space, best.model, "The best model of a search", "open-best", positions)
-            with st.container(height=60, border=False):
-                say_note(
-                    str(best.model), ". Your knowledge directs some of its lines." * (graph != best.graph)
-                )
+        with st.container(height=60, border=False):
+            say_note(str(best.model), ". Your knowledge directs some of its lines." * (graph != best.graph))
     with right.container(gap="xxsmall"):
-        _curves(result.curve, [st.container(), st.container()], 175)
+        open_button(result.space, best.model, "The best model of a search", "open-best", positions)
+        _curves(result.curve, [st.container(), st.container()], 160)
         if result.space.edge_penalty:
             say_note("The log score includes the prior over models.")
         if (state := result.convergence) and not (result.edges and result.edges.basis == "draws"):
