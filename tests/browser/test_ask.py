@@ -57,7 +57,7 @@ def test_a_graph_given_as_data_opens_as_a_graph(visitor):
     app = visitor("")
     app.upload("heads.csv", (TABLE.parent / "heads.csv").read_bytes())
     app.upload("mine.txt", b"dag { l1 [exposure]; b1 [outcome]; l1 -> b1 }")
-    app.shows("Opened mine.txt")
+    app.shows("l1 and b1 are independent")
     app.visit("Ask")
     app.click("Effect", "tab")
     app.shows("Raising l1 by 1 changes b1", "answer")

@@ -118,4 +118,4 @@ def test_a_slope_on_another_scale_says_so(scale, label, slope):
 def test_rows_without_the_response_are_accounted_for():
     x, noise = np.random.default_rng(0).normal(size=(2, 100))
     found = select_predictors({"x": x, "y": np.where(np.arange(100) < 30, np.nan, x + noise)}, "y")
-    assert "Dropped for gaps: 30 rows. A row without the response" in str(found.scoring)
+    assert "Dropped for gaps: 30 rows. A regression always drops" in str(found.scoring)
