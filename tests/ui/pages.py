@@ -1,6 +1,10 @@
 """Running a page without a browser."""
 
+from streamlit.components.v2 import manifest_scanner
 from streamlit.testing.v1 import AppTest
+
+# Each AppTest would search every installed package for components. Ours are registered in code.
+manifest_scanner.scan_component_manifests = list
 
 
 def script(module):
