@@ -16,10 +16,10 @@ from egviz.formats.tables.choices import Choices
 from egviz.formats.tables.coding import code_table
 from egviz.formats.tables.columns import decimal_of
 from egviz.formats.tables.sheet import Sheet
-from egviz.ui.files.opening import opened_instead
 from egviz.ui.navigation import DRAFT
 from egviz.ui.session import bound, session, update
 from egviz.workspace.dataset import Bundled, Dataset, Simulation, Source, Upload, load
+from egviz.workspace.opening import kind_of, open_file
 from egviz.workspace.state import Workspace
 from egviz.workspace.switching import with_data
 from egviz.workspace.uploading import layout_of, read_upload
@@ -119,7 +119,11 @@ def offer(now: Workspace, upload: Upload, choices: Choices | None = None) -> Wor
         else:
             dataset = _loaded(upload, choices)
     except NotATable:
-        return opened_instead(now, upload)
+        if kind_of(upload.content) not in ("graph", "knowledge"):
+            raise
+        after, _, reading, _ = open_file(now, upload.filename, upload.content)
+        session().news = f"Opened {upload.filename}. {reading}"
+        return after
     except EgvizError as error:
         session().kept[DRAFT] = Draft(upload, choices or Choices(), str(error), now.dataset)
         raise

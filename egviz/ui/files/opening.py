@@ -122,24 +122,15 @@ def _open(name: str, content: bytes, transposed: bool | None = None) -> None:
 
 
 def _take(name: str, content: bytes, opener: Callable[[Workspace], Opened]) -> None:
-    update(lambda now: _taken(now, name, content, opener(now)))
+    def change(now: Workspace) -> Workspace:
+        after, kind, reading, file = opener(now)
+        session().kept[_LAST] = _Last(name, kind, reading, after.step, file, content if file else b"")
+        if kind != "workspace":
+            return after
+        begin(after)
+        return now
 
-
-def _taken(now: Workspace, name: str, content: bytes, opened: Opened) -> Workspace:
-    after, kind, reading, file = opened
-    session().kept[_LAST] = _Last(name, kind, reading, after.step, file, content if file else b"")
-    if kind != "workspace":
-        return after
-    begin(after)
-    return now
-
-
-def opened_instead(now: Workspace, upload: Upload) -> Workspace:
-    """A graph, knowledge or a workspace that was given where a table goes."""
-    name, content = upload.filename, upload.content
-    opened = open_file(now, name, content)
-    session().news = f"Opened {name}. {opened.reading}"
-    return _taken(now, name, content, opened)
+    update(change)
 
 
 _MOST_ASKED = 24
