@@ -2,7 +2,10 @@
 
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 
 @cache
@@ -12,10 +15,19 @@ def asset(path: str) -> str:
 
 def rendered(path: str, filters: dict[str, Any] | None = None, /, **values: Any) -> str:
     """An HTML template filled in. Values are escaped, and a name that is not given is an error."""
-    from jinja2 import Environment, StrictUndefined  # the first screen does without it
+    (environment := _environment()).filters.update(filters or {})
+    return environment.get_template(path).render(values)
 
-    environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+
+@cache
+def _environment() -> "Environment":
+    """It keeps the templates that it has compiled."""
+    from jinja2 import Environment, FunctionLoader, StrictUndefined  # the first screen does without it
+
+    return Environment(
+        loader=FunctionLoader(asset),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
-    environment.filters.update(filters or {})
-    return environment.from_string(asset(path)).render(values)
