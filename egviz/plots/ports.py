@@ -1,6 +1,7 @@
 """Arrowheads that would merge at a vertex, moved apart along its rim."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,32 +13,40 @@ from egviz.plots.graphviz import Points
 _FARTHEST = 26  # that an arrowhead may slide
 _WIDTH = head_width(3)  # whatever the stroke, so that marking an edge moves none
 _TURNS = np.linspace(-np.pi / 2, np.pi / 2, 13)
+_Path = tuple[complex, ...]
 
 
 def fanned(
     graph: MixedGraph, centres: Points, edges: Sequence[Edge], paths: list[list[complex]]
 ) -> list[list[complex]]:
     """The `paths`, with crowded arrows aimed at points of their own on the rim, in the same order."""
-    halves, paths = spines(graph.nodes), list(paths)
+    paths, places = list(paths), tuple(centres.tolist())
     arriving: dict[str, list[int]] = {}
     for k, edge in enumerate(edges):
         if edge.directed:
             arriving.setdefault(edge.b, []).append(k)
     for name, arrows in arriving.items():
-        if len(arrows) < 2:
-            continue
-        v = graph.index(name)
-        cut = [leaving(paths[k][::-1], name)[::-1] for k in arrows]
-        tips, backs = np.array([(path[-1] - centres[v], path[-2] - path[-1]) for path in cut]).T
-        slid = _slid(tips, backs, halves[v])
-        for k, points, tip, port in zip(arrows, cut, tips, slid, strict=True):
-            if abs(port - tip) > 1.5:
-                path = np.array(points)
-                lengths = np.append(0, np.abs(np.diff(path)).cumsum())
-                path += (port - tip) * lengths / max(lengths[-1], 1)
-                _, met = near(path[:-1], path[1:], centres, halves, RADIUS + 2)
-                if set(met.tolist()) <= {v, graph.index(edges[k].a)}:
-                    paths[k] = [*path.tolist(), paths[k][-1]]
+        if len(arrows) > 1:
+            own = tuple((graph.index(edges[k].a), tuple(paths[k])) for k in arrows)
+            for k, path in zip(arrows, _fan(graph.nodes, places, graph.index(name), own), strict=True):
+                paths[k] = list(path)
+    return paths
+
+
+@lru_cache(maxsize=2048)  # a click changes the arrows at few vertices
+def _fan(names: tuple[str, ...], places: _Path, v: int, arrows: tuple[tuple[int, _Path], ...]) -> list[_Path]:
+    """The paths of the `arrows` into v, which come with their sources."""
+    halves, centres, paths = spines(names), np.array(places), [path for _, path in arrows]
+    cut = [leaving(list(path[::-1]), names[v])[::-1] for path in paths]
+    tips, backs = np.array([(path[-1] - centres[v], path[-2] - path[-1]) for path in cut]).T
+    for k, (tip, port) in enumerate(zip(tips, _slid(tips, backs, halves[v]), strict=True)):
+        if abs(port - tip) > 1.5:
+            path = np.array(cut[k])
+            lengths = np.append(0, np.abs(np.diff(path)).cumsum())
+            path += (port - tip) * lengths / max(lengths[-1], 1)
+            _, met = near(path[:-1], path[1:], centres, halves, RADIUS + 2)
+            if set(met.tolist()) <= {v, arrows[k][0]}:
+                paths[k] = (*path.tolist(), paths[k][-1])
     return paths
 
 
