@@ -83,6 +83,12 @@ class Worker:
                 raise RuntimeError(value)
             on_event(value)
 
+    def give_way(self) -> None:
+        """Let pages go first where cores are few. Its own workers inherit this."""
+        if sys.platform != "win32":
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, self._process.pid, os.nice(0) + 5)
+
     def stop(self) -> None:
         """Ask the running call, and any later one, to finish early."""
         self._write(None)

@@ -144,6 +144,7 @@ class Job:
             with self._queue.changed:
                 self._worker = None if self.stopping else Worker()
             if self._worker is not None:
+                self._worker.give_way()
                 self._worker.call(partial(relay, generator, self._heeds_stop), self._receive)
                 if self._on_end is not None:
                     self._on_end(self.latest)
