@@ -9,6 +9,7 @@ from html import escape
 import streamlit as st
 
 from egviz.assets import asset
+from egviz.runtime.turns import Turns
 from egviz.ui.session import SESSIONS, attach, holder, session
 from egviz.ui.sessions import Session
 from egviz.ui.widgets import plain
@@ -43,6 +44,7 @@ def connect() -> None:
     )
 
 
+_TURNS = Turns(0.1)
 _LIVE = """export default ({ data, setStateValue }) => {
   window.egvizTab?.redrawn(data, setStateValue);
 };
@@ -59,6 +61,7 @@ def live(draw: Callable[[], object], frame: Callable[[], object]) -> None:
     drawn, told = around(), session().news
 
     @st.fragment
+    @_TURNS.taken()
     def part() -> None:
         mine = session()
         confirmed = _received(mine) if mine.holder == holder() else {}
