@@ -17,6 +17,7 @@ from egviz.families.regression.scores import RegressionScore, constant_response
 from egviz.lazy import pd
 from egviz.scores.design import level_counts
 from egviz.scores.gaps import share_informative, shared_rows
+from egviz.scores.marginals import Marginals
 from egviz.scores.mixed import MixedScore
 from egviz.scores.products import WideProducts
 from egviz.scores.wishart import Wishart
@@ -55,6 +56,11 @@ class LinearScore(RegressionScore):
         return self.products.narrow and not isinstance(self.products, WideProducts)
 
     @cached_property
+    def _marginals(self) -> Marginals:
+        """It keeps its rows, and neighbouring models share many."""
+        return self.subsets.marginals()
+
+    @cached_property
     def _size_terms(self) -> Floats:
         return np.diff([self.products.size_term(size) for size in range(len(self.names) + 2)])
 
@@ -65,7 +71,7 @@ class LinearScore(RegressionScore):
 
     def _extensions(self, base: Sequence[int]) -> Floats:
         if not self.narrow:
-            given, around = mask_of(base), self.products.log_marginals_around
+            given, around = mask_of(base), self._marginals.around
             return around(given | 1 << self.y) - around(given)
         scale = self.products.scale
         rows = scale.take(base, 0)
