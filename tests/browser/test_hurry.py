@@ -71,3 +71,14 @@ def test_a_hurry_changes_nothing(visitor, sample, names, tmp_path):
     assert drawings[1] == drawings[0]
     verbs = [step["label"].split()[0] for step in drawings[0]["steps"][2:]]
     assert verbs == ["Add", "Add", *["Draw"] * 3, "Add", "Add", "Draw", "Draw", "Delete", "Turn"]
+
+
+def test_apply_is_heard_before_its_offer_is_drawn(visitor):
+    app = visitor()
+    at = app.plain("apply").bounding_box()
+    app.press("apply")
+    app.page.evaluate("egvizTab.expectRun()")  # the page is then busy until the tab's patience ends
+    app.plain("move-1").click()
+    app.page.mouse.click(at["x"] + at["width"] / 2, at["y"] + at["height"] / 2)
+    app.page.evaluate("egvizTab.awaited = null")
+    app.shows("Step 2, taken")

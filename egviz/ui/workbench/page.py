@@ -12,7 +12,7 @@ from egviz.graphs.theory import observed_names
 from egviz.panels.essential import score_lines
 from egviz.panels.evidence import NOTHING_CHOSEN, on_offer, taken
 from egviz.ui.background import still_filling
-from egviz.ui.buttons import changing, open_one, row, tabs
+from egviz.ui.buttons import button, changing, open_one, row, tabs
 from egviz.ui.canvas.component import canvas, edit_menu
 from egviz.ui.data_bar import asking_about_gaps, bar_shows, data_bar, missing_data, settings_in_force
 from egviz.ui.navigation import PANEL
@@ -21,7 +21,6 @@ from egviz.ui.tab import live, refused_text
 from egviz.ui.views import view_of
 from egviz.ui.widgets import (
     gathered,
-    html,
     refusal,
     reporting,
     show,
@@ -122,7 +121,9 @@ def _evidence(bench: Bench, offer: Offer | None, change: tuple[int, int] | None)
     elif change:
         steps, (place, before) = bench.now.history.steps, change
         step = steps[place]
-        html(taken(place, step.kind, step.label, None if step.parent == before else before))
+        said = taken(place, step.kind, step.label, None if step.parent == before else before)
+        # It keeps its place, to catch a press that comes before the next offer is drawn.
+        row(said, button("apply", None, "Apply", look="primary", title="Pick a move first"), look="eg-offer")
         bench.weigh_taken(steps[before])
     else:
         show(NOTHING_CHOSEN)
