@@ -158,7 +158,7 @@ def query(
     record = {}
     if not (model := graph_argument(text).network if text == str(source) else None):
         notes = _read(data := reading.load(source))
-        record = data_record(data)
+        record = data_record(data) if as_json else {}
     found = (model or _fitted(data, _graph(text, transposed, latent, notes), models)).distribution(
         target, *values
     )

@@ -20,7 +20,8 @@ from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.plots.crossings import ends_of, faults, untangled
 from egviz.plots.geometry import RADIUS, half_width, spines
 from egviz.plots.graphviz import INCH, Attributes, Box, Points, graphviz
-from egviz.plots.page import LEGIBLE, PAGE, SCREEN, Crowd, packed, printing_cost, scale
+from egviz.plots.packing import packed
+from egviz.plots.page import LEGIBLE, PAGE, SCREEN, Crowd, printing_cost, scale
 from egviz.plots.values import FEW, EdgeValues, dense, edge_weights, relative
 from egviz.scores.subset import SubsetScore
 

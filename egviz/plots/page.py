@@ -1,6 +1,5 @@
 """Making the most of a page. Graphviz shortens edges, but does not mind how much paper they take."""
 
-import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -13,20 +12,18 @@ from egviz.plots.crossings import ends_of, faults
 from egviz.plots.geometry import RADIUS, near, spines
 from egviz.plots.graphviz import Box, Points
 from egviz.plots.routes import CLEAR
-from egviz.plots.values import FEW
 
 SCREEN = 800 + 520j  # what a screen shows at full size
 PAGE = 936 + 1276j  # 17 cm by 23 cm less the margins, when names are 10 pt
 LEGIBLE = 0.9  # of full size, or 9 pt. A figure that prints so large keeps its straight rows.
 _APART, _JOINED = 18, 36  # the room between vertices, and between those with an arrowhead to show
 _ELBOW = 50  # how much more they take under pressure, which drives them into the empty parts
-_BETWEEN = 36  # unconnected parts
 _ADVANCE = 36  # of an arrow
 _BEND = 0.1  # what a vertex in an edge's way costs, in crossings
 _WORK = 20_000
 
 
-def _bounds(halves: Floats, points: Points) -> Box:
+def bounds(halves: Floats, points: Points) -> Box:
     low, high = (points.real - halves).min(), (points.real + halves).max()
     centre = complex(low + high, points.imag.min() + points.imag.max()) / 2
     return Box(centre, (high - low) / 2 + RADIUS, np.ptp(points.imag) / 2 + RADIUS)
@@ -34,7 +31,7 @@ def _bounds(halves: Floats, points: Points) -> Box:
 
 def extent(graph: MixedGraph, points: Points) -> complex:
     """The width and height of its vertices."""
-    return 2 * complex(*_bounds(spines(graph.nodes), points)[1:])
+    return 2 * complex(*bounds(spines(graph.nodes), points)[1:])
 
 
 def scale(graph: MixedGraph, points: Points, frame: complex) -> float:
@@ -98,7 +95,7 @@ class Crowd:
                 break
             across, down = np.where(over > 0.95 * over.max(), 0.985, 1.01)
             # Walls take up the slack at the rim, where shrinking alone would crush the middle.
-            points = points - _bounds(self.halves, points).at
+            points = points - bounds(self.halves, points).at
             points = self._nudged(across * points.real + 1j * down * points.imag, 0.485 * over.max() * PAGE)
             if k % 4 == 3:
                 yield points
@@ -160,61 +157,3 @@ def _free(between: Points) -> Floats:
 def _unit(vectors: Points) -> Points:
     units: Points = vectors / np.maximum(np.abs(vectors), 1e-9)
     return units
-
-
-def packed(parts: Sequence[tuple[MixedGraph, Points]]) -> list[Points]:
-    """Unconnected parts in the block that prints largest. Small ones fill the corners that large ones leave.
-
-    Graphviz packs only into a square, and crashes the process when there are clusters too.
-    """
-    sizes = np.array([extent(*part) for part in parts]) + _BETWEEN * (1 + 1j)
-    area = (sizes.real * sizes.imag).sum()
-    cell = max(math.sqrt(area) / 80, 10)
-    corners = [_bounds(spines(graph.nodes), at).at - extent(graph, at) / 2 for graph, at in parts]
-    shapes = [
-        _cells(graph, (at - corner) + _BETWEEN * (0.5 + 0.5j), size, cell)
-        for (graph, at), corner, size in zip(parts, corners, sizes, strict=True)
-    ]
-    widest = max(shape.shape[1] for shape in shapes)
-    widths = {
-        max(widest, int(k * math.sqrt(area) / cell)) for k in (0, 0.7, 0.85, 1, 1.15, 1.3, 1.5, 1.8, 2.4)
-    }
-
-    def smallness(spots: Points) -> tuple[float, float]:
-        ends = cell * spots + sizes - _BETWEEN * (1 + 1j)
-        page, screen = (max(ends.real.max() / f.real, ends.imag.max() / f.imag) for f in (PAGE, SCREEN))
-        return max(page, 1), screen
-
-    spots = min((_first_fit(shapes, width) for width in sorted(widths, reverse=True)), key=smallness)
-    return [at - corner + cell * spot for (_, at), corner, spot in zip(parts, corners, spots, strict=True)]
-
-
-def _cells(graph: MixedGraph, points: Points, size: complex, cell: float) -> NDArray[np.bool_]:
-    """The cells of a grid that a part takes: in each row, from the first that it comes near to the last."""
-    rows, columns = math.ceil(size.imag / cell), math.ceil(size.real / cell)
-    if len(points) <= FEW:
-        return np.ones((rows, columns), bool)
-    tails, heads = points[ends_of(graph).T]
-    lines = (tails + np.linspace(0, 1, max(rows, columns))[:, None] * (heads - tails)).ravel()
-    spots = np.concatenate([points - spines(graph.nodes), points + spines(graph.nodes), lines])
-    reach = RADIUS + _BETWEEN + cell / 2
-    level = np.abs(cell * (np.arange(rows)[:, None] + 0.5) - spots.imag) < reach
-    left, right = (np.where(level, side * spots.real, np.inf).min(axis=1, keepdims=True) for side in (1, -1))
-    across = cell * (np.arange(columns) + 0.5)
-    taken: NDArray[np.bool_] = (left - reach < across) & (across < reach - right)
-    return taken
-
-
-def _first_fit(shapes: list[NDArray[np.bool_]], width: int) -> Points:
-    """The column and row of each. The tallest go first, each to the highest spot that is free."""
-    taken, bottom = np.zeros((sum(map(len, shapes)) + 1, width + 1), int), 0
-    spots = np.zeros(len(shapes), complex)
-    for k in sorted(range(len(shapes)), key=lambda k: -len(shapes[k])):
-        down, across = shapes[k].shape
-        sums = taken[: bottom + down + 1].cumsum(axis=0).cumsum(axis=1)
-        sums = sums[down:] - sums[:-down]
-        free = sums[:, across:] == sums[:, :-across]
-        row, column = divmod(int(free.argmax()), free.shape[1])
-        taken[row + 1 : row + 1 + down, column + 1 : column + 1 + across] = shapes[k]
-        spots[k], bottom = complex(column, row), max(bottom, row + down)
-    return spots

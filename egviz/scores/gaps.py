@@ -143,7 +143,7 @@ class _Fill:
             return self.graph
         score = _AsFilled(self._filler, penalty, bonuses - _BAR * self._barred)
         found = quick_best(score, self.graph, kicks)
-        self._crowded = is_crowded(found, score.marginals())
+        self._crowded = is_crowded(found) and not score.marginals().cheap_rows
         return found
 
     def discounts(self) -> Floats:

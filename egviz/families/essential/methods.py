@@ -16,7 +16,6 @@ from egviz.families.essential.kicks import kick_and_climb
 from egviz.families.essential.orders import Orders, is_sparing
 from egviz.families.essential.space import Boundary, EssentialSpace
 from egviz.graphs.mixed import MixedGraph
-from egviz.scores.marginals import Marginals
 from egviz.scores.subset import SubsetScore
 from egviz.searches.method import Findings, Method, Steps
 from egviz.searches.methods.exact import Auto, Exact, enumerate_space
@@ -134,11 +133,11 @@ def _end_if_crowded(run: Graphs, seconds: float) -> None:
     """The `seconds` are estimated from the models scored, so that a seed gives one result."""
     if not (marginals := _space(run).gains.marginals).cheap_rows:
         models = seconds / (LARGE_SET_COST * marginals.subset_cost)
-        run.out_of_work = lambda: run.evaluated > models and is_crowded(run.best_model, marginals)
+        run.out_of_work = lambda: run.evaluated > models and is_crowded(run.best_model)
 
 
-def is_crowded(graph: MixedGraph, marginals: Marginals) -> bool:
-    return not marginals.cheap_rows and sum(map(int.bit_count, graph.adj)) > 2 * CROWDED * len(graph.nodes)
+def is_crowded(graph: MixedGraph) -> bool:
+    return sum(map(int.bit_count, graph.adj)) > 2 * CROWDED * len(graph.nodes)
 
 
 def _improved(orders: Orders, run: Graphs) -> Steps[set[str]]:
