@@ -166,9 +166,8 @@ class SearchResult(Outcome):
         key = self.options.method
         title = "The" if key == "auto" else methods_of(self.space.methods)[key].title
         method = f"{title.removesuffix(' search')} search"
-        ended = (
-            f"{method} {ENDINGS[self.ending]} after {self.evaluated:,} models in {self.seconds:.2f} seconds."
-        )
+        work = counted(self.evaluated, "model evaluation")  # a model can be scored more than once
+        ended = f"{method} {ENDINGS[self.ending]} after {work} in {self.seconds:.2f} seconds."
         if not self.proven:
             trust = "The best model found is not proven to be the best there is."
         elif not self.space.exact:

@@ -151,7 +151,7 @@ class Drawing:
             yield fault(str(self.found[0]))
         if unchecked := uncheckable(graph, essential):
             yield note(
-                f"Data cannot check which way the dashed arrows point: {listing(map(str, unchecked), 2)}."
+                f"Data cannot check which way these arrows point: {listing(map(str, unchecked), 2)}."
             )
         label = "Complete it" if graph.lines else "Turn this DAG into its essential graph"
         why = "Keep every adjacency and immorality, and direct exactly the edges that they force."

@@ -14,7 +14,7 @@ def test_the_manuals_family_score_and_method_work_in_the_app(browser, tmp_path):
         app.page.keyboard.press("Escape")
         app.press("search-go")
         app.shows(f"2 edges and log marginal likelihood −{-best_forest(2):,.4f}", "search-result")
-        app.shows("Annealing search finished after 601 models")
+        app.shows("Annealing search finished after 601 model evaluations")
         for view in "Top models", "Markov blanket", "Edge probabilities":
             app.click(view, "radio")
 

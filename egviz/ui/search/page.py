@@ -173,7 +173,7 @@ def _best_view(result: SearchResult) -> None:
     left, right = st.columns([8, 4], gap="medium")
     with left.container(horizontal_alignment="center", gap="xsmall"):
         positions, graph = drawn_layout(result.space, best.graph), result.space.as_known(best.graph)
-        height = 480 if dense(graph) else 380 if len(graph.nodes) > 8 else 330
+        height = 420 if dense(graph) else 380 if len(graph.nodes) > 8 else 330
         downloadable(graph, positions, weighed(result.space, best.graph), height, "best-model")
         with st.container(height=60, border=False):
             say_note(str(best.model), ". Your knowledge directs some of its lines." * (graph != best.graph))
