@@ -150,9 +150,7 @@ class Drawing:
         if self.found[0].condition < 4:
             yield fault(str(self.found[0]))
         if unchecked := uncheckable(graph, essential):
-            yield note(
-                f"Data cannot check which way these arrows point: {listing(map(str, unchecked), 2)}."
-            )
+            yield note(f"Data cannot check which way these arrows point: {listing(map(str, unchecked), 2)}.")
         label = "Complete it" if graph.lines else "Turn this DAG into its essential graph"
         why = "Keep every adjacency and immorality, and direct exactly the edges that they force."
         yield in_a_row(button("complete", partial(completed, graph), label, look="chip", title=why))

@@ -137,7 +137,8 @@ class _Rounds(Generic[M]):
         first, spans = self._round_at(BURN_IN), self._spans()
         assert spans is not None
         (halves, wholes), columns = spans, self._sampler.edges[: len(self._columns)]
-        pairs = {frozenset(edge[:2]): sorted(edge[:2], key=space.names.index) for edge in columns}
+        place = {name: k for k, name in enumerate(space.names)}
+        pairs = {frozenset(edge[:2]): sorted(edge[:2], key=place.__getitem__) for edge in columns}
         watched = [*(Edge(a, b, False) for a, b in pairs.values()), *(e for e in columns if e.directed)]
         errors = _errors(halves)
         # The halves of a chain that is stuck are no two witnesses.
