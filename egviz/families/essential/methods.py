@@ -50,7 +50,7 @@ class Ges(Method):
             notes = climber.notes
             if ges(climber, path).weak_insertions <= 0:
                 notes.add(
-                    f"GES stopped adding edges with a log Bayes factor under {WEAK_GAIN:g}, as there were "
+                    f"GES stopped adding edges that gain under {WEAK_GAIN:g} in log score, as there were "
                     "very many. That happens when variables determine others; an edge penalty keeps such "
                     "edges out."
                 )
