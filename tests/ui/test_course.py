@@ -68,3 +68,15 @@ def test_homework_resumes_from_what_was_saved_and_shows_no_verdict(serve):
     app.text_input[0].set_value("Bo")
     assert "Not answered yet" in text(ran(app.button[0].click()))
     assert browser.progress.homework == (saved, replace(paper, student="Bo").hand_in([()] * 7))
+
+
+def test_the_workbench_gets_the_data_as_the_course_reads_it(serve, monkeypatch, tmp_path):
+    (tmp_path / "women.md").write_text(
+        "egviz course 1\n\n# Women\n\n```data\ntitanic\nwhere: Sex = Female\n```\n"
+    )
+    serve(tmp_path / "women.md")
+    handed = []
+    monkeypatch.setattr(Handover, "button", lambda self, label: handed.append(self))
+    opened("course", page=1)
+    data = handed[-1].apply(Workspace.figure_1(), "From the course").dataset.data
+    assert (data.rows, len(data.names)) == (470, 3)

@@ -40,9 +40,10 @@ def show_screen(screen: Screen, desk: Desk | None, homework: bool) -> Handover |
                 _ask(question, homework)
                 with st.container(key="course-options", gap="xsmall"):
                     desk.choose(desk.exercise.options)
-    if data and not graph:
-        graph = MixedGraph.build(data.names[:MAX_DRAWN_VERTICES])
-    return Handover((graph,), data=data.source if data else None) if graph else None
+    if data:
+        graph = graph or MixedGraph.build(data.names[:MAX_DRAWN_VERTICES])
+        return Handover((graph,), data=data.source, reading=data.choices)
+    return Handover((graph,)) if graph else None
 
 
 def _ask(question: Question, homework: bool) -> None:

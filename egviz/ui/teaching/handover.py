@@ -7,10 +7,11 @@ import streamlit as st
 
 from egviz.families.essential.family import ESSENTIAL
 from egviz.families.loglinear.family import HIERARCHICAL
+from egviz.formats.tables.choices import Choices
 from egviz.graphs.mixed import MixedGraph, Positions
 from egviz.plots.marks import changes_in_words
 from egviz.ui.navigation import go_to
-from egviz.workspace.dataset import Source, load
+from egviz.workspace.dataset import AS_FOUND, Source, load
 from egviz.workspace.history import Generators
 from egviz.workspace.state import Workspace
 from egviz.workspace.switching import example_settings
@@ -31,13 +32,14 @@ class Handover:
     generators: Generators | None = None
     """Those of a log-linear model."""
     of_the_work: bool = False
+    reading: Choices = AS_FOUND
 
     def button(self, label: str) -> None:
         if st.button("Open in the workbench", key="handover", icon=":material/schema:"):
             go_to("workbench", lambda now: self.apply(now, label))
 
     def apply(self, now: Workspace, label: str) -> Workspace:
-        dataset = load(self.data) if self.data else None
+        dataset = load(self.data, self.reading) if self.data else None
         chosen = example_settings(now, dataset, ess=self.ess)
         if self.of_the_work and now.dataset and set(self.graphs[0].nodes) <= set(now.dataset.names):
             dataset, chosen = now.dataset, now.step.chosen
