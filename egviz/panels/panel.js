@@ -39,7 +39,7 @@ class Panel {
     host.dataset.lmSuppressShortcuts = "true"; // or JupyterLab would take the canvas's keys for its own
     for (const type of ["pointerdown", "focusin"]) host.addEventListener(type, () => (tab.active = this), true);
     this.root.addEventListener("click", (event) => this.click(event));
-    this.root.addEventListener("keydown", (event) => this.key(event));
+    host.addEventListener("keydown", (event) => this.key(event));
     this.retheme = () => requestAnimationFrame(() => this.view && this.dark !== this.onDark() && this.draw());
     this.scheme = matchMedia("(prefers-color-scheme: dark)");
     this.scheme.addEventListener("change", this.retheme);
@@ -115,7 +115,7 @@ class Panel {
 
   key(event) {
     const key = event.key.toLowerCase();
-    if (!(event.ctrlKey || event.metaKey) || !["z", "y"].includes(key) || event.target.matches("input, textarea")) return;
+    if (!(event.ctrlKey || event.metaKey) || !["z", "y"].includes(key) || event.composedPath()[0].matches("input, textarea")) return;
     event.preventDefault();
     event.stopPropagation();
     this.later(() => this.send({ action: key === "y" || event.shiftKey ? "redo" : "undo" }));

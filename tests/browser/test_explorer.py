@@ -59,6 +59,9 @@ def take_figure_1s_moves(app):
     app.plain("move-0").click()
     app.plain("apply").click()
     expect(evidence).to_contain_text("Step 1, taken: Delete · Remove b – c")
+    for keys, score in ("Control+z", "−2,986.5945"), ("Control+y", "−3,025.66"):
+        app.page.keyboard.press(keys)  # the button that had the focus is gone
+        expect(caption).to_contain_text(score)
     app.board.get_by_role("button", name="Arrow").click()
     app.page.mouse.move(*app.place("e"))
     app.page.mouse.down()
