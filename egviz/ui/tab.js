@@ -1,6 +1,7 @@
 // One for each tab. It says which work is the tab's, and passes on what the user does, in order.
 
 const PATIENCE = 3000; // a page that is busy for longer may be interrupted
+const DOUBLE_CLICK = 500;
 const app = () => document.querySelector("[data-testid=stApp]");
 const run = () => [...document.querySelectorAll("[data-run]")].pop()?.dataset.run;
 const keyOf = (box) => [...box.classList].find((name) => name.startsWith("st-key-")) ?? box.textContent;
@@ -109,8 +110,13 @@ class Tab {
   }
 
   press(event) {
-    const name = event.target.closest?.("[data-send]")?.dataset.send;
+    const { send: name, once } = event.target.closest?.("[data-send]")?.dataset ?? {};
     if (!name) return;
+    // Another offer takes the place of such a button, and a double click must not accept it unseen.
+    if (once !== undefined) {
+      if (event.timeStamp - this.accepted < DOUBLE_CLICK) return;
+      this.accepted = event.timeStamp;
+    }
     const find = () => document.querySelector(`[data-send="${name}"]:enabled`);
     this.later(() => find() && this.send(name, {}));
     if (event.type === "click" && !event.detail) this.later(() => find()?.focus());

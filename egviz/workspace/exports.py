@@ -81,6 +81,7 @@ def report_html(workspace: Workspace) -> str:
         now=workspace,
         entries=scored_steps(workspace.history),
         data_lines=reading.of_variables().sentences() if reading else dataset and data_lines(dataset.data),
+        gaps=dataset and isinstance(dataset.data, Table) and dataset.data.gaps,
         priors=dataset and dataset.score(workspace.settings).Settings.declared().values(),
         scoring=dataset and _scoring(workspace.step),
         families=FAMILIES,

@@ -19,8 +19,9 @@ def test_from_a_theory_and_a_table_to_its_repair_the_effect_and_the_report(visit
     app.click("Check", "tab")
     app.shows("The data refute the claim that wt82_71 and age are independent", "answer")
     app.shows("Repair: Add age → wt82_71", "answer")
-    app.press("repair")
-    app.shows("of the graph's 39 implications", "question")
+    with app.rerun():
+        app.plain("repair").dblclick()
+    app.shows("of the graph's 39 implications", "question")  # so just one edge was added
 
     app.click("Predict", "tab")
     app.shows("With nothing else known", "answer")
@@ -49,6 +50,7 @@ def test_from_a_theory_and_a_table_to_its_repair_the_effect_and_the_report(visit
         "wt82_71 given sex = 1",
         "1 pair differs",
         "39 implications",
+        "It rests on a graph that the data refute",
     ):
         assert words in report
 

@@ -93,7 +93,7 @@ class CheckPanel(Panel):
         with gathered():
             say(strong(found.headline))
             if found.tests:
-                say_note("Worst first, with the log ", term("Bayes factor"), " against each.")
+                say_note("Smallest p first, with the log ", term("Bayes factor"), " against each.")
                 move_list(found.tests, describe, _PAGE, self.about)
 
     def answer(self) -> None:
@@ -120,11 +120,9 @@ class CheckPanel(Panel):
                 gain = f", for a log Bayes factor of {weight} ({mended.bayes_factor.accuracy})"
                 words = joined("Repair: ", strong(str(mended)), gain)
             take = partial(update, partial(self._mended, mended))
-            apply = (
-                button("repair-other", take, "Apply")
-                if k
-                else button("repair", take, "Apply", look="primary")
-            )
+            # Between two directions, what the variables mean should decide.
+            look = "primary" * (len(self._repairs) == 1)
+            apply = button("repair-other" if k else "repair", take, "Apply", look=look, data_once="")
             row(Html(f'<p class="eg-text">{words}</p>'), apply, look="eg-offer")
         if shown.refuted and not self._repairs:
             say_note("No edge between the two is allowed by your knowledge and your arrows.")

@@ -48,8 +48,11 @@ def saving_panel(now: Workspace) -> None:
         primary=True,
     )
     with st.container(key="going-out", gap="xxsmall", border=True):
-        say(strong("For others. "), "These hold only what is on show: ", " ".join(contents(shown)))
-        say_note("They have nothing of other data, of undone steps, or of columns that are left out.")
+        say(strong("For others. "), "These hold ", " ".join(contents(shown)))
+        say_note(
+            "The report names every column in use, drawn or not, and the script holds it. " * bool(dataset),
+            "Nothing goes out of other data, of undone steps, or of columns that you leave out under Data.",
+        )
     searches = f" and {counted(len(shown.searches), 'search', 'searches')}" * bool(shown.searches)
     named = f" It names {dataset.title} and its {counted(len(dataset.names), 'variable')}," if dataset else ""
     explained_download(

@@ -84,7 +84,7 @@ def page() -> None:
             lessons(),
             format_func=lambda key: f"{lessons()[key].number}. {lessons()[key].title}",
             label_visibility="collapsed",
-            width=250,
+            width=310,
             **memory.widget("lesson", name),
         )
         parts = {k: title + " ✓" * ((name, k) in done) for k, title in enumerate(titles, 1)}
