@@ -188,15 +188,18 @@ def _two_way(columns: Sequence[Column], verdicts: Verdicts, choices: Choices) ->
         return {}
     total = body[-1] if body and _is_total(body[-1], body[:-1]) else None
     counts, rows = [column for column in body if column is not total], len(side[0].codes)
-    most = MOST_TWO_WAY_ROWS if len(side) == 1 else MOST_CROSSED_ROWS
-    if len(counts) < 2 or rows > most or not _is_crossing(side) or _PERSON.fullmatch(side[0].name):
-        return {}
     names = [column.name for column in counts]
+    short = rows <= (MOST_TWO_WAY_ROWS if len(side) == 1 else MOST_CROSSED_ROWS)
     # Spreadsheets and pandas call a cross-table's margin Grand Total and All; records have totals too.
-    tabulated = total is not None and total.name in ("Grand Total", "All")
-    if tabulated or "\\" in side[-1].name or {name.lower() for name in names} in _OPPOSITES:
+    tabulated = (total is not None and total.name in ("Grand Total", "All")) or "\\" in side[-1].name
+    opposed = {name.lower() for name in names} in _OPPOSITES
+    if len(counts) < 2 or not (short or tabulated or opposed):
+        return {}
+    if not _is_crossing(side) or _PERSON.fullmatch(side[0].name):
+        return {}
+    if tabulated or (opposed and short):
         return _counted_by(counts, columns, verdicts)
-    if max(column.extremes[1] for column in counts) <= FEW_VALUES:
+    if not opposed and max(column.extremes[1] for column in counts) <= FEW_VALUES:
         return {}
     doubt = (
         f"This may be a two-way table. If {listing(names, 4)} hold counts, give each the role of frequency. "

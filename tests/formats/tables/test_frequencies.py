@@ -108,3 +108,14 @@ def test_a_square_table_of_counts_is_no_covariance_matrix():
 
 def test_a_few_named_people_are_records():
     assert read("name,height,weight\nAnn,171,60\nBo,185,82\nCy,164,75\n").names == ("height", "weight")
+
+
+@pytest.mark.parametrize("header", ["ward,a,b,All", "ward,a,b,Grand Total", "ward\\kind,a,b", "ward,yes,no"])
+def test_a_long_two_way_table_is_never_taken_for_records(header):
+    rows = [(f"w{k}", 3 * k + 1, 90 - 2 * k, 91 + k) for k in range(30)]
+    text = "\n".join([header, *(",".join(map(str, row[: header.count(",") + 1])) for row in rows)])
+    if "yes" in header:
+        with pytest.raises(EgvizError, match="may be a two-way table"):
+            read(text)
+    else:
+        assert (read(text).rows, read(text).sizes) == (sum(row[3] for row in rows), (30, 2))
