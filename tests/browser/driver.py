@@ -21,6 +21,8 @@ _SETTLED = """run => {
   const drawn = window.egvizTab?.idle && (!boards || egvizTab.boards.size > 0);
   return app?.dataset.testScriptState === 'notRunning' && end && end.dataset.run !== run && drawn;
 }"""
+_LAST_RUN = """() => document.querySelector('[data-test-script-state=notRunning]')
+  && [...document.querySelectorAll('[data-run]')].pop()?.dataset.run"""
 _PLACE = """(root, names) => {
   const { network, surface } = root.board, box = surface.getBoundingClientRect();
   const ids = names.map((name) => 'v' + name);
@@ -94,7 +96,8 @@ class App:
 
     @contextmanager
     def rerun(self):
-        run = self.page.locator("[data-run]").last.get_attribute("data-run")
+        # A run that is under way, as when a search has just ended, must not pass for the answer.
+        run = self.page.wait_for_function(_LAST_RUN).json_value()
         yield
         self._settle(run)
 

@@ -42,8 +42,9 @@ def figures(app):
     """The Search page's headline, and the scores and probabilities of its top models."""
     app.shows("No other model scores higher", "search-result")
     app.click("Top models", role="radio")
+    app.shows("probability", "search-shown")
     cards = app.part("search-shown").inner_text()
-    return app.part("search-result").inner_text(), re.findall(r"−\d+\.\d+|Probability \S+", cards)
+    return app.part("search-result").inner_text(), re.findall(r"−\d+\.\d+|probability \D*[\d.]+", cards)
 
 
 def test_a_messy_spreadsheet_is_searched_saved_reopened_replayed_and_shared(visitor, tmp_path):
