@@ -76,9 +76,11 @@ def _app(chosen: str) -> typer.Typer:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and give its exit status. Bad input of any kind is one line on standard error."""
     tolerate_any_text()
-    if arguments is None and sys.argv[1:2] == ["search"]:
-        return _search_process()
-    return _run(list(sys.argv[1:] if arguments is None else arguments))
+    if arguments is not None:
+        return _run(list(arguments))
+    # Our matrices are small, so a second thread would only spin, and slow the first.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    return _search_process() if sys.argv[1:2] == ["search"] else _run(sys.argv[1:])
 
 
 def _search_process() -> int:
