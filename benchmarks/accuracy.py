@@ -23,7 +23,6 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 import egviz
 from benchmarks import tables
@@ -384,7 +383,7 @@ def report(bench: Bench, sections: Sequence[Section]) -> str:
 def main() -> None:
     given = arguments()
     print(f"Seed {given.seed}", file=sys.stderr)
-    with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
+    with tempfile.TemporaryDirectory() as folder:
         bench = Bench(given.seed, given.samples, not given.no_peers, Path(folder))
         # Compiling and loading the kernels is no part of any case's time.
         for kind in KINDS:

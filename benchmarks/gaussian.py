@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from benchmarks.report import markdown_table, publish
 from egviz import GaussianMarginal, MixedGraph, Wishart, make_space, read_data, search
@@ -177,5 +176,4 @@ def main():
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1):
-        main()
+    main()

@@ -11,7 +11,6 @@ from itertools import product
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from benchmarks.networks import option
 from benchmarks.report import markdown_table, publish
@@ -122,12 +121,11 @@ def exact_table(seed: int) -> str:
 
 def main() -> None:
     seed = int(option("--seed") or 0)
-    with threadpool_limits(1):
-        for draw in TABLES.values():  # so that no timing includes loading the kernels
-            search(read_table(draw(20, ROWS, 0).frame))
-        for section, figures in {"flop": flop_table, "exact": exact_table}.items():
-            if option("--only") in (None, section):
-                publish(section, figures(seed))
+    for draw in TABLES.values():  # so that no timing includes loading the kernels
+        search(read_table(draw(20, ROWS, 0).frame))
+    for section, figures in {"flop": flop_table, "exact": exact_table}.items():
+        if option("--only") in (None, section):
+            publish(section, figures(seed))
 
 
 if __name__ == "__main__":

@@ -50,8 +50,8 @@ def write_sample(table: Table, path: Path) -> None:
 
 def run_process(command: list[str]) -> tuple[float, list[str]]:
     """The CPU seconds of a whole process, and the lines it prints."""
-    before, one_core = os.times(), {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | one_core, check=False)
+    before = os.times()
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
         raise SystemExit(f"{command[0]} failed: {done.stderr.strip()}")
     after = os.times()

@@ -2,8 +2,6 @@
 
 from collections import deque
 
-from threadpoolctl import threadpool_limits
-
 from benchmarks.report import markdown_table, publish
 from egviz.experiments.yuan_lin import ESTIMATORS, yuan_lin
 
@@ -28,5 +26,4 @@ def main():
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1):
-        main()
+    main()
