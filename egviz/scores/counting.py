@@ -120,7 +120,9 @@ class CountMarginals(Marginals):
     def _routine(self) -> Routine:
         codes, weights, sizes = self._records
         blocks, block_weights, first = bitmaps(*self._records)
-        flags, most = kernels().record_flags(codes, sizes, first, blocks.shape[1]), kernels().MOST_TALLIED
+        flagged = (sizes - 1) * (first > 0)  # a last level has what the others leave
+        first_flag, most = 1 + flagged.cumsum() - flagged, kernels().MOST_TALLIED
+        flags = kernels().record_flags(codes, flagged, first_flag, 1 + flagged.sum())
         rounds = math.ceil(weights.sum() / most) if weights.max() <= most else math.inf
         numbers = np.array([self._unit, self._log_ess, self._constant, rounds])
         arrays = (
@@ -131,6 +133,7 @@ class CountMarginals(Marginals):
             np.argsort(sizes, kind="stable"),
             flags,
             numbers,
+            first_flag,
         )
         return Routine(kernels().around.address, arrays)
 

@@ -16,6 +16,7 @@ import numpy as np
 from llvmlite import ir
 from numba import carray, int64, uint16, uint32, void  # type: ignore[attr-defined]
 from numba.core import cgutils as _cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
 from egviz.runtime.native import Array, inner, kernel, log, pointer, routine
@@ -29,6 +30,8 @@ LANES, MOST_TALLIED = 32, 0xFFFF
 """A word of a record's flags has so many levels, and each has a counter that goes up to this."""
 MOST_VECTORS, MOST_ENTRIES = 1 << 15, 1 << 20
 """The largest tallies and tables. They bound the memory, and let a cell's number fit 16 bits."""
+POPCOUNT_COST = 1.0 if "+avx512vpopcntdq" in get_host_cpu_features() else 3.3  # type: ignore[no-untyped-call]
+"""How much longer bitmaps take here than with an instruction that counts a whole vector's bits."""
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 cgutils: Any = _cgutils  # which has no types
 
@@ -75,18 +78,26 @@ The compiler's own vectors take up to three times as long, in setting out and in
 
 def _masked_add(typing_context: Any, address: Any, flags: Any, weight: Any) -> Any:
     def code(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector, places = ir.VectorType(ir.IntType(16), LANES), ir.VectorType(ir.IntType(32), LANES)
+        def repeated(value: Any, times: int) -> Any:
+            first = builder.insert_element(ir.VectorType(value.type, times)(None), value, ir.IntType(32)(0))
+            return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), times)(None))
+
+        vector = ir.VectorType(ir.IntType(16), LANES)
         counters = builder.inttoptr(arguments[0], vector.as_pointer())
-        first = builder.insert_element(vector(None), arguments[2], ir.IntType(32)(0))
-        chosen = builder.bitcast(arguments[1], ir.VectorType(ir.IntType(1), LANES))
-        more = builder.select(chosen, builder.shuffle_vector(first, first, places(None)), vector(None))
+        halves = builder.bitcast(repeated(arguments[1], LANES // 2), vector)
+        own = builder.and_(halves, vector([1 << lane // 2 for lane in range(LANES)]))
+        unset = builder.icmp_unsigned("==", own, vector(None))
+        more = builder.select(unset, vector(None), repeated(arguments[2], LANES))
         builder.store(builder.add(builder.load(counters, align=2), more), counters, align=2)
 
     return void(int64, uint32, uint16), code
 
 
 _add_where = cast("Callable[[int, int, int], None]", intrinsic(_masked_add))
-"""Add a weight to those of the `LANES` counters at an address whose flag is set."""
+"""Add a weight to those of the `LANES` counters at an address whose flag is set.
+
+Even counters have the low half of the flags and odd ones the high half, which spares a shuffle.
+"""
 
 
 @inner(fastmath={"contract"}, forceinline=True)
@@ -238,19 +249,36 @@ def _count_by_bitmaps(
 
 
 @kernel("u4[:, ::1](u2[:, ::1], i8[::1], i8[::1], i8)")
-def record_flags(codes: Array, sizes: Array, first: Array, bitmaps: int) -> Array:
-    """The bitmaps by record: flag k says whether the record is in bitmap k."""
-    flags = np.zeros((codes.shape[1], (bitmaps + LANES - 1) // LANES), np.uint32)
+def record_flags(codes: Array, flagged: Array, first: Array, lanes: int) -> Array:
+    """For each record, flag 0 and those of its levels. Variable v has `flagged[v]` flags from `first[v]`."""
+    flags = np.zeros((codes.shape[1], (lanes + LANES - 1) // LANES), np.uint32)
     for start in range(0, len(flags), 1024):
         part = flags[start : start + 1024]
         for r in range(len(part)):
             part[r, 0] = 1
         for v in range(len(codes)):
             column = codes[v, start : start + 1024]
-            for r in range(len(part) if first[v] else 0):
-                k = np.uint64(first[v] + column[r])
-                part[r, k // np.uint64(LANES)] |= np.uint64(1) << k % np.uint64(LANES)
+            for r in range(len(part)):
+                k = (first[v] + column[r]) * (column[r] < flagged[v])
+                part[r, np.uint64(k // LANES)] |= 1 << k % LANES // 2 + k % 2 * (LANES // 2)
     return flags
+
+
+@inner(_nrt=False)
+def _tally(cell_of: Array, weights: Array, flags: Array, address: int, start: int) -> int:
+    """Add records from `start` to the tallies at an address, until a counter could overflow. Give the next."""
+    words, left = flags.shape[1], MOST_TALLIED
+    for r in range(start, len(weights)):
+        at = np.uint64(r)
+        weight, tally = weights[at], address + np.int64(cell_of[at]) * words * 2 * LANES
+        left -= weight
+        if left < 0:
+            return r
+        for w in range(min(words, 4)):  # which unrolls
+            _add_where(tally + w * 2 * LANES, flags[at, w], weight)
+        for w in range(4, words):
+            _add_where(tally + w * 2 * LANES, flags[at, w], weight)
+    return len(weights)
 
 
 @inner()
@@ -263,23 +291,13 @@ def _count_by_tallies(
         np.zeros(records, np.uint16),
         aligned_words(len(counts) * words * VECTOR).view(np.uint16),
     )
-    address, r = np.int64(tallies.ctypes.data), 0
+    address, r = np.int64(tallies.ctypes.data), np.int64(0)
     for v in base:
         size, column = np.uint16(sizes[v]), codes[v]
         for i in range(records):
             cell_of[i] = cell_of[i] * size + column[i]
     while r < records:
-        left = MOST_TALLIED
-        while r < records and weights[np.uint64(r)] <= left:
-            at = np.uint64(r)
-            tally = address + np.int64(cell_of[at]) * words * 2 * LANES
-            weight = weights[at]
-            for w in range(min(words, 4)):  # which unrolls
-                _add_where(tally + w * 2 * LANES, flags[at, w], weight)
-            for w in range(4, words):
-                _add_where(tally + w * 2 * LANES, flags[at, w], weight)
-            left -= weight
-            r += 1
+        r = _tally(cell_of, weights, flags, address, r)
         for cell in range(len(counts)):
             start = cell * words * LANES
             if tallies[start]:
@@ -467,7 +485,7 @@ def _around_by_index(
 @routine
 def around(arrays: int, members_at: int, size: int, row_at: int) -> int:
     """The `Routine` of `CountMarginals`."""
-    at = carray(pointer(arrays), (9, 4), np.int64)
+    at = carray(pointer(arrays), (10, 4), np.int64)
     count, records = at[0, 1], at[0, 2]
     codes = carray(pointer(at[0, 0]), (count, records), np.uint16)
     weights, sizes = carray(pointer(at[1, 0]), records, np.int64), carray(pointer(at[2, 0]), count, np.int64)
@@ -476,6 +494,7 @@ def around(arrays: int, members_at: int, size: int, row_at: int) -> int:
     first, by_width = carray(pointer(at[5, 0]), count, np.int64), carray(pointer(at[6, 0]), count, np.int64)
     flags = carray(pointer(at[7, 0]), (at[7, 1], at[7, 2]), np.uint32)
     numbers = carray(pointer(at[8, 0]), 4, np.float64)
+    first_flag = carray(pointer(at[9, 0]), count, np.int64)
     unit, log_prior, constant = numbers[0], numbers[1], numbers[2]
     rounds = numbers[3]  # how often the tallies fill up, or infinity if one record is too heavy for them
     base, row = carray(pointer(members_at), size, np.int64), carray(pointer(row_at), count + 1, np.float64)
@@ -497,25 +516,30 @@ def around(arrays: int, members_at: int, size: int, row_at: int) -> int:
     for v in base:
         found[v] = row[v]
     # What each way of counting should cost, in nanoseconds.
-    words, vectors, entries = len(bitmaps) * bitmaps.shape[2], flags.shape[1], cells * (width + 8 + 4 * size)
-    by_bitmaps = cells * (8 + width - narrow) * (len(bitmaps) + words / 22) + entries
+    words, entries = len(bitmaps) * bitmaps.shape[2], cells * (width + 8 + 4 * size)
+    vectors = (bitmaps.shape[1] + LANES - 1) // LANES
+    popcounts = cells * (8 + width - narrow) * (len(bitmaps) + words / 22)
+    by_bitmaps = popcounts + entries
     by_tallies = records * (1.2 + 0.03 * size + 0.35 * vectors) + rounds * cells * (width / 3 + 2 * vectors)
     by_tallies += entries if cells * vectors <= MOST_VECTORS else math.inf
     by_index = records * (2 + 2 * size + narrow) + 500 * narrow + 2000
     tabled = min(by_bitmaps, by_tallies) < by_index and cells * (width + 1) <= MOST_ENTRIES
     if tabled:
         levels, widths, k = np.empty(width, np.int64), np.empty(width, np.int64), 0
+        # Both give the same table. The work, and so a seed's search, does not depend on the processor.
+        tallied = by_tallies < POPCOUNT_COST * popcounts + entries
+        starts = first_flag if tallied else first
         for x in xs[:narrow]:
             for level in range(sizes[x]):
-                levels[k], widths[k] = first[x] + level, sizes[x]
+                levels[k], widths[k] = starts[x] + level, sizes[x]
                 k += 1
-            levels[k - 1] *= by_tallies < by_bitmaps  # bitmaps need not count the last level
+            levels[k - 1] = 0
         table = np.zeros((int(cells), width + 1), np.int64)
-        if by_tallies < by_bitmaps:
+        if tallied:
             _count_by_tallies(codes, weights, flags, sizes, base, levels, table)
         else:
             _count_by_bitmaps(bitmaps, block_weights, first, sizes, base, levels, table)
-            _last_levels(table, levels)
+        _last_levels(table, levels)
         _around_table(table, widths, sizes, unit, base, log_prior, xs[:narrow], found)
         work += int(min(by_bitmaps, by_tallies))
     if narrow < wanted or not tabled:
