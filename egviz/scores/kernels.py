@@ -266,7 +266,7 @@ def record_flags(codes: Array, flagged: Array, first: Array, lanes: int) -> Arra
 
 @inner(_nrt=False)
 def _tally(cell_of: Array, weights: Array, flags: Array, address: int, start: int) -> int:
-    """Add records from `start` to the tallies at an address, until a counter could overflow. Give the next."""
+    """Tally records from `start` at an address, until a counter could overflow. Give the next record."""
     words, left = flags.shape[1], MOST_TALLIED
     for r in range(start, len(weights)):
         at = np.uint64(r)
@@ -291,7 +291,7 @@ def _count_by_tallies(
         np.zeros(records, np.uint16),
         aligned_words(len(counts) * words * VECTOR).view(np.uint16),
     )
-    address, r = np.int64(tallies.ctypes.data), np.int64(0)
+    address, r = int(np.int64(tallies.ctypes.data)), int(np.int64(0))
     for v in base:
         size, column = np.uint16(sizes[v]), codes[v]
         for i in range(records):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, cast
 
 from numpy.random import Generator, default_rng
@@ -133,11 +133,13 @@ def _end_if_crowded(run: Graphs, seconds: float) -> None:
     """The `seconds` are estimated from the models scored, so that a seed gives one result."""
     if not (marginals := _space(run).gains.marginals).cheap_rows:
         models = seconds / (LARGE_SET_COST * marginals.subset_cost)
-        run.out_of_work = lambda: run.evaluated > models and is_crowded(run.best_model)
+        crowded = lru_cache(1)(lambda score: is_crowded(run.best_model))
+        run.out_of_work = lambda: run.evaluated > models and crowded(run.best_score)
 
 
 def is_crowded(graph: MixedGraph) -> bool:
-    return sum(map(int.bit_count, graph.adj)) > 2 * CROWDED * len(graph.nodes)
+    ends = sum(map(int.bit_count, graph.pa * 2 + graph.nb))
+    return ends > 2 * CROWDED * len(graph.nodes)
 
 
 def _improved(orders: Orders, run: Graphs) -> Steps[set[str]]:

@@ -12,7 +12,8 @@ from egviz.bits import mask_of, transpose
 from egviz.families.essential.space import EssentialSpace
 
 KERNELS = "egviz.families.essential.pool_kernels"
-MOST_FAMILIES = 1024
+MOST_FAMILIES = 1032
+"""With a power of two, the heads of all the lists would compete for one place in the processor's cache."""
 HEAT = 0.04
 """An outcome that is worse by this share of the average family's gain may well be kept."""
 SCREENING_SECONDS, SCREENING_SUBSETS, MOST_SCREENED = 0.05, 600, 6

@@ -131,9 +131,10 @@ def screen(
 
 @step
 def _first(sets: Array, y: int, allowed: int, at: int) -> int:
-    while sets[y, np.uint64(at)] & ~allowed:
-        at += 1
-    return at
+    place = np.uint64(at)
+    while sets[y, place] & ~allowed:
+        place += np.uint64(1)
+    return int(np.int64(place))
 
 
 @step
@@ -145,29 +146,34 @@ def _slide(now: Any, sets: Array, scores: Array, order: Array, chosen: Array, v:
     count, earlier, total, passed, scanned = len(order), ZERO, 0.0, False, 0
     for i in range(count - 1):
         passed |= order[i] == v
-        order[i] = u = order[i + passed]
-        chosen[1, u] = chosen[0, u] if passed else _first(sets, u, earlier | 1 << v, ZERO)
-        chosen[2, u] = _first(sets, u, earlier, chosen[0, u]) if passed else chosen[0, u]
+        order[i] = u = order[np.uint64(i + passed)]
+        before = after = ZERO + chosen[0, u]
+        if not passed:
+            before = _first(sets, u, earlier | 1 << v, ZERO)
+        else:
+            after = _first(sets, u, earlier, before)
+        chosen[1, u], chosen[2, u] = before, after
         earlier |= 1 << u
-        total += scores[u, chosen[2, u]]
-        scanned += chosen[2, u] - chosen[1, u] * passed
-    own, best, goal, ties = ZERO, -HUGE, 0, ONE
+        total += scores[u, np.uint64(after)]
+        scanned += after - before * passed
+    own, best, goal, ties, there, least = ZERO, -HUGE, 0, ONE, ZERO, now.least
     for i in range(count - 1, -1, -1):
         own = _first(sets, v, earlier, own)
-        if total + scores[v, own] > best + now.least:
-            best, ties = total + scores[v, own], 0
-        if total + scores[v, own] >= best - now.least:
+        score = total + scores[v, np.uint64(own)]
+        if score > best + least:
+            best, ties = score, 0
+        if score >= best - least:
             ties += 1
-            if not random_below(now, ties):
-                goal, chosen[0, v] = i, own
+            stays = random_below(now, ties) > 0
+            goal, there = goal if stays else i, there if stays else own
         if i:
-            u = order[i - 1]
+            u = order[np.uint64(i - 1)]
             earlier ^= 1 << u
             total += scores[u, chosen[1, u]] - scores[u, chosen[2, u]]
     for i in range(count - 2, -1, -1):
-        u = order[i + (i >= goal)] = order[i]
-        chosen[0, u] = chosen[1 if i >= goal else 2, u]
-    order[goal] = v
+        u = order[np.uint64(i + (i >= goal))] = order[np.uint64(i)]
+        chosen[0, u] = chosen[np.uint64(2 - (i >= goal)), u]
+    order[goal], chosen[0, v] = v, there
     now.models += count
     now.work += 16 * count + (scanned + own) // 2
     return best
@@ -182,7 +188,13 @@ def recombine(
     An outcome that is worse by `heat` is kept with a chance of 1/e.
     """
     now, count = s.now, len(sets)
-    order, kept, chosen = s.order.copy(), s.order.copy(), np.empty((3, count), np.int64)
+    # An unsigned index needs no test for counting from the end.
+    order, kept, tour = (
+        s.order.astype(np.uint32),
+        s.order.astype(np.uint32),
+        s.vertices["tour"].astype(np.uint32),
+    )
+    chosen = np.empty((3, count), np.uint32)
     best = held = highest = -HUGE
     while now.models < models and now.work < work:
         earlier, score, idle, turn = ZERO, -HUGE, 0, random_below(now, count)
@@ -192,7 +204,7 @@ def recombine(
         while idle < count and now.models < models and (score == -HUGE or abs(score - held) > now.least):
             turn = turn + 1 if turn + 1 < count else 0
             first = now.models + 1
-            after = _slide(now, sets, scores, order, chosen, s.vertices[turn].tour)
+            after = _slide(now, sets, scores, order, chosen, tour[turn])
             if after > highest + now.least:
                 highest, now.highest_at = after, first
             score, idle = after, 0 if after > score + now.least else idle + 1
