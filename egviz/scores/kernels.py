@@ -517,7 +517,7 @@ def around(arrays: int, members_at: int, size: int, row_at: int) -> int:
         found[v] = row[v]
     # What each way of counting should cost, in nanoseconds.
     words, entries = len(bitmaps) * bitmaps.shape[2], cells * (width + 8 + 4 * size)
-    vectors = (bitmaps.shape[1] + LANES - 1) // LANES
+    vectors = (bitmaps.shape[1] + LANES - 1) // LANES  # a bound, as last levels have no flags
     popcounts = cells * (8 + width - narrow) * (len(bitmaps) + words / 22)
     by_bitmaps = popcounts + entries
     by_tallies = records * (1.2 + 0.03 * size + 0.35 * vectors) + rounds * cells * (width / 3 + 2 * vectors)

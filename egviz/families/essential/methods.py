@@ -133,13 +133,14 @@ def _end_if_crowded(run: Graphs, seconds: float) -> None:
     """The `seconds` are estimated from the models scored, so that a seed gives one result."""
     if not (marginals := _space(run).gains.marginals).cheap_rows:
         models = seconds / (LARGE_SET_COST * marginals.subset_cost)
+        # It is asked at every step, but the best model changes only with the best score.
         crowded = lru_cache(1)(lambda score: is_crowded(run.best_model))
         run.out_of_work = lambda: run.evaluated > models and crowded(run.best_score)
 
 
 def is_crowded(graph: MixedGraph) -> bool:
-    ends = sum(map(int.bit_count, graph.pa * 2 + graph.nb))
-    return ends > 2 * CROWDED * len(graph.nodes)
+    arrows, lines = sum(map(int.bit_count, graph.pa)), sum(map(int.bit_count, graph.nb)) // 2
+    return arrows + lines > CROWDED * len(graph.nodes)
 
 
 def _improved(orders: Orders, run: Graphs) -> Steps[set[str]]:
